@@ -1,0 +1,16 @@
+import js from '@eslint/js'
+import { defineConfig } from 'eslint/config'
+import typescript from 'typescript-eslint'
+
+export default defineConfig(
+  { ignores: ['dist', '**/*.generated.ts', '.stryker-tmp', 'reports'] },
+  js.configs.recommended,
+  typescript.configs.strict,
+  {
+    files: ['lib/**/*.ts', 'bench/**/*.ts', 'examples/**/*.ts'],
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+    },
+  },
+)

@@ -1,0 +1,47 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander'
+import { MetError } from '../core/failure.js'
+
+const BAD_INPUT = 2
+
+const program = new Command('met')
+  .description('Few-shot classification that can say "unknown", by the Meta Evidential Transformer.')
+  .exitOverride()
+
+/** Each module adds its command. Only the one that was asked for is loaded, so start-up stays short. */
+const COMMANDS = [
+  'enrol',
+  'classify',
+  'embed',
+  'evaluate',
+  'train',
+  'split',
+  'reproduce',
+  'report',
+  'trace',
+  'verify',
+  'cases',
+  'bench',
+]
+
+interface CommandModule {
+  readonly register: (program: Command) => void
+}
+
+try {
+  const asked = COMMANDS.filter((name) => name === process.argv[2])
+  for (const name of asked.length > 0 ? asked : COMMANDS) {
+    const { register } = (await import(`./commands/${name}.js`)) as CommandModule
+    register(program)
+  }
+  await program.parseAsync()
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT
+  } else if (error instanceof MetError) {
+    console.error(`met: ${error.message}`)
+    process.exitCode = BAD_INPUT
+  } else {
+    throw error
+  }
+}

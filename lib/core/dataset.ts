@@ -1,0 +1,39 @@
+import type { Preprocessing } from './model.js'
+import type { Tensor } from './tensor.js'
+
+/** Items in classes. Item i is called `names[i]` (a path, or a file and row) and is of class `classes[labels[i]]`. */
+export interface Catalogue {
+  readonly classes: readonly string[]
+  readonly labels: readonly number[]
+  readonly names: readonly string[]
+}
+
+export interface FeatureSet extends Catalogue {
+  readonly kind: 'features'
+  /** [items, d] */
+  readonly features: Tensor
+}
+
+/** Pictures that are read on demand, so that memory follows the batch and not the data set. */
+export interface ImageSet extends Catalogue {
+  readonly kind: 'images'
+  /**
+   * The chosen items, resized and cropped, as bytes [items, size, size, channels].
+   * Rejects with a `MetError` that names any file that cannot be read.
+   */
+  readonly pixels: (items: readonly number[], preprocessing: Preprocessing) => Promise<Uint8Array>
+}
+
+export type Dataset = FeatureSet | ImageSet
+
+export type Part = 'train' | 'val' | 'test'
+
+/** One row of a split file. An `open` training class is an opponent; with no role, a class may play either. */
+export interface SplitEntry {
+  readonly name: string
+  readonly part: Part
+  readonly role?: 'closed' | 'open'
+  readonly group?: string
+}
+
+export type Split = readonly SplitEntry[]

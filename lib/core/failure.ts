@@ -1,0 +1,34 @@
+import type { Either } from 'fp-ts/lib/Either.js'
+
+/** Why input was refused: a tag for programs, and one plain sentence for people. Some tags carry more fields. */
+export interface Failure<Tag extends string = string> {
+  readonly _tag: Tag
+  readonly message: string
+}
+
+/** A value, or the reason that there is none. */
+export type Result<A, F extends Failure = Failure> = Either<F, A>
+
+/** A refusal, with any fields that say where the fault lies. */
+export const refuse = <Tag extends string, Fields extends object = object>(
+  _tag: Tag,
+  message: string,
+  fields?: Fields,
+): Result<never, Failure<Tag> & Fields> => ({ _tag: 'Left', left: Object.assign({ _tag, message }, fields) })
+
+/** A `Failure` as an exception, for callers who prefer `try` to `Either`. */
+export class MetError extends Error {
+  override readonly name = 'MetError'
+  readonly failure: Failure
+
+  constructor(failure: Failure) {
+    super(failure.message)
+    this.failure = failure
+  }
+}
+
+/** The value of a result; throws a `MetError` if there is none. */
+export const unwrap = <A>(result: Result<A>): A => {
+  if (result._tag === 'Left') throw new MetError(result.left)
+  return result.right
+}

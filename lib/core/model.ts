@@ -1,0 +1,50 @@
+import type { Named } from './collections.js'
+import type { Tensor } from './tensor.js'
+
+export const PRESET_NAMES = ['paper', 'authors', 'practical'] as const
+export type PresetName = (typeof PRESET_NAMES)[number]
+
+/** How pictures become a backbone's input: resized and cropped to `size`, then (pixel / 255 − mean) / std. */
+export interface Preprocessing {
+  readonly size: number
+  /** One value per channel: one for grey, three for RGB. */
+  readonly mean: readonly number[]
+  readonly std: readonly number[]
+}
+
+/** Choices that are not weights, such as ε. Each method reads those that it knows and has defaults for them. */
+export type Settings = Named<number | string | boolean>
+
+/** What the head did on episodes of the validation classes, for classifiers with too few examples of their own. */
+export interface ValidationRecord {
+  readonly shots: number
+  /** The median EVR of a task. */
+  readonly evr: number
+  /** Percentiles 0 … 100 of known queries' scores, with the EVR fixed at `evr`. */
+  readonly scores: readonly number[]
+}
+
+/** A backbone, a head or both, as plain data. The backbone's architecture and widths are read from the weights. */
+export interface Model {
+  /** Under FEAT's names: `encoder.*` for the backbone, `slf_attn.*` for the set transform. */
+  readonly weights: Named<Tensor>
+  readonly preprocessing?: Preprocessing
+  /** The method and preset that the head was trained for, where the file says. */
+  readonly method?: string
+  readonly preset?: PresetName
+  readonly settings: Settings
+  readonly validation?: readonly ValidationRecord[]
+  /** The settings of the run that made the model. */
+  readonly training?: Settings
+}
+
+/** The model of features that are used as they come. */
+export const NO_MODEL: Model = { weights: {}, settings: {} }
+
+/** The name of the weight that holds the mean feature of the training classes, [d]. */
+export const FEATURE_MEAN = 'feature_mean'
+
+export const numberSetting = (settings: Settings, name: string, fallback: number): number => {
+  const value = settings[name]
+  return typeof value === 'number' ? value : fallback
+}

@@ -1,0 +1,87 @@
+import type { Backend } from '../core/backend.js'
+import { filterNamed, mapNamed, type Named } from '../core/collections.js'
+import type { Episode } from '../core/episode.js'
+import type { Result } from '../core/failure.js'
+import type { Model, PresetName, Settings } from '../core/model.js'
+import type { Ops } from '../core/ops.js'
+import type { Key } from '../core/random.js'
+import type { Tensor } from '../core/tensor.js'
+
+/** The items that episodes point into: features [items, d], and their maps if the method reads maps and there are any. */
+export interface Table<T> {
+  readonly features: T
+  readonly maps?: T
+}
+
+/** A model's head on a backend: every weight outside the backbone, and the choices that go with them. */
+export interface HeadParameters<T> {
+  readonly weights: Named<T>
+  readonly settings: Settings
+  readonly preset?: PresetName
+}
+
+export const headParameters = <T>(ops: Ops<T>, { weights, settings, preset }: Model): HeadParameters<T> => ({
+  weights: mapNamed(
+    filterNamed(weights, (name) => !name.startsWith('encoder.')),
+    ops.resident,
+  ),
+  settings,
+  preset,
+})
+
+export interface Prediction<T> {
+  /** The predicted label of each query. */
+  readonly nearest: readonly number[]
+  /** [Q], higher for a query that is more likely unknown, and never saturated. */
+  readonly score: T
+  /** Whatever else the method reports, such as MET's `evr` and `ratio`. */
+  readonly details?: Named<T>
+}
+
+/** The training classes, embedded. Labels run from 0 to `classes` − 1, as do a training episode's class numbers. */
+export interface TrainingData {
+  readonly features: Tensor
+  readonly labels: readonly number[]
+  readonly classes: number
+  /** [height, width, channels] of an item's maps, when the method will be given maps. */
+  readonly mapShape?: readonly number[]
+}
+
+/** How a method is trained. The trainer owns the episodes, the optimiser and the validation. */
+export interface Training {
+  /** Whether training episodes have unknown queries. */
+  readonly opponents: boolean
+  /** The method's own choices of training settings, which the user's override. */
+  readonly defaults?: (preset?: PresetName) => Settings
+  /** The model with this method's weights added. Weights that it already has are kept. */
+  readonly init: (backend: Backend, key: Key, model: Model, data: TrainingData) => Model
+  /**
+   * One episode's `loss`, with any terms worth logging. A result named like a weight replaces that weight,
+   * which is how running statistics move. A method that `init` alone fits has no loss.
+   */
+  readonly loss?: <T>(
+    ops: Ops<T>,
+    head: HeadParameters<T>,
+    table: Table<T>,
+    episode: Episode,
+    key: Key,
+  ) => Named<T> & { readonly loss: T }
+  /** Groups of alternative test-time settings. After training, the best of each group on validation classes is kept. */
+  readonly choices?: (model: Model) => readonly (readonly Settings[])[]
+}
+
+/** A few-shot open-set method. Implement this to put your own into every table. */
+export interface Method {
+  readonly name: string
+  /** Whether one query's score can depend on the episode's other queries. */
+  readonly transductive: boolean
+  /** Whether it reads `Table.maps` when the data are pictures. */
+  readonly readsMaps?: (model: Model) => boolean
+  /** How this model's use of the method departs from the published one, if it does. */
+  readonly adaptation?: (model: Model) => string | undefined
+  /** The model, if it has all that the method needs for features of this width; else what to run instead. */
+  readonly check: (model: Model, width: number) => Result<Model>
+  /** Does the work that is per item once, for the whole table, and returns the work that is per episode. */
+  readonly bind: <T>(ops: Ops<T>, head: HeadParameters<T>, table: Table<T>) => (episode: Episode) => Prediction<T>
+  readonly training?: Training
+}

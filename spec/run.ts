@@ -1,0 +1,44 @@
+// Runs every `*.spec.ts` whose path contains one of the arguments (all, if there are none), each in its own process.
+import { spawn } from 'node:child_process'
+import { readdirSync } from 'node:fs'
+import { availableParallelism } from 'node:os'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { stripVTControlCharacters } from 'node:util'
+
+const folder = fileURLToPath(new URL('.', import.meta.url))
+const wanted = process.argv.slice(2)
+const queue = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+  .filter((file) => file.endsWith('.spec.ts') && (wanted.length === 0 || wanted.some((part) => file.includes(part))))
+  .sort()
+const tally = { passed: 0, failed: 0, skipped: 0 }
+
+const run = (file) =>
+  new Promise((resolve) => {
+    const child = spawn(process.execPath, ['--import', 'tsx', join(folder, file)])
+    let output = ''
+    for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text))
+    child.on('close', (code) => resolve({ code, output: stripVTControlCharacters(output) }))
+  })
+
+const work = async () => {
+  for (let file = queue.shift(); file !== undefined; file = queue.shift()) {
+    const begun = performance.now()
+    const { code, output } = await run(file)
+    const count = (label) => Number(output.match(new RegExp(`^\\s*${label}:\\s+(\\d+)$`, 'm'))?.[1] ?? 0)
+    const skips = output.match(/^skipped: .*$/gm) ?? []
+    const passed = count('Passed')
+    // A file that crashes, or that runs nothing, is a failure too.
+    const failed = Math.max(count('Total') - passed, code !== 0 || passed + skips.length === 0 ? 1 : 0)
+    tally.passed += passed
+    tally.failed += failed
+    tally.skipped += skips.length
+    const seconds = ((performance.now() - begun) / 1000).toFixed(1)
+    console.log(`${failed > 0 ? 'FAIL' : 'ok  '} ${file} (${passed} in ${seconds} s)`)
+    for (const line of failed > 0 ? [output] : skips) console.log(`     ${line}`)
+  }
+}
+
+await Promise.all(Array.from({ length: Math.min(availableParallelism(), 4) }, work))
+console.log(`${tally.passed} passed, ${tally.failed} failed${tally.skipped > 0 ? `, ${tally.skipped} skipped` : ''}`)
+process.exitCode = tally.failed > 0 || tally.passed + tally.skipped === 0 ? 1 : 0

@@ -1,0 +1,18 @@
+import { spawnSync } from 'node:child_process'
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+
+export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
+
+/** Runs the built command as a user would. */
+export const met = (...args) =>
+  spawnSync(process.execPath, [MAIN, ...args.map(String)], { encoding: 'utf8', maxBuffer: 2 ** 28 })
+
+/** A new folder that is removed when the spec ends. */
+export const scratch = () => {
+  const folder = mkdtempSync(join(tmpdir(), 'met-spec-'))
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true }))
+  return folder
+}

@@ -1,0 +1,31 @@
+import { execFileSync } from 'node:child_process'
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+
+const root = process.env.MET_DATA
+
+/** Declares a test that needs the folder in MET_DATA, or reports that it was skipped. */
+export const withRealData = (test) => (name, body) =>
+  root ? test(name, body) : console.log(`skipped: ${name} (set MET_DATA to run it)`)
+
+/** A path under MET_DATA, such as `data/cifar100-split.csv`. */
+export const realPath = (path) => resolve(root, path)
+
+/** The folder of `omniglot`, `cifar100` or `caltech101`, unpacked on first use. */
+export const unpacked = (name) => {
+  const cache = join(tmpdir(), 'met-spec-data')
+  const folder = join(cache, name)
+  if (existsSync(folder)) return folder
+  mkdirSync(cache, { recursive: true })
+  const staging = mkdtempSync(join(cache, 'unpacking-'))
+  execFileSync('tar', ['-xzf', realPath(`data/${name}.tar.gz`), '-C', staging])
+  try {
+    renameSync(join(staging, name), folder)
+  } catch (error) {
+    // Another spec may have unpacked it meanwhile.
+    if (!existsSync(folder)) throw error
+  }
+  rmSync(staging, { recursive: true })
+  return folder
+}
