@@ -1,0 +1,19 @@
+import type { Catalogue } from '../core/dataset.js'
+
+/** One spelling for a class, wherever its name comes from: macOS writes accents apart from their letters. */
+export const className = (text: string): string => text.trim().normalize('NFC')
+
+/** A catalogue from each item's name and class. Classes are sorted, so their numbers do not follow the file's order. */
+export const catalogueOf = (names: readonly string[], classOfItem: readonly string[]): Catalogue => {
+  const spellings = new Map([...new Set(classOfItem)].map((text) => [text, className(text)]))
+  const classes = [...new Set(spellings.values())].sort()
+  const numbers = new Map(classes.map((name, label) => [name, label]))
+  return { classes, labels: classOfItem.map((text) => numbers.get(spellings.get(text) as string) as number), names }
+}
+
+/** The items of each class, in order. */
+export const itemsByClass = ({ classes, labels }: Pick<Catalogue, 'classes' | 'labels'>): number[][] => {
+  const items = classes.map((): number[] => [])
+  labels.forEach((label, item) => items[label].push(item))
+  return items
+}

@@ -1,0 +1,45 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { Catalogue, Part, Split, SplitEntry } from '../core/dataset.js'
+import { refuse, type Result } from '../core/failure.js'
+
+/** The classes that episodes draw from, by number: those that play known, unknown, or either. */
+export interface ClassPool {
+  readonly closed: readonly number[]
+  readonly open: readonly number[]
+  readonly either: readonly number[]
+}
+
+const ascending = (labels: readonly number[]): number[] => [...labels].sort((a, b) => a - b)
+
+export const poolClasses = ({ closed, open, either }: ClassPool): number[] => ascending([...closed, ...open, ...either])
+
+/** The same classes with no fixed roles, so that each episode draws its opponents afresh. */
+export const withFreshOpponents = (pool: ClassPool): ClassPool => ({ closed: [], open: [], either: poolClasses(pool) })
+
+/** The same classes, with these as the opponents and all others known. */
+export const withOpponents = (pool: ClassPool, opponents: readonly number[]): ClassPool => ({
+  closed: poolClasses(pool).filter((label) => !opponents.includes(label)),
+  open: ascending(opponents),
+  either: [],
+})
+
+/** The classes of one part of a split. With no split, every class belongs to the part and may play either role. */
+export const classPool = (
+  { classes }: Pick<Catalogue, 'classes'>,
+  split: Split | undefined,
+  part: Part,
+): Result<ClassPool> => {
+  if (split === undefined) return E.right({ closed: [], open: [], either: [...classes.keys()] })
+  const entries = split.filter((entry) => entry.part === part)
+  if (entries.length === 0) return refuse('EmptyPart', `the split has no ${part} classes`, { part })
+  const numbers = new Map(classes.map((name, label) => [name, label]))
+  const absent = entries.filter(({ name }) => !numbers.has(name))
+  if (absent.length > 0) {
+    const [{ name }] = absent
+    const others = absent.length > 1 ? `, nor ${absent.length - 1} more of its ${entries.length} ${part} classes` : ''
+    return refuse('AbsentClass', `the data do not have the split's class ${JSON.stringify(name)}${others}`, { name })
+  }
+  const playing = (role: SplitEntry['role']): number[] =>
+    ascending(entries.filter((entry) => entry.role === role).map(({ name }) => numbers.get(name) as number))
+  return E.right({ closed: playing('closed'), open: playing('open'), either: playing(undefined) })
+}
