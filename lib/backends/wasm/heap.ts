@@ -1,0 +1,142 @@
+import { reshaped, sizeOf, type Shape } from '../../core/shape.js'
+import type { Tensor } from '../../core/tensor.js'
+import { createAllocator, FLOAT, type Span } from './allocator.js'
+import { instantiate, type Routines } from './instance.js'
+
+/** Memory that one or more values share. A resident block also keeps the forms that were packed from it. */
+interface Block extends Span {
+  holders: number
+  readonly packed?: Map<string, Value>
+}
+
+/** The backend's value: a handle on float32 numbers in WebAssembly memory, owned by the scope at `depth`. */
+export interface Value {
+  readonly shape: Shape
+  readonly address: number
+  readonly block: Block
+  depth: number
+}
+
+const RELEASED = -1
+
+/** Weights stay resident until this many later runs have used others and not them. */
+const IDLE_RUNS = 4
+
+export interface Heap {
+  readonly routines: Routines
+  /** A value with arbitrary contents, which lives until its scope ends. */
+  readonly allocate: (shape: Shape) => Value
+  readonly zeros: (shape: Shape) => Value
+  readonly constant: (value: Tensor) => Value
+  readonly resident: (value: Tensor) => Value
+  readonly reshape: (x: Value, shape: Shape) => Value
+  readonly release: (x: Value) => void
+  /** A view of a value's numbers, valid until the next allocation. */
+  readonly floats: (x: Value) => Float32Array
+  /** What `make` derives from a value; for a resident value, made once under each name. */
+  readonly packed: (x: Value, name: string, make: () => Value) => Value
+  readonly scope: (compute: () => readonly Value[]) => readonly Value[]
+  /** An outermost scope, which keeps nothing. */
+  readonly run: <R>(compute: () => R) => R
+}
+
+export const createHeap = (): Heap => {
+  const memory = new WebAssembly.Memory({ initial: 16 })
+  const { allocate: reserve, free } = createAllocator(memory)
+  const scopes: Value[][] = []
+  const residents = new Map<Tensor, { readonly value: Value; lastRun: number }>()
+  let runs = 0
+  let residentsUsed = false
+
+  const handle = (block: Block, shape: Shape): Value => {
+    block.holders += 1
+    return { shape, address: block.address, block, depth: scopes.length }
+  }
+  const own = (x: Value): Value => {
+    scopes[scopes.length - 1].push(x)
+    return x
+  }
+  const release = (x: Value): void => {
+    if (x.depth === RELEASED) return
+    x.depth = RELEASED
+    if (--x.block.holders > 0) return
+    x.block.packed?.forEach(release)
+    free(x.block)
+  }
+  const newBlock = (shape: Shape, packed?: Block['packed']): Block => {
+    const { address, bytes } = reserve(sizeOf(shape))
+    return { address, bytes, holders: 0, packed }
+  }
+  const allocate = (shape: Shape): Value => own(handle(newBlock(shape), shape))
+  const floats = ({ address, shape }: Value): Float32Array => new Float32Array(memory.buffer, address, sizeOf(shape))
+  const holding = (x: Value, { data }: Tensor): Value => {
+    floats(x).set(data)
+    return x
+  }
+
+  const scope: Heap['scope'] = (compute) => {
+    const depth = scopes.push([])
+    let kept: readonly Value[] = []
+    try {
+      return (kept = compute())
+    } finally {
+      const made = scopes.pop() ?? []
+      for (const x of kept) if (x.depth === depth) own(x).depth = depth - 1
+      for (const x of made) if (x.depth === depth) release(x)
+    }
+  }
+
+  const evictIdleResidents = (): void => {
+    runs += 1
+    residentsUsed = false
+    for (const [source, { value, lastRun }] of residents) {
+      if (runs - lastRun <= IDLE_RUNS) continue
+      release(value)
+      residents.delete(source)
+    }
+  }
+
+  return {
+    routines: instantiate(memory),
+    allocate,
+    release,
+    floats,
+    scope,
+    zeros: (shape) => {
+      const x = allocate(shape)
+      floats(x).fill(0)
+      return x
+    },
+    constant: (source) => holding(allocate(source.shape), source),
+    resident: (source) => {
+      const value =
+        residents.get(source)?.value ?? holding(handle(newBlock(source.shape, new Map()), source.shape), source)
+      residents.set(source, { value, lastRun: runs })
+      residentsUsed = true
+      return own(handle(value.block, source.shape))
+    },
+    reshape: (x, shape) => own(handle(x.block, reshaped(x.shape, shape))),
+    packed: ({ block, shape }, name, make) => {
+      const key = `${name} ${shape.join()}`
+      const form = block.packed?.get(key) ?? scope(() => [make()])[0]
+      if (block.packed?.has(key) === false) block.packed.set(key, handle(form.block, form.shape))
+      return form
+    },
+    run: (compute) => {
+      scopes.push([])
+      try {
+        return compute()
+      } finally {
+        scopes.pop()?.forEach(release)
+        if (scopes.length === 0 && residentsUsed) evictIdleResidents()
+      }
+    },
+  }
+}
+
+/** The address of entry `index` along a value's first axis. */
+export const addressOf = ({ address, shape }: Value, index: number): number =>
+  address + index * sizeOf(shape.slice(1)) * FLOAT
+
+/** Runs a kernel that needs temporaries, and keeps only its result. */
+export const scoped = (heap: Heap, compute: () => Value): Value => heap.scope(() => [compute()])[0]

@@ -1,0 +1,59 @@
+import { backendOf, type Backend, type Kernels } from '../../core/backend.js'
+import { compositesOf } from '../../core/composites.js'
+import type { Primitives } from '../../core/ops.js'
+import { tensor } from '../../core/tensor.js'
+import { maxPool, maxPoolGradient } from './activation.js'
+import { arithmeticOn } from './arithmetic.js'
+import { batchNorm, batchNormGradients } from './batch-norm.js'
+import { convolutionsOn } from './convolution.js'
+import { createHeap, type Heap, type Value } from './heap.js'
+import { matmul, squaredDistances } from './product.js'
+import { concat, gather, permute, scatter } from './rearrange.js'
+
+const kernelsOn = (heap: Heap): Kernels<Value> => {
+  const on =
+    <Operands extends readonly unknown[], R>(kernel: (heap: Heap, ...operands: Operands) => R) =>
+    (...operands: Operands): R =>
+      kernel(heap, ...operands)
+  const convolutions = convolutionsOn(heap)
+  const primitives: Primitives<Value> = {
+    precision: 'float32',
+    constant: heap.constant,
+    resident: heap.resident,
+    read: (x) => tensor(x.shape, heap.floats(x).slice()),
+    shape: (x) => x.shape,
+    reshape: heap.reshape,
+    scope: heap.scope,
+    ...arithmeticOn(heap),
+    permute: on(permute),
+    gather: on(gather),
+    scatter: on(scatter),
+    concat: on(concat),
+    matmul: on(matmul),
+    squaredDistances: on(squaredDistances),
+    convolve: convolutions.convolve,
+    maxPool: on(maxPool),
+  }
+  return {
+    ...primitives,
+    ...compositesOf(primitives),
+    ...convolutions,
+    batchNorm: on(batchNorm),
+    batchNormGradients: on(batchNormGradients),
+    maxPoolGradient: on(maxPoolGradient),
+    release: heap.release,
+  }
+}
+
+/** A SIMD backend with a memory of its own, which is made on first use and collected with the backend. */
+export const createWasmBackend = (): Backend => {
+  let started: { readonly heap: Heap; readonly ops: Kernels<Value> } | undefined
+  const start = (heap: Heap): NonNullable<typeof started> => ({ heap, ops: kernelsOn(heap) })
+  return backendOf('wasm', (compute) => {
+    const { heap, ops } = (started ??= start(createHeap()))
+    return heap.run(() => compute(ops))
+  })
+}
+
+/** The default backend: float32 WebAssembly SIMD. */
+export const wasm: Backend = /* @__PURE__ */ createWasmBackend()
