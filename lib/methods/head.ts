@@ -17,6 +17,8 @@ export type Encoded<T> = Named<T> & { readonly rows: T }
 
 /** What a task sees in Q queries. No query affects another. */
 export interface Observation<T> {
+  /** P′, [N, d]. */
+  readonly transformed: T
   /** To the transformed prototypes, [Q, N]. */
   readonly squaredDistances: T
   /** Eq. (12), [Q, N]. */
@@ -57,6 +59,7 @@ const plainHead = <T>(ops: Ops<T>): Head<T> => ({
   task: (P) => (queries) => {
     const squaredDistances = ops.squaredDistances(queries.rows, P.rows)
     return {
+      transformed: P.rows,
       squaredDistances,
       evidence: paper.evidence(ops, squaredDistances),
       nearest: ops.argmin(squaredDistances),
@@ -85,6 +88,7 @@ const presetHead = <T>(ops: Ops<T>, preset: Preset, { weights, settings }: HeadP
         const nearest = ops.argmin(squaredDistances)
         const scores = () => setScores(ops, preset, transform, set, projectedOf(queries), nearest)
         return {
+          transformed: set.transformed,
           squaredDistances,
           evidence: preset.evidence(ops, squaredDistances),
           nearest,

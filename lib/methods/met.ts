@@ -20,10 +20,16 @@ export const metVariant = (name: string, overrides: Settings): Method => ({
     const take = (rows: readonly number[]): typeof items => mapEncoded(items, (part) => ops.gather(part, rows))
     return ({ ways, support, supportLabels, queries }) => {
       const P = encodedPrototypes(ops, take(support), supportLabels, ways)
-      const { evidence, nearest, score } = head.task(P)(take(queries))
+      const asked = take(queries)
+      const { evidence, nearest, score, transformed } = head.task(P)(asked)
       const evr = head.evr(evidence)
       const ratio = head.ratio(evr)
-      return { nearest, score: score(ratio), details: { evr, ratio } }
+      return {
+        nearest,
+        score: score(ratio),
+        details: { evr, ratio },
+        space: { queries: asked.rows, prototypes: transformed },
+      }
     }
   },
 })

@@ -36,6 +36,8 @@ export interface Prediction<T> {
   readonly score: T
   /** Whatever else the method reports, such as MET's `evr` and `ratio`. */
   readonly details?: Named<T>
+  /** The queries [Q, d] and prototypes [N, d] as the method compares them. */
+  readonly space?: { readonly queries: T; readonly prototypes: T }
 }
 
 /** The training classes, embedded. Labels run from 0 to `classes` − 1, as do a training episode's class numbers. */

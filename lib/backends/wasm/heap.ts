@@ -19,11 +19,16 @@ export interface Value {
 
 const RELEASED = -1
 
+/** One block of a left factor, as kernels/product.ts sizes it, and the spill of its last transpose. */
+const WORKSPACE_FLOATS = 64 * 320 + 16
+
 /** Weights stay resident until this many later runs have used others and not them. */
 const IDLE_RUNS = 4
 
 export interface Heap {
   readonly routines: Routines
+  /** The address of memory that the matrix kernel has to itself. */
+  readonly workspace: number
   /** A value with arbitrary contents, which lives until its scope ends. */
   readonly allocate: (shape: Shape) => Value
   readonly zeros: (shape: Shape) => Value
@@ -98,6 +103,7 @@ export const createHeap = (): Heap => {
 
   return {
     routines: instantiate(memory),
+    workspace: reserve(WORKSPACE_FLOATS).address,
     allocate,
     release,
     floats,

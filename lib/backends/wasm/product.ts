@@ -28,7 +28,7 @@ export const packedPanels = (address: number, depth: number): Panels => ({ addre
 
 /** c = a b, or c += a b, for sizes [m, k, n]. The rows of c are dense. */
 export const multiply = (
-  { routines }: Heap,
+  { routines, workspace }: Heap,
   [m, k, n]: readonly [number, number, number],
   a: Strided,
   b: Panels,
@@ -37,7 +37,7 @@ export const multiply = (
 ): void =>
   // prettier-ignore
   routines.multiply(
-    m, k, n,
+    workspace, m, k, n,
     a.address, a.row * FLOAT, a.step * FLOAT,
     b.address, b.panel * FLOAT, b.step * FLOAT,
     c.address, c.row * FLOAT, Number(accumulate),
