@@ -1,0 +1,43 @@
+import type { Command } from 'commander'
+import { range } from '../../core/collections.js'
+import { refuse, unwrap } from '../../core/failure.js'
+import { encodeNpz } from '../../io/features.js'
+import { embedDataset } from '../../io/node/embed.js'
+import { openEngine } from '../../io/node/engine.js'
+import { checkWritable, writeAtomically } from '../../io/node/files.js'
+import {
+  datasetFrom,
+  modelFrom,
+  withBackendOptions,
+  withModelOptions,
+  type BackendOptions,
+  type ModelOptions,
+} from '../options.js'
+import { withProgress } from '../terminal.js'
+
+const run = async (path: string, options: ModelOptions & BackendOptions & { readonly out: string }): Promise<void> => {
+  const { out, threads } = options
+  if (!/\.npz$/i.test(out)) unwrap(refuse('BadOutput', `the output is a NumPy archive, so name it .npz, not ${out}`))
+  unwrap(await checkWritable(out))
+  const model = await modelFrom(options)
+  const dataset = await datasetFrom(path)
+  const { engine } = unwrap(await openEngine(options.backend))
+  const { classes, labels, names } = dataset
+  const { features } = unwrap(
+    await withProgress('embedding', (watch) =>
+      embedDataset(dataset, range(labels.length), model, { engine, threads, ...watch }),
+    ),
+  )
+  unwrap(await writeAtomically(out, encodeNpz({ kind: 'features', features, classes, labels, names })))
+  const origin = dataset.kind === 'images' ? `embedded on ${engine.name}` : 'copied as they were'
+  console.log(`${out}: ${features.shape.join(' × ')} features of ${classes.length} classes, ${origin}`)
+}
+
+export const register = (program: Command): void => {
+  const command = program
+    .command('embed')
+    .description('turn pictures into features that NumPy and every other command can read')
+    .argument('<data>', 'a folder of class folders')
+    .requiredOption('--out <file>', 'the .npz file to write')
+  withBackendOptions(withModelOptions(command)).action(run)
+}

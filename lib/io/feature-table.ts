@@ -1,0 +1,70 @@
+import { range } from '../core/collections.js'
+import type { Result } from '../core/failure.js'
+import { tensor } from '../core/tensor.js'
+import { attempt, fail, quoted } from './attempt.js'
+import { decimalReader, isDecimal } from './decimals.js'
+import { LARGEST_FEATURE, type FeatureOptions, type FeatureRows } from './features.js'
+import { BAD_TABLE, columnName, columnOf, eachUnder, headerAmong, openTable, type Row } from './table.js'
+
+const LABEL = ['label', 'labels', 'class']
+
+/** Columns that number or name the rows, as pandas, R and people write them. They are never features. */
+const BOOKKEEPING = /^(|unnamed: \d+(\.\d+)?|index|idx|id|row|name|file|filename|path|image|input)$/
+
+const isData = ({ cells }: Row): boolean => cells.every((cell) => isDecimal(cell) || /^[+-]?(nan|inf)/i.test(cell))
+
+/** pandas calls the columns of a bare matrix 0, 1, 2…, after a blank if it writes the index. */
+const isCounting = ({ cells }: Row): boolean =>
+  cells.slice(cells[0] === '' ? 1 : 0).every((cell, at) => cell === String(at))
+
+/** Where the rows of a file with no label column start: under a header, or at once if there is none. */
+const unlabelledHeader = (head: readonly Row[]): Row => {
+  const width = head.reduce((widest, { cells }) => Math.max(widest, cells.length), 0)
+  const first = head.find((row) => row.cells.length === width || isData(row) || row.cells.length > 1) as Row
+  const counting = isCounting(first) && first !== head.at(-1)
+  if (counting && first.cells[0] !== '' && width <= 3) {
+    fail(BAD_TABLE, `line ${first.line} could be a header or a row of features: add a header that names the columns`)
+  }
+  const headless =
+    !counting && first.cells.some(isDecimal) && !first.cells.some((cell) => BOOKKEEPING.test(columnName(cell)))
+  if (!headless) return first
+  return { line: first.line - 1, cells: range(first.cells.length, 1).map((column) => `column ${column}`) }
+}
+
+/** The rows of a CSV or TSV file with a `label` column and a column for each feature. */
+export const decodeFeatureTable = (bytes: Uint8Array, { labelled }: FeatureOptions): Result<FeatureRows> =>
+  attempt(() => {
+    const table = openTable(bytes, LABEL)
+    const header =
+      headerAmong(table.head, LABEL) ??
+      (labelled
+        ? fail(BAD_TABLE, 'it needs a header with a column named label and a column for each feature')
+        : unlabelledHeader(table.head))
+    const labelColumn = columnOf(header, LABEL)
+    const columns = [...header.cells.keys()].filter(
+      (column) => column !== labelColumn && !BOOKKEEPING.test(columnName(header.cells[column])),
+    )
+    if (columns.length === 0) fail(BAD_TABLE, 'it has no columns of features')
+    const decimals = decimalReader(table.delimiter)
+    const rows: Float64Array[] = []
+    const labels: string[] = []
+
+    const featureAt = ({ line, cells }: Row, column: number): number => {
+      const cell = cells[column] ?? ''
+      const value = decimals.read(cell, line)
+      if (Math.abs(value) <= LARGEST_FEATURE) return value
+      const cause = Number.isNaN(value) ? 'is not a finite number' : `is over ${LARGEST_FEATURE.toExponential()}`
+      const place = `line ${line}, under ${quoted(header.cells[column])}`
+      return fail('NotFinite', `${place}: ${cell === '' ? 'the number is missing' : `${quoted(cell)} ${cause}`}`)
+    }
+
+    eachUnder(table, header, (row) => {
+      rows.push(new Float64Array(columns.length).map((_, at) => featureAt(row, columns[at])))
+      if (labelled) labels.push(row.cells[labelColumn] || fail(BAD_TABLE, `line ${row.line} has no label`))
+    })
+    decimals.finish()
+    if (rows.length === 0) fail(BAD_TABLE, 'it has a header but no rows')
+    const data = new Float64Array(rows.length * columns.length)
+    rows.forEach((row, at) => data.set(row, at * columns.length))
+    return { features: tensor([rows.length, columns.length], data), labels: labelled ? labels : undefined }
+  })
