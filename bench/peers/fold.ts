@@ -1,0 +1,24 @@
+import type { Layer } from '../../lib/backbones/architecture.js'
+import type { Named } from '../../lib/core/collections.js'
+import { NORM_EPSILON } from '../../lib/core/composites.js'
+import type { Tensor } from '../../lib/core/tensor.js'
+
+/** A layer as one convolution with a bias. Filters are [outputs, inputs, side, side]. */
+export interface Folded {
+  readonly filters: Float32Array
+  readonly bias: Float32Array
+}
+
+/** Folds a layer's batch norm into its filters, as an exporter does before anything is timed. */
+export const fold = (weights: Named<Tensor>, { convolution, norm, outputs, bias }: Layer): Folded => {
+  const [gain, shift, mean, variance] = ['weight', 'bias', 'running_mean', 'running_var'].map(
+    (part) => weights[`${norm}.${part}`].data,
+  )
+  const scales = Array.from(gain, (value, at) => value / Math.sqrt(variance[at] + NORM_EPSILON))
+  const offsets = bias ? weights[`${convolution}.bias`].data : new Float32Array(outputs)
+  const { data } = weights[`${convolution}.weight`]
+  return {
+    filters: Float32Array.from(data).map((value, at) => value * scales[Math.floor((at * outputs) / data.length)]),
+    bias: Float32Array.from(scales, (scale, at) => (offsets[at] - mean[at]) * scale + shift[at]),
+  }
+}
