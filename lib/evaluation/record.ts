@@ -1,0 +1,72 @@
+import type { Part } from '../core/dataset.js'
+import type { PresetName, Settings } from '../core/model.js'
+import { pairedDifference, type Estimate } from './summary.js'
+import type { Measured } from './tally.js'
+
+/** The newest format of an evaluation's JSON that this release reads, and the one that it writes. */
+export const EVALUATION_FORMAT = 1
+
+export interface Source {
+  readonly path: string
+  readonly sha256: string
+}
+
+/** What was measured: a method, its model and its settings, under a label that no other result of those shots has. */
+export interface Described {
+  readonly method: string
+  readonly label: string
+  /** The setting that this result is one value of. A sweep's results share their label. */
+  readonly sweep?: { readonly name: string; readonly value: number }
+  readonly transductive: boolean
+  readonly adaptation?: string
+  readonly model?: Source
+  readonly preset?: PresetName
+  readonly settings: Settings
+}
+
+export interface EvaluationResult extends Described, Measured {
+  readonly shots: number
+  /** Results can be paired episode by episode exactly when this is the same. */
+  readonly episodesSha256: string
+}
+
+export interface Difference {
+  readonly label: string
+  readonly against: string
+  readonly shots: number
+  readonly accuracy: Estimate
+  readonly auroc: Estimate
+}
+
+/** Everything that `met evaluate` found, with all that is needed to find it again. */
+export interface EvaluationRecord {
+  readonly format: number
+  /** The side that the curves count as positive. */
+  readonly positive: 'unknown'
+  readonly data: Source & { readonly kind: 'features' | 'images' }
+  readonly split?: Source
+  readonly part: Part
+  readonly roles: 'fixed' | 'any'
+  readonly seed: number
+  readonly episodes: number
+  readonly ways: number
+  readonly unknownWays: number
+  readonly queries: number
+  /** What really ran the backbone, if any, and the heads. */
+  readonly backend: { readonly backbone?: string; readonly heads: string }
+  readonly results: readonly EvaluationResult[]
+  readonly differences: readonly Difference[]
+}
+
+export const nameOf = ({ label, sweep }: Pick<Described, 'label' | 'sweep'>): string =>
+  sweep ? `${label} ${sweep.name}=${sweep.value}` : label
+
+/** Each result minus the first of the same shots, episode by episode. */
+export const differencesOf = (results: readonly EvaluationResult[]): Difference[] =>
+  results.flatMap((result) => {
+    const first = results.find(({ shots }) => shots === result.shots) ?? result
+    const of = (metric: string): Estimate =>
+      pairedDifference(result.breakdown.perEpisode[metric], first.breakdown.perEpisode[metric])
+    const names = { label: nameOf(result), against: nameOf(first), shots: result.shots }
+    return first === result ? [] : [{ ...names, accuracy: of('accuracy'), auroc: of('auroc') }]
+  })
