@@ -1,0 +1,128 @@
+import type { Backend, Engine } from '../core/backend.js'
+import type { Failure, Result } from '../core/failure.js'
+import type { Model } from '../core/model.js'
+import type { Tensor } from '../core/tensor.js'
+import type { Batch, Input } from './inputs.js'
+
+/** Why a classifier refused its input. */
+export interface ClassifierFailure extends Failure {
+  /** Where the fault lies, as in `examples["cat"][2]`. */
+  readonly field?: string
+  /** The two sizes, when a size is the fault. */
+  readonly expected?: number
+  readonly found?: number
+  /** What the caller's own backbone threw. */
+  readonly cause?: unknown
+}
+
+/** What every call on a classifier resolves to: `Right` with the value, or `Left` with the reason. */
+export type Outcome<A> = Result<A, ClassifierFailure>
+
+/** Any function from a batch of inputs to their features, one vector each: CLIP, DINO, a text embedding. */
+export type Embed<I> = (inputs: readonly I[]) => Batch | Promise<Batch>
+
+/** The part of a classifier that is code, and so is given again when a saved one is loaded. */
+export interface Runtime<I = Input> {
+  /** Runs the head. The default is `wasm`. */
+  readonly backend: Backend
+  /** Runs the model's backbone, if that should not be `backend`: a GPU, say. */
+  readonly engine?: Engine
+  /** Takes the place of the model's backbone. */
+  readonly backbone?: Embed<I>
+}
+
+/** One class's examples, as features [examples, width]. */
+export interface Group {
+  readonly label: string
+  readonly features: Tensor
+}
+
+/** Examples that were kept out of the prototypes, to fit the threshold and to measure it. */
+export interface HeldOut {
+  readonly known: readonly Group[]
+  readonly unknown?: Tensor
+}
+
+/** Where a threshold can come from. The first five are tried in this order; the last two are for special cases. */
+export const THRESHOLD_SOURCES = ['held-out', 'leave-one-out', 'model', 'margin', 'spacing', 'manual', 'none'] as const
+export type ThresholdSource = (typeof THRESHOLD_SOURCES)[number]
+
+/** The largest score that is still given a label, and what that number rests on. */
+export interface Threshold {
+  readonly value: number
+  readonly source: ThresholdSource
+  /** Whether the conformal promise holds: queries like the held-out ones are kept at least `keep` of the time. */
+  readonly guaranteed: boolean
+  /** How many known examples were scored to fit it. */
+  readonly samples: number
+  /** The share of those that it keeps; the rest is the rate of false rejections. */
+  readonly knownKept?: number
+  /** How many unknown examples were given, and the share of them that it wrongly accepts. */
+  readonly unknownSamples?: number
+  readonly unknownAccepted?: number
+}
+
+/** Something that did not stop the work but that the user should know. */
+export interface Warning {
+  readonly _tag: string
+  readonly message: string
+}
+
+/** All that is fitted to the examples. It is saved with them, so a loaded classifier decides exactly as before. */
+export interface Fit {
+  readonly threshold: Threshold
+  /** Eq. (13), fixed at enrolment so that no query depends on another. Absent if there was nothing to take it from. */
+  readonly evr?: number
+  /** The factor r of Eq. (14): ε / EVR, or 1 without an EVR. */
+  readonly ratio: number
+  /** How far, in raw features, a known example has been seen or is taken to lie from the nearest prototype. */
+  readonly reach: number
+  /** A query farther than this from every prototype is unknown, whatever its score. */
+  readonly farLimit: number
+  readonly warnings: readonly Warning[]
+}
+
+/** What a classifier is fitted from. */
+export interface Enrolment<I = Input> {
+  readonly model: Model
+  /** The share of known queries that the threshold is meant to keep. */
+  readonly keep: number
+  /** In the order of their labels' code units, whatever the order in which they came. */
+  readonly examples: readonly Group[]
+  readonly heldOut?: HeldOut
+  readonly runtime: Runtime<I>
+}
+
+/** An immutable few-shot classifier of inputs `I` that can answer "unknown". */
+export interface Classifier<I = Input> extends Enrolment<I>, Fit {
+  /** The labels, in the order of a decision's `evidence`, `belief` and `probability`. */
+  readonly classes: readonly string[]
+}
+
+/** The answer for one query. */
+export interface Decision {
+  /** The class, or null for unknown. */
+  readonly label: string | null
+  /** The nearest class, accepted or not. Null only when there are no classes. */
+  readonly nearest: string | null
+  /** Why `label` is null: the score is over the threshold, the query is far from everything, or there are no classes. */
+  readonly rejection: 'score' | 'far' | 'empty' | null
+  /** Higher means more likely unknown. Its sign and scale depend on the head. */
+  readonly score: number
+  /** Which score that is: `distance` without a trained head, `algorithm` for Algorithm 2, and so on. */
+  readonly scoreName: string
+  readonly threshold: number
+  /** The factor r of Eq. (14). */
+  readonly ratio: number
+  /** From the raw features to the nearest raw prototype. */
+  readonly distance: number
+  /** Eq. (12), for each of the classifier's `classes`. */
+  readonly evidence: readonly number[]
+  /** Eq. (2): e / S. The beliefs and the vacuity sum to 1. */
+  readonly belief: readonly number[]
+  /** Eq. (2): the expected probability (e + 1) / S. These sum to 1. */
+  readonly probability: readonly number[]
+  /** Eq. (2): N / S. */
+  readonly vacuity: number
+  readonly warnings: readonly Warning[]
+}

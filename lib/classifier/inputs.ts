@@ -1,0 +1,114 @@
+import { range } from '../core/collections.js'
+import type { Picture } from '../images/prepare.js'
+import { fail } from './work.js'
+
+/** A strided view of numbers: an `ndarray`, a `Tensor`, or the output of ONNX Runtime with `shape: dims`. */
+export interface View {
+  readonly data: ArrayLike<number> | { readonly get: (index: number) => number }
+  readonly shape: readonly number[]
+  /** Row-major and dense if absent. */
+  readonly stride?: readonly number[]
+  readonly offset?: number
+}
+
+/** One feature vector: an array, a typed array or a view with one axis. */
+export type Vector = ArrayLike<number> | View
+
+/** What a classifier reads unless it is given a backbone of its own. An `ImageData` is a `Pixels`. */
+export type Input = Vector | Pixels
+
+/** A decoded picture, row by row. Without `channels` it is RGBA. */
+export interface Pixels extends Omit<Picture, 'channels'> {
+  readonly channels?: Picture['channels']
+}
+
+/** Several inputs, or a view [items, width] whose rows are their features. */
+export type Batch<I = Vector> = readonly I[] | View
+
+/** Squared distances between larger features would overflow float32. */
+export const LARGEST_FEATURE = 1e15
+
+const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null
+
+const isView = (value: unknown): value is View =>
+  isObject(value) && 'shape' in value && Array.isArray(value.shape) && 'data' in value && isObject(value.data)
+
+export const isPixels = (value: unknown): value is Pixels =>
+  isObject(value) && 'width' in value && 'height' in value && 'data' in value
+
+const describe = (value: unknown): string => {
+  if (isView(value)) return `a view of shape [${value.shape.join(', ')}]`
+  return isObject(value) ? 'an object' : typeof value === 'string' ? 'a string' : String(value)
+}
+
+const elementsOf = (input: unknown): ArrayLike<unknown> | undefined => {
+  if (Array.isArray(input) || (ArrayBuffer.isView(input) && 'length' in input)) return input as ArrayLike<unknown>
+  if (!isView(input) || input.shape.length !== 1) return undefined
+  const { data, shape, stride = [1], offset = 0 } = input
+  const indices = range(shape[0]).map((at) => offset + at * stride[0])
+  return indices.map((index) => ('get' in data ? data.get(index) : data[index]))
+}
+
+/** A float32 copy of one vector, checked. */
+export const readVector = (input: unknown, field: string, expected?: number): Float32Array => {
+  const elements = elementsOf(input)
+  if (elements === undefined) {
+    const message = `${field} is ${describe(input)}, not a vector of ${expected === undefined ? '' : `${expected} `}numbers`
+    return fail('BadVector', message, { field, expected, found: 0 })
+  }
+  const found = elements.length
+  if (found === 0 || found !== (expected ?? found)) {
+    const message = `${field} has ${found} numbers, but ${expected ?? 'at least 1'} ${expected ? 'are' : 'is'} needed`
+    return fail(found === 0 ? 'BadVector' : 'WrongWidth', message, { field, expected, found })
+  }
+  const copy = new Float32Array(found)
+  for (let at = 0; at < found; at++) {
+    const value = elements[at]
+    if (typeof value !== 'number' || !(Math.abs(value) <= LARGEST_FEATURE)) {
+      const wanted = Number.isFinite(value) ? `a number within ±${LARGEST_FEATURE.toExponential()}` : 'a finite number'
+      const message = `${field} has ${describe(value)} at position ${at}, where ${wanted} is needed`
+      return fail('BadVector', message, { field, expected: expected ?? found, found })
+    }
+    copy[at] = value
+  }
+  return copy
+}
+
+/** A picture, checked but not copied. */
+export const readPixels = ({ width, height, channels = 4, data }: Pixels, field: string): Picture => {
+  if (![width, height].every((side) => Number.isInteger(side) && side > 0) || ![1, 2, 3, 4].includes(channels)) {
+    return fail('BadPicture', `${field} is ${width} × ${height} with ${channels} channels, which is no picture`, {
+      field,
+    })
+  }
+  if (!ArrayBuffer.isView(data) || data.BYTES_PER_ELEMENT !== 1) {
+    return fail('BadPicture', `${field} must hold its pixels as bytes, in a Uint8Array or Uint8ClampedArray`, { field })
+  }
+  const [expected, found] = [width * height * channels, data.length]
+  if (found !== expected) {
+    const message = `${field} has ${found} bytes, but ${width} × ${height} pixels of ${channels} channels need ${expected}`
+    return fail('BadPicture', message, { field, expected, found })
+  }
+  return { width, height, channels, data }
+}
+
+/** One of a caller's inputs, with the name that a message gives it. */
+export interface Item {
+  readonly input: unknown
+  readonly field: string
+  /** The rows of a matrix are features already, so they pass by any backbone. */
+  readonly isFeatures?: boolean
+}
+
+export const itemsOf = (batch: unknown, field: string): Item[] => {
+  if (Array.isArray(batch)) return Array.from(batch, (input: unknown, at) => ({ input, field: `${field}[${at}]` }))
+  if (!isView(batch) || batch.shape.length !== 2) {
+    return fail('BadBatch', `${field} is ${describe(batch)}, not an array of inputs or a view with two axes`, { field })
+  }
+  const { data, shape, stride = [shape[1], 1], offset = 0 } = batch
+  return range(shape[0]).map((row) => ({
+    input: { data, shape: [shape[1]], stride: [stride[1]], offset: offset + row * stride[0] },
+    field: `${field}[${row}]`,
+    isFeatures: true,
+  }))
+}

@@ -1,0 +1,54 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { MetError } from '../core/failure.js'
+import type { Watch } from '../core/progress.js'
+import type { ClassifierFailure, Outcome } from './classifier.js'
+
+/** Stops the work that `attempt` is running. */
+export const fail = (_tag: string, message: string, fields?: Omit<ClassifierFailure, '_tag' | 'message'>): never => {
+  throw new MetError({ _tag, message, ...fields })
+}
+
+/** The boundary: a refusal anywhere inside `work` comes out as a value. Any other exception is a bug, and passes. */
+export const attempt = async <A>(work: () => Promise<A>): Promise<Outcome<A>> => {
+  try {
+    return E.right(await work())
+  } catch (error) {
+    if (error instanceof MetError) return E.left(error.failure)
+    throw error
+  }
+}
+
+export const stopIfAborted = ({ signal }: Watch): void => {
+  if (signal?.aborted) fail('Aborted', 'the work was stopped before it finished', { cause: signal.reason })
+}
+
+/** How long to work before letting the event loop run, so that a page repaints and an abort can arrive. */
+const BUSY_MILLISECONDS = 50
+
+/** The results of `work` on consecutive ranges of at most `size` of `count` items. */
+export const inChunks = async <A>(
+  count: number,
+  size: number,
+  watch: Watch,
+  work: (from: number, to: number) => A | Promise<A>,
+): Promise<A[]> => {
+  const results: A[] = []
+  let rested = performance.now()
+  for (let from = 0; from < count; from += size) {
+    if (performance.now() - rested > BUSY_MILLISECONDS) {
+      await new Promise((resolve) => setTimeout(resolve))
+      rested = performance.now()
+    }
+    stopIfAborted(watch)
+    const to = Math.min(from + size, count)
+    results.push(await work(from, to))
+    watch.onProgress?.(to, count)
+  }
+  return results
+}
+
+/** Progress through one stage of a job, reported as the stretch from `from` to `to` of the job's `total`. */
+export const stage = ({ onProgress, signal }: Watch, from: number, to: number, total = 100): Watch => ({
+  signal,
+  onProgress: (done, count) => onProgress?.(Math.floor(from + ((to - from) * done) / count), total),
+})
