@@ -50,3 +50,14 @@ export const summarise = (episodes: readonly Episode[], predictions: readonly An
   const metrics = episodes.map((episode, at) => metricsOf(sweepEpisode(episode, predictions[at])))
   return byMetric((metric) => estimate(metrics.map((episode) => episode[metric])))
 }
+
+export const METRIC_TITLES: ByMetric<string> = {
+  accuracy: 'Accuracy',
+  auroc: 'AUROC',
+  aupr: 'AUPR',
+  fpr95: 'FPR95',
+  oscr: 'OSCR',
+}
+
+export const formatEstimate = ({ mean, interval }: Estimate, { signed = false } = {}): string =>
+  `${signed && mean >= 0 ? '+' : ''}${mean.toFixed(2)} ± ${interval.toFixed(2)}`

@@ -1,0 +1,129 @@
+import { basename } from 'node:path'
+import { InvalidArgumentError } from 'commander'
+import * as v from 'valibot'
+import type { Named } from '../core/collections.js'
+import { unwrap } from '../core/failure.js'
+import type { Model, Settings } from '../core/model.js'
+import type { Described, Source } from '../evaluation/record.js'
+import { fail } from '../io/attempt.js'
+import type { Entry } from '../io/node/contenders.js'
+import { readBytes, sha256 } from '../io/node/files.js'
+import { modelPath } from '../io/node/model.js'
+import { conform } from '../io/schema.js'
+import { methodNamed, methods } from '../methods/registry.js'
+import { hasTransform, presetOf } from '../methods/transform-weights.js'
+import { anyNumber, listOf } from './arguments.js'
+import { modelFrom, type ModelOptions } from './options.js'
+import { assignment } from './settings.js'
+import { warn } from './terminal.js'
+
+/** One item of `--method`: `[label=]method[@model]`. */
+export interface MethodRequest {
+  readonly method: string
+  readonly label?: string
+  readonly model?: string
+}
+
+export const methodRequests = (text: string, before: readonly MethodRequest[] = []): MethodRequest[] => [
+  ...before,
+  ...listOf((item): MethodRequest => {
+    const [, label, method, model] = /^(?:([^=@]+)=)?([^=@]+)(?:@(.+))?$/.exec(item) ?? []
+    if (method === undefined) throw new InvalidArgumentError('Expected a method, method@model or label=method@model.')
+    return { label, method, model }
+  })(text),
+]
+
+export interface Sweep {
+  readonly name: string
+  readonly values: readonly number[]
+}
+
+export const sweepRequest = (text: string): Sweep => {
+  const [name, values] = assignment(text)
+  return { name, values: [...new Set(listOf(anyNumber)(values))] }
+}
+
+export interface EntryOptions extends ModelOptions {
+  readonly method?: readonly MethodRequest[]
+  readonly set: Settings
+  readonly sweep?: Sweep
+}
+
+const Positive = v.pipe(v.number(), v.gtValue(0))
+const upTo = (most: number): v.GenericSchema<number> => v.pipe(Positive, v.integer(), v.maxValue(most))
+
+/** The settings that the built-in methods read at test time. */
+const TEST_SETTINGS: Named<v.GenericSchema> = {
+  epsilon: Positive,
+  score: v.picklist(['algorithm', 'theorem', 'snatcher']),
+  mirror: v.boolean(),
+  pooling: v.picklist(['max', 'mean']),
+  temperature: Positive,
+  relativeTemperature: Positive,
+  neighbours: upTo(100),
+  topPixels: upTo(100),
+  steps: upTo(100),
+  inlierTemperature: Positive,
+  assignmentTemperature: Positive,
+}
+
+/** A mistyped setting would otherwise change nothing, and say nothing. */
+const checkSettings = (models: readonly Model[], { set, sweep }: EntryOptions): void => {
+  const given = [...Object.entries(set), ...(sweep?.values.map((value) => [sweep.name, value] as const) ?? [])]
+  for (const [name, value] of given) {
+    if (Object.hasOwn(TEST_SETTINGS, name)) conform('BadSetting', `the setting ${name}`, TEST_SETTINGS[name], value)
+  }
+  for (const name of new Set(given.map(([name]) => name))) {
+    if ([TEST_SETTINGS, ...models.map(({ settings }) => settings)].some((known) => Object.hasOwn(known, name))) continue
+    warn(`${name} is not a setting of the model, nor one of ${Object.keys(TEST_SETTINGS).join(', ')}`)
+  }
+}
+
+/** The model's own method, then the paper's main comparison as far as the model can serve it. */
+const defaultRequests = ({ method, weights }: Model): MethodRequest[] => {
+  const own = methods.filter(({ name }) => name === method).map(({ name }) => name)
+  const names = [...own, ...(hasTransform(weights) ? ['met', 'snatcher'] : []), 'protonet']
+  return [...new Set(names)].map((name) => ({ method: name }))
+}
+
+export const sourceOf = async (path: string, file = path): Promise<Source> => ({
+  path,
+  sha256: sha256(unwrap(await readBytes(file))),
+})
+
+/** What `--method`, `--model`, `--set` and `--sweep` ask to have measured. */
+export const entriesFrom = async (options: EntryOptions): Promise<(Entry & { readonly described: Described })[]> => {
+  const own = options.method?.flatMap(({ model }) => model ?? []) ?? []
+  const shared = options.method?.every(({ model }) => model) && options.model === undefined ? [] : [options.model]
+  const loaded = new Map<string | undefined, { model: Model; source?: Source }>()
+  for (const path of new Set([...shared, ...own])) {
+    const model = await modelFrom({ ...options, model: path })
+    loaded.set(path, { model, source: path === undefined ? undefined : await sourceOf(path, modelPath(path)) })
+  }
+  const loadedAs = (path = options.model): { model: Model; source?: Source } => loaded.get(path) as { model: Model }
+  checkSettings(
+    [...loaded.values()].map(({ model }) => model),
+    options,
+  )
+
+  const requests = (options.method ?? defaultRequests(loadedAs().model)).map((request) => ({
+    ...request,
+    label: request.label ?? (request.model ? `${request.method}@${basename(request.model)}` : request.method),
+  }))
+  const twice = requests.find(({ label }, at) => requests.findIndex((other) => other.label === label) < at)
+  if (twice) fail('RepeatedMethod', `${twice.label} is asked for twice: tell them apart as label=method@model`)
+
+  const { sweep } = options
+  const points = sweep ? sweep.values.map((value) => ({ name: sweep.name, value })) : [undefined]
+  return requests.flatMap(({ label, ...request }) =>
+    points.map((point) => {
+      const method = unwrap(methodNamed(request.method))
+      const { model: stored, source } = loadedAs(request.model)
+      const settings = { ...stored.settings, ...options.set, ...(point && { [point.name]: point.value }) }
+      const model = { ...stored, settings }
+      const { name, transductive } = method
+      const about = { transductive, adaptation: method.adaptation?.(model), model: source, preset: presetOf(model) }
+      return { method, model, described: { method: name, label, sweep: point, ...about, settings } }
+    }),
+  )
+}
