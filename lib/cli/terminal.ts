@@ -4,24 +4,49 @@ import type { Watch } from '../core/progress.js'
 /** Work that ends sooner than this shows no bar. */
 const QUIET_MILLISECONDS = 700
 
-/** Runs `work` with a progress bar on standard error. Outside a terminal the bar is a line every ten seconds. */
-export const withProgress = async <A>(label: string, work: (watch: Watch) => A | Promise<A>): Promise<A> => {
-  const format = `${label} {bar} {percentage}% | {value}/{total} | {eta_formatted} left`
-  const bar = new SingleBar(
-    { format, noTTYOutput: true, notTTYSchedule: 10_000, etaBuffer: 200 },
-    Presets.shades_classic,
-  )
-  const begun = performance.now()
-  const onProgress = (done: number, total: number): void => {
-    if (bar.isActive) {
-      bar.setTotal(total)
-      bar.update(done)
-    } else if (performance.now() - begun > QUIET_MILLISECONDS) bar.start(total, done)
-  }
-  try {
-    return await work({ onProgress })
-  } finally {
+/** One bar at a time on standard error, for work in stages. Outside a terminal a bar is a line every ten seconds. */
+export interface ProgressBars {
+  readonly show: (label: string, done: number, total: number) => void
+  /** Prints a line between the bars. */
+  readonly say: (line: string) => void
+  readonly close: () => void
+}
+
+export const progressBars = (): ProgressBars => {
+  const format = '{label} {bar} {percentage}% | {value}/{total} | {eta_formatted} left'
+  const options = { format, noTTYOutput: true, notTTYSchedule: 10_000, etaBuffer: 200, clearOnComplete: true }
+  const bar = new SingleBar(options, Presets.shades_classic)
+  let current = { label: '', since: 0 }
+  const close = (): void => {
     bar.stop()
+    current = { label: '', since: 0 }
+  }
+  return {
+    close,
+    show: (label, done, total) => {
+      if (label !== current.label) {
+        close()
+        current = { label, since: performance.now() }
+      }
+      if (bar.isActive) {
+        bar.setTotal(total)
+        bar.update(done)
+      } else if (performance.now() - current.since > QUIET_MILLISECONDS) bar.start(total, done, { label })
+    },
+    say: (line) => {
+      close()
+      console.error(line)
+    },
+  }
+}
+
+/** Runs `work` with a progress bar. */
+export const withProgress = async <A>(label: string, work: (watch: Watch) => A | Promise<A>): Promise<A> => {
+  const { show, close } = progressBars()
+  try {
+    return await work({ onProgress: (done, total) => show(label, done, total) })
+  } finally {
+    close()
   }
 }
 

@@ -1,14 +1,17 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { pipe } from 'fp-ts/lib/function.js'
-import type { Settings } from '../core/model.js'
+import { numberSetting, type Settings } from '../core/model.js'
 import { checkHead, encodedPrototypes, headOf, mapEncoded } from './head.js'
+import { metTraining } from './met-training.js'
 import type { Method } from './method.js'
 import { checkTransform } from './transform-weights.js'
 
-/** Algorithm 2, with some of the model's settings overridden. Eq. (13) averages over all of an episode's queries. */
+/** Algorithm 2, with some of the model's settings overridden. Eq. (13) averages over all of an episode's queries,
+ * unless an `evr` is given, which fixes it as a classifier does. */
 export const metVariant = (name: string, overrides: Settings): Method => ({
   name,
   transductive: false,
+  training: metTraining,
   check: (model, width) =>
     pipe(
       checkTransform(model, width),
@@ -23,7 +26,7 @@ export const metVariant = (name: string, overrides: Settings): Method => ({
       const asked = take(queries)
       const { evidence, nearest, score, transformed } = head.task(P)(asked)
       const evr = head.evr(evidence)
-      const ratio = head.ratio(evr)
+      const ratio = head.ratio(numberSetting(overrides, 'evr', 0) || evr)
       return {
         nearest,
         score: score(ratio),

@@ -1,0 +1,117 @@
+import { Option, type Command } from 'commander'
+import * as v from 'valibot'
+import { BACKBONE_NAMES } from '../../backbones/backbone.js'
+import { filterNamed } from '../../core/collections.js'
+import { unwrap } from '../../core/failure.js'
+import { PRESET_NAMES, type PresetName, type Settings } from '../../core/model.js'
+import { attempt } from '../../io/attempt.js'
+import { LIMITS } from '../../io/limits.js'
+import { readAs } from '../../io/node/files.js'
+import { loadModel } from '../../io/node/model.js'
+import { loadSplit } from '../../io/node/split.js'
+import { trainToFile } from '../../io/node/train.js'
+import { conformJson } from '../../io/schema.js'
+import { textOf } from '../../io/table.js'
+import { methodNamed } from '../../methods/registry.js'
+import type { EpochRecord } from '../../training/loop.js'
+import { isTrainingSetting } from '../../training/settings.js'
+import type { Recipe } from '../../training/start.js'
+import { settingsFor } from '../../training/train.js'
+import { anyNumber, count, listOf, positiveNumber, wholeNumber } from '../arguments.js'
+import { datasetFrom, withBackendOptions, type BackendOptions } from '../options.js'
+import { withSettingsOption } from '../settings.js'
+import { progressBars, warn } from '../terminal.js'
+
+interface Options extends BackendOptions {
+  readonly out: string
+  readonly split?: string
+  readonly method: string
+  readonly preset?: PresetName
+  readonly init?: string
+  readonly settings?: string
+  readonly set: Settings
+  readonly epochs?: number
+  readonly imageSize?: number
+  readonly mean?: readonly number[]
+  readonly std?: readonly number[]
+  readonly log?: string
+  readonly half?: boolean
+}
+
+const SettingsSchema = v.record(v.string(), v.union([v.number(), v.string(), v.boolean()]))
+
+const readSettings = async (path: string): Promise<Settings> => {
+  const decode = (bytes: Uint8Array): Settings =>
+    conformJson('BadSetting', 'the settings', SettingsSchema, textOf(bytes))
+  return unwrap(await readAs(path, (bytes) => attempt(() => decode(bytes)), LIMITS.textBytes))
+}
+
+const recipeFrom = async (options: Options): Promise<Recipe> => {
+  const { imageSize: size, mean, std, epochs, preset } = options
+  const preprocessing = Object.fromEntries(
+    Object.entries({ size, mean, std }).filter(([, value]) => value !== undefined),
+  )
+  const init = options.init === undefined ? undefined : unwrap(await loadModel(options.init, preprocessing))
+  const method = options.method === 'none' ? undefined : unwrap(methodNamed(options.method))
+  const file = options.settings === undefined ? {} : await readSettings(options.settings)
+  const bothStages: Settings =
+    epochs !== undefined && (init === undefined || method === undefined) ? { pretrainEpochs: epochs } : {}
+  const flags = filterNamed({ ...options }, isTrainingSetting) as Settings
+  return { method, preset, init, preprocessing, settings: { ...bothStages, ...file, ...flags, ...options.set } }
+}
+
+const describe = ({ stage, epoch, terms, accuracy, auroc }: EpochRecord): string =>
+  `${stage} ${epoch}: loss ${terms.loss.toPrecision(4)}, validation accuracy ${accuracy.toFixed(1)}, AUROC ${auroc.toFixed(1)}`
+
+const warnOfStrangers = (recipe: Recipe): void => {
+  const known = { ...settingsFor({ ...recipe, settings: {} }), pooling: '', mirror: '' }
+  for (const name of Object.keys(recipe.settings).filter((name) => !isTrainingSetting(name) && !(name in known))) {
+    warn(`${name} is not a setting of the trainer or among this method's defaults; it is stored in the model as given`)
+  }
+}
+
+const run = async (data: string, options: Options): Promise<void> => {
+  const recipe = await recipeFrom(options)
+  warnOfStrangers(recipe)
+  const dataset = await datasetFrom(data)
+  const split = options.split === undefined ? undefined : unwrap(await loadSplit(options.split))
+  const bars = progressBars()
+  const trained = await trainToFile(dataset, recipe, {
+    ...options,
+    split,
+    onStep: bars.show,
+    onEmbedding: (done, total) => bars.show('embedding', done, total),
+    onEpoch: (record) => bars.say(describe(record)),
+    onWarning: (message) => bars.say(`met: warning: ${message}`),
+  }).finally(bars.close)
+  const { method = 'a backbone', preset } = unwrap(trained)
+  console.log(`Trained ${method}${preset ? ` (${preset})` : ''} into ${options.out}`)
+}
+
+export const register = (program: Command): void => {
+  const command = program
+    .command('train')
+    .description('train a backbone and a head from pictures, or a head from features')
+    .argument('<data>', 'a folder of class folders, or an .npz or CSV of features')
+    .requiredOption('--out <file>', 'the model to write; the same command again goes on from its last epoch')
+    .option('--split <file>', 'which classes train and validate, and which are opponents')
+    .option('--method <method>', 'met, a baseline, or none to pre-train a backbone only', 'met')
+    .addOption(new Option('--preset <preset>', 'the reading of MET (default: practical)').choices(PRESET_NAMES))
+    .addOption(new Option('--backbone <backbone>', 'for a new backbone (default: conv4)').choices(BACKBONE_NAMES))
+    .option('--init <model>', 'a model to start from, in place of pre-training')
+    .option('--epochs <count>', 'epochs of episodes, and of pre-training unless that is given too', wholeNumber)
+    .option('--pretrain-epochs <count>', 'passes over the pictures as an ordinary classifier', wholeNumber)
+    .option('--episodes <count>', 'episodes in an epoch', count)
+    .option('--ways <count>', 'known classes in an episode', count)
+    .option('--unknown-ways <count>', 'opponent classes in an episode', count)
+    .option('--shots <count>', 'examples of a known class', count)
+    .option('--queries <count>', 'queries of each class', count)
+    .option('--seed <number>', 'decides every random choice', wholeNumber)
+    .option('--image-size <pixels>', 'the side that pictures are resized to', count)
+    .option('--mean <values>', 'subtracted from pixel / 255; one value makes a grey backbone', listOf(anyNumber))
+    .option('--std <values>', 'then divided by, one value for each channel', listOf(positiveNumber))
+    .option('--settings <file>', 'a JSON object of settings, which flags and --set override')
+    .option('--log <file>', 'a JSON line for each epoch (default: <out>.log.jsonl)')
+    .option('--half', 'store filters and matrices as float16, at half the size')
+  withBackendOptions(withSettingsOption(command)).action(run)
+}

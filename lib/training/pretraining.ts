@@ -1,0 +1,75 @@
+import { encoderOf } from '../backbones/embed.js'
+import { range } from '../core/collections.js'
+import type { ImageSet } from '../core/dataset.js'
+import { unwrap } from '../core/failure.js'
+import { randomWeights } from '../core/layers.js'
+import { FEATURE_MEAN, type Model } from '../core/model.js'
+import { keyOf, shuffled, split } from '../core/random.js'
+import { protonetNormalised } from '../methods/baselines/protonet.js'
+import { meanFeature } from '../methods/baselines/statistics.js'
+import { averaged } from './gradients.js'
+import type { Stage } from './loop.js'
+import { sgd, warmCosine } from './optimisers.js'
+import { validationEpisodes } from './plan.js'
+import type { Run } from './run.js'
+import { CLASSIFIER, turnsOf } from './shard.js'
+import { judge } from './validation.js'
+
+/** The model with a last layer for the training classes, unless it has one that fits. */
+export const withClassifier = ({ plan, settings }: Run, model: Model): Model => {
+  const { width } = unwrap(encoderOf(model))
+  const rows = plan.training.classes.length * turnsOf(settings)
+  if (model.weights[CLASSIFIER]?.shape[0] === rows) return model
+  const W = randomWeights(split(keyOf(settings.seed), CLASSIFIER), [rows, width], 0.5 / Math.sqrt(width))
+  return { ...model, weights: { ...model.weights, [CLASSIFIER]: W } }
+}
+
+const MOMENTUM = 0.9
+
+/** Trains the backbone as an ordinary classifier of all training classes, opponents included. */
+export const pretraining = ({ plan, settings, workbench }: Run, images: ImageSet, model: Model): Stage => {
+  const { backbone, preprocessing } = unwrap(encoderOf(model))
+  const { items, labels } = plan.training
+  const key = split(keyOf(settings.seed), 'pretraining')
+  // Each shard has its own batch statistics, so shards and not threads decide the result.
+  const shardSize = Math.max(Math.floor(Math.min(settings.batchSize, items.length) / settings.shards), 2)
+  const shards = Math.min(settings.shards, Math.floor(items.length / shardSize))
+  const stepsPerEpoch = Math.floor(items.length / (shards * shardSize))
+  const episodes = validationEpisodes(plan, settings, [1, settings.shots], settings.validationEpisodes)
+  let order = { epoch: -1, positions: [0] }
+
+  return {
+    name: 'pretraining',
+    epochs: settings.pretrainEpochs,
+    stepsPerEpoch,
+    optimiser: sgd(MOMENTUM, settings.pretrainWeightDecay),
+    clip: settings.clip,
+    rate: (step) => settings.pretrainRate * warmCosine((step + 0.5) / (stepsPerEpoch * settings.pretrainEpochs)),
+    measure: async (weights, step) => {
+      const epoch = Math.floor(step / stepsPerEpoch)
+      if (order.epoch !== epoch) order = { epoch, positions: shuffled(split(key, 'order', epoch), range(items.length)) }
+      const parts = range(shards).map(async (shard) => {
+        const first = ((step % stepsPerEpoch) * shards + shard) * shardSize
+        const positions = order.positions.slice(first, first + shardSize)
+        return {
+          ...{ backbone, preprocessing, settings, step },
+          model: { ...model, weights },
+          pixels: await images.pixels(
+            positions.map((at) => items[at]),
+            preprocessing,
+          ),
+          labels: positions.map((at) => labels[at]),
+          key: split(key, step, shard),
+        }
+      })
+      return averaged(await workbench.measureShards(await Promise.all(parts)))
+    },
+    // There is no head yet, so the backbone is judged by normalised prototypes, centred on the validation items.
+    validate: async (weights) => {
+      const unmirrored = { ...model, weights, settings: { ...model.settings, mirror: false } }
+      const table = await workbench.embed(plan.validation.items, unmirrored, false)
+      const centred = { weights: { [FEATURE_MEAN]: meanFeature(table.features) }, settings: {} }
+      return judge(workbench.backend, protonetNormalised, centred, { table, episodes }, 'both')
+    },
+  }
+}

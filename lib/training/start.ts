@@ -1,0 +1,79 @@
+import { architectures, backboneOf, featureWidth, initBackbone, isBackboneWeight } from '../backbones/backbone.js'
+import { encoderOf } from '../backbones/embed.js'
+import { filterNamed, type Named } from '../core/collections.js'
+import type { Dataset } from '../core/dataset.js'
+import { refuse, unwrap } from '../core/failure.js'
+import { NO_MODEL, type Model, type Preprocessing, type PresetName, type Settings } from '../core/model.js'
+import { keyOf, split } from '../core/random.js'
+import type { Tensor } from '../core/tensor.js'
+import type { Method } from '../methods/method.js'
+import { presetOf } from '../methods/transform-weights.js'
+import type { TrainingSettings } from './settings.js'
+
+/** What to train. */
+export interface Recipe {
+  /** None pre-trains a backbone and stops there. */
+  readonly method?: Method
+  /** For MET; the default is the preset that `init` was trained for, or else `practical`. */
+  readonly preset?: PresetName
+  /** A model to start from. Its backbone is not pre-trained again unless `pretrainEpochs` is set. */
+  readonly init?: Model
+  readonly preprocessing?: Partial<Preprocessing>
+  readonly settings: Settings
+}
+
+/** ImageNet's channel statistics, and the sizes that the backbones are usually given. */
+const usualPreprocessing = ({ backbone }: TrainingSettings): Preprocessing => ({
+  size: backbone === 'conv4' ? 32 : 84,
+  mean: [0.485, 0.456, 0.406],
+  std: [0.229, 0.224, 0.225],
+})
+
+export const isMet = (method?: Method): boolean => /^met($|-)/.test(method?.name ?? '')
+
+export const presetFor = ({ method, preset, init }: Recipe): PresetName | undefined =>
+  isMet(method) ? (preset ?? init?.preset ?? 'practical') : undefined
+
+export const hasBackbone = ({ weights }: Model): boolean => Object.keys(weights).some(isBackboneWeight)
+
+/** A head is trained further only by the method and preset that it is for. */
+const inheritedWeights = (recipe: Recipe, init: Model): Named<Tensor> => {
+  const sameMethod = (init.method ?? recipe.method?.name) === recipe.method?.name
+  const fits = recipe.method !== undefined && sameMethod && presetOf(init) === (presetFor(recipe) ?? 'authors')
+  return fits ? init.weights : filterNamed(init.weights, (name) => isBackboneWeight(name) || name === 'fc.weight')
+}
+
+/** The model before any training, checked against the data. */
+export const startingModel = (
+  dataset: Dataset,
+  recipe: Recipe,
+  chosen: Settings,
+  settings: TrainingSettings,
+): Model => {
+  const { init = NO_MODEL, method } = recipe
+  const model = {
+    weights: inheritedWeights(recipe, init),
+    preprocessing: init.preprocessing,
+    method: method?.name,
+    preset: presetFor(recipe),
+    // These two say how the backbone's features are made, so they outlive its head.
+    settings: { ...filterNamed(init.settings, (name) => name === 'pooling' || name === 'mirror'), ...chosen },
+  }
+  if (dataset.kind === 'features') {
+    if (method === undefined)
+      unwrap(refuse('NothingToTrain', 'pre-training needs pictures, and these data are features'))
+    const [found, expected] = [
+      dataset.features.shape[1],
+      hasBackbone(model) && featureWidth(unwrap(backboneOf(model.weights))),
+    ]
+    if (expected !== false && expected !== found) {
+      unwrap(refuse('WrongWidth', `the features are ${found} wide, but the initial model's backbone makes ${expected}`))
+    }
+    return model
+  }
+  const preprocessing = { ...(init.preprocessing ?? usualPreprocessing(settings)), ...recipe.preprocessing }
+  const widths = settings.widths?.split(',').map(Number) ?? architectures[settings.backbone].defaultWidths
+  const backbone = { name: settings.backbone, channels: preprocessing.mean.length, widths }
+  const fresh = hasBackbone(model) ? {} : initBackbone(split(keyOf(settings.seed), 'backbone'), backbone)
+  return unwrap(encoderOf({ ...model, preprocessing, weights: { ...model.weights, ...fresh } })).model
+}

@@ -1,0 +1,164 @@
+import { filterNamed, range, type Named } from '../core/collections.js'
+import type { Dataset, Split } from '../core/dataset.js'
+import { refuse, unwrap } from '../core/failure.js'
+import { FEATURE_MEAN, type Model, type Settings } from '../core/model.js'
+import { keyOf, split } from '../core/random.js'
+import type { Tensor } from '../core/tensor.js'
+import { withFreshOpponents } from '../data/pool.js'
+import { meanFeature } from '../methods/baselines/statistics.js'
+import type { Method, Table } from '../methods/method.js'
+import { hasTransform } from '../methods/transform-weights.js'
+import { episodic, jointImages } from './episodic.js'
+import {
+  beginStage,
+  runStage,
+  type EpochRecord,
+  type Progress,
+  type Stage,
+  type StageName,
+  type StageWatch,
+} from './loop.js'
+import { episodesOf, planOf, validationEpisodes } from './plan.js'
+import { pretraining, withClassifier } from './pretraining.js'
+import type { Run, Workbench } from './run.js'
+import { modelSettings, trainingSettings } from './settings.js'
+import { CLASSIFIER } from './shard.js'
+import { hasBackbone, presetFor, startingModel, type Recipe } from './start.js'
+import { validationRecord, withBestChoices } from './validation.js'
+
+/** How far each stage has come. A run that is given one goes on to the same result as if it had never stopped. */
+export type Checkpoint = Readonly<Partial<Record<StageName, Progress>>>
+
+export interface TrainingWatch extends Pick<StageWatch, 'onStep' | 'signal'> {
+  readonly onCheckpoint?: (checkpoint: Checkpoint) => Promise<void>
+  readonly onWarning?: (message: string) => void
+}
+
+export const historyOf = ({ pretraining, episodes }: Checkpoint): EpochRecord[] => [
+  ...(pretraining?.history ?? []),
+  ...(episodes?.history ?? []),
+]
+
+/** Runs a stage from these weights, or from where the checkpoint left it, and gives its best weights. */
+type Perform = (stage: Stage, weights: Named<Tensor>) => Promise<Named<Tensor>>
+
+/** A classifier falls back on the model's own thresholds only when it has this few examples of a class. */
+const RECORDED_SHOTS = 5
+
+const trainHead = async (
+  run: Run,
+  method: Method | undefined,
+  backbone: Model,
+  given: Settings,
+  perform: Perform,
+): Promise<Model> => {
+  const { dataset, plan, settings, workbench } = run
+  const { backend, embed } = workbench
+  const maps = dataset.kind === 'images' && (method?.readsMaps?.(backbone) ?? false)
+  const embedded = await embed(plan.embedded.items, backbone, maps)
+  const centred = { ...backbone, weights: { [FEATURE_MEAN]: meanFeature(embedded.features), ...backbone.weights } }
+  if (method === undefined) return centred
+
+  const { training } = method
+  const data = {
+    ...plan.embedded,
+    features: embedded.features,
+    classes: plan.embedded.classes.length,
+    mapShape: embedded.maps?.shape.slice(1),
+  }
+  const initial = training?.init(backend, split(keyOf(settings.seed), 'head'), centred, data) ?? centred
+  unwrap(method.check(initial, embedded.features.shape[1]))
+  const frozenTable = jointImages(run) ? undefined : await embed(plan.validation.items, initial, maps)
+  const tableOf = async (model: Model): Promise<Table<Tensor>> =>
+    frozenTable ?? embed(plan.validation.items, model, maps)
+  const loss = training?.loss
+  const stage = training && loss && episodic(run, method, { ...training, loss }, initial, embedded, tableOf)
+  const trained = stage ? { ...initial, weights: await perform(stage, initial.weights) } : initial
+
+  const table = await tableOf(trained)
+  const episodesAt = (...shots: readonly number[]): ReturnType<typeof validationEpisodes> =>
+    validationEpisodes(plan, settings, shots, settings.validationEpisodes)
+  const chosen = withBestChoices(backend, method, trained, { table, episodes: episodesAt(1, settings.shots) }, given)
+  if (!hasTransform(chosen.weights)) return chosen
+  const validation = range(Math.min(RECORDED_SHOTS, settings.shots), 1).map((shots) =>
+    validationRecord(backend, chosen, { table, episodes: episodesAt(shots) }, shots),
+  )
+  return { ...chosen, validation }
+}
+
+/** Every setting of a run: the trainer's defaults, under the method's, under the user's. */
+export const settingsFor = (recipe: Recipe): Settings => {
+  const pretrained: Settings = recipe.init && hasBackbone(recipe.init) ? { pretrainEpochs: 0 } : {}
+  const chosen = { ...recipe.method?.training?.defaults?.(presetFor(recipe)), ...pretrained, ...recipe.settings }
+  return { ...chosen, ...unwrap(trainingSettings(chosen)) }
+}
+
+const prepare = (dataset: Dataset, classes: Split | undefined, recipe: Recipe, workbench: Workbench): Run => {
+  const settings = unwrap(trainingSettings(settingsFor(recipe)))
+  const plan = planOf(dataset, classes, settings)
+  const training = recipe.method?.training
+  // Drawing the first episodes refuses too little data before any work is done.
+  validationEpisodes(plan, settings, [settings.shots], 1)
+  if (training?.loss) {
+    const fixed = training.opponents && settings.opponents === 'fixed' && plan.training.pool.open.length > 0
+    const subset = { ...plan.training, pool: fixed ? plan.training.pool : withFreshOpponents(plan.training.pool) }
+    episodesOf(
+      'training',
+      subset,
+      { ...settings, unknownWays: training.opponents ? settings.unknownWays : 0 },
+      settings.seed,
+    )
+  }
+  if (plan.training.classes.length < 2)
+    unwrap(refuse('TooFewClasses', 'training needs at least 2 classes, but found 1'))
+  return { dataset, plan, settings, workbench }
+}
+
+/**
+ * Pre-trains a backbone if the data are pictures, trains the method on episodes, and settles its test-time choices
+ * on the validation classes. Rejects with a `MetError` for unfit data or settings, and if training diverges.
+ */
+export const train = async (
+  dataset: Dataset,
+  classes: Split | undefined,
+  recipe: Recipe,
+  workbench: Workbench,
+  { onCheckpoint, onWarning, ...watch }: TrainingWatch = {},
+  resumed: Checkpoint = {},
+): Promise<Model> => {
+  const run = prepare(dataset, classes, recipe, workbench)
+  const all = settingsFor(recipe)
+  const start = startingModel(dataset, recipe, all, run.settings)
+  if (run.plan.validatesOnTraining)
+    onWarning?.('there are no validation classes, so the training classes validate and the figures will be too high')
+
+  let checkpoint = resumed
+  const perform: Perform = async (stage, weights) => {
+    const onEpoch = async (progress: Progress): Promise<void> => {
+      checkpoint = { ...checkpoint, [stage.name]: progress }
+      await onCheckpoint?.(checkpoint)
+      const [{ epoch, accuracy, collapsed }] = progress.history.slice(-1)
+      if (collapsed)
+        onWarning?.(
+          `epoch ${epoch} of ${stage.name} collapsed: validation accuracy is ${accuracy.toFixed(1)}%, no better than chance`,
+        )
+    }
+    return (await runStage(stage, checkpoint[stage.name] ?? beginStage(stage, weights), { ...watch, onEpoch })).best
+  }
+
+  const needsClassifier =
+    dataset.kind === 'images' && (run.settings.pretrainEpochs > 0 || run.settings.classifierWeight > 0)
+  const classifier = needsClassifier ? withClassifier(run, start) : start
+  const backbone =
+    dataset.kind === 'images' && run.settings.pretrainEpochs > 0
+      ? { ...classifier, weights: await perform(pretraining(run, dataset, classifier), classifier.weights) }
+      : classifier
+  const model = await trainHead(run, recipe.method, backbone, recipe.settings, perform)
+  return {
+    ...model,
+    // A backbone alone keeps its last layer, for a later run that trains with `classifierWeight`.
+    weights: filterNamed(model.weights, (name) => recipe.method === undefined || name !== CLASSIFIER),
+    settings: modelSettings(model.settings),
+    training: all,
+  }
+}

@@ -1,0 +1,102 @@
+import type { Backend } from '../core/backend.js'
+import { meanOf, range } from '../core/collections.js'
+import { partitionQueries, type Episode } from '../core/episode.js'
+import type { Model, Settings, ValidationRecord } from '../core/model.js'
+import type { Tensor } from '../core/tensor.js'
+import { mapPredictions, predictEpisodes } from '../evaluation/predict.js'
+import { summarise } from '../evaluation/summary.js'
+import { metVariant } from '../methods/met.js'
+import type { Method, Table } from '../methods/method.js'
+import type { TrainingSettings } from './settings.js'
+
+/** How a model did on the validation episodes. `merit` is what the best epoch is chosen by. */
+export interface Verdict {
+  readonly accuracy: number
+  readonly auroc: number
+  readonly merit: number
+  /** Whether accuracy is no better than guessing. */
+  readonly collapsed: boolean
+}
+
+/** Episodes with the table that they point into. */
+export interface Trial {
+  readonly table: Table<Tensor>
+  readonly episodes: readonly Episode[]
+}
+
+/** Accuracy within this many points of chance counts as a collapse. */
+const COLLAPSE_MARGIN = 2
+
+export const judge = (
+  backend: Backend,
+  method: Method,
+  model: Model,
+  { table, episodes }: Trial,
+  select: TrainingSettings['select'],
+): Verdict => {
+  const predictions = predictEpisodes(backend, method, model, table, episodes)
+  if (!predictions.every(({ scores }) => scores.every(Number.isFinite))) {
+    return { accuracy: NaN, auroc: NaN, merit: NaN, collapsed: true }
+  }
+  const summary = summarise(episodes, predictions)
+  const [accuracy, auroc] = [summary.accuracy.mean, summary.auroc.mean]
+  const merit = { accuracy, auroc, both: meanOf([accuracy, auroc]) }[select]
+  return { accuracy, auroc, merit, collapsed: accuracy < 100 / episodes[0].ways + COLLAPSE_MARGIN }
+}
+
+const withSettings = (model: Model, settings: Settings): Model => ({
+  ...model,
+  settings: { ...model.settings, ...settings },
+})
+
+/** The model with the best of each group of the method's test-time choices. What the user has set stays as it is. */
+export const withBestChoices = (
+  backend: Backend,
+  method: Method,
+  trained: Model,
+  trial: Trial,
+  fixed: Settings,
+): Model =>
+  (method.training?.choices?.(trained) ?? []).reduce((model, group) => {
+    const allowed = group.filter((choice) =>
+      Object.keys(choice).every((name) => !(name in fixed) || fixed[name] === choice[name]),
+    )
+    const candidates = allowed.map((choice) => withSettings(model, choice))
+    if (candidates.length < 2) return candidates[0] ?? model
+    const merits = candidates.map((candidate) => judge(backend, method, candidate, trial, 'both').merit || 0)
+    return candidates[merits.indexOf(Math.max(...merits))]
+  }, trained)
+
+const percentiles = (values: readonly number[]): number[] => {
+  const sorted = Float64Array.from(values).sort()
+  return range(101).map((percent) => sorted[Math.ceil((percent / 100) * (sorted.length - 1))])
+}
+
+/** The EVR and the known queries' scores that a classifier with this many shots can expect. */
+export const validationRecord = (
+  backend: Backend,
+  model: Model,
+  { table, episodes }: Trial,
+  shots: number,
+): ValidationRecord => {
+  const predict = (settings: Settings): Method => metVariant('met', settings)
+  const ratios = mapPredictions(
+    backend,
+    predict({}),
+    model,
+    table,
+    episodes,
+    ({ read }, { details = {} }) => read(details.evr).data[0],
+  )
+  const evr = percentiles(ratios)[50]
+  const known = mapPredictions(
+    backend,
+    predict({ evr }),
+    model,
+    table,
+    episodes,
+    ({ gather, read }, { score }, { queryLabels }) =>
+      Array.from(read(gather(score, partitionQueries(queryLabels).known)).data),
+  )
+  return { shots, evr, scores: percentiles(known.flat()) }
+}
