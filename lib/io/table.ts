@@ -128,8 +128,8 @@ export const readRecords = <A>(
 const FORMULA = /^'*[=+\-@]/
 
 /** CSV in which a spreadsheet runs no cell as a formula: such a cell gets a leading apostrophe. */
-export const formatCsv = (rows: readonly (readonly string[])[]): string =>
-  `${Papa.unparse(rows as string[][], { newline: '\n', escapeFormulae: FORMULA })}\n`
+export const formatCsv = (rows: readonly (readonly (string | number)[])[]): string =>
+  `${Papa.unparse([...rows], { newline: '\n', escapeFormulae: FORMULA })}\n`
 
 /** A cell as it was before `formatCsv`. */
 export const unescaped = (cell: string): string => (cell.startsWith("'") && FORMULA.test(cell) ? cell.slice(1) : cell)

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { Part } from '../../core/dataset.js'
+import type { Part, Split } from '../../core/dataset.js'
 import { unwrap } from '../../core/failure.js'
+import { PARTS } from '../../data/make-split.js'
 import { fail, quoted } from '../attempt.js'
 import { CIFAR_RECORD_BYTES } from '../cifar.js'
 import { decodeFileList, decodeNames, decodeParents } from '../lists.js'
@@ -11,7 +12,6 @@ import { contentsOf, statOf, walk } from './folders.js'
 import { classItems, type Layout, type Listing } from './layout.js'
 
 const BAD = 'BadLayout'
-const PARTS: readonly Part[] = ['train', 'val', 'test']
 
 /** The superclass and class numbers of each record of a CIFAR file, read a block at a time. */
 const cifarLabels = async (path: string): Promise<(readonly [number, number])[]> => {
@@ -71,6 +71,9 @@ const assignPart = (parts: Map<string, Part>, root: string, label: string, part:
   parts.set(label, part)
 }
 
+const splitOf = (parts: ReadonlyMap<string, Part>, groups?: ReadonlyMap<string, string>): Split =>
+  [...parts].map(([name, part]) => ({ name, part, ...(groups?.has(name) && { group: groups.get(name) }) }))
+
 /** One folder `images`, and a list of file names and labels for each part. */
 const miniImageNet: Layout = async (root, { folders }) => {
   const lists = folders.includes('images') ? partLists(root, ['', 'split']) : undefined
@@ -86,7 +89,7 @@ const miniImageNet: Layout = async (root, { folders }) => {
       items.push({ path, label })
     }
   }
-  return items.length > 0 ? { items, parts } : fail(BAD, `${root}: its lists name no pictures`)
+  return items.length > 0 ? { items, split: splitOf(parts) } : fail(BAD, `${root}: its lists name no pictures`)
 }
 
 const isWordNetId = (name: string): boolean => /^n\d{8}$/.test(name)
@@ -110,7 +113,7 @@ const tieredImageNet: Layout = async (root, { folders }) => {
       groups.set(label, category)
     }
   }
-  return { items, parts, groups }
+  return { items, split: splitOf(parts, groups), groups }
 }
 
 /** The folders that the archives of CIFAR-100 and Caltech-101 unpack to. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import type { Part } from '../../core/dataset.js'
+import type { Split } from '../../core/dataset.js'
 import { className } from '../../data/catalogue.js'
 import { fail, quoted } from '../attempt.js'
 import { walk, type Contents, type Folder } from './folders.js'
@@ -7,7 +7,8 @@ import type { Source } from './image-set.js'
 
 /** What a folder says of its classes besides their pictures, by class name. `met split` starts from this. */
 export interface Annotations {
-  readonly parts?: ReadonlyMap<string, Part>
+  /** The division into parts that comes with miniImageNet and tieredImageNet. It has no roles. */
+  readonly split?: Split
   readonly groups?: ReadonlyMap<string, string>
   /** What was left out, for the user to hear of. */
   readonly warnings?: readonly string[]
