@@ -16,14 +16,26 @@ export const chromiumPath =
 export const withChromium = (test) => (name, body) =>
   chromiumPath ? test(name, body) : console.log(`skipped: ${name} (install Chromium or set CHROMIUM to run it)`)
 
-/** The software Vulkan driver that ships with Chromium, which gives Node a WebGPU adapter without a GPU. */
-export const softwareVulkan =
+const softwareVulkan =
   chromiumPath &&
   ['.', '../lib/chromium', '../lib/chromium-browser']
     .map((folder) => join(dirname(realpathSync(chromiumPath)), folder, 'vk_swiftshader_icd.json'))
     .find(existsSync)
 
-const SOFTWARE_GPU = ['--enable-unsafe-webgpu', '--enable-unsafe-swiftshader', '--use-angle=swiftshader']
+/** An environment in which Node has a WebGPU adapter without a GPU: the Vulkan loader and driver that Chromium ships. */
+export const softwareGpuEnvironment = softwareVulkan && {
+  ...process.env,
+  VK_DRIVER_FILES: softwareVulkan,
+  VK_ICD_FILENAMES: softwareVulkan,
+  LD_LIBRARY_PATH: dirname(softwareVulkan),
+}
+
+const SOFTWARE_GPU = [
+  '--enable-unsafe-webgpu',
+  '--enable-unsafe-swiftshader',
+  '--use-angle=swiftshader',
+  '--use-webgpu-adapter=swiftshader',
+]
 
 /** Headless Chromium, as Playwright's `Browser`. With `gpu`, WebGL2 and WebGPU run on its software renderer. */
 export const launchChromium = ({ gpu = false } = {}) =>

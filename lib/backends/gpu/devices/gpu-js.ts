@@ -1,0 +1,41 @@
+/** A gpu.js kernel whose results stay on the device. */
+export interface Kernel<Handle> {
+  (...values: readonly (Handle | number)[]): Handle | Promise<Handle>
+  destroy(): void
+}
+
+export interface Compiler {
+  createKernel<Handle>(source: string, settings: object): Kernel<Handle>
+}
+
+/** The part of gpu.js that is used. Its own typings leave some of it out, and an optional package cannot be relied on. */
+export interface GpuJs {
+  readonly GPU: new (settings: object) => Compiler
+  readonly WebGPUContext: { acquire(): Promise<unknown> }
+  readonly WebGPUBufferResult: new (settings: object) => unknown
+  readonly utils: { closestSquareDimensions(texels: number): Int32Array }
+}
+
+/** Thrown when the optional package is absent. */
+export class MissingLibrary extends Error {}
+
+export const loadGpuJs = (): Promise<GpuJs> =>
+  import('gpu.js').then(
+    (module) => module.default as unknown as GpuJs,
+    (cause: unknown) => Promise.reject(new MissingLibrary('gpu.js did not load', { cause })),
+  )
+
+/** The settings of a kernel that makes `quads` quads. Each overrides a default of gpu.js that would give wrong numbers. */
+export const settingsFor = (quads: number): object => ({
+  output: [quads],
+  returnType: 'Array(4)',
+  precision: 'single',
+  tactic: 'precision',
+  pipeline: true,
+  immutable: true,
+  fixIntegerDivisionAccuracy: false,
+  loopMaxIterations: 2 ** 30,
+  onRequestFallback: () => {
+    throw new Error('gpu.js would have run a kernel on the CPU')
+  },
+})

@@ -1,0 +1,64 @@
+import type { Operand } from '../../../core/ops.js'
+import { broadcastShape, broadcastStrides, reductionOf, type Shape } from '../../../core/shape.js'
+import { filled } from '../../../core/tensor.js'
+import { constant, kernel, type Lazy } from '../graph.js'
+import { coordinates, eachNumber, HERE, strided } from './source.js'
+
+const shapeOf = (x: Operand<Lazy>): Shape => (typeof x === 'number' ? [] : x.shape)
+
+/**
+ * A `formula` in u and v, number by number, with broadcasting.
+ * A plain number is an argument of the kernel and not part of its text, so a new rate or scale compiles nothing.
+ */
+export const binary =
+  (formula: string) =>
+  (a: Operand<Lazy>, b: Operand<Lazy>): Lazy => {
+    const shape = broadcastShape(shapeOf(a), shapeOf(b))
+    return kernel(
+      shape,
+      { a, b },
+      ({ number }) => {
+        const read = (name: string, x: Operand<Lazy>): string =>
+          typeof x === 'number' ? name : number(name, strided(HERE, shape, broadcastStrides(x.shape, shape)))
+        return eachNumber(formula, `const u = ${read('a', a)}; const v = ${read('b', b)};`)
+      },
+      formula,
+    )
+  }
+
+export const unary =
+  (name: 'exp' | 'log' | 'sqrt') =>
+  (x: Lazy): Lazy =>
+    kernel(x.shape, { x }, ({ number }) => eachNumber(`Math.${name}(${number('x', HERE)})`), name)
+
+/** A long axis is reduced in rounds of this many, which keeps a card busy and the rounding error small. */
+const RUN = 64
+
+/** A reduction by a `formula` in `total` and `next`. */
+export const reduction =
+  (formula: string, identity: number) =>
+  (x: Lazy, axis: number, keep?: boolean): Lazy => {
+    const { outer, length, inner, shape } = reductionOf(x.shape, axis, keep)
+    if (length === 0) return constant(filled(shape, identity))
+    if (length === 1) return { shape, step: x.step }
+    const runs = Math.ceil(length / RUN)
+    // Run r takes r, r + runs, r + 2 · runs, …, so neighbouring threads read neighbouring numbers.
+    const [, run] = coordinates(HERE, [outer, runs, inner])
+    const first = strided(HERE, [outer, runs, inner], [length * inner, inner, 1])
+    const partial = kernel([outer, runs, inner], { x }, ({ number }) =>
+      eachNumber(
+        'total',
+        `
+    let total = ${number('x', first)};
+    for (let n = 1; n < ${Math.ceil(length / runs)}; n++) {
+      if (${length % runs === 0 ? 'true' : `${run} + n * ${runs} < ${length}`}) {
+        const next = ${number('x', `${first} + n * ${runs * inner}`)};
+        total = ${formula};
+      }
+    }`,
+      ),
+    )
+    return { shape, step: reduction(formula, identity)(partial, 1).step }
+  }
+
+export const sum = reduction('total + next', 0)

@@ -1,0 +1,125 @@
+import type { Activation, Affine } from '../../../core/ops.js'
+import { convolutionOf, mismatch, sameShape, type Convolution, type Shape, type Window } from '../../../core/shape.js'
+import type { Lazy } from '../graph.js'
+import { sum } from './arithmetic.js'
+import { contract, type Contraction } from './contraction.js'
+import { permute } from './layout.js'
+import { maxPool } from './pooling.js'
+import { checkCount } from './source.js'
+
+const sizesOf = (maps: Shape, filters: Shape, window: Window): Convolution => {
+  const sizes = convolutionOf(maps, filters, window)
+  checkCount(sizes.images * Math.max(sizes.height * sizes.width, sizes.outHeight * sizes.outWidth), 'pixels')
+  return sizes
+}
+
+const forward = (maps: Lazy, filters: Lazy, window: Window): Contraction => {
+  const sizes = sizesOf(maps.shape, filters.shape, window)
+  const { images, height, width, inputs, outputs, side, stride, padding, outHeight, outWidth } = sizes
+  const taps = side * side
+  return {
+    rows: { image: images, y: outHeight, x: outWidth },
+    operands: { maps },
+    right: { value: filters, shape: [taps, inputs], strides: [1, taps], columns: outputs, columnStride: inputs * taps },
+    loops: ({ number }, accumulate) => `
+      for (let down = 0; down < ${side}; down++) {
+        for (let across = 0; across < ${side}; across++) {
+          const sourceY = y * ${stride} + down - ${padding};
+          const sourceX = x * ${stride} + across - ${padding};
+          if (sourceY >= 0 && sourceY < ${height} && sourceX >= 0 && sourceX < ${width}) {
+            const pixel = (image * ${height} + sourceY) * ${width} + sourceX;
+            for (let i = 0; i < ${inputs}; i++) {
+              ${accumulate(number('maps', `whole(pixel) * ${inputs} + i`), `(down * ${side} + across) * ${inputs} + i`)}
+            }
+          }
+        }
+      }`,
+  }
+}
+
+export const convolve = (maps: Lazy, filters: Lazy, window: Window): Lazy => contract(forward(maps, filters, window))
+
+/** The batch norm, the residual and the activation are applied to the tile before it is written. */
+export const convolutionLayer = (
+  maps: Lazy,
+  filters: Lazy,
+  window: Window,
+  { scale, shift }: Affine<Lazy>,
+  { residual, slope, pool }: Activation<Lazy>,
+): Lazy => {
+  const { shape, outputs } = convolutionOf(maps.shape, filters.shape, window)
+  const given = [scale.shape, shift.shape, residual?.shape ?? shape]
+  if (![[outputs], [outputs], shape].every((needed, at) => sameShape(given[at], needed))) {
+    mismatch('convolutionLayer', shape, ...given)
+  }
+  const activated = contract({
+    ...forward(maps, filters, window),
+    operands: { maps, scale, shift, slope, ...(residual && { residual }) },
+    finish: ({ number }, total, column, position) => `
+      ${total} = ${total} * ${number('scale', column)} + ${number('shift', column)};
+      ${residual ? `${total} += ${number('residual', position)};` : ''}
+      ${total} = Math.max(${total}, ${total} * slope);`,
+  })
+  return pool ? maxPool(activated) : activated
+}
+
+export const convolveMapsGradient = (upstream: Lazy, filters: Lazy, maps: Shape, window: Window): Lazy => {
+  const sizes = sizesOf(maps, filters.shape, window)
+  const { images, height, width, inputs, outputs, side, stride, padding, outHeight, outWidth } = sizes
+  const taps = side * side
+  return contract({
+    rows: { image: images, y: height, x: width },
+    operands: { upstream },
+    right: { value: filters, shape: [taps, outputs], strides: [1, inputs * taps], columns: inputs, columnStride: taps },
+    loops: ({ number }, accumulate) => `
+      for (let down = 0; down < ${side}; down++) {
+        for (let across = 0; across < ${side}; across++) {
+          const top = y + ${padding} - down;
+          const left = x + ${padding} - across;
+          const outY = quot(Math.abs(top), ${stride});
+          const outX = quot(Math.abs(left), ${stride});
+          if (outY * ${stride} === top && outY < ${outHeight} && outX * ${stride} === left && outX < ${outWidth}) {
+            const pixel = (image * ${outHeight} + outY) * ${outWidth} + outX;
+            for (let o = 0; o < ${outputs}; o++) {
+              ${accumulate(number('upstream', `whole(pixel) * ${outputs} + o`), `(down * ${side} + across) * ${outputs} + o`)}
+            }
+          }
+        }
+      }`,
+  })
+}
+
+/** About as many threads as a large card runs at once. */
+const BUSY_THREADS = 2 ** 18
+
+/** Few weights each sum over many pixels, so the lines of the maps are shared among parts, which are then added. */
+export const convolveFiltersGradient = (upstream: Lazy, maps: Lazy, filters: Shape, window: Window): Lazy => {
+  const sizes = sizesOf(maps.shape, filters, window)
+  const { images, height, width, inputs, outputs, side, stride, padding, outHeight, outWidth } = sizes
+  const lines = images * outHeight
+  const linesInPart = Math.max(
+    1,
+    Math.min(lines, Math.ceil((lines * inputs * side * side * outputs) / 4 / BUSY_THREADS)),
+  )
+  const parts = contract({
+    rows: { part: Math.ceil(lines / linesInPart), down: side, across: side, channel: inputs },
+    operands: { maps },
+    right: { value: upstream, shape: [lines * outWidth], strides: [outputs], columns: outputs, columnStride: 1 },
+    loops: ({ number }, accumulate) => `
+      for (let n = 0; n < ${linesInPart}; n++) {
+        const line = part * ${linesInPart} + n;
+        const image = quot(line, ${outHeight});
+        const sourceY = (line - image * ${outHeight}) * ${stride} + down - ${padding};
+        if (line < ${lines} && sourceY >= 0 && sourceY < ${height}) {
+          for (let x = 0; x < ${outWidth}; x++) {
+            const sourceX = across + x * ${stride} - ${padding};
+            if (sourceX >= 0 && sourceX < ${width}) {
+              const pixel = (image * ${height} + sourceY) * ${width} + sourceX;
+              ${accumulate(number('maps', `whole(pixel) * ${inputs} + whole(channel)`), `whole(line) * ${outWidth} + x`)}
+            }
+          }
+        }
+      }`,
+  })
+  return permute(sum(parts, 0), [3, 2, 0, 1])
+}

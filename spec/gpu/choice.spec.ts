@@ -1,0 +1,70 @@
+import { spawnSync } from 'node:child_process'
+import { cpSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { test } from 'uvu'
+import * as assert from 'uvu/assert'
+import { openGpu } from '../../lib/gpu.js'
+import { openEngine } from '../../lib/io/node/engine.js'
+import { softwareGpuEnvironment } from '../support/browser.js'
+import { MAIN, scratch } from '../support/command.js'
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url))
+const TINY = ['convolution', '--images', '1', '--image-size', '4', '--channels', '4', '--seconds', '0.01', '--json']
+
+const bench = (backend, env, main = MAIN) =>
+  spawnSync(process.execPath, [main, 'bench', ...TINY, '--backend', backend], { encoding: 'utf8', env })
+
+const assertRefused = ({ status, stdout, stderr }, message) => {
+  assert.equal([status, stdout], [2, ''])
+  assert.is(stderr.trim().split('\n').length, 1, stderr)
+  assert.match(stderr, message)
+}
+
+const assertRanOn = ({ status, stdout, stderr }, name) => {
+  assert.is(status, 0, stderr)
+  assert.not.match(stderr, /warning|vulkan/i)
+  assert.is(JSON.parse(stdout).results[0].backend, name)
+}
+
+const when = (possible, name, body) => (possible ? test(name, body) : console.log(`skipped: ${name}`))
+
+test('heads run on the reference only when it is asked for, and an unknown backend is refused', async () => {
+  for (const name of ['reference', 'wasm']) {
+    const { engine, backend } = (await openEngine(name)).right
+    assert.equal([engine.name, backend.name], [name, name])
+  }
+  assert.match((await openEngine('cuda')).left.message, 'choose from reference, wasm, gpu, auto')
+})
+
+test('with neither WebGPU nor WebGL2, opening a GPU gives a reason and does not throw', async () => {
+  assert.equal((await openGpu()).left, { _tag: 'NoGpu', message: 'no GPU was found: use the wasm backend' })
+})
+
+when(process.platform === 'linux', 'without a driver, gpu is one plain error and auto is silently wasm', () => {
+  const nowhere = join(scratch(), 'none.json')
+  const env = { ...process.env, VK_DRIVER_FILES: nowhere, VK_ICD_FILENAMES: nowhere }
+  assertRefused(bench('gpu', env), 'met: no GPU was found')
+  assertRanOn(bench('auto', env), 'wasm')
+})
+
+when(softwareGpuEnvironment, 'a software renderer serves gpu only when it is allowed, and auto never', () => {
+  const allowed = { ...softwareGpuEnvironment, MET_SOFTWARE_GPU: '1' }
+  assertRefused(bench('gpu', softwareGpuEnvironment), 'only a software renderer')
+  assertRanOn(bench('gpu', allowed), 'gpu (webgpu, software)')
+  assertRanOn(bench('auto', allowed), 'wasm')
+})
+
+test('without the optional packages, gpu says what to install and auto is wasm', () => {
+  const copy = scratch()
+  for (const part of ['dist', 'package.json']) cpSync(join(ROOT, part), join(copy, part), { recursive: true })
+  mkdirSync(join(copy, 'node_modules'))
+  for (const name of readdirSync(join(ROOT, 'node_modules')).filter((name) => !['gpu.js', 'webgpu'].includes(name))) {
+    symlinkSync(join(ROOT, 'node_modules', name), join(copy, 'node_modules', name), 'junction')
+  }
+  const main = join(copy, 'dist/cli/main.js')
+  assertRefused(bench('gpu', process.env, main), 'npm install gpu.js webgpu')
+  assertRanOn(bench('auto', process.env, main), 'wasm')
+})
+
+test.run()

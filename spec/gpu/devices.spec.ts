@@ -1,0 +1,146 @@
+import { execFileSync } from 'node:child_process'
+import { readdirSync, readFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+import { build } from 'esbuild'
+import { suite } from 'uvu'
+import * as assert from 'uvu/assert'
+import { reference } from '../../lib/backends/reference/index.js'
+import { unwrap } from '../../lib/core/failure.js'
+import { decodeSafetensors } from '../../lib/io/safetensors.js'
+import { chromiumPath, launchChromium, serve, softwareGpuEnvironment } from '../support/browser.js'
+import { assertClose } from '../support/close.js'
+import { againstReference, byHand } from './cases.js'
+
+const TOLERANCE = 1e-4
+const here = (path) => fileURLToPath(new URL(path, import.meta.url))
+const vector = (file) => here(`../vectors/backbones/${file}`)
+
+const PAGE_SCRIPT = `
+  import { autoEngine, openGpu } from '../../lib/gpu.js'
+  import { runOnDevice } from './on-device.js'
+  const load = async (file) => new Uint8Array(await (await fetch(file)).arrayBuffer())
+  globalThis.report = async (mode) => ({
+    ...(await runOnDevice((options) => openGpu({ ...options, mode }), load)),
+    auto: (await autoEngine()).name,
+  })`
+
+/** The page is a minified bundle, under a policy that forbids building code from strings. */
+const inChromium = (mode) => async () => {
+  const stdin = { contents: PAGE_SCRIPT, resolveDir: here('.') }
+  const { outputFiles } = await build({ stdin, bundle: true, minify: true, format: 'esm', write: false })
+  const site = await serve(
+    {
+      '/': '<script type="module" src="app.js"></script>',
+      '/app.js': outputFiles[0].contents,
+      ...Object.fromEntries(readdirSync(vector('')).map((file) => [`/${file}`, { file: vector(file) }])),
+    },
+    { 'content-security-policy': "script-src 'self' 'wasm-unsafe-eval'" },
+  )
+  const browser = await launchChromium({ gpu: true })
+  try {
+    const page = await browser.newPage()
+    await page.goto(site.url)
+    return JSON.parse(await page.evaluate(async (asked) => JSON.stringify(await globalThis.report(asked)), mode))
+  } finally {
+    await browser.close()
+    site.close()
+  }
+}
+
+const inNode = () =>
+  JSON.parse(
+    execFileSync(process.execPath, ['--import', 'tsx', here('in-node.ts')], {
+      env: softwareGpuEnvironment,
+      maxBuffer: 2 ** 28,
+      timeout: 300_000,
+    }),
+  )
+
+const expected = {}
+
+for (const [place, mode, available, run] of [
+  ['Node', 'webgpu', softwareGpuEnvironment, inNode],
+  ['Chromium', 'webgpu', chromiumPath, inChromium('webgpu')],
+  ['Chromium', 'webgl2', chromiumPath, inChromium('webgl2')],
+]) {
+  if (!available) {
+    console.log(`skipped: the GPU kernels on ${mode} in ${place} (install Chromium or set CHROMIUM to run them)`)
+    continue
+  }
+  const test = suite(`${mode} in ${place}`)
+  let running
+  const check = (name, body) => test(name, async () => body(await (running ??= run())))
+
+  check('a software renderer is named as one, and is never taken unasked', ({ name, unasked, auto, globalsKept }) => {
+    assert.is(name, `gpu (${mode}, software)`)
+    assert.is(unasked._tag, 'NoGpu')
+    assert.match(unasked.message, /only a software renderer \(.*swiftshader/i)
+    if (place === 'Node') assert.ok(globalsKept)
+    else assert.is(auto, 'wasm')
+  })
+
+  for (const [name, compute] of Object.entries(againstReference)) {
+    check(`matches the reference: ${name}`, async ({ cases }) => {
+      assert.not(cases[name].error, cases[name].error)
+      const wanted = await (expected[name] ??= reference.evaluate(compute))
+      assert.equal(
+        cases[name].map(({ shape }) => shape),
+        wanted.map(({ shape }) => [...shape]),
+      )
+      wanted.forEach((value, at) => assertClose(cases[name][at], value, TOLERANCE, { label: `result ${at}` }))
+    })
+  }
+
+  for (const [name, [, answers]] of Object.entries(byHand)) {
+    check(name, ({ cases }) => {
+      assert.not(cases[name].error, cases[name].error)
+      assert.equal(
+        cases[name].map(({ data }) => data),
+        answers,
+      )
+    })
+  }
+
+  check('the three backbones, and the gradients of Conv-4 in training, match PyTorch', ({ backbones }) => {
+    assert.equal(
+      Object.values(backbones).map((fields) => Object.keys(fields).length),
+      [9, 1, 1],
+    )
+    for (const [name, fields] of Object.entries(backbones)) {
+      const { tensors } = unwrap(decodeSafetensors(readFileSync(vector(`${name}-expected.safetensors`))))
+      for (const [field, value] of Object.entries(fields)) {
+        assertClose(value, tensors[field], TOLERANCE, { label: `${name} ${field}` })
+      }
+    }
+  })
+
+  check('after the first pass, a backbone costs one upload, one readback and no more memory', ({ repeated }) => {
+    const [first, , third] = repeated.usages
+    assert.equal(third, { ...first, peakBytes: third.peakBytes, uploads: first.uploads + 2, readbacks: 3 })
+    assert.equal(repeated.features[2], repeated.features[0])
+    assert.not.equal(repeated.features[1], repeated.features[0])
+  })
+
+  check('closing frees everything, and later passes are refused', ({ repeated: { usages, closed, afterClosing } }) => {
+    assert.ok(usages[2].bytes > 0 && usages[2].kernels > 0)
+    assert.equal([closed.bytes, closed.kernels], [0, 0])
+    assert.match(afterClosing, 'has been closed')
+  })
+
+  check('kernels and weights keep within their bounds, with passes asked for at once', ({ bounded }) => {
+    const { sizes, results, usage } = bounded
+    sizes.forEach((size, at) => assert.equal(results[at].data, new Array(size).fill(2 * size)))
+    assert.is(usage.kernels, 3)
+    assert.ok(usage.bytes > 0 && usage.bytes <= 800, `${usage.bytes} bytes`)
+  })
+
+  check('a refused pass says why, and the next frees each value after its last use', ({ misuse }) => {
+    assert.match(misuse.reading, 'cannot read a value midway')
+    assert.match(misuse.tooLarge, 'one value needs 40000000000 bytes')
+    const { end, usage } = misuse.afterwards
+    assert.is(end, (99 * 100) / 2)
+    assert.equal([usage.peakBytes, usage.bytes, usage.compilations], [8000, 0, 1])
+  })
+
+  test.run()
+}
