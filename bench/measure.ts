@@ -1,21 +1,7 @@
+import { median, secondsPerCall } from '../lib/benchmarks/timing.js'
 import { range } from '../lib/core/collections.js'
 
 export type Work = () => unknown
-
-export const median = (values: readonly number[]): number => {
-  const sorted = values.toSorted((a, b) => a - b)
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2
-}
-
-/** The mean seconds of a call, over as many calls as fill `least` seconds (one, if that is 0). */
-export const secondsPerCall = async (work: Work, least = 0): Promise<number> => {
-  const begun = performance.now()
-  for (let calls = 1; ; calls++) {
-    await work()
-    const seconds = (performance.now() - begun) / 1000
-    if (seconds >= least) return seconds / calls
-  }
-}
 
 const WARM_UP_SECONDS = 1
 const TURN_SECONDS = 0.25

@@ -2,14 +2,13 @@
 import { Command, Option } from 'commander'
 import { wasm } from '../lib/backends/wasm/index.js'
 import { fullBackbone, noise, randomEncoder } from '../lib/benchmarks/inputs.js'
+import { median } from '../lib/benchmarks/timing.js'
 import { count } from '../lib/cli/arguments.js'
 import { formatTable, printJson } from '../lib/cli/terminal.js'
 import { describeMachine, thisMachine } from '../lib/io/node/machine.js'
-import { checkAgreement, interleaved, median, ratioOf } from './measure.js'
+import { checkAgreement, interleaved, ratioOf } from './measure.js'
 import { onnxRuntime, ours, tensorFlow } from './peers/contenders.js'
-import { WORKLOADS } from './workloads.js'
-
-type WorkloadName = keyof typeof WORKLOADS
+import { WORKLOADS, type WorkloadName } from './workloads.js'
 
 const options = new Command('npm run bench:peers --')
   .addOption(new Option('--workload <names...>', 'run only these').choices(Object.keys(WORKLOADS)))

@@ -11,3 +11,5 @@ export const WORKLOADS = {
   'conv4-32': { backbone: 'conv4', size: 32, batch: 64 },
   'resnet12-84': { backbone: 'resnet12', size: 84, batch: 4 },
 } as const satisfies Record<string, Workload>
+
+export type WorkloadName = keyof typeof WORKLOADS

@@ -17,3 +17,6 @@ export const thisMachine = (): Machine => ({
 
 export const describeMachine = ({ cpu, cores, platform, node }: Machine): string =>
   `${cpu}, ${cores} cores, ${platform}, Node ${node}`
+
+/** The most memory that this process, with all its threads, has had resident so far, in bytes. */
+export const peakMemory = (): number => 1024 * process.resourceUsage().maxRSS

@@ -1,0 +1,78 @@
+// The work that the ratios time. It is the built package, since tsx adds a cost to every closure.
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import sharp from 'sharp'
+import { wasm } from '../../dist/backends/wasm/index.js'
+import { fullBackbone, noise, randomEncoder, randomEpisode, randomHead } from '../../dist/benchmarks/inputs.js'
+import { DEFAULT_SIZES } from '../../dist/benchmarks/operations.js'
+import { range } from '../../dist/core/collections.js'
+import type { Episode } from '../../dist/core/episode.js'
+import type { Model } from '../../dist/core/model.js'
+import { rowOf, type Tensor } from '../../dist/core/tensor.js'
+import { predictEpisodes } from '../../dist/evaluation/predict.js'
+import { classifyMany, enrol, unwrap } from '../../dist/index.js'
+import { openDataset } from '../../dist/io/node/dataset.js'
+import { embedDataset } from '../../dist/io/node/embed.js'
+import { met } from '../../dist/methods/met.js'
+import type { Workload } from '../workloads.js'
+
+const FILES = 100
+
+/** Embeds `count` pictures from PNG files, decoding each anew, with the start of any worker threads included. */
+export const embedding = async ({
+  backbone,
+  size,
+}: Workload): Promise<(count: number, threads: number) => Promise<Tensor>> => {
+  const folder = mkdtempSync(join(tmpdir(), 'met-bench-'))
+  process.on('exit', () => rmSync(folder, { recursive: true }))
+  mkdirSync(join(folder, 'noise'))
+  for (const file of range(FILES)) {
+    const pixels = Uint8Array.from(noise(`picture ${file}`, [size, size, 3], 0, 256).data)
+    await sharp(pixels, { raw: { width: size, height: size, channels: 3 } }).toFile(
+      join(folder, 'noise', `${file}.png`),
+    )
+  }
+  const dataset = unwrap(await openDataset(folder))
+  const { model } = randomEncoder(fullBackbone(backbone), size)
+  return async (count, threads) => {
+    const items = range(count).map((item) => item % FILES)
+    return unwrap(await embedDataset(dataset, items, model, { engine: wasm, threads })).features
+  }
+}
+
+/** As many features as miniImageNet's test classes have images. */
+const ROWS = 12_000
+
+export interface Evaluation {
+  readonly model: Model
+  readonly features: Tensor
+  readonly episodes: readonly Episode[]
+  /** The scores of the first `count` episodes. */
+  readonly score: (count: number) => readonly { readonly scores: ArrayLike<number> }[]
+}
+
+/** Episodes of 5 ways, 5 shots and 150 queries, at d = 640. */
+export const evaluation = (most: number): Evaluation => {
+  const [model, features] = [randomHead(DEFAULT_SIZES.width), noise('features', [ROWS, DEFAULT_SIZES.width])]
+  const episodes = range(most).map((index) => randomEpisode(DEFAULT_SIZES, ROWS, index))
+  const score: Evaluation['score'] = (count) =>
+    predictEpisodes(wasm, met, model, { features }, episodes.slice(0, count))
+  return { model, features, episodes, score }
+}
+
+/** Classifies `count` feature vectors with a classifier of 5 classes and 5 examples each, at d = 640. */
+export const classifying = async (): Promise<(count: number) => Promise<unknown>> => {
+  const { ways, shots, width } = DEFAULT_SIZES
+  const features = noise('features', [1000, width])
+  const rows = range(1000).map((row) => rowOf(features, row))
+  const examples = range(ways).map((n) => [`${n}`, rows.slice(n * shots, (n + 1) * shots)] as const)
+  const classifier = unwrap(await enrol(examples, { model: randomHead(width) }))
+  return async (count) =>
+    unwrap(
+      await classifyMany(
+        classifier,
+        range(count).map((at) => rows[at % rows.length]),
+      ),
+    )
+}

@@ -1,0 +1,53 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { architectures } from '../backbones/backbone.js'
+import type { Engine } from '../core/backend.js'
+import { refuse, type Result } from '../core/failure.js'
+import { flopsOf } from './flops.js'
+import { operations, type OperationName, type Sizes } from './operations.js'
+import { timeCalls, type Timing } from './timing.js'
+
+export interface Measurement extends Timing {
+  readonly operation: OperationName
+  /** The backend that really ran. */
+  readonly backend: string
+  readonly sizes: string
+  readonly flops: number
+  /** At the warm median. */
+  readonly gigaflopsPerSecond: number
+}
+
+/** 512 MB in float32, so that an operation's few largest values fit the 4 GB of a WebAssembly memory. */
+export const LARGEST_VALUE = 2 ** 27
+
+/** The sizes, if the operation can run at them. */
+export const checkSizes = (name: OperationName, sizes: Sizes): Result<Sizes> => {
+  const { describe, largest } = operations[name]
+  const { smallestInput } = architectures[sizes.backbone]
+  if (name.startsWith('backbone') && sizes.imageSize < smallestInput) {
+    return refuse(
+      'BadSizes',
+      `${sizes.backbone} needs an image size of at least ${smallestInput}, not ${sizes.imageSize}`,
+    )
+  }
+  return largest(sizes) <= LARGEST_VALUE
+    ? E.right(sizes)
+    : refuse(
+        'BadSizes',
+        `${name} at ${describe(sizes)} needs a value of ${largest(sizes)} numbers; the limit is ${LARGEST_VALUE}`,
+      )
+}
+
+/** Times whole calls, with upload and readback. `cold` is truly cold only on an engine that has not yet been used. */
+export const measure = async (
+  engine: Engine,
+  name: OperationName,
+  sizes: Sizes,
+  seconds: number,
+): Promise<Measurement> => {
+  const { describe, prepare } = operations[name]
+  const call = prepare(sizes)
+  const timing = await timeCalls(() => engine.evaluate(call), seconds)
+  const flops = flopsOf(call)
+  const gigaflopsPerSecond = flops / timing.warm.median / 1e6
+  return { operation: name, backend: engine.name, sizes: describe(sizes), ...timing, flops, gigaflopsPerSecond }
+}

@@ -1,0 +1,60 @@
+import Benchmark from 'benchmark'
+
+export const median = (values: readonly number[]): number => {
+  const sorted = values.toSorted((a, b) => a - b)
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2
+}
+
+/** The mean seconds of a call, over as many calls as fill `least` seconds (one, if that is 0). */
+export const secondsPerCall = async (work: () => unknown, least = 0): Promise<number> => {
+  const begun = performance.now()
+  for (let calls = 1; ; calls++) {
+    await work()
+    const seconds = (performance.now() - begun) / 1000
+    if (seconds >= least) return seconds / calls
+  }
+}
+
+/** Milliseconds for one call. A sample is the mean of as many calls as fill about 50 ms. */
+export interface Timing {
+  /** The first call, which compiles kernels and packs weights. It is no part of `warm`. */
+  readonly cold: number
+  readonly warm: {
+    readonly median: number
+    readonly least: number
+    readonly most: number
+    /** The 95% margin of error of the mean, in percent. */
+    readonly margin: number
+    readonly samples: number
+  }
+}
+
+const LEAST_SAMPLES = 3
+
+const sample = (work: () => Promise<unknown>, maxTime: number): Promise<Benchmark.Stats> =>
+  new Promise((resolve, reject) => {
+    const benchmark: Benchmark = new Benchmark({
+      defer: true,
+      maxTime,
+      minSamples: LEAST_SAMPLES,
+      fn: (deferred: Benchmark.Deferred) => work().then(() => deferred.resolve(), reject),
+      onComplete: () => (benchmark.error ? reject(benchmark.error) : resolve(benchmark.stats)),
+    }).run()
+  })
+
+/** Times a first call, warms up for half of `seconds`, then samples for about `seconds`. */
+export const timeCalls = async (work: () => Promise<unknown>, seconds: number): Promise<Timing> => {
+  const cold = await secondsPerCall(work)
+  await secondsPerCall(work, seconds / 2)
+  const { sample: samples, rme } = await sample(work, seconds)
+  return {
+    cold: 1000 * cold,
+    warm: {
+      median: 1000 * median(samples),
+      least: 1000 * Math.min(...samples),
+      most: 1000 * Math.max(...samples),
+      margin: rme,
+      samples: samples.length,
+    },
+  }
+}
