@@ -1,7 +1,7 @@
 import { partitionQueries } from '../core/episode.js'
 import type { Ops } from '../core/ops.js'
-import { expectedLog, logBeta, logGamma } from '../core/special.js'
 import { oneHot } from '../core/tensor.js'
+import { divergenceFromUniform, logOnePlus } from './precise.js'
 import { opinion } from './evidence.js'
 
 /** Eq. (3), the closed-set loss: ln S − ln α_y, summed over the known queries, whose evidence is [Q, N]. */
@@ -20,22 +20,12 @@ export const squaredErrorLoss = <T>(ops: Ops<T>, e: T, labels: readonly number[]
   return mean(sum(add(square(sub(y, m)), div(mul(m, sub(1, m)), add(expand(S, -1), 1))), -1), 0)
 }
 
-/**
- * Eq. (11), the open-set loss, summed over the opponent queries:
- * KL[Dir(α) ‖ Dir(1)] = ln Γ(S) − Σ ln Γ(α_k) − ln Γ(N) + Σ (α_k − 1)(ψ(α_k) − ψ(S)).
- */
-export const openSetLoss = <T>(ops: Ops<T>, e: T): T => {
-  const { add, mul, precisely, shape, sub, sum, total } = ops
-  const [, N] = shape(e)
-  const { alpha } = opinion(ops, e)
-  return total(sub(sum(mul(e, precisely(expectedLog, alpha)), -1), add(precisely(logBeta, alpha), logGamma(N))))
-}
+/** Eq. (11), the open-set loss: KL[Dir(α) ‖ Dir(1)], summed over the opponent queries, whose evidence is [Q, N]. */
+export const openSetLoss = <T>({ precisely, total }: Ops<T>, e: T): T => total(precisely(divergenceFromUniform, e))
 
-/** Eq. (11) in the authors' code: Σ_k α_k ln α_k, averaged. */
-export const alphaLogAlphaLoss = <T>(ops: Ops<T>, e: T): T => {
-  const { alpha } = opinion(ops, e)
-  return ops.mean(ops.sum(ops.mul(alpha, ops.log(alpha)), -1), 0)
-}
+/** Eq. (11) in the authors' code: Σ_k α_k ln α_k, averaged. ln α is taken from e, whose low digits α has lost. */
+export const alphaLogAlphaLoss = <T>({ add, mean, mul, precisely, sum }: Ops<T>, e: T): T =>
+  mean(sum(mul(add(e, 1), precisely(logOnePlus, e)), -1), 0)
 
 /** One reading of Eq. (3) and (11). Kept apart from `Preset`, so that inference does not load the gamma functions. */
 export interface Losses {
