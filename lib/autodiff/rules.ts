@@ -175,10 +175,14 @@ const fusedBatchNorm = <T>(base: Kernels<T>, { record }: Tape<T>): Composites<No
 export const opsOn = <T>(base: Kernels<T>, tape: Tape<T>): Ops<Node<T>> => {
   const primitives = primitivesOn(base, tape)
   const composites = compositesOf(primitives)
+  const definedBatchNorm: typeof composites.batchNorm = (maps, affine, activation) => {
+    const { output, mean, variance } = composites.batchNorm(maps, affine, activation)
+    return { output, mean: untracked(mean.value), variance: untracked(variance.value) }
+  }
   return {
     ...primitives,
     ...composites,
-    batchNorm: fusedBatchNorm(base, tape) ?? composites.batchNorm,
+    batchNorm: fusedBatchNorm(base, tape) ?? definedBatchNorm,
     recomputed: tape.recomputed,
     detach: ({ value }) => untracked(value),
     precisely: (f, x) =>
