@@ -1,0 +1,29 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
+import { Option } from 'commander'
+import * as E from 'fp-ts/lib/Either.js'
+import { flow } from 'fp-ts/lib/function.js'
+import type { Backend } from '../core/backend.js'
+import { unwrap, type Result } from '../core/failure.js'
+import { attempt, failingAs } from '../io/attempt.js'
+import { LIMITS } from '../io/limits.js'
+import { BACKEND_NAMES, openEngine, type BackendName } from '../io/node/engine.js'
+import { readAs } from '../io/node/files.js'
+import { warn } from './terminal.js'
+
+export const caseBackendOption = (): Option =>
+  new Option('--backend <name>', 'reference is float64; the others are float32')
+    .choices(BACKEND_NAMES)
+    .default('reference')
+
+export const caseBackend = async (name: BackendName): Promise<Backend> => {
+  const { backend } = unwrap(await openEngine(name))
+  if (name === 'gpu') warn(`a GPU runs only backbones, so these equations run on ${backend.name}`)
+  return backend
+}
+
+const parseJson = (bytes: Uint8Array): Result<unknown> =>
+  attempt(() => failingAs('MalformedCase', 'it is not JSON', (): unknown => JSON.parse(legacyHookDecode(bytes))))
+
+/** What `use` makes of a case file. A refusal names the file. */
+export const withCaseFile = async <A>(path: string, use: (input: unknown) => Result<A>): Promise<A> =>
+  unwrap(await readAs(path, flow(parseJson, E.chain(use)), LIMITS.textBytes))

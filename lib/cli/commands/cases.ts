@@ -1,0 +1,64 @@
+import { mkdir } from 'node:fs/promises'
+import { join } from 'node:path'
+import { toJsonSchema } from '@valibot/to-json-schema'
+import { Option, type Command } from 'commander'
+import { reference } from '../../backends/reference/index.js'
+import { range } from '../../core/collections.js'
+import { unwrap } from '../../core/failure.js'
+import { keyOf, split } from '../../core/random.js'
+import { causeOf, fail } from '../../io/attempt.js'
+import { writeAtomically } from '../../io/node/files.js'
+import { freshCase, type CaseOptions } from '../../verification/fresh.js'
+import { caseSchema } from '../../verification/schema.js'
+import { trace } from '../../verification/trace.js'
+import { count, numberWhere, positiveNumber, wholeNumber } from '../arguments.js'
+import { printJson } from '../terminal.js'
+
+const PRESETS = ['paper', 'authors'] as const
+const MOST_CASES = 10_000
+
+interface Options extends CaseOptions {
+  readonly out?: string
+  readonly seed: number
+  readonly count: number
+  readonly schema?: boolean
+}
+
+const writeCases = async (folder: string, options: Options): Promise<void> => {
+  for (const index of range(options.count, 1)) {
+    for (const preset of options.preset ? [options.preset] : PRESETS) {
+      const inputs = unwrap(freshCase(split(keyOf(options.seed), preset, index), { ...options, preset }))
+      const text = JSON.stringify({ ...inputs, expected: unwrap(trace(reference, inputs)) })
+      const path = join(folder, `${preset}-seed${options.seed}-${index}.json`)
+      await mkdir(folder, { recursive: true }).catch((error: unknown) =>
+        fail('Unwritable', `cannot make the folder ${folder} (${causeOf(error)})`),
+      )
+      unwrap(await writeAtomically(path, `${text}\n`))
+      console.log(path)
+    }
+  }
+}
+
+export const register = (program: Command): void => {
+  const cases = numberWhere(
+    `a whole number from 1 to ${MOST_CASES}`,
+    (n) => Number.isInteger(n) && n >= 1 && n <= MOST_CASES,
+  )
+  program
+    .command('cases')
+    .description('write seeded cases with their expected values, to test a port without this library')
+    .option('--out <folder>', 'where to write them')
+    .option('--seed <n>', 'the same seed gives the same cases', wholeNumber, 0)
+    .option('--count <n>', 'cases for each preset', cases, 4)
+    .addOption(new Option('--preset <name>', 'only this preset').choices(PRESETS))
+    .option('--ways <n>', 'classes (this and the next four vary from case to case unless given)', count)
+    .option('--shots <n>', 'support rows in each class', count)
+    .option('--queries <n>', 'queries in all, of which half are unknown', count)
+    .option('--width <n>', 'features in a row', count)
+    .option('--scale <x>', 'the size of a typical feature', positiveNumber)
+    .addOption(new Option('--schema', 'print the JSON Schema of a case file instead').conflicts('out'))
+    .action(async (options: Options) => {
+      if (options.schema) printJson(toJsonSchema(caseSchema, { ignoreActions: ['finite'] }))
+      else await writeCases(options.out ?? fail('MissingOption', 'give --out FOLDER, or --schema'), options)
+    })
+}

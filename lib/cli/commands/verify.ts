@@ -1,0 +1,98 @@
+import type { Command } from 'commander'
+import type { BackendName } from '../../io/node/engine.js'
+import { TOLERANCES, type Comparison } from '../../verification/compare.js'
+import { verify, type Departure, type Verdict } from '../../verification/verify.js'
+import { numberWhere } from '../arguments.js'
+import { caseBackend, caseBackendOption, withCaseFile } from '../case-files.js'
+import { printJson, warn } from '../terminal.js'
+
+const FAILED_CHECK = 1
+
+interface Options {
+  readonly backend: BackendName
+  readonly tolerance?: number
+  readonly absolute?: number
+  readonly float32?: boolean
+  readonly json?: boolean
+}
+
+const brief = (x: number): string => (x === 0 ? '0' : x.toExponential(1))
+const namesOf = (fields: readonly Comparison[]): string => fields.map(({ field }) => field).join(', ')
+
+const sizeOfError = ({ error, largest, allowed }: Departure): string => {
+  const share = largest > 0 ? `, which is ${brief(error / largest)} of the field's largest value` : ''
+  return `${brief(error)}${share}; ${brief(allowed)} is allowed`
+}
+
+const describeDeparture = (path: string, departure: Departure, fields: readonly Comparison[]): string[] => {
+  const { field, equation, position, reference, found, error, largest, known } = departure
+  const before = fields.slice(
+    0,
+    fields.findIndex(({ agrees }) => !agrees),
+  )
+  const later = fields.filter(({ agrees }) => !agrees).slice(1)
+  const rounding = !known && field !== 'nearest' && error < TOLERANCES.float32.relative * largest
+  return [
+    `${path}: departs at Eq. ${equation}, in ${field}${position.map((index) => `[${index}]`).join('')}`,
+    `  the file   ${found}`,
+    `  reference  ${reference}`,
+    ...(field === 'nearest' ? [] : [`  error      ${sizeOfError(departure)}`]),
+    ...(known ? [`  known      these values come from ${known.description}`] : []),
+    ...(rounding ? ['  hint       float32 or rounded output would explain this: see --float32 and --tolerance'] : []),
+    ...(before.length > 0 ? [`  agreeing   ${namesOf(before)}`] : []),
+    ...(later.length > 0 ? [`  also off   ${namesOf(later)}`] : []),
+  ]
+}
+
+const describeAgreement = (path: string, fields: readonly Comparison[]): string[] => {
+  const faint = fields.filter(({ field, largest, allowed }) => field !== 'nearest' && largest <= allowed)
+  const shares = fields.filter((field) => !faint.includes(field)).map(({ error, largest }) => error && error / largest)
+  const worst = shares.length > 0 ? `, to within ${brief(Math.max(...shares))} of a field's largest value` : ''
+  return [
+    `${path}: ${fields.length === 1 ? '1 field agrees' : `${fields.length} fields agree`}${worst}`,
+    ...(faint.length > 0 ? [`  checked only to be near zero: ${namesOf(faint)}`] : []),
+  ]
+}
+
+const describe = (path: string, { departure, fields }: Verdict): string =>
+  (departure ? describeDeparture(path, departure, fields) : describeAgreement(path, fields)).join('\n')
+
+export const register = (program: Command): void => {
+  const { float64, float32 } = TOLERANCES
+  const margin = numberWhere('a number, 0 or more', (value) => value >= 0)
+  program
+    .command('verify')
+    .description("check another implementation's trace, and name the first equation at which it departs")
+    .argument('<cases...>', 'case files with that trace, or part of it, under `expected`')
+    .option(
+      '--tolerance <share>',
+      `the error allowed, as a share of a field's largest value (default: ${float64.relative})`,
+      margin,
+    )
+    .option(
+      '--absolute <error>',
+      `allowed on top of that in fields that can be zero (default: ${float64.absolute})`,
+      margin,
+    )
+    .option('--float32', `for a float32 port: make those defaults ${float32.relative} and ${float32.absolute}`)
+    .addOption(caseBackendOption())
+    .option('--json', 'print every comparison as JSON')
+    .action(async (paths: string[], options: Options) => {
+      const backend = await caseBackend(options.backend)
+      const usual = options.float32 ? float32 : undefined
+      const tolerance = {
+        relative: options.tolerance ?? usual?.relative,
+        absolute: options.absolute ?? usual?.absolute,
+      }
+      const results: (Verdict & { input: string })[] = []
+      for (const input of paths) {
+        results.push({ input, ...(await withCaseFile(input, (episode) => verify(backend, episode, tolerance))) })
+      }
+      for (const { input, ignored } of results.filter(({ ignored }) => ignored.length > 0)) {
+        warn(`${input}: not compared, as the reference has no such field: ${JSON.stringify(ignored)}`)
+      }
+      if (options.json) printJson({ backend: backend.name, results })
+      else console.log(results.map((result) => describe(result.input, result)).join('\n'))
+      if (results.some(({ agrees }) => !agrees)) process.exitCode = FAILED_CHECK
+    })
+}

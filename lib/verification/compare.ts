@@ -1,0 +1,64 @@
+import { stridesOf } from '../core/shape.js'
+import { toTensor, type Numbers, type Trace } from './case.js'
+import { fieldsOf, STEPS, type Step } from './steps.js'
+
+/** A number may be off by `relative` × the largest magnitude in its field, plus `absolute` if the field can be zero. */
+export interface Tolerance {
+  readonly relative: number
+  readonly absolute: number
+}
+
+/** What an honest port needs. In float64, PyTorch's trigamma alone moves the gradients by about 1e-9. */
+export const TOLERANCES: Readonly<Record<'float64' | 'float32', Tolerance>> = {
+  float64: { relative: 1e-7, absolute: 1e-11 },
+  float32: { relative: 1e-3, absolute: 1e-5 },
+}
+
+/** One field of a port against the reference, at the position where they differ most. */
+export interface Comparison {
+  readonly field: string
+  readonly equation: number
+  readonly agrees: boolean
+  /** Row and column, counted from 0; empty for a scalar. */
+  readonly position: readonly number[]
+  readonly reference: number
+  readonly found: number
+  /** |found − reference| */
+  readonly error: number
+  /** The largest magnitude in the reference's field. */
+  readonly largest: number
+  readonly allowed: number
+}
+
+const compareField = (step: Step, truth: Numbers, claim: Numbers, { relative, absolute }: Tolerance): Comparison => {
+  const { field, equation, positive } = step
+  const [{ shape, data: reference }, { data: found }] = [toTensor(truth), toTensor(claim)]
+  const errors = Array.from(reference, (value, at) => Math.abs(found[at] - value))
+  const error = errors.reduce((a, b) => Math.max(a, b))
+  const worst = Math.max(errors.indexOf(error), 0)
+  const largest = Array.from(reference).reduce((a, b) => Math.max(a, Math.abs(b)), 0)
+  // A class is right or wrong, however loose the tolerance.
+  const allowed = field === 'nearest' ? 0 : relative * largest + (positive ? 0 : absolute)
+  const position = stridesOf(shape).map((stride, axis) => Math.floor(worst / stride) % shape[axis])
+  const agrees = error <= allowed && Number.isFinite(error)
+  return {
+    field,
+    equation,
+    agrees,
+    position,
+    reference: reference[worst],
+    found: found[worst],
+    error,
+    largest,
+    allowed,
+  }
+}
+
+/** Every field that both traces have, in the order of computation. */
+export const compare = (reference: Partial<Trace>, port: Partial<Trace>, tolerance: Tolerance): Comparison[] => {
+  const [truths, claims] = [fieldsOf(reference), fieldsOf(port)]
+  return STEPS.flatMap((step) => {
+    const [truth, claim] = [truths[step.field], claims[step.field]]
+    return truth === undefined || claim === undefined ? [] : [compareField(step, truth, claim, tolerance)]
+  })
+}

@@ -1,0 +1,127 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { pipe } from 'fp-ts/lib/function.js'
+import { differentiate } from '../autodiff/index.js'
+import type { Backend } from '../core/backend.js'
+import { mapNamed, type Named } from '../core/collections.js'
+import { refuse, type Result } from '../core/failure.js'
+import type { Ops } from '../core/ops.js'
+import { toRows } from '../core/tensor.js'
+import { attentionRatio } from '../equations/cross-attention.js'
+import { opinion } from '../equations/evidence.js'
+import { distanceFrom } from '../equations/floors.js'
+import { authorsLosses, paperLosses, trainingLoss, type Losses } from '../equations/losses.js'
+import { authors, paper, type Preset } from '../equations/presets.js'
+import { prototypes } from '../equations/prototypes.js'
+import { setScores } from '../equations/scores.js'
+import { transformSet, type SetTransform, type TransformedSet } from '../equations/transform.js'
+import { toArrays, toTensor, waysOf, type Case, type Trace } from './case.js'
+import { parseInputs } from './parse.js'
+import { fieldsOf } from './steps.js'
+
+/** One way to read every equation: a preset, or a preset with some of its choices changed. */
+export interface Reading extends Preset, Losses {
+  /** Eq. (8), each query's class c. */
+  readonly nearest: <T>(ops: Ops<T>, queries: T, set: TransformedSet<T>) => readonly number[]
+}
+
+const nearest: Reading['nearest'] = (ops, queries, { transformed }) =>
+  ops.argmin(ops.squaredDistances(queries, transformed))
+
+export const READINGS: Readonly<Record<Case['preset'], Reading>> = {
+  paper: { ...paper, ...paperLosses, nearest },
+  authors: { ...authors, ...authorsLosses, nearest },
+}
+
+const inputsOf = <T>({ constant }: Ops<T>, { weights, support, queries }: Case, { weightNames }: Reading): Named<T> =>
+  mapNamed({ ...Object.fromEntries(weightNames.map((name) => [name, weights[name]])), support, queries }, (numbers) =>
+    constant(toTensor(numbers)),
+  )
+
+interface Trunk<T> {
+  readonly transform: SetTransform<T>
+  readonly set: TransformedSet<T>
+  readonly squaredDistances: T
+  readonly losses: Readonly<Record<'closedLoss' | 'openLoss' | 'loss', T>>
+}
+
+/** From the inputs to the loss: the part of an episode that has a gradient. */
+const trunkOf = <T>(ops: Ops<T>, inputs: Named<T>, episode: Case, reading: Reading): Trunk<T> => {
+  const P = prototypes(ops, inputs.support, episode.supportLabels, waysOf(episode))
+  const transform = reading.transform(ops, inputs)
+  const set = transformSet(ops, transform, transform.project(P))
+  const squaredDistances = ops.squaredDistances(inputs.queries, set.transformed)
+  const e = reading.trainingEvidence(ops, squaredDistances)
+  return {
+    transform,
+    set,
+    squaredDistances,
+    losses: trainingLoss(ops, reading, e, episode.queryLabels, episode.lambda),
+  }
+}
+
+/** Every field of a trace but the gradients, for a case that `parseCase` has passed. */
+export const valuesOf = (backend: Backend, episode: Case, reading: Reading): Omit<Trace, 'gradients'> =>
+  backend.run(<T>(ops: Ops<T>) => {
+    const inputs = inputsOf(ops, episode, reading)
+    const { transform, set, squaredDistances, losses } = trunkOf(ops, inputs, episode, reading)
+    const e = reading.evidence(ops, squaredDistances)
+    const { belief, vacuity } = opinion(ops, e)
+    const c = reading.nearest(ops, inputs.queries, set)
+    const scores = setScores(ops, reading, transform, set, transform.project(inputs.queries), c)
+    const evr = reading.evr(ops, e)
+    const r = attentionRatio(ops, episode.epsilon, evr)
+
+    const matrix = (x: T): number[][] => toRows(ops.read(x))
+    const vector = (x: T): number[] => Array.from(ops.read(x).data)
+    const scalar = (x: T): number => vector(x)[0]
+    return {
+      prototypes: matrix(set.projected.rows),
+      attention: matrix(set.attention),
+      transformed: matrix(set.transformed),
+      distances: matrix(distanceFrom(ops, squaredDistances)),
+      evidence: matrix(e),
+      belief: matrix(belief),
+      vacuity: vector(vacuity),
+      nearest: c,
+      snatcherScore: vector(scores.snatcher()),
+      evr: scalar(evr),
+      metScoreAlgorithm: vector(scores.algorithm(r)),
+      metScoreTheorem: vector(scores.theorem(r)),
+      closedLoss: scalar(losses.closedLoss),
+      openLoss: scalar(losses.openLoss),
+      loss: scalar(losses.loss),
+    }
+  })
+
+export const gradientsOf = (backend: Backend, episode: Case, reading: Reading): Trace['gradients'] =>
+  backend.run((base) => {
+    const { gradients } = differentiate(
+      base,
+      (ops, inputs) => trunkOf(ops, inputs, episode, reading).losses,
+      inputsOf(base, episode, reading),
+    )
+    return mapNamed(gradients, (gradient) => toArrays(base.read(gradient)))
+  })
+
+/** JSON cannot hold infinity or NaN, and no port can be measured against them. */
+export const checkFinite = <A extends Partial<Trace>>(backend: Backend, fields: A): Result<A> => {
+  const [field] =
+    Object.entries(fieldsOf(fields)).find(([, numbers = 0]) => !toTensor(numbers).data.every(Number.isFinite)) ?? []
+  return field === undefined
+    ? E.right(fields)
+    : refuse('Overflow', `${field} overflows on the ${backend.name} backend: scale the inputs down`, { field })
+}
+
+/**
+ * Every intermediate, loss and gradient of an episode, from its inputs alone. Dropout is off.
+ * @param input - A `Case`, or parsed JSON that should be one.
+ */
+export const trace = (backend: Backend, input: unknown): Result<Trace> =>
+  pipe(
+    parseInputs(input),
+    E.chain((episode) => {
+      const reading = READINGS[episode.preset]
+      const gradients = gradientsOf(backend, episode, reading)
+      return checkFinite(backend, { ...valuesOf(backend, episode, reading), gradients })
+    }),
+  )

@@ -1,0 +1,91 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { pipe } from 'fp-ts/lib/function.js'
+import type { Backend } from '../core/backend.js'
+import { refuse, type Result } from '../core/failure.js'
+import type { Case, Trace } from './case.js'
+import { compare, TOLERANCES, type Comparison, type Tolerance } from './compare.js'
+import { knownDepartures, type KnownDeparture } from './departures.js'
+import { parseCase } from './parse.js'
+import { fieldsOf } from './steps.js'
+import { breakTies } from './ties.js'
+import { checkFinite, gradientsOf, READINGS, valuesOf, type Reading } from './trace.js'
+
+/** The first field that differs. `known` is there if some other reading of the paper gives the port's values. */
+export interface Departure extends Comparison {
+  readonly known?: Pick<KnownDeparture, 'name' | 'description'>
+}
+
+export interface Verdict {
+  readonly agrees: boolean
+  readonly departure?: Departure
+  /** Every field that was compared, in the order of computation. */
+  readonly fields: readonly Comparison[]
+  /** Fields under `expected` that the reference does not have. */
+  readonly ignored: readonly string[]
+  readonly tolerance: Tolerance
+}
+
+const referenceFor = (
+  backend: Backend,
+  episode: Case,
+  reading: Reading,
+  port: Partial<Trace>,
+  tolerance: Tolerance,
+): Trace => ({
+  ...breakTies(valuesOf(backend, episode, reading), port, tolerance, (nearest) =>
+    valuesOf(backend, episode, { ...reading, nearest: () => nearest }),
+  ),
+  gradients: port.gradients === undefined ? {} : gradientsOf(backend, episode, reading),
+})
+
+/** A known departure that accounts for `field` and for all before it. Of several, the one that accounts for most. */
+const explain = (
+  backend: Backend,
+  episode: Case,
+  reference: Trace,
+  { field }: Comparison,
+  tolerance: Tolerance,
+): Departure['known'] => {
+  const port = episode.expected ?? {}
+  const claims = field.startsWith('gradients.') ? port : { ...port, gradients: undefined }
+  const fits = knownDepartures(episode).flatMap(({ name, description, inputs, reading, results }) => {
+    const changed = { ...READINGS[episode.preset], ...reading }
+    const trace = results ? reference : referenceFor(backend, { ...episode, ...inputs }, changed, claims, tolerance)
+    const fields = compare({ ...trace, ...results?.(trace) }, claims, tolerance)
+    const reached = fields.slice(0, fields.findIndex((compared) => compared.field === field) + 1)
+    const agreeing = fields.filter(({ agrees }) => agrees).length
+    return reached.length > 0 && reached.every(({ agrees }) => agrees) ? [{ name, description, agreeing }] : []
+  })
+  const [best] = fits.sort((a, b) => b.agreeing - a.agreeing)
+  return best && { name: best.name, description: best.description }
+}
+
+const judge = (backend: Backend, episode: Case, reference: Trace, tolerance: Tolerance): Result<Verdict> => {
+  const port = episode.expected ?? {}
+  const fields = compare(reference, port, tolerance)
+  const ignored = Object.keys(fieldsOf(port)).filter((name) => !fields.some(({ field }) => field === name))
+  if (fields.length === 0) {
+    return refuse('NothingToVerify', 'expected is missing, or has none of the fields that `met trace` prints')
+  }
+  const first = fields.find(({ agrees }) => !agrees)
+  const departure = first && { ...first, known: explain(backend, episode, reference, first, tolerance) }
+  return E.right({ agrees: first === undefined, departure, fields, ignored, tolerance })
+}
+
+/**
+ * Compares whichever `expected` fields a case has with this library's, and finds the first that differs.
+ * @param input - A `Case`, or parsed JSON that should be one.
+ * @param tolerances - By default, those for the backend's precision.
+ */
+export const verify = (backend: Backend, input: unknown, tolerances: Partial<Tolerance> = {}): Result<Verdict> => {
+  const usual = TOLERANCES[backend.run(({ precision }) => precision)]
+  const tolerance = { relative: tolerances.relative ?? usual.relative, absolute: tolerances.absolute ?? usual.absolute }
+  return pipe(
+    E.Do,
+    E.bind('episode', (): Result<Case> => parseCase(input)),
+    E.bind('reference', ({ episode }) =>
+      checkFinite(backend, referenceFor(backend, episode, READINGS[episode.preset], episode.expected ?? {}, tolerance)),
+    ),
+    E.chain(({ episode, reference }) => judge(backend, episode, reference, tolerance)),
+  )
+}

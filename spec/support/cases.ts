@@ -1,0 +1,30 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+import { unwrap } from '../../lib/core/failure.js'
+import { keyOf } from '../../lib/core/random.js'
+import { freshCase } from '../../lib/verification/fresh.js'
+import { numericalGradient } from './differences.js'
+import { literalLosses } from './literal.js'
+
+const folder = new URL('../vectors/equations/', import.meta.url)
+
+export const VECTOR_NAMES = readdirSync(folder).map((file) => file.replace('.json', ''))
+export const vectorPath = (name) => fileURLToPath(new URL(`${name}.json`, folder))
+
+/** A case whose `expected` PyTorch computed in float64. */
+export const vector = (name) => JSON.parse(readFileSync(vectorPath(name), 'utf8'))
+
+export const seededCase = (seed, options) => unwrap(freshCase(keyOf(seed), options))
+
+/** The gradients of the literal implementation's loss, by finite differences with the given step for each input. */
+export const literalGradients = (episode, stepFor) => {
+  const { weights, support, queries } = episode
+  const lossWith = (name, x) =>
+    literalLosses(name in weights ? { ...episode, weights: { ...weights, [name]: x } } : { ...episode, [name]: x }).loss
+  return Object.fromEntries(
+    Object.entries({ ...weights, support, queries }).map(([name, at]) => [
+      name,
+      numericalGradient((x) => lossWith(name, x), at, stepFor(name)),
+    ]),
+  )
+}
