@@ -8,8 +8,9 @@ import { BAD_TABLE, columnName, columnOf, eachUnder, headerAmong, openTable, typ
 
 const LABEL = ['label', 'labels', 'class']
 
-/** Columns that number or name the rows, as pandas, R and people write them. They are never features. */
-const BOOKKEEPING = /^(|unnamed: \d+(\.\d+)?|index|idx|id|row|name|file|filename|path|image|input)$/
+/** Columns that number, name or annotate the rows, as pandas, R and people write them. They are never features. */
+const BOOKKEEPING =
+  /^(|unnamed: \d+(\.\d+)?|index|idx|id|row|name|file|filename|path|image|input|text|split|notes?|remarks?|comments?)$/
 
 const isData = ({ cells }: Row): boolean => cells.every((cell) => isDecimal(cell) || /^[+-]?(nan|inf)/i.test(cell))
 
@@ -30,6 +31,15 @@ const unlabelledHeader = (head: readonly Row[]): Row => {
   if (!headless) return first
   return { line: first.line - 1, cells: range(first.cells.length, 1).map((column) => `column ${column}`) }
 }
+
+/** A spreadsheet's closing row of sums would otherwise become a class of one. */
+const isTotal = (label: string, rows: readonly Float64Array[]): boolean =>
+  /^(grand )?(totals?|sum):?$/i.test(label) &&
+  rows.length > 2 &&
+  rows[rows.length - 1].every((total, column) => {
+    const above = rows.slice(0, -1).reduce((sum, row) => sum + row[column], 0)
+    return Math.abs(total - above) <= 0.01 * Math.max(Math.abs(total), 1)
+  })
 
 /** The rows of a CSV or TSV file with a `label` column and a column for each feature. */
 export const decodeFeatureTable = (bytes: Uint8Array, { labelled }: FeatureOptions): Result<FeatureRows> =>
@@ -64,6 +74,7 @@ export const decodeFeatureTable = (bytes: Uint8Array, { labelled }: FeatureOptio
     })
     decimals.finish()
     if (rows.length === 0) fail(BAD_TABLE, 'it has a header but no rows')
+    if (isTotal(labels.at(-1) ?? '', rows)) fail(BAD_TABLE, 'its last row is the total of the others: delete it')
     const data = new Float64Array(rows.length * columns.length)
     rows.forEach((row, at) => data.set(row, at * columns.length))
     return { features: tensor([rows.length, columns.length], data), labels: labelled ? labels : undefined }

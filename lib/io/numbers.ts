@@ -1,5 +1,5 @@
-import { getFloat16 } from '@petamoriken/float16'
 import { sizeOf, type Shape } from '../core/shape.js'
+import { fromHalf } from './half.js'
 
 export interface NumberType {
   readonly bytes: number
@@ -20,7 +20,7 @@ const getBfloat16: NumberType['read'] = (view, at, little) => {
 export const NUMBER_TYPES: ReadonlyMap<string, NumberType> = new Map<string, NumberType>([
   ['F64', { bytes: 8, narrow: false, read: (view, at, little) => view.getFloat64(at, little) }],
   ['F32', { bytes: 4, narrow: true, read: (view, at, little) => view.getFloat32(at, little) }],
-  ['F16', { bytes: 2, narrow: true, read: getFloat16 }],
+  ['F16', { bytes: 2, narrow: true, read: (view, at, little) => fromHalf(view.getUint16(at, little)) }],
   ['BF16', { bytes: 2, narrow: true, read: getBfloat16 }],
   ['I64', { bytes: 8, narrow: false, read: (view, at, little) => view.getBigInt64(at, little) }],
   ['I32', { bytes: 4, narrow: false, read: (view, at, little) => view.getInt32(at, little) }],

@@ -1,9 +1,9 @@
-import { setFloat16 } from '@petamoriken/float16'
 import * as v from 'valibot'
 import type { Named } from '../core/collections.js'
 import type { Result } from '../core/failure.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 import { attempt, fail, quoted } from './attempt.js'
+import { LARGEST_HALF, toHalf } from './half.js'
 import { checkedSize, checkLimit, LIMITS } from './limits.js'
 import { decodeNumbers, NUMBER_TYPES, viewOf } from './numbers.js'
 import { conform, conformJson, Natural } from './schema.js'
@@ -17,7 +17,6 @@ const BAD = 'BadSafetensors'
 const METADATA = '__metadata__'
 const LENGTH_BYTES = 8
 const OPENING_BRACE = 0x7b
-const LARGEST_HALF = 65504
 
 const Entry = v.object({ dtype: v.string(), shape: v.array(Natural), data_offsets: v.strictTuple([Natural, Natural]) })
 type Entry = v.InferOutput<typeof Entry>
@@ -77,7 +76,7 @@ interface Writer {
 
 const F64: Writer = { dtype: 'F64', bytes: 8, write: (view, at, value) => view.setFloat64(at, value, true) }
 const F32: Writer = { dtype: 'F32', bytes: 4, write: (view, at, value) => view.setFloat32(at, value, true) }
-const F16: Writer = { dtype: 'F16', bytes: 2, write: (view, at, value) => setFloat16(view, at, value, true) }
+const F16: Writer = { dtype: 'F16', bytes: 2, write: (view, at, value) => view.setUint16(at, toHalf(value), true) }
 
 const writerFor = ({ shape, data }: Tensor, half: boolean): Writer => {
   if (!half) return data instanceof Float64Array ? F64 : F32
