@@ -8,7 +8,14 @@ export { UNKNOWN, type Episode } from './core/episode.js'
 export { NO_MODEL } from './core/model.js'
 export { catalogueOf } from './data/catalogue.js'
 export { episodeSampler, type Protocol } from './data/episodes.js'
-export { classPool, type ClassPool } from './data/pool.js'
+export {
+  classMeans,
+  opponentsByGroups,
+  opponentsByHierarchy,
+  opponentsBySimilarity,
+  type Opponent,
+} from './data/opponents.js'
+export { classPool, withFreshOpponents, withOpponents, type ClassPool } from './data/pool.js'
 export { evaluate } from './evaluation/evaluate.js'
 export { auroc, averagePrecision, fpr95, oscr } from './evaluation/metrics.js'
 export { predictEpisodes, type EpisodePrediction } from './evaluation/predict.js'
@@ -17,3 +24,6 @@ export type { Measured } from './evaluation/tally.js'
 export type { Contender, Trial } from './evaluation/trial.js'
 export type { HeadParameters, Method, Prediction, Table, Training, TrainingData } from './methods/method.js'
 export { methodNamed, methods } from './methods/registry.js'
+export type { EpochRecord } from './training/loop.js'
+export { adam, sgd, type Optimised, type Optimiser, type OptimiserState } from './training/optimisers.js'
+export type { Recipe } from './training/start.js'

@@ -1,6 +1,6 @@
 /**
  * The float64 backend, on ndarray. ndarray builds code from strings, so a page that loads this entry needs
- * `unsafe-eval`; no other CPU entry does.
+ * `unsafe-eval`; no other entry does.
  * @module meta-evidential-transformer/reference
  */
 import ndarray, { type NdArray } from 'ndarray'

@@ -39,7 +39,7 @@ export const STRANGERS: Readonly<Record<string, readonly Stroke[]>> = {
 }
 
 const SLANT = 0.09
-const WOBBLE = 0.05
+const WOBBLE = 0.065
 
 /** A glyph's `copy`-th drawing: slanted and stretched, with smooth wobbles. */
 export const drawn = (name: string, copy: number): readonly Stroke[] => {

@@ -1,12 +1,11 @@
 #!/usr/bin/env node
-import { setFlagsFromString } from 'node:v8'
 import { Command, CommanderError } from 'commander'
 import { MetError } from '../core/failure.js'
+import { enableRelaxedSimd } from '../io/node/relaxed-simd.js'
 
 const BAD_INPUT = 2
 
-// Later versions have fused multiply-add in WebAssembly without being asked.
-if (process.versions.node.startsWith('20.')) setFlagsFromString('--experimental-wasm-relaxed-simd')
+enableRelaxedSimd()
 
 const program = new Command('met')
   .description('Few-shot classification that can say "unknown", by the Meta Evidential Transformer.')

@@ -4,13 +4,13 @@ import { tensor } from '../core/tensor.js'
 import { attempt, fail, quoted } from './attempt.js'
 import { decimalReader, isDecimal } from './decimals.js'
 import { LARGEST_FEATURE, type FeatureOptions, type FeatureRows } from './features.js'
-import { BAD_TABLE, columnName, columnOf, eachUnder, headerAmong, openTable, type Row } from './table.js'
+import { BAD_TABLE, columnName, columnOf, eachUnder, headerAmong, openTable, type Row, type Table } from './table.js'
 
 const LABEL = ['label', 'labels', 'class']
 
 /** Columns that number, name or annotate the rows, as pandas, R and people write them. They are never features. */
 const BOOKKEEPING =
-  /^(|unnamed: \d+(\.\d+)?|index|idx|id|row|name|file|filename|path|image|input|text|split|notes?|remarks?|comments?)$/
+  /^(|unnamed: \d+(\.\d+)?|index|idx|id|name|file|filename|path|image|input|text|split|notes?|remarks?|comments?)$/
 
 const isData = ({ cells }: Row): boolean => cells.every((cell) => isDecimal(cell) || /^[+-]?(nan|inf)/i.test(cell))
 
@@ -32,6 +32,21 @@ const unlabelledHeader = (head: readonly Row[]): Row => {
   return { line: first.line - 1, cells: range(first.cells.length, 1).map((column) => `column ${column}`) }
 }
 
+/** Whether a column holds a feature, by its name and by its first cells. */
+const isFeature = ({ head }: Table, header: Row, column: number): boolean => {
+  const name = header.cells[column]
+  if (!BOOKKEEPING.test(columnName(name))) return true
+  const numbers = head
+    .filter(({ line }) => line > header.line)
+    .map(({ cells }) => cells[column] ?? '')
+    .filter(isDecimal)
+  // Only the columns before the first heading are an index: a later one has merely lost its name.
+  if (name === '' && header.cells.slice(0, column).some((cell) => cell !== '')) return numbers.length > 0
+  const fraction = numbers.find((cell) => /[.,]\d*[1-9]/.test(cell))
+  const doubt = `column ${column + 1} is headed ${quoted(name)} like an index, but holds ${fraction}`
+  return fraction === undefined ? false : fail(BAD_TABLE, `${doubt}: rename it if it is a feature, or else delete it`)
+}
+
 /** A spreadsheet's closing row of sums would otherwise become a class of one. */
 const isTotal = (label: string, rows: readonly Float64Array[]): boolean =>
   /^(grand )?(totals?|sum):?$/i.test(label) &&
@@ -51,9 +66,7 @@ export const decodeFeatureTable = (bytes: Uint8Array, { labelled }: FeatureOptio
         ? fail(BAD_TABLE, 'it needs a header with a column named label and a column for each feature')
         : unlabelledHeader(table.head))
     const labelColumn = columnOf(header, LABEL)
-    const columns = [...header.cells.keys()].filter(
-      (column) => column !== labelColumn && !BOOKKEEPING.test(columnName(header.cells[column])),
-    )
+    const columns = [...header.cells.keys()].filter((column) => column !== labelColumn && isFeature(table, header, column))
     if (columns.length === 0) fail(BAD_TABLE, 'it has no columns of features')
     const decimals = decimalReader(table.delimiter)
     const rows: Float64Array[] = []

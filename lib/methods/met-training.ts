@@ -7,9 +7,10 @@ import { split } from '../core/random.js'
 import { authorsLosses, paperLosses, trainingLoss, type Losses } from '../equations/losses.js'
 import { authors, paper, PAPER_EPSILON } from '../equations/presets.js'
 import { prototypes } from '../equations/prototypes.js'
-import { transformSet } from '../equations/transform.js'
+import { transformSet, type SetTransform } from '../equations/transform.js'
 import { featAuxiliaryLoss } from './baselines/feat.js'
 import type { Training } from './method.js'
+import { initPractical, PRACTICAL_DEFAULTS, practicalChoices, practicalEvidence } from './practical-training.js'
 import { initTransform, transformWeights } from './transform-weights.js'
 
 const FAITHFUL: Settings = {
@@ -34,7 +35,7 @@ const DEFAULTS: Readonly<Record<PresetName, Settings>> = {
     decayFactor: 0.5,
     auxiliaryWeight: 0.1,
   },
-  practical: FAITHFUL,
+  practical: PRACTICAL_DEFAULTS,
 }
 
 /** τ₂ of FEAT's auxiliary loss in the authors' code. */
@@ -58,13 +59,18 @@ const episodeLoss = <T>(
 export const metTraining: Training = {
   opponents: true,
   defaults: (preset = 'practical') => DEFAULTS[preset],
-  init: (_, key, model, { features }) => ({
-    ...model,
-    weights: { ...initTransform(key, model.preset ?? 'paper', features.shape[1]), ...model.weights },
-  }),
-  loss: (ops, { weights, settings, preset: name }, { features }, episode, key) => {
+  init: (backend, key, model, data) =>
+    model.preset === 'practical'
+      ? initPractical(backend, key, model, data)
+      : { ...model, weights: { ...initTransform(key, model.preset ?? 'paper', data.features.shape[1]), ...model.weights } },
+  choices: (model) => (model.preset === 'practical' ? practicalChoices(model) : []),
+  loss: (ops, parameters, { features }, episode, key) => {
+    const { weights, settings, preset: name } = parameters
+    if (name === 'practical') {
+      return episodeLoss(ops, paperLosses, practicalEvidence(ops, parameters, features, episode), episode, settings)
+    }
     const [preset, losses] = name === 'authors' ? [authors, authorsLosses] : [paper, paperLosses]
-    const transformWith = (noise: string): ReturnType<typeof preset.transform<typeof features>> =>
+    const transformWith = (noise: string): SetTransform<typeof features> =>
       preset.transform(ops, transformWeights(weights), split(key, noise))
     const transform = transformWith('prototypes')
     const P = prototypes(ops, ops.gather(features, episode.support), episode.supportLabels, episode.ways)

@@ -19,10 +19,9 @@ const PAGE_SCRIPT = `
   import { autoEngine, openGpu } from '../../lib/gpu.js'
   import { runOnDevice } from './on-device.js'
   const load = async (file) => new Uint8Array(await (await fetch(file)).arrayBuffer())
-  globalThis.report = async (mode) => ({
-    ...(await runOnDevice((options) => openGpu({ ...options, mode }), load)),
-    auto: (await autoEngine()).name,
-  })`
+  const open = (options) => openGpu({ ...options, mode: location.search.slice(1) })
+  globalThis.report = runOnDevice(open, load).then(async (report) =>
+    JSON.stringify({ ...report, auto: (await autoEngine()).name }))`
 
 /** The page is a minified bundle, under a policy that forbids building code from strings. */
 const inChromium = (mode) => async () => {
@@ -39,8 +38,8 @@ const inChromium = (mode) => async () => {
   const browser = await launchChromium({ gpu: true })
   try {
     const page = await browser.newPage()
-    await page.goto(site.url)
-    return JSON.parse(await page.evaluate(async (asked) => JSON.stringify(await globalThis.report(asked)), mode))
+    await page.goto(`${site.url}/?${mode}`)
+    return JSON.parse(await page.evaluate(() => globalThis.report))
   } finally {
     await browser.close()
     site.close()

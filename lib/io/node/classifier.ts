@@ -1,3 +1,4 @@
+import { dirname, sep } from 'node:path'
 import type { Classifier, Decision, Outcome, Runtime } from '../../classifier/classifier.js'
 import { classifyItems } from '../../classifier/classify.js'
 import { addExamples, calibrate, enrol, type EnrolOptions } from '../../classifier/enrol.js'
@@ -71,9 +72,19 @@ export type Data = string | Dataset
 const opened = async (data: Data): Promise<Dataset> =>
   typeof data === 'string' ? unwrap(await openDataset(data)) : data
 
-/** A feature file's refusal is about rows, so it needs the file's name too. */
-const about = <A>({ kind, names }: Dataset, outcome: Outcome<A>): A =>
-  unwrap(kind === 'features' ? within(names[0].replace(/\[\d+\]$/, ''), outcome) : outcome)
+/** The feature file that a set was read from, or the deepest folder that holds all its pictures. */
+const placeOf = ({ kind, names }: Dataset): string => {
+  if (kind === 'features') return names[0].replace(/\[\d+\]$/, '')
+  let place = names[0]
+  for (const name of names) {
+    while (name !== place && !name.startsWith(place + sep) && place !== dirname(place)) place = dirname(place)
+  }
+  return place
+}
+
+/** The classifier's refusals speak of classes and rows, so the files' names go before them. */
+const about = <A>(datasets: readonly Dataset[], outcome: Outcome<A>): A =>
+  unwrap(outcome._tag === 'Left' && datasets.length > 0 ? within(datasets.map(placeOf).join(', '), outcome) : outcome)
 
 /** `enrol` on files. Pictures need a `model`. */
 export const enrolFiles = (
@@ -84,7 +95,7 @@ export const enrolFiles = (
     const empty = unwrap(await enrol({}, { ...options, onProgress: undefined }))
     const dataset = await opened(data)
     const examples = byLabel(dataset, await featuresIn(empty, [dataset], options))
-    return about(dataset, await addExamples(empty, examples, stage(options, READING_PERCENT, 100)))
+    return about([dataset], await addExamples(empty, examples, stage(options, READING_PERCENT, 100)))
   })
 
 /** `calibrate` on files: labelled held-out data, and pictures, folders or feature files of no enrolled class. */
@@ -96,15 +107,14 @@ export const calibrateFiles = (
   attempt(async () => {
     const labelled = known === undefined ? undefined : await opened(known)
     const strangers = unwrap(await openQueries(unknown ?? []))
-    const rows = await featuresIn(classifier, labelled ? [labelled, ...strangers] : strangers, options)
+    const datasets = labelled ? [labelled, ...strangers] : strangers
+    const rows = await featuresIn(classifier, datasets, options)
     const calibration = {
       known: labelled && byLabel(labelled, rows),
       unknown: unknown && rows.slice(labelled?.names.length ?? 0),
       keep,
     }
-    const outcome = await calibrate(classifier, calibration, stage(options, READING_PERCENT, 100))
-    const places = [typeof known === 'string' ? known : [], unknown ?? []].flat()
-    return unwrap(places.length > 0 ? within(places.join(', '), outcome) : outcome)
+    return about(datasets, await calibrate(classifier, calibration, stage(options, READING_PERCENT, 100)))
   })
 
 /** How many decisions are made between calls of `keep`. */

@@ -27,5 +27,5 @@ export const knn: Method = {
       }
     }
   },
-  training: fitting(alternatives('neighbours', [1, 2, 3, 5])),
+  training: fitting([{}, ...alternatives('neighbours', [1, 2, 3, 5])]),
 }

@@ -8,7 +8,7 @@ import { prototypes } from '../../equations/prototypes.js'
 import type { Method, TrainingData } from '../method.js'
 import { RELATIVE_TEMPERATURES } from './protonet.js'
 import { logSoftmax, spaceOf } from './scores.js'
-import { temperatureOf, withStatistics } from './statistics.js'
+import { membersOf, temperatureOf, withStatistics } from './statistics.js'
 import { fitWeibull, type Weibull } from './weibull.js'
 import { untrained } from './weights.js'
 
@@ -19,9 +19,7 @@ const FITTING = { episodes: 200, ways: 5, queries: 5 }
 
 /** ‖q − p_y‖ for the rightly classified queries of some episodes of the training classes. */
 const rightDistances = (backend: Backend, key: Key, data: TrainingData, shots: number): number[] => {
-  const members = range(data.classes).map((): number[] => [])
-  data.labels.forEach((label, item) => members[label].push(item))
-  const large = members.filter((items) => items.length > shots)
+  const large = membersOf(data).filter((items) => items.length > shots)
   return range(large.length === 0 ? 0 : FITTING.episodes).flatMap((episode) => {
     const drawn = sample(split(key, episode), large, Math.min(FITTING.ways, large.length)).map((items, label) =>
       sample(split(key, episode, label), items, Math.min(shots + FITTING.queries, items.length)),

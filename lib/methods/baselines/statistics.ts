@@ -2,27 +2,15 @@ import { range } from '../../core/collections.js'
 import { FEATURE_MEAN, numberSetting, type Model, type Settings } from '../../core/model.js'
 import type { Ops } from '../../core/ops.js'
 import { rowOf, tensor, type Tensor } from '../../core/tensor.js'
+import { itemsByClass } from '../../data/catalogue.js'
+import { classMeans } from '../../data/opponents.js'
 import type { HeadParameters, TrainingData } from '../method.js'
-
-/** The mean row of each class, [classes, d]. */
-export const classMeans = ({ features, labels, classes }: Omit<TrainingData, 'mapShape'>): Tensor => {
-  const d = features.shape[1]
-  const [sums, counts] = [new Float64Array(classes * d), new Float64Array(classes)]
-  labels.forEach((label, item) => {
-    counts[label] += 1
-    for (let at = 0; at < d; at++) sums[label * d + at] += features.data[item * d + at]
-  })
-  return tensor(
-    [classes, d],
-    Float32Array.from(sums, (sum, at) => sum / Math.max(counts[Math.floor(at / d)], 1)),
-  )
-}
 
 /** The mean row, [d]. */
 export const meanFeature = (features: Tensor): Tensor =>
-  tensor([features.shape[1]], classMeans({ features, labels: range(features.shape[0]).fill(0), classes: 1 }).data)
+  tensor([features.shape[1]], Float32Array.from(classMeans(features, [range(features.shape[0])]).data))
 
-export const squaredDistance = (a: ArrayLike<number>, b: ArrayLike<number>): number => {
+const squaredDistance = (a: ArrayLike<number>, b: ArrayLike<number>): number => {
   let total = 0
   for (let at = 0; at < a.length; at++) total += (a[at] - b[at]) ** 2
   return total
@@ -53,6 +41,10 @@ export const temperatureOf = (settings: Settings, published: number): number =>
 /** The deviation of one coordinate of the training features, on average. */
 export const deviationOf = (settings: Settings, d: number): number =>
   Math.sqrt(numberSetting(settings, 'featureVariance', d) / d)
+
+/** The items of each training class. */
+export const membersOf = ({ labels, classes }: TrainingData): number[][] =>
+  itemsByClass({ labels, classes: range(classes).map(String) })
 
 export const centred = <T>({ detach, sub }: Ops<T>, { weights }: HeadParameters<T>, features: T): T =>
   sub(features, detach(weights[FEATURE_MEAN]))

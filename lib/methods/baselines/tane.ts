@@ -4,9 +4,10 @@ import { crossEntropy, dropout, linear } from '../../core/layers.js'
 import type { Ops } from '../../core/ops.js'
 import { split, type Key } from '../../core/random.js'
 import { oneHot, tensor } from '../../core/tensor.js'
+import { classMeans } from '../../data/opponents.js'
 import type { HeadParameters, Method } from '../method.js'
 import { argmax, cosines, softplus, spaceOf, type Space } from './scores.js'
-import { classMeans, deviationOf, withStatistics } from './statistics.js'
+import { deviationOf, membersOf, withStatistics } from './statistics.js'
 import { checkLayout, withWeights, type Layout } from './weights.js'
 
 const MEMORY = 'tane.memory'
@@ -136,7 +137,7 @@ const taneVariant = (name: string, hasMemory: boolean): Method => ({
       const deviation = deviationOf(started.settings, d)
       const memory = tensor(
         [data.classes, d],
-        Float32Array.from(classMeans(data).data, (x) => x / deviation),
+        Float32Array.from(classMeans(data.features, membersOf(data)).data, (x) => x / deviation),
       )
       return { ...started, weights: { ...started.weights, [MEMORY]: memory } }
     },

@@ -1,0 +1,116 @@
+import { meanOf } from '../core/collections.js'
+import { nameOf, type EvaluationRecord, type EvaluationResult } from '../evaluation/record.js'
+import { estimate, type Estimate } from '../evaluation/summary.js'
+
+/** A line of a table: its name there, and the label of the results that fill it. */
+export interface Row {
+  readonly name: string
+  readonly label: string
+}
+
+/** A small table of its own, such as the ablation. Each row of a group is compared with the one above it. */
+export interface Section {
+  readonly title: string
+  readonly note: string
+  readonly paired: boolean
+  readonly groups: readonly (readonly Row[])[]
+}
+
+/** How results are arranged. The `reference` is the label that all of the `comparison` is paired with. */
+export interface Outline {
+  readonly facts: readonly string[]
+  readonly comparison: readonly Row[]
+  readonly reference: string
+  readonly sections: readonly Section[]
+}
+
+/** One epoch of a training log. Accuracy and AUROC are on the validation classes. */
+export interface Epoch {
+  readonly epoch: number
+  readonly loss?: number | null
+  readonly accuracy?: number | null
+  readonly auroc?: number | null
+}
+
+export interface Curve {
+  readonly name: string
+  readonly epochs: readonly Epoch[]
+}
+
+/** All that a report shows. Results with the same label, sweep and shots are training seeds of one method. */
+export interface Study extends Outline {
+  readonly results: readonly EvaluationResult[]
+  readonly curves: readonly Curve[]
+}
+
+export const distinct = <A>(values: readonly A[]): A[] => [...new Set(values)]
+
+export const shotsOf = ({ results }: Study): number[] => distinct(results.map(({ shots }) => shots)).sort((a, b) => a - b)
+
+/** The result of each training seed. */
+export const runsOf = ({ results }: Study, label: string, shots: number): EvaluationResult[] =>
+  results.filter((result) => nameOf(result) === label && result.shots === shots)
+
+/** A row of the comparison with its first seed's result, which is what figures show. */
+export type Shown = Row & { readonly result: EvaluationResult }
+
+export const shownAt = (study: Study, shots: number): Shown[] =>
+  study.comparison.flatMap((row) =>
+    runsOf(study, row.label, shots)
+      .slice(0, 1)
+      .map((result) => ({ ...row, result })),
+  )
+
+/** For figures with room for a few methods, at the fewest shots: the reference, MET, and then its nearest rivals. */
+export const featured = (study: Study, most: number): Shown[] => {
+  const rivals = ['met', 'snatcher', 'protonet', 'protonet-normalised', 'tane']
+  const rank = ({ label, result }: Shown): number =>
+    label === study.reference ? -1 : [...rivals, result.method].indexOf(result.method)
+  return shownAt(study, shotsOf(study)[0])
+    .sort((a, b) => rank(a) - rank(b))
+    .slice(0, most)
+}
+
+/** The 97.5th percentile of Student's t with 1, 2, … degrees of freedom. Beyond the table the last errs wide. */
+const STUDENT = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262]
+
+/**
+ * The mean of values [seed][episode]. The interval joins, in quadrature, that of the episodes and, where there are
+ * several seeds, Student's interval of the seeds' means.
+ */
+export const overSeeds = (seeds: readonly (readonly number[])[]): Estimate => {
+  const { mean, interval } = estimate(seeds[0].map((_, episode) => meanOf(seeds.map((values) => values[episode]))))
+  if (seeds.length === 1) return { mean, interval }
+  const freedom = seeds.length - 1
+  const error = Math.sqrt(meanOf(seeds.map((values) => (meanOf(values) - mean) ** 2)) / freedom)
+  return { mean, interval: Math.hypot(interval, STUDENT[Math.min(freedom, STUDENT.length) - 1] * error) }
+}
+
+export const figureOf = (runs: readonly EvaluationResult[], metric: string): Estimate | undefined =>
+  runs.length > 0 ? overSeeds(runs.map(({ breakdown }) => breakdown.perEpisode[metric])) : undefined
+
+/** a − b, episode by episode and seed by seed; nothing unless both met the same episodes. */
+export const differenceOf = (
+  a: readonly EvaluationResult[],
+  b: readonly EvaluationResult[],
+  metric: string,
+): Estimate | undefined => {
+  if (a.length === 0 || a[0].episodesSha256 !== b[0]?.episodesSha256) return undefined
+  const valuesOf = (runs: readonly EvaluationResult[], seed: number): readonly number[] =>
+    runs[seed % runs.length].breakdown.perEpisode[metric]
+  const longer = a.length >= b.length ? a : b
+  return overSeeds(longer.map((_, seed) => valuesOf(a, seed).map((value, episode) => value - valuesOf(b, seed)[episode])))
+}
+
+/** The outline of some plain evaluations: every method that is not part of a sweep, against the first. */
+export const outlineOf = (records: readonly EvaluationRecord[]): Outline => {
+  const results = records.flatMap((record) => record.results)
+  const unswept = results.filter(({ sweep }) => sweep === undefined)
+  const labels = distinct((unswept.length > 0 ? unswept : results).map(nameOf))
+  const facts = records.map(
+    ({ data, split, episodes, part, ways, unknownWays, queries, seed }) =>
+      `${data.path} (sha256 ${data.sha256.slice(0, 12)})${split ? `, split ${split.path}` : ''}: ${episodes} episodes of ` +
+      `the ${part} classes, seed ${seed}; ${ways} known and ${unknownWays} unknown classes, ${queries} queries each.`,
+  )
+  return { facts: distinct(facts), comparison: labels.map((label) => ({ name: label, label })), reference: labels[0], sections: [] }
+}

@@ -1,0 +1,87 @@
+// Installs the package outside the checkout, which needs the npm registry. MET_INSTALL lists the routes: tarball, git.
+import { spawnSync } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { test } from 'uvu'
+import * as assert from 'uvu/assert'
+import { writeSamples } from '../../examples/glyphs/samples.js'
+import { scratch } from '../support/command.js'
+import { checkImports, NAME, output, ROOT, writeFiles } from '../support/consumer.js'
+
+const route = (name) => (title, body) =>
+  process.env.MET_INSTALL?.split(',').includes(name)
+    ? test(title, body)
+    : console.log(`skipped: ${title} (set MET_INSTALL=${name} to run it)`)
+
+let packed
+
+/** The tarball of the present build. */
+const tarball = () => {
+  if (packed === undefined) {
+    const folder = scratch()
+    packed = join(folder, output(ROOT, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', folder).trim())
+  }
+  return packed
+}
+
+const installed = async (source, ...flags) => {
+  const project = scratch()
+  const toy = 'label,x,y\ncat,1,0\ncat,0.9,0.1\ndog,0,1\ndog,0.1,0.9\n'
+  writeFiles(project, { 'package.json': '{}', 'toy.csv': toy, 'queries.csv': 'x,y\n0.95,0.05\n-50,-50\n' })
+  await writeSamples(project)
+  output(project, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', ...flags, source)
+  return project
+}
+
+const command = (project) => join(project, 'node_modules/.bin/met')
+
+const labelsFrom = (project, enrolment, ...queries) => {
+  output(project, command(project), 'enrol', ...enrolment, '--out', 'c.met')
+  const { results } = JSON.parse(output(project, command(project), 'classify', 'c.met', ...queries, '--json'))
+  return results.map(({ label }) => label)
+}
+
+const assertRefusal = (project, args, message) => {
+  const { status, stderr } = spawnSync(command(project), args, { cwd: project, encoding: 'utf8' })
+  assert.match(stderr, message)
+  assert.equal([status, stderr.trimEnd().split('\n').length], [2, 1], stderr)
+}
+
+const checkMainJob = (project) => {
+  const queries = ['queries/spiral.png', 'queries/ladder.png']
+  assert.equal(labelsFrom(project, ['known', '--model', 'characters'], ...queries), ['spiral', null])
+  const program = `
+    import { unwrap } from '${NAME}'
+    import { classifyFiles, enrolFiles, loadModel } from '${NAME}/node'
+    const classifier = unwrap(await enrolFiles('known', { model: unwrap(await loadModel('characters')) }))
+    console.log(JSON.stringify(unwrap(await classifyFiles(classifier, ${JSON.stringify(queries)})).map(({ label }) => label)))`
+  assert.is(output(project, process.execPath, '--input-type=module', '-e', program), '["spiral",null]\n')
+  // The help loads every command, and so every dependency that one needs.
+  assert.match(output(project, command(project), '--help'), /enrol/)
+  checkImports(project)
+}
+
+route('tarball')('publint and attw pass', () => {
+  output(ROOT, join(ROOT, 'node_modules/.bin/publint'), 'run', tarball(), '--strict')
+  output(ROOT, join(ROOT, 'node_modules/.bin/attw'), tarball())
+})
+
+route('tarball')('the tarball, installed with scripts off, runs the main job and says that it has no GPU', async () => {
+  const project = await installed(tarball(), '--ignore-scripts')
+  checkMainJob(project)
+  assertRefusal(project, ['classify', 'c.met', 'queries', '--backend', 'gpu'], /GPU|gpu\.js/)
+})
+
+route('tarball')('without optional packages features work, and pictures say what to install', async () => {
+  const project = await installed(tarball(), '--ignore-scripts', '--omit=optional')
+  assert.not.ok(existsSync(join(project, 'node_modules/sharp')))
+  assert.equal(labelsFrom(project, ['toy.csv'], 'queries.csv'), ['cat', null])
+  assertRefusal(project, ['enrol', 'known', '--model', 'characters', '--out', 'd.met'], /npm install sharp/)
+})
+
+route('git')('the last commit, installed from a git URL, runs the main job', async () => {
+  checkMainJob(await installed(`git+${pathToFileURL(ROOT)}`))
+})
+
+test.run()
