@@ -25,7 +25,8 @@ export const writeReport = async (paths: readonly string[], options: ReportOptio
   const { out, markdown, svg } = options
   for (const file of [out, markdown]) if (file !== undefined) unwrap(await checkWritable(file))
   const { study, missing, pictures: recorded } = unwrap(await loadStudy(paths))
-  if (missing.length > 0) warn(`${missing.length} evaluations have not been run, such as ${missing[0]}: their cells are blank`)
+  if (missing.length > 0)
+    warn(`${missing.length} evaluations have not been run, such as ${missing[0]}: their cells are blank`)
   const tables = markdownOf(study)
   if ((out ?? svg) !== undefined) {
     // The plotting library is slow to load, and tables do not need it.

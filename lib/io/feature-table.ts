@@ -66,7 +66,9 @@ export const decodeFeatureTable = (bytes: Uint8Array, { labelled }: FeatureOptio
         ? fail(BAD_TABLE, 'it needs a header with a column named label and a column for each feature')
         : unlabelledHeader(table.head))
     const labelColumn = columnOf(header, LABEL)
-    const columns = [...header.cells.keys()].filter((column) => column !== labelColumn && isFeature(table, header, column))
+    const columns = [...header.cells.keys()].filter(
+      (column) => column !== labelColumn && isFeature(table, header, column),
+    )
     if (columns.length === 0) fail(BAD_TABLE, 'it has no columns of features')
     const decimals = decimalReader(table.delimiter)
     const rows: Float64Array[] = []

@@ -25,17 +25,30 @@ const Sample = v.pipe(
     scores: Numbers,
     points: v.optional(v.object({ queries: v.pipe(v.array(Numbers), v.nonEmpty()), prototypes: v.array(Numbers) })),
   }),
-  v.check(({ items, ...rest }) => [rest.classes, rest.unknown, rest.scores].every(({ length }) => length === items.length), 'Expected one entry for each query'),
+  v.check(
+    ({ items, ...rest }) => [rest.classes, rest.unknown, rest.scores].every(({ length }) => length === items.length),
+    'Expected one entry for each query',
+  ),
 )
 
 const Breakdown = v.object({
   perEpisode: v.pipe(
     v.record(Text, Numbers),
-    v.check((series) => METRIC_NAMES.every((name) => series[name]?.length > 0 && series[name].length === series.auroc.length), 'Expected each metric for each episode'),
+    v.check(
+      (series) => METRIC_NAMES.every((name) => series[name]?.length > 0 && series[name].length === series.auroc.length),
+      'Expected each metric for each episode',
+    ),
   ),
   roc: Numbers,
   classes: v.array(
-    v.object({ name: Text, role: v.picklist(['known', 'unknown']), queries: Natural, meanScore: Finite, rejected: Finite, accuracy: v.optional(Finite) }),
+    v.object({
+      name: Text,
+      role: v.picklist(['known', 'unknown']),
+      queries: Natural,
+      meanScore: Finite,
+      rejected: Finite,
+      accuracy: v.optional(Finite),
+    }),
   ),
   confusion: v.array(v.object({ actual: v.nullable(Text), predicted: v.nullable(Text), count: Natural })),
   cosines: v.optional(v.object({ known: Box, unknown: Box })),
@@ -74,7 +87,10 @@ const Evaluation = v.object({
 const versioned = <A>(what: string, newest: number, schema: v.GenericSchema<unknown, A>, bytes: Uint8Array): A => {
   const value = conformJson(BAD, what, v.looseObject({ format: Natural }), textOf(bytes))
   if (value.format > newest) {
-    fail('NewerFormat', `it has format ${value.format}, and this release reads up to ${newest}: update meta-evidential-transformer`)
+    fail(
+      'NewerFormat',
+      `it has format ${value.format}, and this release reads up to ${newest}: update meta-evidential-transformer`,
+    )
   }
   return conform(BAD, what, schema, value)
 }

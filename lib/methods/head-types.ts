@@ -32,4 +32,3 @@ export interface Head<T> {
   /** r = ε / EVR */
   readonly ratio: (evr: Operand<T>) => T
 }
-

@@ -16,7 +16,8 @@ import { checkTransform, hasTransform, presetOf } from './transform-weights.js'
 
 export type { Encoded, Head, Observation } from './head-types.js'
 
-export const mapEncoded = <T>(items: Encoded<T>, f: (part: T, name: string) => T): Encoded<T> => mapNamed(items, f) as Encoded<T>
+export const mapEncoded = <T>(items: Encoded<T>, f: (part: T, name: string) => T): Encoded<T> =>
+  mapNamed(items, f) as Encoded<T>
 
 /** Eq. (4) on encoded items. The projections are linear, so the mean of the projected is the projected mean. */
 export const encodedPrototypes = <T>(
@@ -49,7 +50,9 @@ const plainHead = <T>(ops: Ops<T>): Head<T> => ({
 export const headOf = <T>(ops: Ops<T>, parameters: HeadParameters<T>): Head<T> => {
   const preset = presetOf(parameters)
   if (preset === undefined) return plainHead(ops)
-  return preset === 'practical' ? practicalHead(ops, parameters) : presetHead(ops, { paper, authors }[preset], parameters)
+  return preset === 'practical'
+    ? practicalHead(ops, parameters)
+    : presetHead(ops, { paper, authors }[preset], parameters)
 }
 
 /** The model, if it has a trained head that fits its preset and features of this width. */

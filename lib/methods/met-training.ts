@@ -62,7 +62,10 @@ export const metTraining: Training = {
   init: (backend, key, model, data) =>
     model.preset === 'practical'
       ? initPractical(backend, key, model, data)
-      : { ...model, weights: { ...initTransform(key, model.preset ?? 'paper', data.features.shape[1]), ...model.weights } },
+      : {
+          ...model,
+          weights: { ...initTransform(key, model.preset ?? 'paper', data.features.shape[1]), ...model.weights },
+        },
   choices: (model) => (model.preset === 'practical' ? practicalChoices(model) : []),
   loss: (ops, parameters, { features }, episode, key) => {
     const { weights, settings, preset: name } = parameters

@@ -23,7 +23,12 @@ const relativeBeliefs = <T>(ops: Ops<T>, e: T): T => {
  * Prototypes and queries after the batch has had its say. Features are shifted by `batchCentring` times the queries'
  * mean, and each query then joins each prototype as `refinement` times its belief of one more example.
  */
-export const refined = <T>(ops: Ops<T>, head: Head<T>, settings: Settings, batch: Batch<T>): readonly [P: Encoded<T>, queries: Encoded<T>] => {
+export const refined = <T>(
+  ops: Ops<T>,
+  head: Head<T>,
+  settings: Settings,
+  batch: Batch<T>,
+): readonly [P: Encoded<T>, queries: Encoded<T>] => {
   const { add, constant, div, expand, layerNorm, matmul, mean, mul, sub, sum } = ops
   const { labels, ways } = batch
   const centring = numberSetting(settings, 'batchCentring', 0)
@@ -33,9 +38,15 @@ export const refined = <T>(ops: Ops<T>, head: Head<T>, settings: Settings, batch
   )
   const P = encodedPrototypes(ops, support, labels, ways)
   const shares = mul(relativeBeliefs(ops, head.task(P)(queries).evidence), numberSetting(settings, 'refinement', 0.3))
-  const shots = constant(tensor([ways, 1], range(ways).map((n) => labels.filter((label) => label === n).length)))
+  const shots = constant(
+    tensor(
+      [ways, 1],
+      range(ways).map((n) => labels.filter((label) => label === n).length),
+    ),
+  )
   const examples = add(shots, expand(sum(shares, 0), -1))
-  const joined = (part: T, name: string): T => div(add(mul(part, shots), matmul(shares, queries[name], { transposeA: true })), examples)
+  const joined = (part: T, name: string): T =>
+    div(add(mul(part, shots), matmul(shares, queries[name], { transposeA: true })), examples)
   return [mapEncoded(P, joined), queries]
 }
 

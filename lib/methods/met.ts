@@ -11,7 +11,9 @@ import type { Method } from './method.js'
 export const metVariant = (name: string, overrides: Settings, transductive = false): Method => ({
   name,
   transductive,
-  training: transductive ? { ...metTraining, choices: (model) => [...(metTraining.choices?.(model) ?? []), ...TRANSDUCTIVE_CHOICES] } : metTraining,
+  training: transductive
+    ? { ...metTraining, choices: (model) => [...(metTraining.choices?.(model) ?? []), ...TRANSDUCTIVE_CHOICES] }
+    : metTraining,
   check: checkTrainedHead,
   bind: (ops, parameters, { features }) => {
     const settings = { ...parameters.settings, ...overrides }
@@ -19,14 +21,21 @@ export const metVariant = (name: string, overrides: Settings, transductive = fal
     const items = head.encode(features)
     return (episode) => {
       const { ways, supportLabels: labels } = episode
-      const [support, asked] = [episode.support, episode.queries].map((rows) => mapEncoded(items, (part) => ops.gather(part, rows)))
+      const [support, asked] = [episode.support, episode.queries].map((rows) =>
+        mapEncoded(items, (part) => ops.gather(part, rows)),
+      )
       const [P, queries] = transductive
         ? refined(ops, head, settings, { support, labels, ways, queries: asked })
         : [encodedPrototypes(ops, support, labels, ways), asked]
       const { evidence, nearest, score, transformed } = head.task(P)(queries)
       const evr = head.evr(evidence)
       const ratio = head.ratio(numberSetting(overrides, 'evr', 0) || evr)
-      return { nearest, score: score(ratio), details: { evr, ratio }, space: { queries: queries.rows, prototypes: transformed } }
+      return {
+        nearest,
+        score: score(ratio),
+        details: { evr, ratio },
+        space: { queries: queries.rows, prototypes: transformed },
+      }
     }
   },
 })

@@ -59,7 +59,10 @@ const backgroundItems = (key: Key, { labels, classes }: TrainingData, rows: numb
   })
 }
 
-const withWeights = (model: Model, weights: Named<Tensor>): Model => ({ ...model, weights: { ...model.weights, ...weights } })
+const withWeights = (model: Model, weights: Named<Tensor>): Model => ({
+  ...model,
+  weights: { ...model.weights, ...weights },
+})
 
 /** Fits the whitening and the background to the training features. The transform starts as the identity. */
 export const initPractical = (backend: Backend, key: Key, start: Model, data: TrainingData): Model => {
@@ -69,9 +72,12 @@ export const initPractical = (backend: Backend, key: Key, start: Model, data: Tr
   const strength = numberSetting(start.settings, 'whitening', 0)
   const whitened =
     strength > 0 && !(LOG_SHARPNESS in start.weights)
-      ? withWeights(start, { [WHITENING]: fitted(start, data.features, (ops, rows) => whiteningOf(ops, rows, data, strength)) })
+      ? withWeights(start, {
+          [WHITENING]: fitted(start, data.features, (ops, rows) => whiteningOf(ops, rows, data, strength)),
+        })
       : start
-  const rows = start.settings.normalise === false ? 0 : Math.min(numberSetting(start.settings, 'backgroundRows', 0), items)
+  const rows =
+    start.settings.normalise === false ? 0 : Math.min(numberSetting(start.settings, 'backgroundRows', 0), items)
   const drawn = takeRows(data.features, backgroundItems(split(key, 'background'), data, rows))
   return {
     ...whitened,
@@ -99,7 +105,9 @@ export const practicalEvidence = <T>(ops: Ops<T>, parameters: HeadParameters<T>,
   const mask = range(rows).map((row) => (own.includes(classOfRow(row, rows, classes)) ? HIDDEN : 0))
   const head = practicalHead(ops, parameters, mask.includes(0) ? ops.constant(tensor([rows], mask)) : 0)
   const items = head.encode(features)
-  const [support, queries] = [episode.support, episode.queries].map((at) => mapEncoded(items, (part) => ops.gather(part, at)))
+  const [support, queries] = [episode.support, episode.queries].map((at) =>
+    mapEncoded(items, (part) => ops.gather(part, at)),
+  )
   return head.task(encodedPrototypes(ops, support, episode.supportLabels, episode.ways))(queries).evidence
 }
 
@@ -116,5 +124,8 @@ export const practicalChoices = ({ weights }: Model): Settings[][] => [
       ]
     : []),
   each('temperature', [0.5, 1, 2]),
-  [{ setWeight: 0 }, ...[0.5, 2].flatMap((setWeight) => each('epsilon', [1, 30, 1000]).map((choice) => ({ ...choice, setWeight })))],
+  [
+    { setWeight: 0 },
+    ...[0.5, 2].flatMap((setWeight) => each('epsilon', [1, 30, 1000]).map((choice) => ({ ...choice, setWeight }))),
+  ],
 ]

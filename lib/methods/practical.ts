@@ -73,7 +73,10 @@ export const practicalHead = <T>(ops: Ops<T>, parameters: HeadParameters<T>, hid
     const cosine = sub(1, div(squaredDistances, 2 * d))
     if (!hasBackground) return cosine
     const crowding = reshape(familiarity(backgroundCosines(transformed)), [shape(transformed)[0]])
-    return sub(cosine, add(mul(queries.familiarity, setting('backgroundWeight')), mul(crowding, setting('crowdingWeight'))))
+    return sub(
+      cosine,
+      add(mul(queries.familiarity, setting('backgroundWeight')), mul(crowding, setting('crowdingWeight'))),
+    )
   }
 
   const learned = settings.learnedEvidence !== false
@@ -89,7 +92,9 @@ export const practicalHead = <T>(ops: Ops<T>, parameters: HeadParameters<T>, hid
       const observe = published.task(P)
       return (queries) => {
         const seen = observe(queries)
-        const logEvidence = learned ? add(mul(margin(queries, seen), sharpness), weights[EVIDENCE_BIAS]) : log(seen.evidence)
+        const logEvidence = learned
+          ? add(mul(margin(queries, seen), sharpness), weights[EVIDENCE_BIAS])
+          : log(seen.evidence)
         return {
           ...seen,
           evidence: learned ? exp(bounded(logEvidence)) : seen.evidence,
@@ -97,7 +102,9 @@ export const practicalHead = <T>(ops: Ops<T>, parameters: HeadParameters<T>, hid
           score: (r) => {
             // ln(u / (1 − u)) = ln N − ln Σe. Without ln N, a far class that is added does not move the score.
             const vacuity = mul(div(logSumExp(logEvidence), sharpness), -setting('vacuityWeight'))
-            return setting('setWeight') === 0 ? vacuity : add(vacuity, mul(seen.score(r), setting('setWeight') / Math.sqrt(d)))
+            return setting('setWeight') === 0
+              ? vacuity
+              : add(vacuity, mul(seen.score(r), setting('setWeight') / Math.sqrt(d)))
           },
         }
       }

@@ -44,4 +44,3 @@ export const presetHead = <T>(ops: Ops<T>, preset: Preset, { weights, settings }
     ratio: (evr) => attentionRatio(ops, numberSetting(settings, 'epsilon', PAPER_EPSILON), evr),
   }
 }
-

@@ -7,7 +7,11 @@ const shotNames = (study: Study): string[] => shotsOf(study).map((shots) => `${s
 
 /** The paper's Figure 8. */
 export const rocFigure = (study: Study): Figure[] => {
-  const { place, options, marks } = panelsOf(study.comparison.map(({ name }) => name), 5, 0.9)
+  const { place, options, marks } = panelsOf(
+    study.comparison.map(({ name }) => name),
+    5,
+    0.9,
+  )
   const points = shotsOf(study).flatMap((shots) =>
     shownAt(study, shots).flatMap(({ label, result: { breakdown } }) => {
       const shared = { panel: study.comparison.findIndex((row) => row.label === label), series: `${shots}-shot` }
@@ -29,7 +33,14 @@ export const rocFigure = (study: Study): Figure[] => {
     },
     shotNames(study),
   )
-  return [{ name: 'roc', title: 'ROC curves', caption: "The mean of the episodes' curves. Unknown is the positive class.", svg }]
+  return [
+    {
+      name: 'roc',
+      title: 'ROC curves',
+      caption: "The mean of the episodes' curves. Unknown is the positive class.",
+      svg,
+    },
+  ]
 }
 
 /** The paper's Figures 9 and 10, and the same for any other setting. */
@@ -54,7 +65,12 @@ export const sweepFigures = (study: Study): Figure[] =>
         y: { label: 'AUROC', labelAnchor: 'center', inset: 10, grid: true },
         marks: [
           ...marks,
-          Plot.ruleX(points, { ...line, y1: (p) => p.mean - p.interval, y2: (p) => p.mean + p.interval, strokeOpacity: 0.4 }),
+          Plot.ruleX(points, {
+            ...line,
+            y1: (p) => p.mean - p.interval,
+            y2: (p) => p.mean + p.interval,
+            strokeOpacity: 0.4,
+          }),
           Plot.line(points, { ...line, y: 'mean', marker: 'circle' }),
         ],
       },
@@ -67,18 +83,28 @@ export const sweepFigures = (study: Study): Figure[] =>
 export const trainingFigures = ({ curves }: Study): Figure[] => {
   const drawn = curves.filter(({ epochs }) => epochs.length > 1)
   if (drawn.length === 0) return []
-  const { place, options, marks } = panelsOf(drawn.map(({ name }) => name), 4, 0.55)
+  const { place, options, marks } = panelsOf(
+    drawn.map(({ name }) => name),
+    4,
+    0.55,
+  )
   const x = { label: 'Epoch', ticks: 4, tickFormat: (epoch: number) => (Number.isInteger(epoch) ? String(epoch) : '') }
   const validation = drawn.flatMap(({ epochs }, panel) =>
     epochs.flatMap(({ epoch, accuracy, auroc }) =>
-      Object.entries({ AUROC: auroc, accuracy }).flatMap(([series, y]) => (typeof y === 'number' ? [{ panel, epoch, series, y }] : [])),
+      Object.entries({ AUROC: auroc, accuracy }).flatMap(([series, y]) =>
+        typeof y === 'number' ? [{ panel, epoch, series, y }] : [],
+      ),
     ),
   )
   const losses = drawn.flatMap(({ epochs }, panel) => {
     const known = epochs.flatMap(({ epoch, loss }) => (typeof loss === 'number' ? [{ panel, epoch, loss }] : []))
     const [low, high] = [Math.min(...known.map(({ loss }) => loss)), Math.max(...known.map(({ loss }) => loss))]
     const span = `${high.toPrecision(3)} … ${low.toPrecision(3)}`
-    return known.map((point, at) => ({ ...point, y: (point.loss - low) / (high - low || 1), span: at === 0 ? span : '' }))
+    return known.map((point, at) => ({
+      ...point,
+      y: (point.loss - low) / (high - low || 1),
+      span: at === 0 ? span : '',
+    }))
   })
   const validationPlot = draw(
     {
@@ -100,7 +126,17 @@ export const trainingFigures = ({ curves }: Study): Figure[] => {
     ],
   })
   return [
-    { name: 'training-validation', title: 'Validation during training', caption: 'On episodes of the validation classes.', svg: validationPlot },
-    { name: 'training-loss', title: 'Training loss', caption: 'Each panel spans its own highest and lowest loss, given in its corner.', svg: lossPlot },
+    {
+      name: 'training-validation',
+      title: 'Validation during training',
+      caption: 'On episodes of the validation classes.',
+      svg: validationPlot,
+    },
+    {
+      name: 'training-loss',
+      title: 'Training loss',
+      caption: 'Each panel spans its own highest and lowest loss, given in its corner.',
+      svg: lossPlot,
+    },
   ]
 }

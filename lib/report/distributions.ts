@@ -26,10 +26,19 @@ export const classScoreFigure = (study: Study): Figure[] => {
     const scores = breakdown.classes.map(({ meanScore }) => meanScore)
     const mean = meanOf(scores)
     const deviation = Math.sqrt(meanOf(scores.map((score) => (score - mean) ** 2))) || 1
-    const placed = ({ name, role, meanScore }: ClassResult): object => ({ panel, role, row: names.indexOf(name), z: (meanScore - mean) / deviation })
+    const placed = ({ name, role, meanScore }: ClassResult): object => ({
+      panel,
+      role,
+      row: names.indexOf(name),
+      z: (meanScore - mean) / deviation,
+    })
     return breakdown.classes.filter(({ name }) => names.includes(name)).map(placed)
   })
-  const { place, options, marks } = panelsOf(shown.map(({ name }) => name), 5, 1)
+  const { place, options, marks } = panelsOf(
+    shown.map(({ name }) => name),
+    5,
+    1,
+  )
   const svg = draw(
     {
       ...options,
@@ -54,18 +63,28 @@ export const classScoreFigure = (study: Study): Figure[] => {
 
 /** The paper's Figure 4. */
 export const evrFigure = (study: Study): Figure[] => {
-  const withEvr = shotsOf(study).flatMap((shots) => shownAt(study, shots).filter(({ result }) => 'evr' in result.breakdown.perEpisode))
+  const withEvr = shotsOf(study).flatMap((shots) =>
+    shownAt(study, shots).filter(({ result }) => 'evr' in result.breakdown.perEpisode),
+  )
   const names = distinct(withEvr.map(({ name }) => name))
   if (names.length === 0) return []
   const values = withEvr.flatMap(({ name, result: { shots, breakdown } }) =>
-    breakdown.perEpisode.evr.map((evr) => ({ panel: names.indexOf(name), series: `${shots}-shot`, x: Math.log10(evr) })),
+    breakdown.perEpisode.evr.map((evr) => ({
+      panel: names.indexOf(name),
+      series: `${shots}-shot`,
+      x: Math.log10(evr),
+    })),
   )
   const { place, options, marks } = panelsOf(names, 2, 0.45)
   const bars = { ...place, x: 'x', fill: 'series', fillOpacity: 0.6, thresholds: 80, inset: 0 }
   const svg = draw(
     {
       ...options,
-      x: { label: 'EVR, on a logarithmic scale', ticks: 5, tickFormat: (x: number) => String(Number((10 ** x).toPrecision(3))) },
+      x: {
+        label: 'EVR, on a logarithmic scale',
+        ticks: 5,
+        tickFormat: (x: number) => String(Number((10 ** x).toPrecision(3))),
+      },
       y: { label: 'Episodes', labelAnchor: 'center', ticks: 4, insetTop: 6 },
       marks: [...marks, Plot.rectY(values, Plot.binX({ y2: 'count' }, bars))],
     },
@@ -85,7 +104,9 @@ export const compactnessFigure = (study: Study): Figure[] => {
   if (shown.length === 0) return []
   const boxes = shown.flatMap(({ result }, row) =>
     ROLES.map((role) => {
-      const inverses = (result.breakdown.cosines?.[role] ?? []).map((cosine) => 1 / Math.max(cosine, 1 / LARGEST_INVERSE))
+      const inverses = (result.breakdown.cosines?.[role] ?? []).map(
+        (cosine) => 1 / Math.max(cosine, 1 / LARGEST_INVERSE),
+      )
       const [high, upper, median, lower, low] = inverses
       return { row, role, high, upper, median, lower, low }
     }),
@@ -95,7 +116,14 @@ export const compactnessFigure = (study: Study): Figure[] => {
     {
       height: 90 + 30 * shown.length,
       marginLeft: 200,
-      x: { type: 'log', label: '1 / cosine with the nearest prototype', grid: true, ticks: [1, 1.1, 1.25, 1.5, 2, 3, 5, 10, 20], tickFormat: String, inset: 8 },
+      x: {
+        type: 'log',
+        label: '1 / cosine with the nearest prototype',
+        grid: true,
+        ticks: [1, 1.1, 1.25, 1.5, 2, 3, 5, 10, 20],
+        tickFormat: String,
+        inset: 8,
+      },
       y: { axis: null, domain: ROLES },
       fy: { padding: 0.25 },
       marks: [
@@ -119,7 +147,9 @@ export const confusionFigure = (study: Study): Figure[] => {
   const known = classes.filter(({ role }) => role === 'known')
   const worst = known.toSorted((a, b) => (a.accuracy ?? 0) - (b.accuracy ?? 0)).slice(0, MOST_CLASSES)
   const axis = [...known.filter((entry) => worst.includes(entry)).map((entry) => entry.name), null]
-  const totals = axis.map((actual) => confusion.reduce((sum, cell) => sum + (cell.actual === actual ? cell.count : 0), 0))
+  const totals = axis.map((actual) =>
+    confusion.reduce((sum, cell) => sum + (cell.actual === actual ? cell.count : 0), 0),
+  )
   const cells = confusion
     .map(({ actual, predicted, count }) => ({ y: axis.indexOf(actual), x: axis.indexOf(predicted), count }))
     .filter(({ x, y }) => x >= 0 && y >= 0)
@@ -139,7 +169,13 @@ export const confusionFigure = (study: Study): Figure[] => {
       Plot.axisX({ ...names, tickRotate: -55 }),
       Plot.axisY(names),
       Plot.cell(cells, { x: 'x', y: 'y', fill: 'percent' }),
-      Plot.text(cells, { x: 'x', y: 'y', text: ({ percent }) => (percent < 0.5 ? '' : percent.toFixed(0)), fill: ({ percent }) => (percent > 35 ? 'white' : 'black'), fontSize: 11 }),
+      Plot.text(cells, {
+        x: 'x',
+        y: 'y',
+        text: ({ percent }) => (percent < 0.5 ? '' : percent.toFixed(0)),
+        fill: ({ percent }) => (percent > 35 ? 'white' : 'black'),
+        fontSize: 11,
+      }),
     ],
   })
   const caption =

@@ -38,7 +38,9 @@ export const draw = (options: Plot.PlotOptions, series: readonly string[] = []):
   }
   const legend = element('text', { x: (options.width ?? WIDTH) - 20, y: 16, 'text-anchor': 'end' })
   legend.append(
-    ...series.map((name, at) => element('tspan', { dx: 16, fill: COLOURS[at % COLOURS.length] }, `● ${printable(name)}`)),
+    ...series.map((name, at) =>
+      element('tspan', { dx: 16, fill: COLOURS[at % COLOURS.length] }, `● ${printable(name)}`),
+    ),
   )
   svg.append(legend)
   svg.setAttribute('xmlns', 'http://www.w3.org/2000/svg')
@@ -48,7 +50,10 @@ export const draw = (options: Plot.PlotOptions, series: readonly string[] = []):
 /** A grid of small plots with shared scales, one for each title. */
 export interface Panels {
   /** The facet channels of marks whose data have a `panel` number. */
-  readonly place: { readonly fx: (datum: { panel: number }) => number; readonly fy: (datum: { panel: number }) => number }
+  readonly place: {
+    readonly fx: (datum: { panel: number }) => number
+    readonly fy: (datum: { panel: number }) => number
+  }
   readonly options: Plot.PlotOptions
   readonly marks: readonly Plot.Markish[]
 }

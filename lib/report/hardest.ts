@@ -21,7 +21,8 @@ export const hardestOf = (study: Study, count = 8): Hardest => {
   const [{ result: first }] = featured(study, 1)
   const shown = shownAt(study, first.shots).filter(({ result }) => result.episodesSha256 === first.episodesSha256)
   const { items, classes, unknown, knownClasses } = first.breakdown.sample
-  const rankOf = (scores: readonly number[], query: number): number => 1 + scores.filter((score) => score > scores[query]).length
+  const rankOf = (scores: readonly number[], query: number): number =>
+    1 + scores.filter((score) => score > scores[query]).length
   const candidates = range(items.length)
     .filter((query) => unknown[query])
     .map((query) => ({

@@ -9,9 +9,16 @@ import { tsneFigure } from './tsne.js'
 
 /** Every figure that the study has the data for. */
 export const figuresOf = (study: Study): Figure[] =>
-  [rocFigure, classScoreFigure, evrFigure, compactnessFigure, tsneFigure, confusionFigure, sweepFigures, trainingFigures].flatMap(
-    (figure) => figure(study),
-  )
+  [
+    rocFigure,
+    classScoreFigure,
+    evrFigure,
+    compactnessFigure,
+    tsneFigure,
+    confusionFigure,
+    sweepFigures,
+    trainingFigures,
+  ].flatMap((figure) => figure(study))
 
 /** An item's name, and its picture as a `data:` URL. */
 export interface Thumbnail {
@@ -38,7 +45,11 @@ th img { display: block; width: 72px; margin-left: auto } th small { display: bl
 type Child = Element | string
 
 /** The report as one HTML file with no script and nothing to fetch. Users' text enters only as text nodes. */
-export const pageOf = (study: Study, figures: readonly Figure[], thumbnails?: ReadonlyMap<number, Thumbnail>): string => {
+export const pageOf = (
+  study: Study,
+  figures: readonly Figure[],
+  thumbnails?: ReadonlyMap<number, Thumbnail>,
+): string => {
   const { document } = parseHTML(SKELETON) as unknown as { readonly document: Document }
   const h = (tag: string, children: readonly Child[] = [], attributes: Record<string, string> = {}): Element => {
     const element = document.createElement(tag)
@@ -49,37 +60,69 @@ export const pageOf = (study: Study, figures: readonly Figure[], thumbnails?: Re
   const paragraphs = (texts: readonly string[]): Element[] => texts.map((text) => h('p', [text]))
   const table = (header: readonly (readonly Child[])[], rows: TextTable['rows']): Element =>
     h('table', [
-      h('thead', [h('tr', header.map((cell) => h('th', cell)))]),
-      h('tbody', rows.map((row) => h('tr', row.map((cell) => h('td', [cell]))))),
+      h('thead', [
+        h(
+          'tr',
+          header.map((cell) => h('th', cell)),
+        ),
+      ]),
+      h(
+        'tbody',
+        rows.map((row) =>
+          h(
+            'tr',
+            row.map((cell) => h('td', [cell])),
+          ),
+        ),
+      ),
     ])
 
   const tableSections = tablesOf(study).map(({ title, header, rows, notes }) => ({
     title,
-    body: [table(header.map((cell) => [cell]), rows), ...paragraphs(notes)],
+    body: [
+      table(
+        header.map((cell) => [cell]),
+        rows,
+      ),
+      ...paragraphs(notes),
+    ],
   }))
   // As an image, a figure can run nothing, and the browser can save or copy it.
   const figureSections = figures.map(({ name, title, caption, svg }) => {
     const url = `data:image/svg+xml,${svg.replace(/[%#"&<>\n]/g, encodeURIComponent)}`
     const image = h('img', [], { src: url, alt: name, style: 'max-width: 100%' })
-    return { title, body: [image, h('p', [`${caption} `, h('a', ['Save as SVG'], { href: url, download: `${name}.svg` })])] }
+    return {
+      title,
+      body: [image, h('p', [`${caption} `, h('a', ['Save as SVG'], { href: url, download: `${name}.svg` })])],
+    }
   })
 
   const { methods, knownClasses, queries, unknown, hardest } = hardestOf(study)
   const columns = hardest.map(({ item, class: name }) => {
     const thumbnail = thumbnails?.get(item)
-    return [...(thumbnail ? [h('img', [], { src: thumbnail.url, alt: '' })] : []), name, h('small', [thumbnail?.name ?? `row ${item}`])]
+    return [
+      ...(thumbnail ? [h('img', [], { src: thumbnail.url, alt: '' })] : []),
+      name,
+      h('small', [thumbnail?.name ?? `row ${item}`]),
+    ]
   })
   const ranks = methods.map((method, at) => [method, ...hardest.map((query) => String(query.ranks[at]))])
   const hardestNote =
     `The first episode's unknown queries that look most like its known classes (${knownClasses.join(', ')}), with their ` +
     `rank among its ${queries} queries. 1 is the most unknown; a perfect method ranks them all within ${unknown}.`
-  const hardestSection = { title: 'Hardest queries', body: [table([['Method'], ...columns], ranks), h('p', [hardestNote])] }
+  const hardestSection = {
+    title: 'Hardest queries',
+    body: [table([['Method'], ...columns], ranks), h('p', [hardestNote])],
+  }
 
   const sections = [...tableSections, ...figureSections, hardestSection]
   document.body.append(
     h('h1', ['Few-shot open-set report']),
     ...paragraphs([...study.facts, INTERVALS_NOTE]),
-    h('nav', sections.map(({ title }, at) => h('a', [title], { href: `#section-${at}` }))),
+    h(
+      'nav',
+      sections.map(({ title }, at) => h('a', [title], { href: `#section-${at}` })),
+    ),
     ...sections.map(({ title, body }, at) => h('section', [h('h2', [title]), ...body], { id: `section-${at}` })),
   )
   return `${String(document)}\n`

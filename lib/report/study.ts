@@ -45,7 +45,8 @@ export interface Study extends Outline {
 
 export const distinct = <A>(values: readonly A[]): A[] => [...new Set(values)]
 
-export const shotsOf = ({ results }: Study): number[] => distinct(results.map(({ shots }) => shots)).sort((a, b) => a - b)
+export const shotsOf = ({ results }: Study): number[] =>
+  distinct(results.map(({ shots }) => shots)).sort((a, b) => a - b)
 
 /** The result of each training seed. */
 export const runsOf = ({ results }: Study, label: string, shots: number): EvaluationResult[] =>
@@ -99,7 +100,9 @@ export const differenceOf = (
   const valuesOf = (runs: readonly EvaluationResult[], seed: number): readonly number[] =>
     runs[seed % runs.length].breakdown.perEpisode[metric]
   const longer = a.length >= b.length ? a : b
-  return overSeeds(longer.map((_, seed) => valuesOf(a, seed).map((value, episode) => value - valuesOf(b, seed)[episode])))
+  return overSeeds(
+    longer.map((_, seed) => valuesOf(a, seed).map((value, episode) => value - valuesOf(b, seed)[episode])),
+  )
 }
 
 /** The outline of some plain evaluations: every method that is not part of a sweep, against the first. */
@@ -112,5 +115,10 @@ export const outlineOf = (records: readonly EvaluationRecord[]): Outline => {
       `${data.path} (sha256 ${data.sha256.slice(0, 12)})${split ? `, split ${split.path}` : ''}: ${episodes} episodes of ` +
       `the ${part} classes, seed ${seed}; ${ways} known and ${unknownWays} unknown classes, ${queries} queries each.`,
   )
-  return { facts: distinct(facts), comparison: labels.map((label) => ({ name: label, label })), reference: labels[0], sections: [] }
+  return {
+    facts: distinct(facts),
+    comparison: labels.map((label) => ({ name: label, label })),
+    reference: labels[0],
+    sections: [],
+  }
 }

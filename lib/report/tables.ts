@@ -63,7 +63,10 @@ const otherMetrics = (study: Study): TextTable => {
   return {
     title: 'Other measures of detection',
     header: ['Method', ...metrics.flatMap((metric) => headings(study, METRIC_TITLES[metric]))],
-    rows: study.comparison.map((row) => [marked(study, row), ...metrics.flatMap((metric) => figures(study, row.label, metric))]),
+    rows: study.comparison.map((row) => [
+      marked(study, row),
+      ...metrics.flatMap((metric) => figures(study, row.label, metric)),
+    ]),
     notes: ['Unknown is the positive class. FPR95 is the share of known queries flagged, so lower is better.'],
   }
 }
@@ -93,7 +96,10 @@ const sweepTables = (study: Study): TextTable[] =>
       title: `AUROC against ${setting}`,
       header: [setting, ...values.map(String)],
       rows: distinct(swept.map(({ label }) => label)).flatMap((label) =>
-        shotsOf(study).map((shots) => [`${label}, ${shots}-shot`, ...values.map((value) => meanAt(label, shots, value))]),
+        shotsOf(study).map((shots) => [
+          `${label}, ${shots}-shot`,
+          ...values.map((value) => meanAt(label, shots, value)),
+        ]),
       ),
       notes: [`Means of ${swept[0].breakdown.perEpisode.auroc.length} episodes.`],
     }
@@ -106,7 +112,9 @@ const geometry = (study: Study): TextTable => {
     const [result] = runsOf(study, label, shots)
     const { known, unknown } = result?.breakdown.cosines ?? {}
     if (known === undefined || unknown === undefined) return []
-    const details = ['evr', 'ratio'].map((detail) => (detail in result.details ? String(Number(result.details[detail].toPrecision(3))) : ''))
+    const details = ['evr', 'ratio'].map((detail) =>
+      detail in result.details ? String(Number(result.details[detail].toPrecision(3))) : '',
+    )
     return [[name, ...[known[2], unknown[2], known[2] - unknown[2]].map((cosine) => cosine.toFixed(3)), ...details]]
   })
   return {

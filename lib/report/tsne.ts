@@ -35,11 +35,18 @@ export const tsneFigure = (study: Study): Figure[] => {
   if (shown.length === 0) return []
   const points = shown.flatMap(({ unknown, queries, prototypes }, panel) => {
     const kept = [...queries.keys()].filter((query) => query % Math.ceil(queries.length / MOST_QUERIES) === 0)
-    const kinds = [...kept.map((query) => (unknown[query] ? 'unknown query' : 'known query')), ...prototypes.map(() => 'prototype')]
+    const kinds = [
+      ...kept.map((query) => (unknown[query] ? 'unknown query' : 'known query')),
+      ...prototypes.map(() => 'prototype'),
+    ]
     const plane = embedInPlane([...kept.map((query) => queries[query]), ...prototypes])
     return plane.map(([x, y], at) => ({ panel, x, y, kind: kinds[at] }))
   })
-  const { place, options, marks } = panelsOf(shown.map(({ name }) => name), 3, 0.85)
+  const { place, options, marks } = panelsOf(
+    shown.map(({ name }) => name),
+    3,
+    0.85,
+  )
   const dots = { ...place, x: 'x', y: 'y', fill: 'kind' }
   const svg = draw(
     {
@@ -48,8 +55,14 @@ export const tsneFigure = (study: Study): Figure[] => {
       y: { axis: null, inset: 12 },
       marks: [
         ...marks,
-        Plot.dot(points.filter(({ kind }) => kind !== 'prototype'), { ...dots, r: 2.5, fillOpacity: 0.75 }),
-        Plot.dot(points.filter(({ kind }) => kind === 'prototype'), { ...dots, r: 7, symbol: 'star', stroke: 'black', strokeWidth: 0.7 }),
+        Plot.dot(
+          points.filter(({ kind }) => kind !== 'prototype'),
+          { ...dots, r: 2.5, fillOpacity: 0.75 },
+        ),
+        Plot.dot(
+          points.filter(({ kind }) => kind === 'prototype'),
+          { ...dots, r: 7, symbol: 'star', stroke: 'black', strokeWidth: 0.7 },
+        ),
       ],
     },
     ['known query', 'unknown query', 'prototype'],

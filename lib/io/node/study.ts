@@ -33,24 +33,35 @@ const readCurves = async (logs: readonly { readonly name: string; readonly file:
     const lines = unwrap(await readAs(file, decodeLog, LIMITS.textBytes))
     const stages = distinct(lines.map(({ stage }) => stage))
     for (const stage of stages) {
-      curves.push({ name: stages.length > 1 ? `${name}, ${stage}` : name, epochs: lines.filter((line) => line.stage === stage) })
+      curves.push({
+        name: stages.length > 1 ? `${name}, ${stage}` : name,
+        epochs: lines.filter((line) => line.stage === stage),
+      })
     }
   }
   return curves
 }
 
 const fromFolder = async (folder: string): Promise<LoadedStudy> => {
-  const { evaluations, logs, pictures, ...outline } = unwrap(await readAs(join(folder, STUDY_FILE), decodeStudy, LIMITS.textBytes))
+  const { evaluations, logs, pictures, ...outline } = unwrap(
+    await readAs(join(folder, STUDY_FILE), decodeStudy, LIMITS.textBytes),
+  )
   const paths = evaluations.map((file) => join(folder, file))
   const results = (await readRecords(paths.filter(existsSync))).flatMap((record) => record.results)
-  const curves = await readCurves(logs.map(({ name, file }) => ({ name, file: join(folder, file) })).filter(({ file }) => existsSync(file)))
+  const curves = await readCurves(
+    logs.map(({ name, file }) => ({ name, file: join(folder, file) })).filter(({ file }) => existsSync(file)),
+  )
   return { study: { ...outline, results, curves }, pictures, missing: paths.filter((path) => !existsSync(path)) }
 }
 
 const fromFiles = async (paths: readonly string[]): Promise<LoadedStudy> => {
   const isLog = (path: string): boolean => /\.jsonl$/i.test(path)
   const records = await readRecords(paths.filter((path) => !isLog(path)))
-  const curves = await readCurves(paths.filter(isLog).map((file) => ({ name: basename(file).replace(/(\.safetensors)?(\.log)?\.jsonl$/i, ''), file })))
+  const curves = await readCurves(
+    paths
+      .filter(isLog)
+      .map((file) => ({ name: basename(file).replace(/(\.safetensors)?(\.log)?\.jsonl$/i, ''), file })),
+  )
   const results = records.flatMap((record) => record.results)
   const pictures = records.find(({ data }) => data.kind === 'images')?.data.path
   return { study: { ...outlineOf(records), results, curves }, pictures, missing: [] }
@@ -59,15 +70,24 @@ const fromFiles = async (paths: readonly string[]): Promise<LoadedStudy> => {
 /** Reads a folder of `met reproduce`, or files of `met evaluate --out` and logs of `met train`. */
 export const loadStudy = (paths: readonly string[]): Promise<Result<LoadedStudy>> =>
   attemptAsync(async () => {
-    const loaded = paths.length === 1 && statOf(paths[0]).isDirectory() ? await fromFolder(paths[0]) : await fromFiles(paths)
+    const loaded =
+      paths.length === 1 && statOf(paths[0]).isDirectory() ? await fromFolder(paths[0]) : await fromFiles(paths)
     const { study } = loaded
     if (study.results.length === 0 || shownAt(study, shotsOf(study)[0]).length === 0) {
-      fail('NoResults', `${paths.join(', ')}: there are no results yet; make some with \`met evaluate --out FILE\` or \`met reproduce\``)
+      fail(
+        'NoResults',
+        `${paths.join(', ')}: there are no results yet; make some with \`met evaluate --out FILE\` or \`met reproduce\``,
+      )
     }
-    const stray = study.results.find((result) => runsOf(study, nameOf(result), result.shots)[0].episodesSha256 !== result.episodesSha256)
+    const stray = study.results.find(
+      (result) => runsOf(study, nameOf(result), result.shots)[0].episodesSha256 !== result.episodesSha256,
+    )
     if (stray) {
       const remedy = 'report them apart, or evaluate them as label=method'
-      fail('MixedResults', `two ${stray.shots}-shot results are called ${nameOf(stray)} but met different episodes: ${remedy}`)
+      fail(
+        'MixedResults',
+        `two ${stray.shots}-shot results are called ${nameOf(stray)} but met different episodes: ${remedy}`,
+      )
     }
     return loaded
   })
@@ -79,7 +99,10 @@ export const loadThumbnails = (study: Study, folder: string): Promise<Result<Rea
   attemptAsync(async () => {
     const dataset = unwrap(await openDataset(folder))
     const { hardest } = hardestOf(study)
-    if (dataset.kind !== 'images' || hardest.some((query) => dataset.classes[dataset.labels[query.item]] !== query.class)) {
+    if (
+      dataset.kind !== 'images' ||
+      hardest.some((query) => dataset.classes[dataset.labels[query.item]] !== query.class)
+    ) {
       return fail('WrongPictures', `${folder} does not hold the pictures that were evaluated`)
     }
     const thumbnails = new Map<number, Thumbnail>()
@@ -87,8 +110,13 @@ export const loadThumbnails = (study: Study, folder: string): Promise<Result<Rea
       // Reading the pixels has already refused if sharp is absent.
       const pixels = await dataset.pixels([item], THUMBNAIL)
       const { default: sharp } = await import('sharp')
-      const png = await sharp(pixels, { raw: { width: THUMBNAIL.size, height: THUMBNAIL.size, channels: 3 } }).png().toBuffer()
-      thumbnails.set(item, { name: basename(dataset.names[item]), url: `data:image/png;base64,${png.toString('base64')}` })
+      const png = await sharp(pixels, { raw: { width: THUMBNAIL.size, height: THUMBNAIL.size, channels: 3 } })
+        .png()
+        .toBuffer()
+      thumbnails.set(item, {
+        name: basename(dataset.names[item]),
+        url: `data:image/png;base64,${png.toString('base64')}`,
+      })
     }
     return thumbnails
   })
