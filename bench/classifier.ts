@@ -2,8 +2,8 @@
 //   npm run bench:classifier -- [--classes 1000] [--width 768] [--shots 5] [--queries 1000] [--preset authors] [--json]
 // With --preset the classifier has a head of random weights, and each query costs a whole set transform.
 import { parseArgs } from 'node:util'
-import { median, secondsPerCall } from '../lib/benchmarks/timing.js'
-import { range } from '../lib/core/collections.js'
+import { secondsPerCall } from '../lib/benchmarks/timing.js'
+import { median, range } from '../lib/core/collections.js'
 import { NO_MODEL, type PresetName } from '../lib/core/model.js'
 import { keyOf, normals, split } from '../lib/core/random.js'
 import { classifyMany, enrol, unwrap } from '../lib/index.js'

@@ -1,5 +1,5 @@
-import { median, secondsPerCall } from '../lib/benchmarks/timing.js'
-import { range } from '../lib/core/collections.js'
+import { secondsPerCall } from '../lib/benchmarks/timing.js'
+import { median, range } from '../lib/core/collections.js'
 
 export type Work = () => unknown
 

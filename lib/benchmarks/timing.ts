@@ -1,9 +1,5 @@
 import Benchmark from 'benchmark'
-
-export const median = (values: readonly number[]): number => {
-  const sorted = values.toSorted((a, b) => a - b)
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2
-}
+import { median } from '../core/collections.js'
 
 /** The mean seconds of a call, over as many calls as fill `least` seconds (one, if that is 0). */
 export const secondsPerCall = async (work: () => unknown, least = 0): Promise<number> => {

@@ -1,3 +1,4 @@
+import { attemptAsync } from '../core/failure.js'
 import type { Ops } from '../core/ops.js'
 import type { Watch } from '../core/progress.js'
 import { toRows } from '../core/tensor.js'
@@ -7,7 +8,7 @@ import { featuresOf } from './features.js'
 import { itemsOf, type Batch, type Item } from './inputs.js'
 import { measuresOf, observe, prototypesOf, withHead, type Sight } from './task.js'
 import { queryWarnings } from './warnings.js'
-import { attempt, stage, stopIfAborted } from './work.js'
+import { stage, stopIfAborted } from './work.js'
 
 /** A decision with the attention behind it. */
 export interface Explanation extends Decision {
@@ -104,7 +105,7 @@ export const classifyMany = <I>(
   classifier: Classifier<I>,
   queries: Batch<NoInfer<I>>,
   watch: Watch = {},
-): Promise<Outcome<readonly Decision[]>> => attempt(() => classifyItems(classifier, itemsOf(queries, 'queries'), watch))
+): Promise<Outcome<readonly Decision[]>> => attemptAsync(() => classifyItems(classifier, itemsOf(queries, 'queries'), watch))
 
 const decideOne = <I>(
   classifier: Classifier<I>,
@@ -112,7 +113,7 @@ const decideOne = <I>(
   watch: Watch,
   look: <T>(ops: Ops<T>, sight: Sight<T>) => Verdict[],
 ): Promise<Outcome<Explanation>> =>
-  attempt(async () => (await decide(classifier, [{ input, field: 'query' }], watch, look))[0])
+  attemptAsync(async () => (await decide(classifier, [{ input, field: 'query' }], watch, look))[0])
 
 /**
  * The label of one query, or null for unknown, with its score and the opinion behind it.

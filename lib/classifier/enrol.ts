@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { wasm } from '../backends/wasm/index.js'
-import { refuse } from '../core/failure.js'
+import { attemptAsync, fail, refuse } from '../core/failure.js'
 import { NO_MODEL, type Model } from '../core/model.js'
 import type { Watch } from '../core/progress.js'
 import { tensor } from '../core/tensor.js'
@@ -10,7 +10,7 @@ import { fit } from './fit.js'
 import { countOf, labelledItems, listLabels, withRows, type Examples } from './groups.js'
 import { itemsOf, type Batch, type Input } from './inputs.js'
 import { samplesNeeded } from './quantiles.js'
-import { attempt, fail, stage } from './work.js'
+import { stage } from './work.js'
 
 /** The share of known queries to keep unless another is asked for. */
 export const DEFAULT_KEEP = 0.95
@@ -66,7 +66,7 @@ export const enrol = <I = Input>(
   examples: Examples<NoInfer<I>>,
   options: EnrolOptions<I> = {},
 ): Promise<Outcome<Classifier<I>>> =>
-  attempt(() => {
+  attemptAsync(() => {
     const { model = NO_MODEL, keep = DEFAULT_KEEP } = options
     const empty = { model: checkModel(model), keep: checkKeep(keep), examples: [], runtime: runtimeOf(options) }
     return withExamples(empty, examples, options)
@@ -77,7 +77,7 @@ export const addExamples = <I>(
   classifier: Classifier<I>,
   examples: Examples<NoInfer<I>>,
   watch: Watch = {},
-): Promise<Outcome<Classifier<I>>> => attempt(() => withExamples(classifier, examples, watch))
+): Promise<Outcome<Classifier<I>>> => attemptAsync(() => withExamples(classifier, examples, watch))
 
 const checkEnrolled = ({ classes }: Classifier<never>, labels: readonly string[], field: string): void => {
   const enrolled = new Set(classes)
@@ -91,7 +91,7 @@ export const removeClass = <I>(
   label: string,
   watch: Watch = {},
 ): Promise<Outcome<Classifier<I>>> =>
-  attempt(() => {
+  attemptAsync(() => {
     checkEnrolled(classifier, [label], 'label')
     const { examples, heldOut } = classifier
     const remaining = examples.filter((group) => group.label !== label)
@@ -121,7 +121,7 @@ export const calibrate = <I>(
   { known, unknown, keep = classifier.keep }: Calibration<NoInfer<I>>,
   watch: Watch = {},
 ): Promise<Outcome<Classifier<I>>> =>
-  attempt(async () => {
+  attemptAsync(async () => {
     const expected = samplesNeeded(checkKeep(keep))
     if (classifier.classes.length === 0) fail('NoSuchClass', 'the classifier has no classes to calibrate')
     const knownItems = known === undefined ? [] : labelledItems(known, 'known')

@@ -1,13 +1,13 @@
 import { backboneOf, featureWidth } from '../backbones/backbone.js'
 import { embed, encoderOf, standardise, type Encoder } from '../backbones/embed.js'
-import { unwrap } from '../core/failure.js'
+import { attemptAsync, fail, unwrap } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
 import { rowOf, tensor, type Floats, type Tensor } from '../core/tensor.js'
 import { preparePicture } from '../images/prepare.js'
 import { checkHead } from '../methods/head.js'
 import type { Embed, Enrolment, Outcome } from './classifier.js'
 import { isPixels, itemsOf, readPixels, readVector, type Batch, type Item } from './inputs.js'
-import { attempt, fail, inChunks } from './work.js'
+import { inChunks } from './work.js'
 
 /** The width of the features that a classifier takes, unless its first example is still to set it. */
 export const widthOf = <I>({ examples, heldOut, model, runtime }: Enrolment<I>): number | undefined => {
@@ -102,7 +102,7 @@ export const featuresFor = <I>(
   inputs: Batch<NoInfer<I>>,
   watch: Watch = {},
 ): Promise<Outcome<Tensor>> =>
-  attempt(async () => {
+  attemptAsync(async () => {
     const rows = await featuresOf(classifier, itemsOf(inputs, 'inputs'), watch)
     return stack(rows, rows.at(0)?.length ?? widthOf(classifier) ?? 0)
   })

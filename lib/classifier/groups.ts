@@ -1,9 +1,9 @@
 import { range } from '../core/collections.js'
+import { fail } from '../core/failure.js'
 import { rowOf, type Floats, type Tensor } from '../core/tensor.js'
 import type { Group } from './classifier.js'
 import { stack } from './features.js'
 import { itemsOf, type Batch, type Input, type Item } from './inputs.js'
-import { fail } from './work.js'
 
 /** Inputs by label: an object, a `Map`, or pairs, in which a label may come more than once. */
 export type Examples<I = Input> = Readonly<Record<string, Batch<I>>> | Iterable<readonly [string, Batch<I>]>

@@ -1,6 +1,6 @@
 import { range } from '../core/collections.js'
+import { fail } from '../core/failure.js'
 import type { Picture } from '../images/prepare.js'
-import { fail } from './work.js'
 
 /** A strided view of numbers: an `ndarray`, a `Tensor`, or the output of ONNX Runtime with `shape: dims`. */
 export interface View {

@@ -1,22 +1,5 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { MetError } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
-import type { ClassifierFailure, Outcome } from './classifier.js'
-
-/** Stops the work that `attempt` is running. */
-export const fail = (_tag: string, message: string, fields?: Omit<ClassifierFailure, '_tag' | 'message'>): never => {
-  throw new MetError({ _tag, message, ...fields })
-}
-
-/** The boundary: a refusal anywhere inside `work` comes out as a value. Any other exception is a bug, and passes. */
-export const attempt = async <A>(work: () => Promise<A>): Promise<Outcome<A>> => {
-  try {
-    return E.right(await work())
-  } catch (error) {
-    if (error instanceof MetError) return E.left(error.failure)
-    throw error
-  }
-}
 
 export const stopIfAborted = ({ signal }: Watch): void => {
   if (signal?.aborted) fail('Aborted', 'the work was stopped before it finished', { cause: signal.reason })

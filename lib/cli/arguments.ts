@@ -22,3 +22,11 @@ export const listOf =
   <A>(parse: Parser<A>): Parser<A[]> =>
   (text) =>
     text.split(',').map((item) => parse(item.trim()))
+
+export const oneOf =
+  <Name extends string>(names: readonly Name[]): Parser<Name> =>
+  (text) => {
+    const name = names.find((candidate) => candidate === text)
+    if (name !== undefined) return name
+    throw new InvalidArgumentError(`Expected one of ${names.join(', ')}.`)
+  }

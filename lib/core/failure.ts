@@ -32,3 +32,26 @@ export const unwrap = <A>(result: Result<A>): A => {
   if (result._tag === 'Left') throw new MetError(result.left)
   return result.right
 }
+
+/** Refuses from any depth. `attempt`, at the boundary, turns this into a `Result`. */
+export const fail = (_tag: string, message: string, fields?: object): never => {
+  throw new MetError({ _tag, message, ...fields })
+}
+
+const refusalOf = (error: unknown): Result<never> => {
+  if (error instanceof MetError) return { _tag: 'Left', left: error.failure }
+  throw error
+}
+
+const accept = <A>(right: A): Result<A> => ({ _tag: 'Right', right })
+
+/** Catches refusals only: any other exception is a bug, and passes. */
+export const attempt = <A>(work: () => A): Result<A> => {
+  try {
+    return accept(work())
+  } catch (error) {
+    return refusalOf(error)
+  }
+}
+
+export const attemptAsync = <A>(work: () => Promise<A>): Promise<Result<A>> => work().then(accept, refusalOf)

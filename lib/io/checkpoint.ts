@@ -1,10 +1,9 @@
 import * as v from 'valibot'
 import type { Named } from '../core/collections.js'
-import { unwrap, type Result } from '../core/failure.js'
+import { attempt, fail, unwrap, type Result } from '../core/failure.js'
 import type { Tensor } from '../core/tensor.js'
 import type { Progress } from '../training/loop.js'
 import type { Checkpoint } from '../training/train.js'
-import { attempt, fail } from './attempt.js'
 import { decodeSafetensors, encodeSafetensors } from './safetensors.js'
 import { conformJson, Finite, Natural } from './schema.js'
 

@@ -1,4 +1,5 @@
-import { fail, quoted } from './attempt.js'
+import { fail } from '../core/failure.js'
+import { quoted } from './messages.js'
 import { BAD_TABLE } from './table.js'
 
 const DECIMAL = /^[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?$/i

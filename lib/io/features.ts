@@ -1,9 +1,9 @@
 import { zipSync } from 'fflate'
 import type { FeatureSet } from '../core/dataset.js'
-import { unwrap, type Result } from '../core/failure.js'
+import { attempt, fail, unwrap, type Result } from '../core/failure.js'
 import { sizeOf } from '../core/shape.js'
 import { tensor, type Tensor } from '../core/tensor.js'
-import { attempt, fail, quoted, within } from './attempt.js'
+import { quoted, within } from './messages.js'
 import { encodeNpyNumbers, encodeNpyTexts, npyNumbers, npyTexts, parseNpy, type NpyArray } from './npy.js'
 import { openZip } from './zip.js'
 

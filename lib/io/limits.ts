@@ -1,5 +1,5 @@
+import { fail } from '../core/failure.js'
 import { sizeOf, type Shape } from '../core/shape.js'
-import { fail } from './attempt.js'
 
 /** Input beyond these is refused before memory is spent on it. docs/data.md states them. */
 export const LIMITS = {

@@ -1,6 +1,6 @@
-import type { Result } from '../core/failure.js'
+import { attempt, fail, type Result } from '../core/failure.js'
 import { className } from '../data/catalogue.js'
-import { attempt, fail, quoted } from './attempt.js'
+import { quoted } from './messages.js'
 import { LIMITS } from './limits.js'
 import { CLASS_COLUMN, nameIn } from './split.js'
 import { BAD_TABLE, headerAmong, openTable, readRecords, textOf } from './table.js'

@@ -1,5 +1,6 @@
 import pickleparser from 'pickleparser'
-import { fail, failingAs, quoted } from './attempt.js'
+import { fail } from '../core/failure.js'
+import { failingAs, quoted } from './messages.js'
 import { checkLimit, LIMITS } from './limits.js'
 
 /** What stands in for each Python name that a pickle may use. Each only builds plain data from its arguments. */

@@ -1,5 +1,6 @@
 import * as v from 'valibot'
-import { fail, failingAs, quoted } from './attempt.js'
+import { fail } from '../core/failure.js'
+import { failingAs, quoted } from './messages.js'
 
 export const Natural = v.pipe(v.number(), v.safeInteger(), v.minValue(0))
 export const Finite = v.pipe(v.number(), v.finite())

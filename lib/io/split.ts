@@ -1,7 +1,7 @@
 import type { Part, Split, SplitEntry } from '../core/dataset.js'
-import type { Result } from '../core/failure.js'
+import { attempt, fail, type Result } from '../core/failure.js'
 import { className } from '../data/catalogue.js'
-import { attempt, fail, quoted } from './attempt.js'
+import { quoted } from './messages.js'
 import { formatCsv, readRecords, unescaped } from './table.js'
 
 const BAD = 'BadSplit'

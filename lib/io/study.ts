@@ -1,10 +1,9 @@
 import * as v from 'valibot'
-import type { Result } from '../core/failure.js'
+import { attempt, fail, type Result } from '../core/failure.js'
 import { PRESET_NAMES } from '../core/model.js'
 import { EVALUATION_FORMAT, type EvaluationRecord } from '../evaluation/record.js'
 import { byMetric, METRIC_NAMES } from '../evaluation/summary.js'
 import type { Epoch, Outline } from '../report/study.js'
-import { attempt, fail } from './attempt.js'
 import { conform, conformJson, Finite, Natural } from './schema.js'
 import { textOf } from './table.js'
 
@@ -115,7 +114,7 @@ const StudyIndex = v.object({
   facts: v.array(Text),
   comparison: Rows,
   reference: Text,
-  sections: v.array(v.object({ title: Text, note: Text, paired: v.boolean(), groups: v.array(Rows) })),
+  sections: v.array(v.object({ title: Text, note: Text, paired: v.boolean(), against: v.optional(Text), groups: v.array(Rows) })),
   pictures: v.optional(Text),
   evaluations: v.array(Text),
   logs: v.array(v.object({ name: Text, file: Text })),

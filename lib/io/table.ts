@@ -1,6 +1,6 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import Papa from 'papaparse'
-import { fail } from './attempt.js'
+import { fail } from '../core/failure.js'
 import { checkLimit, LIMITS } from './limits.js'
 
 export const BAD_TABLE = 'BadTable'

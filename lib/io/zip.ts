@@ -1,5 +1,5 @@
 import { unzipSync } from 'fflate'
-import { failingAs } from './attempt.js'
+import { failingAs } from './messages.js'
 import { checkLimit, LIMITS } from './limits.js'
 import { startsWith } from './numbers.js'
 

@@ -10,7 +10,7 @@ import { prototypes } from '../equations/prototypes.js'
 import { transformSet, type SetTransform } from '../equations/transform.js'
 import { featAuxiliaryLoss } from './baselines/feat.js'
 import type { Training } from './method.js'
-import { initPractical, PRACTICAL_DEFAULTS, practicalChoices, practicalEvidence } from './practical-training.js'
+import { initPractical, PRACTICAL_DEFAULTS, practicalChoices, practicalEvidence, withCentredEvidence } from './practical-training.js'
 import { initTransform, transformWeights } from './transform-weights.js'
 
 const FAITHFUL: Settings = {
@@ -67,6 +67,8 @@ export const metTraining: Training = {
           weights: { ...initTransform(key, model.preset ?? 'paper', data.features.shape[1]), ...model.weights },
         },
   choices: (model) => (model.preset === 'practical' ? practicalChoices(model) : []),
+  calibrate: (backend, model, features, episodes) =>
+    model.preset === 'practical' ? withCentredEvidence(backend, model, features, episodes) : model,
   loss: (ops, parameters, { features }, episode, key) => {
     const { weights, settings, preset: name } = parameters
     if (name === 'practical') {

@@ -70,6 +70,8 @@ export interface Training {
   ) => Named<T> & { readonly loss: T }
   /** Groups of alternative test-time settings. After training, the best of each group on validation classes is kept. */
   readonly choices?: (model: Model) => readonly (readonly Settings[])[]
+  /** Fits the model to validation episodes, before the first step and again once the choices are made. */
+  readonly calibrate?: (backend: Backend, model: Model, features: Tensor, episodes: readonly Episode[]) => Model
 }
 
 /** A few-shot open-set method. Implement this to put your own into every table. */

@@ -1,13 +1,13 @@
 import type { Backend } from '../core/backend.js'
-import { range, type Named } from '../core/collections.js'
-import type { Episode } from '../core/episode.js'
+import { meanOf, median, range, type Named } from '../core/collections.js'
+import { compactEpisodes, partitionQueries, type Episode } from '../core/episode.js'
 import { numberSetting, type Model, type Settings } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
 import { sample, split, type Key } from '../core/random.js'
 import { filled, oneHot, takeRows, tensor, type Tensor } from '../core/tensor.js'
 import { itemsByClass } from '../data/catalogue.js'
 import { prototypes } from '../equations/prototypes.js'
-import { encodedPrototypes, mapEncoded } from './head.js'
+import { encodedPrototypes, mapEncoded, type Head } from './head.js'
 import { headParameters, type HeadParameters, type TrainingData } from './method.js'
 import { ADDITIONS, BACKGROUND, EVIDENCE_BIAS, LOG_SHARPNESS, practicalHead, prepared, WHITENING } from './practical.js'
 import { initTransform, TRANSFORM_KEYS } from './transform-weights.js'
@@ -93,6 +93,12 @@ export const initPractical = (backend: Backend, key: Key, start: Model, data: Tr
   }
 }
 
+const evidenceIn = <T>(ops: Ops<T>, head: Head<T>, features: T, episode: Episode): T => {
+  const items = head.encode(features)
+  const [support, queries] = [episode.support, episode.queries].map((at) => mapEncoded(items, (part) => ops.gather(part, at)))
+  return head.task(encodedPrototypes(ops, support, episode.supportLabels, episode.ways))(queries).evidence
+}
+
 /** Lower than any cosine by enough that a row with it plays no part. */
 const HIDDEN = -10
 
@@ -104,11 +110,27 @@ export const practicalEvidence = <T>(ops: Ops<T>, parameters: HeadParameters<T>,
   const own = [...episode.knownClasses, ...episode.unknownClasses]
   const mask = range(rows).map((row) => (own.includes(classOfRow(row, rows, classes)) ? HIDDEN : 0))
   const head = practicalHead(ops, parameters, mask.includes(0) ? ops.constant(tensor([rows], mask)) : 0)
-  const items = head.encode(features)
-  const [support, queries] = [episode.support, episode.queries].map((at) =>
-    mapEncoded(items, (part) => ops.gather(part, at)),
-  )
-  return head.task(encodedPrototypes(ops, support, episode.supportLabels, episode.ways))(queries).evidence
+  return evidenceIn(ops, head, features, episode)
+}
+
+/** Shifts b so that a vacuity of ½ lies midway between the median known query and the median unknown one. */
+export const withCentredEvidence = (
+  backend: Backend,
+  model: Model,
+  features: Tensor,
+  episodes: readonly Episode[],
+): Model => {
+  if (model.settings.learnedEvidence === false) return model
+  const logOdds = episodes.map((whole) => {
+    const { rows, episodes: [episode] } = compactEpisodes([whole])
+    const { data } = backend.run((ops) => {
+      const head = practicalHead(ops, headParameters(ops, model))
+      return ops.read(ops.log(ops.mean(evidenceIn(ops, head, ops.constant(takeRows(features, rows)), episode), -1)))
+    })
+    const { known, unknown } = partitionQueries(episode.queryLabels)
+    return meanOf([known, unknown].map((queries) => median(queries.map((query) => data[query]))))
+  })
+  return withWeights(model, { [EVIDENCE_BIAS]: filled([1], model.weights[EVIDENCE_BIAS].data[0] - meanOf(logOdds)) })
 }
 
 const each = (name: string, values: readonly number[]): Settings[] => values.map((value) => ({ [name]: value }))

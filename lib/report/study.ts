@@ -13,6 +13,8 @@ export interface Section {
   readonly title: string
   readonly note: string
   readonly paired: boolean
+  /** The label that every row is compared with instead. */
+  readonly against?: string
   readonly groups: readonly (readonly Row[])[]
 }
 

@@ -71,14 +71,14 @@ const otherMetrics = (study: Study): TextTable => {
   }
 }
 
-const sectionTable = (study: Study, { title, note, paired, groups }: Section): TextTable => ({
+const sectionTable = (study: Study, { title, note, paired, against, groups }: Section): TextTable => ({
   title,
   header: ['', ...headings(study, 'AUROC'), ...(paired ? headings(study, 'Δ') : []), ...headings(study, 'Accuracy')],
   rows: groups.flatMap((rows) =>
     rows.map(({ name, label }, at) => [
       name,
       ...figures(study, label, 'auroc'),
-      ...(paired ? differences(study, label, rows[at - 1]?.label, 'auroc') : []),
+      ...(paired ? differences(study, label, against ?? rows[at - 1]?.label, 'auroc') : []),
       ...figures(study, label, 'accuracy'),
     ]),
   ),

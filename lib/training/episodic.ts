@@ -5,7 +5,7 @@ import { filterNamed, type Named } from '../core/collections.js'
 import type { ImageSet } from '../core/dataset.js'
 import { compactEpisodes, type Episode } from '../core/episode.js'
 import { unwrap } from '../core/failure.js'
-import type { Model } from '../core/model.js'
+import { numberSetting, type Model, type Settings } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
 import { keyOf, split, type Key } from '../core/random.js'
 import { takeRows, type Tensor } from '../core/tensor.js'
@@ -44,14 +44,20 @@ interface Step {
   readonly episode: Episode
   readonly key: Key
   readonly step: number
+  /** The model's settings as they stand at this step. */
+  readonly settings: Settings
 }
+
+/** λ rises from 0 over the first `steps` steps, as in Sensoy, Kaplan and Kandemir (2018). */
+const annealed = (settings: Settings, steps: number, step: number): Settings =>
+  step < steps ? { ...settings, lambda: (numberSetting(settings, 'lambda', 1) * step) / steps } : settings
 
 type Loss = NonNullable<Training['loss']>
 type Measure = (weights: Named<Tensor>, step: Step) => Measured | Promise<Measured>
 
 const headAlone =
   ({ workbench }: Run, loss: Loss, model: Model, { features, maps }: Table<Tensor>): Measure =>
-  (weights, { rows, episode, key }) =>
+  (weights, { rows, episode, key, settings }) =>
     measure(
       workbench.backend,
       filterNamed(weights, (name) => !isBackboneWeight(name)),
@@ -60,7 +66,7 @@ const headAlone =
           features: ops.constant(takeRows(features, rows)),
           maps: maps && ops.constant(takeRows(maps, rows)),
         }
-        return loss(ops, { ...model, weights: learned }, table, episode, key)
+        return loss(ops, { ...model, settings, weights: learned }, table, episode, key)
       },
     )
 
@@ -72,7 +78,7 @@ const withBackbone = (
   readsMaps: boolean,
 ): Measure => {
   const { backbone, preprocessing } = unwrap(encoderOf(model))
-  return async (weights, { rows, episode, key, step }) => {
+  return async (weights, { rows, episode, key, step, settings: headSettings }) => {
     const stored = await images.pixels(
       rows.map((row) => plan.training.items[row]),
       preprocessing,
@@ -90,7 +96,7 @@ const withBackbone = (
       const features = poolMaps(ops, backbone, model.settings, maps)
       const terms = loss(
         ops,
-        { ...model, weights: learned },
+        { ...model, settings: headSettings, weights: learned },
         { features, maps: readsMaps ? maps : undefined },
         episode,
         key,
@@ -146,7 +152,9 @@ export const episodic = (
         rows,
         episodes: [episode],
       } = compactEpisodes([episodeAt(step)])
-      return measureStep(weights, { rows, episode, key: split(keyOf(settings.seed), 'episode noise', step), step })
+      const key = split(keyOf(settings.seed), 'episode noise', step)
+      const now = annealed(model.settings, settings.annealEpochs * stepsPerEpoch, step)
+      return measureStep(weights, { rows, episode, key, step, settings: now })
     },
     validate: async (weights) => {
       const candidate = { ...model, weights }

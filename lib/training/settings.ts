@@ -38,6 +38,7 @@ const Schema = v.object({
   shots: v.optional(whole(1), 5),
   queries: v.optional(whole(1), 15),
   opponents: v.optional(v.picklist(['fixed', 'fresh']), 'fixed'),
+  annealEpochs: v.optional(whole(0), 0),
   freezeBackbone: v.optional(v.boolean(), false),
   augmentEpisodes: v.optional(v.boolean(), false),
   classifierWeight: v.optional(from(0), 0),

@@ -1,5 +1,6 @@
 import { filterNamed, range, type Named } from '../core/collections.js'
 import type { Dataset, Split } from '../core/dataset.js'
+import type { Episode } from '../core/episode.js'
 import { refuse, unwrap } from '../core/failure.js'
 import { FEATURE_MEAN, type Model, type Settings } from '../core/model.js'
 import { keyOf, split } from '../core/random.js'
@@ -71,14 +72,18 @@ const trainHead = async (
   const frozenTable = jointImages(run) ? undefined : await embed(plan.validation.items, initial, maps)
   const tableOf = async (model: Model): Promise<Table<Tensor>> =>
     frozenTable ?? embed(plan.validation.items, model, maps)
+  const episodesAt = (...shots: readonly number[]): Episode[] =>
+    validationEpisodes(plan, settings, shots, settings.validationEpisodes)
+  const calibrated = (model: Model, { features }: Table<Tensor>): Model =>
+    training?.calibrate?.(backend, model, features, episodesAt(settings.shots)) ?? model
+  const start = training?.calibrate ? calibrated(initial, await tableOf(initial)) : initial
   const loss = training?.loss
-  const stage = training && loss && episodic(run, method, { ...training, loss }, initial, embedded, tableOf)
-  const trained = stage ? { ...initial, weights: await perform(stage, initial.weights) } : initial
+  const stage = training && loss && episodic(run, method, { ...training, loss }, start, embedded, tableOf)
+  const trained = stage ? { ...start, weights: await perform(stage, start.weights) } : start
 
   const table = await tableOf(trained)
-  const episodesAt = (...shots: readonly number[]): ReturnType<typeof validationEpisodes> =>
-    validationEpisodes(plan, settings, shots, settings.validationEpisodes)
-  const chosen = withBestChoices(backend, method, trained, { table, episodes: episodesAt(1, settings.shots) }, given)
+  const trial = { table, episodes: episodesAt(1, settings.shots) }
+  const chosen = calibrated(withBestChoices(backend, method, trained, trial, given), table)
   if (!hasTransform(chosen.weights)) return chosen
   const validation = range(Math.min(RECORDED_SHOTS, settings.shots), 1).map((shots) =>
     validationRecord(backend, chosen, { table, episodes: episodesAt(shots) }, shots),

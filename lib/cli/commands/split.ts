@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
 import type { Dataset, Split } from '../../core/dataset.js'
-import { unwrap } from '../../core/failure.js'
+import { fail, unwrap } from '../../core/failure.js'
 import { keyOf, type Key } from '../../core/random.js'
 import {
   defaultCounts,
@@ -12,7 +12,7 @@ import {
   type PartCounts,
 } from '../../data/make-split.js'
 import { classPool } from '../../data/pool.js'
-import { fail, quoted, within } from '../../io/attempt.js'
+import { quoted, within } from '../../io/messages.js'
 import { decodeNames, decodeParents, lineageOf } from '../../io/lists.js'
 import { checkWritable, readAs, writeAtomically } from '../../io/node/files.js'
 import type { Annotations } from '../../io/node/layout.js'

@@ -2,9 +2,8 @@ import { Option, type Command } from 'commander'
 import * as v from 'valibot'
 import { BACKBONE_NAMES } from '../../backbones/backbone.js'
 import { filterNamed } from '../../core/collections.js'
-import { unwrap } from '../../core/failure.js'
+import { attempt, unwrap } from '../../core/failure.js'
 import { PRESET_NAMES, type PresetName, type Settings } from '../../core/model.js'
-import { attempt } from '../../io/attempt.js'
 import { LIMITS } from '../../io/limits.js'
 import { readAs } from '../../io/node/files.js'
 import { loadModel } from '../../io/node/model.js'
@@ -74,7 +73,7 @@ const run = async (data: string, options: Options): Promise<void> => {
   const recipe = await recipeFrom(options)
   warnOfStrangers(recipe)
   const dataset = await datasetFrom(data)
-  const split = options.split === undefined ? undefined : unwrap(await loadSplit(options.split))
+  const split = options.split === undefined ? dataset.split : unwrap(await loadSplit(options.split))
   const bars = progressBars()
   const trained = await trainToFile(dataset, recipe, {
     ...options,

@@ -4,14 +4,14 @@ import { classifyItems } from '../../classifier/classify.js'
 import { addExamples, calibrate, enrol, type EnrolOptions } from '../../classifier/enrol.js'
 import { rowsOf } from '../../classifier/groups.js'
 import type { Input } from '../../classifier/inputs.js'
-import { attempt, fail, inChunks, stage, stopIfAborted } from '../../classifier/work.js'
+import { inChunks, stage, stopIfAborted } from '../../classifier/work.js'
 import { range } from '../../core/collections.js'
 import type { Dataset } from '../../core/dataset.js'
-import { unwrap, type Result } from '../../core/failure.js'
+import { attemptAsync, fail, unwrap, type Result } from '../../core/failure.js'
 import type { Watch } from '../../core/progress.js'
 import type { Floats } from '../../core/tensor.js'
 import { itemsByClass } from '../../data/catalogue.js'
-import { within } from '../attempt.js'
+import { within } from '../messages.js'
 import { classifierFromBytes, classifierToBytes } from '../classifier.js'
 import { openDataset, openQueries } from './dataset.js'
 import { embedDataset } from './embed.js'
@@ -91,7 +91,7 @@ export const enrolFiles = (
   data: Data,
   options: Omit<EnrolOptions, 'backbone'> & FileOptions = {},
 ): Promise<Outcome<Classifier>> =>
-  attempt(async () => {
+  attemptAsync(async () => {
     const empty = unwrap(await enrol({}, { ...options, onProgress: undefined }))
     const dataset = await opened(data)
     const examples = byLabel(dataset, await featuresIn(empty, [dataset], options))
@@ -104,7 +104,7 @@ export const calibrateFiles = (
   { known, unknown, keep }: { readonly known?: Data; readonly unknown?: readonly string[]; readonly keep?: number },
   options: FileOptions = {},
 ): Promise<Outcome<Classifier>> =>
-  attempt(async () => {
+  attemptAsync(async () => {
     const labelled = known === undefined ? undefined : await opened(known)
     const strangers = unwrap(await openQueries(unknown ?? []))
     const datasets = labelled ? [labelled, ...strangers] : strangers
@@ -127,7 +127,7 @@ export const mapDecisions = <A>(
   options: FileOptions,
   keep: (decision: FileDecision) => A,
 ): Promise<Outcome<readonly A[]>> =>
-  attempt(async () => {
+  attemptAsync(async () => {
     const datasets = unwrap(await openQueries(paths))
     const names = datasets.flatMap((dataset) => dataset.names)
     const rows = await featuresIn(classifier, datasets, options)

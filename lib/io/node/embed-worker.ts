@@ -1,8 +1,7 @@
 import { workerData } from 'piscina'
 import type { Encoder } from '../../backbones/embed.js'
 import type { Backend } from '../../core/backend.js'
-import type { Result } from '../../core/failure.js'
-import { attemptAsync } from '../attempt.js'
+import { attemptAsync, type Result } from '../../core/failure.js'
 import { embedBatch, type Embedding } from './embed-batch.js'
 import { readPixels, type Source } from './image-set.js'
 

@@ -1,8 +1,7 @@
 import { workerData } from 'piscina'
-import { unwrap, type Result } from '../../core/failure.js'
+import { attempt, unwrap, type Result } from '../../core/failure.js'
 import { episodesOf, observe, type Block, type Contender, type Observed, type Trial } from '../../evaluation/trial.js'
 import { methodNamed } from '../../methods/registry.js'
-import { attempt } from '../attempt.js'
 import { openEngine } from './engine.js'
 
 /** What each worker is given once. Functions cannot cross to a thread, so methods go by name. */

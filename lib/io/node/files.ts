@@ -4,8 +4,8 @@ import { dirname } from 'node:path'
 import * as E from 'fp-ts/lib/Either.js'
 import writeFileAtomic from 'write-file-atomic'
 import type { Named } from '../../core/collections.js'
-import { refuse, type Result } from '../../core/failure.js'
-import { attempt, causeOf, within } from '../attempt.js'
+import { attempt, refuse, type Result } from '../../core/failure.js'
+import { causeOf, within } from '../messages.js'
 import { checkLimit, LIMITS } from '../limits.js'
 
 const REASONS: Named<string> = {

@@ -1,7 +1,6 @@
 import { readdirSync, statSync, type Dirent, type Stats } from 'node:fs'
 import { join } from 'node:path'
-import { unwrap } from '../../core/failure.js'
-import { fail } from '../attempt.js'
+import { fail, unwrap } from '../../core/failure.js'
 import { LIMITS } from '../limits.js'
 import { unreadable } from './files.js'
 

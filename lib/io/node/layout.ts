@@ -1,7 +1,8 @@
 import { join } from 'node:path'
 import type { Split } from '../../core/dataset.js'
+import { fail } from '../../core/failure.js'
 import { className } from '../../data/catalogue.js'
-import { fail, quoted } from '../attempt.js'
+import { quoted } from '../messages.js'
 import { walk, type Contents, type Folder } from './folders.js'
 import type { Source } from './image-set.js'
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import * as E from 'fp-ts/lib/Either.js'
 import { refuse, type Result } from '../../core/failure.js'
 import type { Picture } from '../../images/prepare.js'
-import { causeOf, within } from '../attempt.js'
+import { causeOf, within } from '../messages.js'
 import { LIMITS } from '../limits.js'
 import { unreadable } from './files.js'
 

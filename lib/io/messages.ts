@@ -1,26 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { MetError, type Result } from '../core/failure.js'
-
-/** Leaves a reader from any depth. `attempt`, at the reader's edge, turns this into a `Result`. */
-export const fail = (_tag: string, message: string): never => {
-  throw new MetError({ _tag, message })
-}
-
-const refusalOf = (error: unknown): Result<never> => {
-  if (error instanceof MetError) return E.left(error.failure)
-  throw error
-}
-
-/** Catches refusals only: any other exception is a bug, and passes. */
-export const attempt = <A>(read: () => A): Result<A> => {
-  try {
-    return E.right(read())
-  } catch (error) {
-    return refusalOf(error)
-  }
-}
-
-export const attemptAsync = <A>(read: () => Promise<A>): Promise<Result<A>> => read().then(E.right, refusalOf)
+import { fail, MetError, type Result } from '../core/failure.js'
 
 /** The first line of what a library threw. */
 export const causeOf = (error: unknown): string =>
