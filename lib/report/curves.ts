@@ -19,7 +19,7 @@ export const rocFigure = (study: Study): Figure[] => {
       return [{ ...shared, x: 0, y: 0 }, ...breakdown.roc.map((y, step) => ({ ...shared, x: step / steps, y }))]
     }),
   )
-  const axis = { domain: [0, 1], ticks: [0, 0.5, 1] }
+  const axis = { domain: [0, 1], ticks: [0, 0.5, 1], tickFormat: String }
   const svg = draw(
     {
       ...options,

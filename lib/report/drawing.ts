@@ -26,7 +26,6 @@ export const draw = (options: Plot.PlotOptions, series: readonly string[] = []):
     marginTop: 44,
     marginBottom: 42,
     marginLeft: 50,
-    style: 'font-size: 12px; background: white; color: #222',
     color: { domain: series, range: COLOURS },
     ...options,
   })
@@ -43,6 +42,7 @@ export const draw = (options: Plot.PlotOptions, series: readonly string[] = []):
     ),
   )
   svg.append(legend)
+  svg.setAttribute('style', 'font-size: 12px; background: white; color: #222')
   svg.setAttribute('xmlns', 'http://www.w3.org/2000/svg')
   return svg.outerHTML
 }

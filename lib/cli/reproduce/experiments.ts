@@ -105,7 +105,7 @@ const byRoles = (lines: readonly Line[]): Table => ({
   ]),
 })
 
-const EPSILONS = [0.01, 0.1, 1, 10, 100, 500, 5000]
+const EPSILONS = [1, 10, 100, 500, 5000, 50_000]
 const LAMBDAS = [0, 0.1, 1, 10]
 
 /** The paper's Figures 9 and 10. Each λ is a training of its own, and a sweep of one value puts it on the curve. */
