@@ -1,15 +1,13 @@
 import { basename } from 'node:path'
 import { InvalidArgumentError } from 'commander'
-import * as v from 'valibot'
-import type { Named } from '../core/collections.js'
 import { fail, unwrap } from '../core/failure.js'
 import type { Model, Settings } from '../core/model.js'
 import type { Described, Source } from '../evaluation/record.js'
 import type { Entry } from '../io/node/contenders.js'
 import { readBytes, sha256 } from '../io/node/files.js'
 import { modelPath } from '../io/node/model.js'
-import { conform } from '../io/schema.js'
 import { methodNamed, methods } from '../methods/registry.js'
+import { checkMethodSettings, TEST_SETTINGS } from '../methods/settings.js'
 import { hasTransform, presetOf } from '../methods/transform-weights.js'
 import { anyNumber, listOf } from './arguments.js'
 import { modelFrom, type ModelOptions } from './options.js'
@@ -48,30 +46,10 @@ export interface EntryOptions extends ModelOptions {
   readonly sweep?: Sweep
 }
 
-const Positive = v.pipe(v.number(), v.gtValue(0))
-const upTo = (most: number): v.GenericSchema<number> => v.pipe(Positive, v.integer(), v.maxValue(most))
-
-/** The settings that the built-in methods read at test time. */
-const TEST_SETTINGS: Named<v.GenericSchema> = {
-  epsilon: Positive,
-  score: v.picklist(['algorithm', 'theorem', 'snatcher']),
-  mirror: v.boolean(),
-  pooling: v.picklist(['max', 'mean']),
-  temperature: Positive,
-  relativeTemperature: Positive,
-  neighbours: upTo(100),
-  topPixels: upTo(100),
-  steps: upTo(100),
-  inlierTemperature: Positive,
-  assignmentTemperature: Positive,
-}
-
 /** A mistyped setting would otherwise change nothing, and say nothing. */
 const checkSettings = (models: readonly Model[], { set, sweep }: EntryOptions): void => {
   const given = [...Object.entries(set), ...(sweep?.values.map((value) => [sweep.name, value] as const) ?? [])]
-  for (const [name, value] of given) {
-    if (Object.hasOwn(TEST_SETTINGS, name)) conform('BadSetting', `the setting ${name}`, TEST_SETTINGS[name], value)
-  }
+  for (const [name, value] of given) unwrap(checkMethodSettings({ [name]: value }))
   for (const name of new Set(given.map(([name]) => name))) {
     if ([TEST_SETTINGS, ...models.map(({ settings }) => settings)].some((known) => Object.hasOwn(known, name))) continue
     warn(`${name} is not a setting of the model, nor one of ${Object.keys(TEST_SETTINGS).join(', ')}`)

@@ -8,6 +8,7 @@ import type { Tensor } from '../core/tensor.js'
 import { withFreshOpponents } from '../data/pool.js'
 import { meanFeature } from '../methods/baselines/statistics.js'
 import type { Method, Table } from '../methods/method.js'
+import { checkMethodSettings } from '../methods/settings.js'
 import { hasTransform } from '../methods/transform-weights.js'
 import { episodic, jointImages } from './episodic.js'
 import {
@@ -95,7 +96,7 @@ const trainHead = async (
 export const settingsFor = (recipe: Recipe): Settings => {
   const pretrained: Settings = recipe.init && hasBackbone(recipe.init) ? { pretrainEpochs: 0 } : {}
   const chosen = { ...recipe.method?.training?.defaults?.(presetFor(recipe)), ...pretrained, ...recipe.settings }
-  return { ...chosen, ...unwrap(trainingSettings(chosen)) }
+  return { ...unwrap(checkMethodSettings(chosen)), ...unwrap(trainingSettings(chosen)) }
 }
 
 const prepare = (dataset: Dataset, classes: Split | undefined, recipe: Recipe, workbench: Workbench): Run => {

@@ -14,6 +14,7 @@ import { loadModel, modelPath } from '../../io/node/model.js'
 import { loadSplit } from '../../io/node/split.js'
 import { STUDY_FILE } from '../../io/node/study.js'
 import { STUDY_FORMAT, type StudyFile } from '../../io/study.js'
+import { checkMethodSettings } from '../../methods/settings.js'
 import type { Row } from '../../report/study.js'
 import { planOf, validationEpisodes } from '../../training/plan.js'
 import { trainingSettings, type TrainingSettings } from '../../training/settings.js'
@@ -80,7 +81,7 @@ const rowOf = ({ name, label }: Row): Row => ({ name, label })
 const run = async (path: string, options: Options): Promise<void> => {
   const { out, part, seeds, episodes, set: settings, threads = availableParallelism() } = options
   const [dataset, split] = [await datasetFrom(path), unwrap(await loadSplit(options.split))]
-  const [training, evaluated] = checkData(dataset, split, unwrap(trainingSettings(settings)), options)
+  const [training, evaluated] = checkData(dataset, split, unwrap(trainingSettings(unwrap(checkMethodSettings(settings)))), options)
   const backbones = await backbonesOf(dataset, options)
   const design: Design = {
     ...{ folder: resolve(out), backbones, profile: PROFILES[options.profile], part, seeds, episodes, settings },

@@ -12,10 +12,10 @@ import { trainToFile } from '../../io/node/train.js'
 import { conformJson } from '../../io/schema.js'
 import { textOf } from '../../io/table.js'
 import { methodNamed } from '../../methods/registry.js'
+import { METHOD_SETTINGS } from '../../methods/settings.js'
 import type { EpochRecord } from '../../training/loop.js'
 import { isTrainingSetting } from '../../training/settings.js'
 import type { Recipe } from '../../training/start.js'
-import { settingsFor } from '../../training/train.js'
 import { anyNumber, count, listOf, positiveNumber, wholeNumber } from '../arguments.js'
 import { datasetFrom, withBackendOptions, type BackendOptions } from '../options.js'
 import { withSettingsOption } from '../settings.js'
@@ -62,10 +62,10 @@ const recipeFrom = async (options: Options): Promise<Recipe> => {
 const describe = ({ stage, epoch, terms, accuracy, auroc }: EpochRecord): string =>
   `${stage} ${epoch}: loss ${terms.loss.toPrecision(4)}, validation accuracy ${accuracy.toFixed(1)}, AUROC ${auroc.toFixed(1)}`
 
-const warnOfStrangers = (recipe: Recipe): void => {
-  const known = { ...settingsFor({ ...recipe, settings: {} }), pooling: '', mirror: '' }
-  for (const name of Object.keys(recipe.settings).filter((name) => !isTrainingSetting(name) && !(name in known))) {
-    warn(`${name} is not a setting of the trainer or among this method's defaults; it is stored in the model as given`)
+const warnOfStrangers = ({ settings }: Recipe): void => {
+  for (const name of Object.keys(settings)) {
+    if (isTrainingSetting(name) || Object.hasOwn(METHOD_SETTINGS, name)) continue
+    warn(`${name} is not a setting of the trainer or of any method; it is stored in the model as given`)
   }
 }
 

@@ -1,0 +1,39 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { dirname, join, normalize } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { test } from 'uvu'
+import * as assert from 'uvu/assert'
+
+const LIB = fileURLToPath(new URL('../../lib', import.meta.url))
+
+/** The levels of docs/architecture.md. The entry points, directly in `lib`, stand above them all. */
+const LEVELS = [
+  ['core'],
+  ['equations', 'backbones', 'backends', 'autodiff', 'data', 'images'],
+  ['methods'],
+  ['classifier', 'evaluation', 'verification'],
+  ['training', 'report', 'benchmarks'],
+  ['io'],
+  ['cli'],
+]
+const folderOf = (file) => file.split(/[\\/]/)[0]
+const levelOf = (file) => (/\.[jt]s$/.test(folderOf(file)) ? Infinity : LEVELS.findIndex((level) => level.includes(folderOf(file))))
+
+const imports = readdirSync(LIB, { recursive: true })
+  .filter((file) => file.endsWith('.ts'))
+  .flatMap((file) => [...readFileSync(join(LIB, file), 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(([, target]) => ({ file, target })))
+
+test('a folder imports only from lower levels', () => {
+  const upward = imports.filter(({ file, target }) => {
+    const imported = normalize(join(dirname(file), target))
+    return target.startsWith('.') && folderOf(imported) !== folderOf(file) && levelOf(imported) >= levelOf(file)
+  })
+  assert.ok(imports.length > 100)
+  assert.equal(upward, [])
+})
+
+test('only io/node and cli use Node', () => {
+  assert.equal(imports.filter(({ file, target }) => target.startsWith('node:') && !/^(io.node|cli)/.test(file)), [])
+})
+
+test.run()

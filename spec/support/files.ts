@@ -1,0 +1,37 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import sharp from 'sharp'
+import { range } from '../../lib/core/collections.js'
+import { keyOf, split, uniformAt } from '../../lib/core/random.js'
+import { scratch } from './command.js'
+
+/** A file that `spec/fixtures/files/make.py` wrote with NumPy, pandas, Pillow or PyTorch. */
+export const fixturePath = (name) => fileURLToPath(new URL(`../fixtures/files/${name}`, import.meta.url))
+export const fixture = (name) => new Uint8Array(readFileSync(fixturePath(name)))
+
+export const bytesOf = (text) => new TextEncoder().encode(text)
+
+/** A new folder holding these files. A name that ends in `/` is an empty folder. */
+export const folderOf = (files) => {
+  const root = scratch()
+  for (const [name, contents] of Object.entries(files)) {
+    mkdirSync(name.endsWith('/') ? join(root, name) : dirname(join(root, name)), { recursive: true })
+    if (!name.endsWith('/')) writeFileSync(join(root, name), contents)
+  }
+  return root
+}
+
+/** A folder of classes of noisy 16 × 16 pictures, each class with its own pattern of blocks. */
+export const pictureFolder = async (classes, items) => {
+  const entries = range(classes * items).map(async (item) => {
+    const label = Math.floor(item / items)
+    const pixels = new Uint8Array(16 * 16 * 3).map((_, at) => {
+      const block = 3 * (4 * Math.floor(at / 192) + Math.floor((at % 48) / 12)) + (at % 3)
+      return 170 * uniformAt(split(keyOf(0), label), block) + 80 * uniformAt(split(keyOf(1), item), at)
+    })
+    const png = await sharp(pixels, { raw: { width: 16, height: 16, channels: 3 } }).png().toBuffer()
+    return [`class ${String(label).padStart(2, '0')}/${item}.png`, png]
+  })
+  return folderOf(Object.fromEntries(await Promise.all(entries)))
+}

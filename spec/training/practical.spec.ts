@@ -1,0 +1,99 @@
+import { test } from 'uvu'
+import * as assert from 'uvu/assert'
+import { reference } from '../../lib/backends/reference/index.js'
+import { median, range } from '../../lib/core/collections.js'
+import { unwrap } from '../../lib/core/failure.js'
+import { keyOf } from '../../lib/core/random.js'
+import { filled, tensor, toRows } from '../../lib/core/tensor.js'
+import { episodeSampler } from '../../lib/data/episodes.js'
+import { predictEpisodes } from '../../lib/evaluation/predict.js'
+import { headParameters } from '../../lib/methods/method.js'
+import { BACKGROUND, EVIDENCE_BIAS, LOG_SHARPNESS, WHITENING } from '../../lib/methods/practical.js'
+import { initPractical, PRACTICAL_DEFAULTS, practicalEvidence, withCentredEvidence } from '../../lib/methods/practical-training.js'
+import { methodNamed } from '../../lib/methods/registry.js'
+import { initTransform, TRANSFORM_KEYS } from '../../lib/methods/transform-weights.js'
+import { assertClose } from '../support/close.js'
+import { clusters } from '../support/clusters.js'
+
+const data = clusters()
+const pool = { closed: [], open: [], either: range(12) }
+const episodes = range(4).map((seed) => unwrap(episodeSampler(data, pool, { ways: 3, shots: 2, queries: 5, unknownWays: 3 }))(keyOf(seed)))
+const predict = (name, model, table = data, asked = episodes) => predictEpisodes(reference, unwrap(methodNamed(name)), model, table, asked)
+
+const scalars = (d, a, b) => ({ feature_mean: filled([d], 0), [LOG_SHARPNESS]: filled([1], Math.log(a)), [EVIDENCE_BIAS]: filled([1], b) })
+const started = (set, settings = {}) => {
+  const start = { preset: 'practical', weights: { feature_mean: filled([set.features.shape[1]], 3) }, settings: { ...PRACTICAL_DEFAULTS, ...settings } }
+  return initPractical(reference, keyOf(0), start, { ...set, classes: new Set(set.labels).size })
+}
+
+test('with every addition off, practical is paper', () => {
+  const weights = initTransform(keyOf(0), 'paper', 8)
+  const settings = { centre: false, normalise: false, learnedEvidence: false, vacuityWeight: 0, setWeight: Math.sqrt(8) }
+  const off = predict('met', { preset: 'practical', weights: { ...weights, ...scalars(8, 1, 0) }, settings })
+  predict('met', { preset: 'paper', weights, settings: {} }).forEach(({ nearest, scores }, at) => {
+    assert.equal(off[at].nearest, nearest)
+    assertClose({ data: off[at].scores }, { data: scores }, 1e-12)
+  })
+})
+
+// Rows with mean 0 and variance 1, at right angles to each other. LayerNorm's 1e-5 sets the tolerance.
+const [A, B, C] = [[1, 1, -1, -1], [1, -1, 1, -1], [1, -1, -1, 1]]
+const BY_HAND = { features: tensor([4, 4], [...A, ...B, ...A, ...C]) }
+const ONE = { ways: 2, support: [0, 1], supportLabels: [0, 1], queries: [2, 3], queryLabels: [0, -1], knownClasses: [], unknownClasses: [] }
+const handModel = (weights, settings) => ({
+  preset: 'practical',
+  weights: { ...initTransform(keyOf(0), 'practical', 4), [TRANSFORM_KEYS.value]: filled([4, 4], 0), ...scalars(4, 2, -1), ...weights },
+  settings,
+})
+const evidenceOf = (model, { features }, episode) =>
+  reference.run((ops) => ops.read(practicalEvidence(ops, headParameters(ops, model), ops.constant(features), episode)))
+
+test('evidence is exp(b + a · cosine), and the score −ln Σe / a', () => {
+  const model = handModel({}, {})
+  assertClose(evidenceOf(model, BY_HAND, ONE), [1, -1, -1, -1].map(Math.exp), 1e-4)
+  assertClose({ data: predict('met', model, BY_HAND, [ONE])[0].scores }, [-Math.log(Math.E + 1 / Math.E) / 2, (1 - Math.LN2) / 2], 1e-4)
+})
+
+test('likeness to the background lowers the evidence for a query, and of a prototype', () => {
+  const background = (row) => ({ [BACKGROUND]: tensor([1, 4], row) })
+  assertClose(evidenceOf(handModel(background(C), { backgroundWeight: 0.5 }), BY_HAND, ONE), [1, -1, -2, -2].map(Math.exp), 1e-4)
+  assertClose(evidenceOf(handModel(background(B), { crowdingWeight: 0.5 }), BY_HAND, ONE), [1, -2, -1, -2].map(Math.exp), 1e-4)
+})
+
+test('whitening is the inverse root of I + strength · d · C / trace C', () => {
+  // Within the class the scatter is diag(18, 2), so with strength 1 the matrix is diag(2.8, 1.2).
+  const set = { features: tensor([4, 2], [3, 0, -3, 0, 0, 1, 0, -1]), labels: [0, 0, 0, 0] }
+  const { weights } = started(set, { normalise: false, whitening: 1 })
+  assertClose(weights[WHITENING], [2.8 ** -0.5, 0, 0, 1.2 ** -0.5], 1e-9)
+})
+
+test('a vacuity of ½ is put midway between known and unknown queries', () => {
+  const model = withCentredEvidence(reference, started(data, { backgroundRows: 0 }), data.features, [episodes[0]])
+  const odds = toRows(evidenceOf(model, data, episodes[0])).map((e) => Math.log((e[0] + e[1] + e[2]) / 3))
+  const [known, unknown] = [median(odds.slice(0, 15)), median(odds.slice(15))]
+  assert.ok(known > 0)
+  assertClose(known, -unknown, 1e-6)
+})
+
+test('only the transductive mode lets other queries move a score', () => {
+  const model = started(data)
+  const fewer = { ...episodes[0], queries: episodes[0].queries.slice(0, 8) }
+  const [inductive, transductive] = ['met', 'met-transductive'].map((name) => predict(name, model, data, [episodes[0], fewer]).map(({ scores }) => scores[0]))
+  assertClose(inductive[0], inductive[1], 1e-12)
+  assert.ok(Math.abs(transductive[0] - transductive[1]) > 1e-3)
+  const still = { ...model, settings: { ...model.settings, batchCentring: 0, refinement: 0 } }
+  assertClose(predict('met-transductive', still)[0].scores[0], inductive[0], 1e-12)
+})
+
+test('a query joins a prototype by its belief', () => {
+  // The one query has cosines 0.6 and 0 with the prototypes. Its larger evidence is scaled to 1, the other to e^−1.2.
+  const query = A.map((x, k) => 0.6 * x + 0.8 * C[k])
+  const table = { features: tensor([3, 4], [...A, ...B, ...query]) }
+  const [{ scores }] = predict('met-transductive', handModel({}, { refinement: 1 }), table, [{ ...ONE, queries: [2] }])
+  const strength = 2 + 1 + Math.exp(-1.2)
+  const cosine = (before, share) => (before + share) / Math.sqrt(1 + 2 * share * before + share ** 2)
+  const evidence = [cosine(0.6, 1 / strength), cosine(0, Math.exp(-1.2) / strength)].map((c) => Math.exp(2 * c - 1))
+  assertClose(scores[0], -Math.log(evidence[0] + evidence[1]) / 2, 1e-4)
+})
+
+test.run()
