@@ -10,7 +10,7 @@ import { LIMITS } from './limits.js'
 import { decodeSafetensors, encodeSafetensors, type TensorFile } from './safetensors.js'
 import { conform, conformJson, Finite, Natural } from './schema.js'
 
-/** The newest model format that this release reads, and the one that it writes. docs/formats.md describes it. */
+/** The newest model format that this release reads, and the one that it writes. docs/models.md describes it. */
 export const MODEL_FORMAT = 1
 
 const BAD = 'BadModel'

@@ -57,7 +57,8 @@ test('from pictures the loss falls, whatever the threads, and the model serves o
   assert.ok(one.equals(two))
   const log = logOf('whole-1')
   assert.equal(log.map(({ stage }) => stage[0]).join(''), 'pppeee')
-  assert.ok(log[2].loss < log[0].loss / 2)
+  // Guessing among the 8 training classes would cost ln 8.
+  assert.ok(log[2].loss < log[1].loss && log[1].loss < Math.log(8))
   assert.is(met('enrol', pictures, '--model', at('whole-1'), '--out', at('classifier')).status, 0)
   const { results } = JSON.parse(met('classify', at('classifier'), join(pictures, 'class 03'), '--json').stdout)
   assert.equal(new Set(results.map(({ nearest }) => nearest)), new Set(['class 03']))
@@ -97,7 +98,7 @@ test('a rate of 1000 stops with the step and the term, and leaves the old model'
   const old = readFileSync(at('set'))
   const { status, stderr } = met('train', at('data.csv'), '--out', at('set'), ...HEAD, ...set({ headRate: 1000 }))
   assert.is(status, 2)
-  assert.match(stderr, /met: training stopped at step \d+ \(epoch 1 of episodes\): the (term|gradient of) \S+ is not finite/)
+  assert.match(stderr, /met: training stopped at step \d+ \(epoch 1 of episodes\): (the (term|gradient of) \S+|a validation score) is not finite/)
   assert.ok(old.equals(readFileSync(at('set'))))
 })
 

@@ -1,4 +1,4 @@
-import { Argument, InvalidArgumentError, Option, type Command } from 'commander'
+import { Argument, Option, type Command } from 'commander'
 import { BACKBONE_NAMES } from '../../backbones/backbone.js'
 import { checkSizes } from '../../benchmarks/index.js'
 import {
@@ -13,7 +13,7 @@ import { unwrap } from '../../core/failure.js'
 import { benchInProcess, type BenchResult } from '../../io/node/bench.js'
 import { BACKEND_NAMES, openEngine, type BackendName } from '../../io/node/engine.js'
 import { describeMachine, thisMachine } from '../../io/node/machine.js'
-import { count, listOf, positiveNumber } from '../arguments.js'
+import { count, listOf, oneOf, positiveNumber } from '../arguments.js'
 import { formatTable, printJson, withProgress } from '../terminal.js'
 
 interface Options extends Sizes {
@@ -23,12 +23,6 @@ interface Options extends Sizes {
 }
 
 const FORMAT_VERSION = 1
-
-const backendName = (text: string): BackendName => {
-  const name = BACKEND_NAMES.find((known) => known === text)
-  if (name === undefined) throw new InvalidArgumentError(`Expected some of ${BACKEND_NAMES.join(', ')}.`)
-  return name
-}
 
 /** What cannot run on a GPU runs on `wasm` instead, which is not worth doing twice. */
 const backendsFor = ({ readsMidway }: Operation, backends: readonly BackendName[]): BackendName[] => [
@@ -81,7 +75,7 @@ export const register = (program: Command): void => {
     .command('bench')
     .description('time the core operations, cold and warm, at your sizes')
     .addArgument(new Argument('[operations...]', 'what to time; all, if none is named').choices(OPERATION_NAMES))
-    .option('--backend <names>', `some of ${BACKEND_NAMES.join(', ')}, with commas between`, listOf(backendName), [
+    .option('--backend <names>', `some of ${BACKEND_NAMES.join(', ')}, with commas between`, listOf(oneOf(BACKEND_NAMES)), [
       'auto',
     ])
     .option('--ways <N>', 'classes', count, DEFAULT_SIZES.ways)
