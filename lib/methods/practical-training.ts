@@ -14,7 +14,7 @@ import { initTransform, TRANSFORM_KEYS } from './transform-weights.js'
 
 export const PRACTICAL_DEFAULTS: Settings = {
   ...ADDITIONS,
-  ...{ optimiser: 'adam', rate: 1e-4, headRate: 3e-4, opponents: 'fresh', loss: 'evidential', lambda: 0.1 },
+  ...{ optimiser: 'adam', rate: 1e-4, headRate: 1e-3, opponents: 'fresh', loss: 'evidential', lambda: 0.1 },
   ...{ centre: true, normalise: true, learnedEvidence: true, whitening: 0.5, backgroundRows: 512 },
   ...{ smoothing: 0.5, backgroundWeight: 1, crowdingWeight: 0.5, score: 'algorithm', epsilon: 500 },
   ...{ batchCentring: 0.5, refinement: 0.3 },

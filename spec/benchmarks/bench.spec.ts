@@ -77,7 +77,7 @@ test('met bench prints a table', () => {
 
 for (const [flags, message] of [
   [['softmax'], 'Allowed choices are convolution'],
-  [['--backend', 'wasm,cuda'], 'Expected some of reference'],
+  [['--backend', 'wasm,cuda'], 'Expected one of reference'],
   [['--ways', 0], 'a whole number above 0'],
   [['--width', 1e6], 'the limit is 134217728'],
   [['backbone', '--image-size', 8], 'conv4 needs an image size of at least 16'],
