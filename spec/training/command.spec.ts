@@ -64,6 +64,13 @@ test('from pictures the loss falls, whatever the threads, and the model serves o
   assert.equal(new Set(results.map(({ nearest }) => nearest)), new Set(['class 03']))
 })
 
+test('pre-training first and going on with --init gives the same weights as one run', () => {
+  trained(pictures, 'backbone', ...WHOLE, '--method', 'none')
+  const second = trained(pictures, 'second', ...WHOLE, '--init', at('backbone'), ...set({ pretrainEpochs: 0 }))
+  const [{ weights, settings }, whole] = [second, readFileSync(at('whole-1'))].map((file) => unwrap(modelFromBytes(file)))
+  assert.equal([weights, settings], [whole.weights, whole.settings])
+})
+
 test('a run that is killed in either stage goes on to the same file as an unbroken one', async () => {
   for (const moment of [/pretraining 1:/, /episodes 1:/]) {
     const child = spawn(process.execPath, [MAIN, 'train', pictures, '--out', at('killed'), ...WHOLE.map(String)])
