@@ -12,6 +12,8 @@ export interface FeatureSet extends Catalogue {
   readonly kind: 'features'
   /** [items, d] */
   readonly features: Tensor
+  /** The features' names, where they come from a table. */
+  readonly columns?: readonly string[]
 }
 
 /** Pictures that are read on demand, so that memory follows the batch and not the data set. */

@@ -54,4 +54,10 @@ export const attempt = <A>(work: () => A): Result<A> => {
   }
 }
 
-export const attemptAsync = <A>(work: () => Promise<A>): Promise<Result<A>> => work().then(accept, refusalOf)
+export const attemptAsync = async <A>(work: () => Promise<A>): Promise<Result<A>> => {
+  try {
+    return accept(await work())
+  } catch (error) {
+    return refusalOf(error)
+  }
+}

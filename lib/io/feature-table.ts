@@ -92,5 +92,6 @@ export const decodeFeatureTable = (bytes: Uint8Array, { labelled }: FeatureOptio
     if (isTotal(labels.at(-1) ?? '', rows)) fail(BAD_TABLE, 'its last row is the total of the others: delete it')
     const data = new Float64Array(rows.length * columns.length)
     rows.forEach((row, at) => data.set(row, at * columns.length))
-    return { features: tensor([rows.length, columns.length], data), labels: labelled ? labels : undefined }
+    const names = columns.map((column) => columnName(header.cells[column]))
+    return { features: tensor([rows.length, columns.length], data), labels: labelled ? labels : undefined, columns: names }
   })

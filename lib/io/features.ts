@@ -11,6 +11,7 @@ import { openZip } from './zip.js'
 export interface FeatureRows {
   readonly features: Tensor
   readonly labels?: readonly string[]
+  readonly columns?: readonly string[]
 }
 
 /** Queries need no labels, and any that their file has are not read. */

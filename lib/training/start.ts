@@ -6,6 +6,7 @@ import { refuse, unwrap } from '../core/failure.js'
 import { NO_MODEL, type Model, type Preprocessing, type PresetName, type Settings } from '../core/model.js'
 import { keyOf, split } from '../core/random.js'
 import type { Tensor } from '../core/tensor.js'
+import { withColumns } from '../data/columns.js'
 import type { Method } from '../methods/method.js'
 import { presetOf } from '../methods/transform-weights.js'
 import type { TrainingSettings } from './settings.js'
@@ -56,8 +57,8 @@ export const startingModel = (
     preprocessing: init.preprocessing,
     method: method?.name,
     preset: presetFor(recipe),
-    // These two say how the backbone's features are made, so they outlive its head.
-    settings: { ...filterNamed(init.settings, (name) => name === 'pooling' || name === 'mirror'), ...chosen },
+    // These say how the features are made, so they outlive a head.
+    settings: { ...filterNamed(init.settings, (name) => ['pooling', 'mirror', 'columns'].includes(name)), ...chosen },
   }
   if (dataset.kind === 'features') {
     if (method === undefined)
@@ -69,7 +70,7 @@ export const startingModel = (
     if (expected !== false && expected !== found) {
       unwrap(refuse('WrongWidth', `the features are ${found} wide, but the initial model's backbone makes ${expected}`))
     }
-    return model
+    return withColumns(model, dataset)
   }
   const preprocessing = { ...(init.preprocessing ?? usualPreprocessing(settings)), ...recipe.preprocessing }
   const widths = settings.widths?.split(',').map(Number) ?? architectures[settings.backbone].defaultWidths

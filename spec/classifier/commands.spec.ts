@@ -35,6 +35,11 @@ test('features enrol with no model, and the fallback threshold is stated', () =>
   assert.equal(fields.filter((field) => !(field in results[0])), [])
 })
 
+test('columns are matched by name if the names are the same, and otherwise by position', () => {
+  const labelOf = (text) => resultsOf(at('toy.met'), written('turned.csv', text))[0].label
+  assert.equal(['Y,X\n0.05,0.95\n', 'a,b\n0.95,0.05\n', '0.95,0.05\n'].map(labelOf), ['cat', 'cat', 'cat'])
+})
+
 test('the table tells a class called unknown from a rejection, and --threshold overrides', () => {
   const { stdout, stderr } = succeeded('classify', at('toy.met'), toyQueries, '--threshold', 0.05)
   assert.match(stdout, /\[0\] +known +cat +cat /)

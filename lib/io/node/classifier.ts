@@ -11,6 +11,7 @@ import { attemptAsync, fail, unwrap, type Result } from '../../core/failure.js'
 import type { Watch } from '../../core/progress.js'
 import type { Floats } from '../../core/tensor.js'
 import { itemsByClass } from '../../data/catalogue.js'
+import { withColumns } from '../../data/columns.js'
 import { within } from '../messages.js'
 import { classifierFromBytes, classifierToBytes } from '../classifier.js'
 import { openDataset, openQueries } from './dataset.js'
@@ -92,8 +93,9 @@ export const enrolFiles = (
   options: Omit<EnrolOptions, 'backbone'> & FileOptions = {},
 ): Promise<Outcome<Classifier>> =>
   attemptAsync(async () => {
-    const empty = unwrap(await enrol({}, { ...options, onProgress: undefined }))
+    const checked = unwrap(await enrol({}, { ...options, onProgress: undefined }))
     const dataset = await opened(data)
+    const empty = { ...checked, model: withColumns(checked.model, dataset) }
     const examples = byLabel(dataset, await featuresIn(empty, [dataset], options))
     return about([dataset], await addExamples(empty, examples, stage(options, READING_PERCENT, 100)))
   })

@@ -39,9 +39,9 @@ const openFeatures = async (path: string, options: FeatureOptions): Promise<Feat
   if (/\.(tar|t?gz|xls|parquet|pkl|pth?|safetensors|json|h5)$/i.test(path)) {
     fail('BadFeatures', `${path}: data must be a folder of pictures, or features in an .npz, .npy, CSV or TSV file`)
   }
-  const { features, labels } = unwrap(within(path, await featureRows(path, options)))
+  const { features, labels, columns } = unwrap(within(path, await featureRows(path, options)))
   const names = range(features.shape[0]).map((row) => `${path}[${row}]`)
-  return { kind: 'features', features, ...catalogueOf(names, labels ?? names.map(() => UNLABELLED)) }
+  return { kind: 'features', features, columns, ...catalogueOf(names, labels ?? names.map(() => UNLABELLED)) }
 }
 
 const imageSetFrom = (items: Listing['items'], cacheBytes?: number): ImageSet =>

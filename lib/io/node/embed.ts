@@ -11,6 +11,7 @@ import type { Model } from '../../core/model.js'
 import type { Watch } from '../../core/progress.js'
 import { checkIndices, sizeOf } from '../../core/shape.js'
 import { takeRows, tensor, type Tensor } from '../../core/tensor.js'
+import { inOrderOf } from '../../data/columns.js'
 import { checkLimit, LIMITS } from '../limits.js'
 import { embedBatch, type Embedding } from './embed-batch.js'
 import type { Batch, WorkerSetup } from './embed-worker.js'
@@ -155,7 +156,7 @@ export const embedDataset = (
   attemptAsync(async () => {
     options.signal?.throwIfAborted()
     checkIndices(items, dataset.labels.length)
-    if (dataset.kind === 'features') return { features: takeRows(dataset.features, items) }
+    if (dataset.kind === 'features') return { features: takeRows(inOrderOf(model, dataset), items) }
     if (Object.keys(model.weights).length === 0) {
       fail('NoBackbone', 'pictures need a model to turn them into features: give one, such as --model photos')
     }
