@@ -25,9 +25,9 @@ export interface Opinion<T> {
   readonly probability: T
 }
 
-/** Eq. (2), the opinion that evidence [Q, N] supports. */
+/** Eq. (2), the opinion that evidence [Q, N] supports. Leading axes, such as one for tasks, are kept. */
 export const opinion = <T>({ add, div, expand, shape, sum }: Ops<T>, e: T): Opinion<T> => {
-  const [, N] = shape(e)
+  const [N] = shape(e).slice(-1)
   const alpha = add(e, 1)
   const S = sum(alpha, -1)
   return {

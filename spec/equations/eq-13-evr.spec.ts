@@ -89,4 +89,11 @@ for (const [name, evr] of Object.entries({ paper: evidenceToVarianceRatio, autho
   })
 }
 
+onEachBackend('Eq. (13) gives each of a batch of tasks its own ratio', ({ compute, close }) => {
+  // One query each, with variances 1 and 4 and sample deviations √2 and √8.
+  const tasks = [[[1, 3]], [[6, 2]]]
+  close(compute(evidenceToVarianceRatio, tasks), [3 / 1, 6 / 4])
+  close(compute(alphaToDeviationRatio, tasks), [4 / Math.sqrt(2), 7 / Math.sqrt(8)])
+})
+
 test.run()
