@@ -21,8 +21,8 @@ const { values } = parseArgs({
     json: { type: 'boolean' },
   },
 })
-const [classes, width, shots, count, repeats] = (['classes', 'width', 'shots', 'queries', 'repeats'] as const).map((name) =>
-  Number(values[name]),
+const [classes, width, shots, count, repeats] = (['classes', 'width', 'shots', 'queries', 'repeats'] as const).map(
+  (name) => Number(values[name]),
 )
 const key = keyOf(0)
 const SPREAD = 0.5
@@ -30,7 +30,9 @@ const SPREAD = 0.5
 /** Items scattered about class n's centre. */
 const itemsOf = (n: number, items: number, purpose: string): Float32Array[] => {
   const centre = normals(split(key, n), width)
-  return range(items).map((at) => new Float32Array(normals(split(key, n, purpose, at), width).map((z, k) => centre[k] + SPREAD * z)))
+  return range(items).map(
+    (at) => new Float32Array(normals(split(key, n, purpose, at), width).map((z, k) => centre[k] + SPREAD * z)),
+  )
 }
 
 const examples = range(classes).map((n) => [`${n}`, itemsOf(n, shots, 'example')] as const)
@@ -50,7 +52,9 @@ const timed = async <A>(work: () => Promise<A>): Promise<{ result: A; seconds: {
 
 const enrolled = await timed(async () => unwrap(await enrol(examples, { model })))
 const classified = await timed(async () => unwrap(await classifyMany(enrolled.result, queries)))
-const right = classified.result.filter(({ label }, at) => label === (truth[at] < classes ? `${truth[at]}` : null)).length
+const right = classified.result.filter(
+  ({ label }, at) => label === (truth[at] < classes ? `${truth[at]}` : null),
+).length
 const backend = enrolled.result.runtime.backend.name
 const peakMegabytes = Math.round((process.resourceUsage().maxRSS * 1024) / 1e6)
 

@@ -16,7 +16,10 @@ import { writeSamples } from './glyphs/samples.js'
 /** A picture as the model's input, [channels, size, size]. */
 const inputOf = async (path: string, { size, mean, std }: Preprocessing): Promise<number[]> => {
   const square = sharp(path).autoOrient().flatten({ background: 'white' }).resize(size, size)
-  const pixels = await square.toColourspace(mean.length === 1 ? 'b-w' : 'srgb').raw().toBuffer()
+  const pixels = await square
+    .toColourspace(mean.length === 1 ? 'b-w' : 'srgb')
+    .raw()
+    .toBuffer()
   return mean.flatMap((_, c) =>
     Array.from({ length: size * size }, (_, at) => (pixels[at * mean.length + c] / 255 - mean[c]) / std[c]),
   )

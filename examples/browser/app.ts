@@ -94,7 +94,9 @@ const classActions: view.ClassActions = {
       return after
     }),
   addFiles: (label, files) =>
-    act(async (state) => withPictures(state, await Promise.all(files.map(async (file) => [label, await decode(file)] as const)))),
+    act(async (state) =>
+      withPictures(state, await Promise.all(files.map(async (file) => [label, await decode(file)] as const))),
+    ),
   remove: (label) =>
     act(async ({ classifier, thumbnails, query }) => ({
       classifier: unwrap(await met.removeClass(classifier, label)),

@@ -12,7 +12,10 @@ export const site = {
     { in: pathOf('index.html'), out: 'index' },
     { in: pathOf('style.css'), out: 'style' },
     { in: pathOf('app.ts'), out: 'app' },
-    ...models.map((name) => ({ in: pathOf(`../../models/${name}`), out: `models/${name.replace('.safetensors', '')}` })),
+    ...models.map((name) => ({
+      in: pathOf(`../../models/${name}`),
+      out: `models/${name.replace('.safetensors', '')}`,
+    })),
   ],
   loader: { '.html': 'copy', '.safetensors': 'copy' },
   bundle: true,

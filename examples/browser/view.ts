@@ -32,7 +32,11 @@ export const thumbnailOf = (picture: Picture): HTMLCanvasElement => {
 
 const MOST_PLACEHOLDERS = 11
 
-export const showClasses = ({ classifier, thumbnails }: State, answer: Explanation | undefined, actions: ClassActions): void =>
+export const showClasses = (
+  { classifier, thumbnails }: State,
+  answer: Explanation | undefined,
+  actions: ClassActions,
+): void =>
   byId('classes').replaceChildren(
     ...classifier.examples.map(({ label, features: { shape } }) => {
       const shown = thumbnails.get(label) ?? []
@@ -51,7 +55,13 @@ export const showClasses = ({ classifier, thumbnails }: State, answer: Explanati
           element('small', {}, `${shape[0]} example${shape[0] === 1 ? '' : 's'}`),
           button('remove', '×', `Remove ${label}`, actions.remove),
         ),
-        element('div', { className: 'samples' }, ...unseen, ...shown, button('add', '+', `Add the drawing to ${label}`, actions.addDrawing)),
+        element(
+          'div',
+          { className: 'samples' },
+          ...unseen,
+          ...shown,
+          button('add', '+', `Add the drawing to ${label}`, actions.addDrawing),
+        ),
       )
       acceptDrops(row, (files) => actions.addFiles(label, files))
       return row
@@ -83,7 +93,11 @@ const sourceText = ({ keep, threshold: { source, samples } }: Classifier): strin
   )[source] ?? `a fallback (${source})`
 
 /** @param lowest - The least score of an enrolled example. Scores have no natural zero, so the axis starts there. */
-export const showThreshold = ({ classifier, threshold }: State, lowest: number, answer: Explanation | undefined): void => {
+export const showThreshold = (
+  { classifier, threshold }: State,
+  lowest: number,
+  answer: Explanation | undefined,
+): void => {
   const fitted = classifier.threshold.value
   const unit = Math.abs(fitted - lowest) || 1
   const [min, max] = [Math.min(lowest, fitted) - unit / 4, fitted + 4 * unit]
@@ -124,7 +138,10 @@ export const showAttention = (classes: readonly string[], answer: Explanation | 
   const heading = (label: string, scope: string): HTMLElement =>
     element('th', { scope, className: chosenIf(label === nearest) }, label === nearest ? 'query' : label)
   const cell = (weight: number): HTMLElement =>
-    withShare(element('td', { className: weight > most / 2 ? 'dark' : '' }, weight.toFixed(weight < 10 ? 2 : 0)), weight / most)
+    withShare(
+      element('td', { className: weight > most / 2 ? 'dark' : '' }, weight.toFixed(weight < 10 ? 2 : 0)),
+      weight / most,
+    )
   byId('ratio').textContent = `r = ε / EVR = ${brief(ratio)}`
   for (const moment of ['before', 'after'] as const) {
     byId(moment).replaceChildren(

@@ -105,7 +105,8 @@ export const classifyMany = <I>(
   classifier: Classifier<I>,
   queries: Batch<NoInfer<I>>,
   watch: Watch = {},
-): Promise<Outcome<readonly Decision[]>> => attemptAsync(() => classifyItems(classifier, itemsOf(queries, 'queries'), watch))
+): Promise<Outcome<readonly Decision[]>> =>
+  attemptAsync(() => classifyItems(classifier, itemsOf(queries, 'queries'), watch))
 
 const decideOne = <I>(
   classifier: Classifier<I>,

@@ -15,9 +15,14 @@ export const withColumns = (model: Model, dataset: Dataset): Model =>
 /** The features in the model's order if both have the same names, and otherwise as they stand. */
 export const inOrderOf = ({ settings }: Model, { features, columns = [] }: FeatureSet): Tensor => {
   const positions = new Map(columns.map((name, at) => [name, at]))
-  const order = String(settings.columns ?? '').split(SEPARATOR).map((name) => positions.get(name) ?? -1)
+  const order = String(settings.columns ?? '')
+    .split(SEPARATOR)
+    .map((name) => positions.get(name) ?? -1)
   const width = features.shape[1]
   const sameNames = order.length === width && new Set([-1, ...order]).size === width + 1
   if (!sameNames || order.every((from, to) => from === to)) return features
-  return tensor(features.shape, features.data.map((_, at) => features.data[at - (at % width) + order[at % width]]))
+  return tensor(
+    features.shape,
+    features.data.map((_, at) => features.data[at - (at % width) + order[at % width]]),
+  )
 }

@@ -93,5 +93,9 @@ export const decodeFeatureTable = (bytes: Uint8Array, { labelled }: FeatureOptio
     const data = new Float64Array(rows.length * columns.length)
     rows.forEach((row, at) => data.set(row, at * columns.length))
     const names = columns.map((column) => columnName(header.cells[column]))
-    return { features: tensor([rows.length, columns.length], data), labels: labelled ? labels : undefined, columns: names }
+    return {
+      features: tensor([rows.length, columns.length], data),
+      labels: labelled ? labels : undefined,
+      columns: names,
+    }
   })

@@ -114,7 +114,9 @@ const StudyIndex = v.object({
   facts: v.array(Text),
   comparison: Rows,
   reference: Text,
-  sections: v.array(v.object({ title: Text, note: Text, paired: v.boolean(), against: v.optional(Text), groups: v.array(Rows) })),
+  sections: v.array(
+    v.object({ title: Text, note: Text, paired: v.boolean(), against: v.optional(Text), groups: v.array(Rows) }),
+  ),
   pictures: v.optional(Text),
   evaluations: v.array(Text),
   logs: v.array(v.object({ name: Text, file: Text })),

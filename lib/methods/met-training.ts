@@ -10,7 +10,13 @@ import { prototypes } from '../equations/prototypes.js'
 import { transformSet, type SetTransform } from '../equations/transform.js'
 import { featAuxiliaryLoss } from './baselines/feat.js'
 import type { Training } from './method.js'
-import { initPractical, PRACTICAL_DEFAULTS, practicalChoices, practicalEvidence, withCentredEvidence } from './practical-training.js'
+import {
+  initPractical,
+  PRACTICAL_DEFAULTS,
+  practicalChoices,
+  practicalEvidence,
+  withCentredEvidence,
+} from './practical-training.js'
 import { initTransform, transformWeights } from './transform-weights.js'
 
 const FAITHFUL: Settings = {

@@ -17,7 +17,14 @@ export const PRACTICAL_DEFAULTS: Settings = {
   ...ADDITIONS,
   ...{ optimiser: 'adam', rate: 1e-4, headRate: 1e-3, opponents: 'fresh', loss: 'evidential', lambda: 0.1 },
   ...{ centre: true, normalise: true, learnedEvidence: true, whitening: 0.5, backgroundRows: 512 },
-  ...{ smoothing: 0.25, backgroundWeight: 1, crowdingWeight: 0.5, lengthWeight: 0.15, score: 'algorithm', epsilon: 500 },
+  ...{
+    smoothing: 0.25,
+    backgroundWeight: 1,
+    crowdingWeight: 0.5,
+    lengthWeight: 0.15,
+    score: 'algorithm',
+    epsilon: 500,
+  },
   ...{ batchCentring: 0.5, refinement: 0.3 },
 }
 
@@ -97,7 +104,9 @@ export const initPractical = (backend: Backend, key: Key, start: Model, data: Tr
 
 const evidenceIn = <T>(ops: Ops<T>, head: Head<T>, features: T, episode: Episode): T => {
   const items = head.encode(features)
-  const [support, queries] = [episode.support, episode.queries].map((at) => mapEncoded(items, (part) => ops.gather(part, at)))
+  const [support, queries] = [episode.support, episode.queries].map((at) =>
+    mapEncoded(items, (part) => ops.gather(part, at)),
+  )
   return head.task(encodedPrototypes(ops, support, episode.supportLabels, episode.ways))(queries).evidence
 }
 
@@ -124,7 +133,10 @@ export const withCentredEvidence = (
 ): Model => {
   if (model.settings.learnedEvidence === false) return model
   const logOdds = episodes.map((whole) => {
-    const { rows, episodes: [episode] } = compactEpisodes([whole])
+    const {
+      rows,
+      episodes: [episode],
+    } = compactEpisodes([whole])
     const { data } = backend.run((ops) => {
       const head = practicalHead(ops, headParameters(ops, model))
       return ops.read(ops.log(ops.mean(evidenceIn(ops, head, ops.constant(takeRows(features, rows)), episode), -1)))

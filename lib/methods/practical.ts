@@ -78,7 +78,10 @@ export const practicalHead = <T>(ops: Ops<T>, parameters: HeadParameters<T>, hid
     const cosines = backgroundCosines(rows)
     const neighbours = (): T => matmul(softmax(mul(cosines, SMOOTHING_SHARPNESS)), weights[BACKGROUND])
     const smoothed = setting('smoothing') === 0 ? rows : layerNorm(add(rows, mul(neighbours(), setting('smoothing'))))
-    return { ...published.encode(smoothed), handicap: add(handicap, mul(familiarity(cosines), setting('backgroundWeight'))) }
+    return {
+      ...published.encode(smoothed),
+      handicap: add(handicap, mul(familiarity(cosines), setting('backgroundWeight'))),
+    }
   }
 
   /** By how much a query is nearer to a prototype than the two are to the training classes, [Q, N]. */

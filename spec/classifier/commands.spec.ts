@@ -30,9 +30,19 @@ test('features enrol with no model, and the fallback threshold is stated', () =>
   assert.match(toyRun.stdout, /Threshold: +0\.1768, a margin/)
   assert.match(toyRun.stderr, /^met: warning: keeping 95% needs 19/)
   const results = resultsOf(at('toy.met'), toyQueries)
-  assert.equal(results.map(({ input, label }) => [basename(input), label]), [['queries.csv[0]', 'cat'], ['queries.csv[1]', null], ['queries.csv[2]', 'unknown']])
+  assert.equal(
+    results.map(({ input, label }) => [basename(input), label]),
+    [
+      ['queries.csv[0]', 'cat'],
+      ['queries.csv[1]', null],
+      ['queries.csv[2]', 'unknown'],
+    ],
+  )
   const fields = ['nearest', 'score', 'threshold', 'vacuity', 'evidence', 'belief', 'probability', 'ratio']
-  assert.equal(fields.filter((field) => !(field in results[0])), [])
+  assert.equal(
+    fields.filter((field) => !(field in results[0])),
+    [],
+  )
 })
 
 test('columns are matched by name if the names are the same, and otherwise by position', () => {
@@ -57,18 +67,43 @@ test('two folders of three pictures and a loose one take one command each, and t
   succeeded('enrol', at('few'), '--model', at('model.safetensors'), '--out', at('few.met'))
   rmSync(at('model.safetensors'))
   const results = resultsOf(at('few.met'), at('known', 'wave', '1.png'), at('queries', 'ladder.png'), at('few', 'star'))
-  assert.equal(results.map(({ label }) => label), ['wave', null, 'star', 'star', 'star'])
-  assert.equal(results.map(({ input }) => basename(input)), ['1.png', 'ladder.png', '1.png', '2.png', '3.png'])
+  assert.equal(
+    results.map(({ label }) => label),
+    ['wave', null, 'star', 'star', 'star'],
+  )
+  assert.equal(
+    results.map(({ input }) => basename(input)),
+    ['1.png', 'ladder.png', '1.png', '2.png', '3.png'],
+  )
 })
 
 test('held-out and unknown examples give a guarantee and both error rates', () => {
   // At 0.001 … 0.1 from the prototype of cat, and the same from that of the other class.
   const rows = range(100, 1).map((n) => (n % 2 ? `cat,0.95,${0.05 + n / 1000}` : `unknown,${0.05 + n / 1000},0.95`))
   const held = written('held.csv', ['label,x,y', ...rows].join('\n'))
-  const { stdout } = succeeded('enrol', toy, '--held-out', held, '--unknown', toyQueries, '--keep', 0.9, '--out', at('held.met'), '--json')
+  const { stdout } = succeeded(
+    'enrol',
+    toy,
+    '--held-out',
+    held,
+    '--unknown',
+    toyQueries,
+    '--keep',
+    0.9,
+    '--out',
+    at('held.met'),
+    '--json',
+  )
   const { value, ...rest } = JSON.parse(stdout).threshold
   assertClose(value, 0.091, 1e-5)
-  assert.equal(rest, { source: 'held-out', guaranteed: true, samples: 100, knownKept: 0.91, unknownSamples: 3, unknownAccepted: 2 / 3 })
+  assert.equal(rest, {
+    source: 'held-out',
+    guaranteed: true,
+    samples: 100,
+    knownKept: 0.91,
+    unknownSamples: 3,
+    unknownAccepted: 2 / 3,
+  })
 })
 
 test('bad input gets one message with the file and the cause, exit 2, and leaves the output as it was', () => {
@@ -88,22 +123,36 @@ test('bad input gets one message with the file and the cause, exit 2, and leaves
     [enrolling(toy, '--keep', 95), /a share between 0 and 1/],
     [['enrol', toy, '--out', toy], /toy\.csv: it is one of the inputs/],
     [['enrol', toy, '--out', at('nowhere', 'x.met')], /nowhere does not exist/],
-    [['classify', at('toy.met'), written('wide.csv', 'x,y,z\n1,2,3\n')], /wide\.csv\[0\] has 3 numbers, but 2 are needed/],
+    [
+      ['classify', at('toy.met'), written('wide.csv', 'x,y,z\n1,2,3\n')],
+      /wide\.csv\[0\] has 3 numbers, but 2 are needed/,
+    ],
     [['classify', at('toy.met'), at('queries', 'star.png')], /star\.png is a picture/],
-    [['classify', written('cut.met', readFileSync(at('toy.met')).subarray(0, -4)), toyQueries], /cut\.met: .*cut short/],
+    [
+      ['classify', written('cut.met', readFileSync(at('toy.met')).subarray(0, -4)), toyQueries],
+      /cut\.met: .*cut short/,
+    ],
   ]) {
     const { status, stdout, stderr } = met(...args)
     assert.match(stderr, message)
     assert.equal([status, stdout, stderr.trimEnd().split('\n').length], [2, '', 1], stderr)
   }
-  assert.equal([readdirSync(at('out')), readFileSync(out, 'utf8'), existsSync(at('nowhere'))], [['old.met'], 'old', false])
+  assert.equal(
+    [readdirSync(at('out')), readFileSync(out, 'utf8'), existsSync(at('nowhere'))],
+    [['old.met'], 'old', false],
+  )
 })
 
 test('the Node calls report progress to the end, and a signal stops them with a value', async () => {
   const model = unwrap(await loadModel('characters'))
   const seen = []
-  const classifier = unwrap(await enrolFiles(at('known'), { model, onProgress: (done, total) => seen.push(done / total) }))
-  assert.equal(seen, seen.toSorted((a, b) => a - b))
+  const classifier = unwrap(
+    await enrolFiles(at('known'), { model, onProgress: (done, total) => seen.push(done / total) }),
+  )
+  assert.equal(
+    seen,
+    seen.toSorted((a, b) => a - b),
+  )
   assert.is(seen.at(-1), 1)
   assertRefused(await classifyFiles(classifier, [at('queries')], { signal: AbortSignal.abort() }), { _tag: 'Aborted' })
 })

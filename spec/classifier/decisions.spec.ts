@@ -19,7 +19,10 @@ for (const { name, backend } of backends) {
     const pets = unwrap(await enrol(TOY, { backend }))
     // prettier-ignore
     const decisions = unwrap(await classifyMany(pets, [[0.95, 0.05], [-50, -50], [50, -50]]))
-    assert.equal(decisions.map(({ label }) => label), ['cat', null, null])
+    assert.equal(
+      decisions.map(({ label }) => label),
+      ['cat', null, null],
+    )
     assert.is(decisions[2].nearest, 'cat')
     assert.is(decisions[2].scoreName, 'distance')
     assertClose(decisions[2].score, Math.hypot(50 - 0.95, 50 + 0.05), 1e-6)
@@ -45,10 +48,18 @@ for (const { name, backend } of backends) {
       const examples = support.map((row, at) => [`${supportLabels[at]}`, [row]])
       const classifier = { ...unwrap(await enrol(examples, { model, backend })), ratio: epsilon / expected.evr }
       const decisions = unwrap(await classifyMany(classifier, queries))
-      assert.equal(decisions.map(({ nearest }) => Number(nearest)), expected.nearest)
+      assert.equal(
+        decisions.map(({ nearest }) => Number(nearest)),
+        expected.nearest,
+      )
       const fields = { score: 'metScoreAlgorithm', evidence: 'evidence', belief: 'belief', vacuity: 'vacuity' }
       for (const [field, source] of Object.entries(fields)) {
-        assertClose(decisions.map((decision) => decision[field]), expected[source], 1e-4, { label: field })
+        assertClose(
+          decisions.map((decision) => decision[field]),
+          expected[source],
+          1e-4,
+          { label: field },
+        )
       }
     }
   })
@@ -77,9 +88,19 @@ for (const [name, model] of Object.entries(MODELS)) {
   })
 
   test(`a huge multiple of an example is unknown, however few the examples [${name}]`, async () => {
-    for (const [labels, count] of [[['a'], 1], [['a', 'b', 'c'], 1], [['a', 'b', 'c'], 3], [['a', 'b', 'c'], 10]]) {
+    for (const [labels, count] of [
+      [['a'], 1],
+      [['a', 'b', 'c'], 1],
+      [['a', 'b', 'c'], 3],
+      [['a', 'b', 'c'], 10],
+    ]) {
       const classifier = unwrap(await enrol(clusters(labels, count), { model }))
-      const huge = unwrap(await classify(classifier, cluster('a', 1)[0].map((x) => 1000 * x)))
+      const huge = unwrap(
+        await classify(
+          classifier,
+          cluster('a', 1)[0].map((x) => 1000 * x),
+        ),
+      )
       assert.is(huge.label, null)
       assert.equal(tagsOf(huge), ['ScaleMismatch'])
     }
@@ -105,7 +126,12 @@ test('the guard rejects a far query that LayerNorm hides from the score', async 
   const model = { ...rest, weights: { ...weights, [TRANSFORM_KEYS.value]: tensor([8, 8], new Float32Array(64)) } }
   const classifier = unwrap(await enrol(clusters(['a', 'b', 'c'], 10), { model }))
   const [centre] = cluster('a', 1, { spread: 0 })
-  const decision = unwrap(await classify(classifier, centre.map((x) => 50 * x)))
+  const decision = unwrap(
+    await classify(
+      classifier,
+      centre.map((x) => 50 * x),
+    ),
+  )
   assert.ok(decision.score < decision.threshold)
   assert.equal([decision.label, decision.nearest, decision.rejection], [null, 'a', 'far'])
 })
@@ -147,7 +173,11 @@ test('explain adds the attention, whose row and column of the nearest class Eq. 
   const { attention, ...decision } = unwrap(await explain(classifier, query))
   assert.equal(decision, unwrap(await classify(classifier, query)))
   assert.is(decision.nearest, 'b')
-  assertClose(attention.before.map(([a, b, c]) => a + b + c), [1, 1, 1], 1e-6)
+  assertClose(
+    attention.before.map(([a, b, c]) => a + b + c),
+    [1, 1, 1],
+    1e-6,
+  )
   const scaled = attention.before.map((row, i) => row.map((x, j) => ((i === 1) !== (j === 1) ? x * decision.ratio : x)))
   assertClose(attention.after, scaled, 1e-6)
   assert.not.ok('attention' in unwrap(await explain(unwrap(await enrol(TOY)), [1, 0])))

@@ -3,7 +3,15 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
 import * as met from '../../lib/index.js'
-import { calibrate, classifierFromBytes, classifierToBytes, classifyMany, enrol, tensor, unwrap } from '../../lib/index.js'
+import {
+  calibrate,
+  classifierFromBytes,
+  classifierToBytes,
+  classifyMany,
+  enrol,
+  tensor,
+  unwrap,
+} from '../../lib/index.js'
 import { CLASSIFIER_FORMAT } from '../../lib/io/classifier.js'
 import { decodeSafetensors, encodeSafetensors } from '../../lib/io/safetensors.js'
 import { assertRefused, cluster, clusters, headModel, pictureModel, stripes, TOY } from '../support/classifiers.js'
@@ -20,7 +28,10 @@ test('awkward labels and their scores survive saving, and the class "unknown" is
   const decisions = unwrap(await classifyMany(loaded, queries))
   assert.equal(decisions, unwrap(await classifyMany(classifier, queries)))
   assert.equal(loaded.classes, ['', '10', '2', '__proto__', 'constructor', 'unknown', '猫'])
-  assert.equal(decisions.map(({ label }) => label), [...labels, null])
+  assert.equal(
+    decisions.map(({ label }) => label),
+    [...labels, null],
+  )
 })
 
 test('a loaded classifier holds its model and calibration, and goes on as the saved one would', async () => {
@@ -48,14 +59,24 @@ for (const version of range(CLASSIFIER_FORMAT, 1)) {
   test(`files of format ${version} load and decide as they did`, async () => {
     assert.ok(existsSync(fixtureUrl(`classifier-${version}-features.met`)), 'each format needs its fixtures')
     const pets = unwrap(classifierFromBytes(fixture(`classifier-${version}-features.met`)))
-    const [cat, stranger] = unwrap(await classifyMany(pets, [[0.95, 0.15], [0.95, 0.25]]))
+    const [cat, stranger] = unwrap(
+      await classifyMany(pets, [
+        [0.95, 0.15],
+        [0.95, 0.25],
+      ]),
+    )
     assert.equal([cat.label, stranger.label], ['cat', null])
     assertClose([cat.score, stranger.score, cat.threshold], [0.1, 0.2, 1.25 * Math.hypot(0.1, 0.1)], 1e-5)
 
     const then = JSON.parse(fixture(`classifier-${version}-pictures.json`))
     const classifier = unwrap(classifierFromBytes(fixture(`classifier-${version}-pictures.met`)))
     assert.equal([classifier.classes, classifier.threshold], [then.classes, then.threshold])
-    const now = unwrap(await classifyMany(classifier, then.periods.map((period) => stripes(period))))
+    const now = unwrap(
+      await classifyMany(
+        classifier,
+        then.periods.map((period) => stripes(period)),
+      ),
+    )
     then.decisions.forEach(({ label, nearest, score, evidence }, at) => {
       assert.equal([now[at].label, now[at].nearest], [label, nearest])
       assertClose(now[at].score, score, 1e-3)
@@ -67,11 +88,16 @@ for (const version of range(CLASSIFIER_FORMAT, 1)) {
 const edited = ({ tensors = {}, metadata = {}, description = {} }) => {
   const file = unwrap(decodeSafetensors(fixture('classifier-1-features.met')))
   const classifier = JSON.stringify({ ...JSON.parse(file.metadata.classifier), ...description })
-  return encodeSafetensors({ tensors: { ...file.tensors, ...tensors }, metadata: { ...file.metadata, classifier, ...metadata } })
+  return encodeSafetensors({
+    tensors: { ...file.tensors, ...tensors },
+    metadata: { ...file.metadata, classifier, ...metadata },
+  })
 }
 
 test('a file that is newer, damaged or not a classifier is refused with the cause', () => {
-  const examples = (shape, value) => ({ 'classifier.examples': tensor(shape, new Float32Array(shape[0] * shape[1]).fill(value)) })
+  const examples = (shape, value) => ({
+    'classifier.examples': tensor(shape, new Float32Array(shape[0] * shape[1]).fill(value)),
+  })
   const twice = [0, 1].map(() => ({ label: 'cat', count: 2 }))
   for (const [bytes, _tag, message] of [
     [edited({ metadata: { classifier_format: '99' } }), 'NewerFormat', /format 99.*update/],

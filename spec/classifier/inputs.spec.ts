@@ -2,7 +2,16 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
 import * as met from '../../lib/index.js'
-import { addExamples, classify, classifyMany, enrol, featuresFor, MetError, removeClass, unwrap } from '../../lib/index.js'
+import {
+  addExamples,
+  classify,
+  classifyMany,
+  enrol,
+  featuresFor,
+  MetError,
+  removeClass,
+  unwrap,
+} from '../../lib/index.js'
 import { assertRefused, cluster, clusters, headModel, pictureModel, stripes, TOY } from '../support/classifiers.js'
 
 const pets = unwrap(await enrol(TOY))
@@ -29,13 +38,27 @@ test('a bad stored vector is refused at entry, with its field and both sizes', a
 test('a query or a later example of the wrong width is refused', async () => {
   const sizes = { _tag: 'WrongWidth', expected: 2, found: 3 }
   assertRefused(await classify(pets, [1, 2, 3]), { ...sizes, field: 'query' })
-  assertRefused(await classifyMany(pets, [[1, 2], [1, 2, 3]]), { ...sizes, field: 'queries[1]' })
+  assertRefused(
+    await classifyMany(pets, [
+      [1, 2],
+      [1, 2, 3],
+    ]),
+    { ...sizes, field: 'queries[1]' },
+  )
   assertRefused(await addExamples(pets, { emu: [[1, 2, 3]] }), { ...sizes, field: 'examples["emu"][0]' })
   assertRefused(await enrol(TOY, { model: headModel('paper') }), { _tag: 'WrongWidth', expected: 8, found: 2 })
 })
 
 test('misshapen arguments are refused as values, not thrown', async () => {
-  for (const examples of [null, 'cat', [[1, 0], [0, 1]]]) assertRefused(await enrol(examples), { _tag: 'BadExamples' })
+  for (const examples of [
+    null,
+    'cat',
+    [
+      [1, 0],
+      [0, 1],
+    ],
+  ])
+    assertRefused(await enrol(examples), { _tag: 'BadExamples' })
   assertRefused(await enrol({ cat: [] }), { _tag: 'TooFewExamples', field: 'examples["cat"]', expected: 1, found: 0 })
   assertRefused(await enrol({ cat: [1, 0] }), { _tag: 'BadVector' }, /is 1, not a vector/)
   assertRefused(await classifyMany(pets, Float32Array.of(1, 0)), { _tag: 'BadBatch' })
@@ -47,13 +70,20 @@ test('misshapen arguments are refused as values, not thrown', async () => {
 
 test('unwrap throws a MetError that holds the failure', async () => {
   const refused = await classify(pets, [1])
-  assert.throws(() => unwrap(refused), (error) => error instanceof MetError && error.failure === refused.left)
+  assert.throws(
+    () => unwrap(refused),
+    (error) => error instanceof MetError && error.failure === refused.left,
+  )
 })
 
 test('an object, a Map, pairs, typed arrays and tensors all give the same classifier', async () => {
   for (const examples of [
     new Map(Object.entries(TOY)),
-    [['dog', [TOY.dog[1]]], ['cat', TOY.cat], ['dog', [TOY.dog[0]]]],
+    [
+      ['dog', [TOY.dog[1]]],
+      ['cat', TOY.cat],
+      ['dog', [TOY.dog[0]]],
+    ],
     { cat: TOY.cat.map((row) => Float32Array.from(row)), dog: met.tensor([2, 2], TOY.dog.flat()) },
   ]) {
     assert.equal(met.classifierToBytes(unwrap(await enrol(examples))), met.classifierToBytes(pets))
@@ -67,13 +97,22 @@ test('pictures are embedded by the model, and stand for the same as their featur
   assert.equal(features.shape, [1, 8])
   const [fromPicture, fromFeatures] = unwrap(await classifyMany(classifier, [stripes(42), features.data]))
   assert.equal(fromPicture, fromFeatures)
-  assertRefused(await classify(classifier, { ...stripes(5), height: 99 }), { _tag: 'BadPicture', expected: 118800, found: 120000 })
+  assertRefused(await classify(classifier, { ...stripes(5), height: 99 }), {
+    _tag: 'BadPicture',
+    expected: 118800,
+    found: 120000,
+  })
   assertRefused(await classify(classifier, { ...stripes(5), width: 0 }), { _tag: 'BadPicture' })
-  assertRefused(await classify(classifier, { width: 1, height: 1, data: new Float32Array(4) }), { _tag: 'BadPicture' }, /bytes/)
+  assertRefused(
+    await classify(classifier, { width: 1, height: 1, data: new Float32Array(4) }),
+    { _tag: 'BadPicture' },
+    /bytes/,
+  )
   assertRefused(await classify(pets, stripes(5)), { _tag: 'NoBackbone' })
 })
 
-const letterCounts = async (words) => words.map((word) => [...'abcdefgh'].map((letter) => word.split(letter).length - 1))
+const letterCounts = async (words) =>
+  words.map((word) => [...'abcdefgh'].map((letter) => word.split(letter).length - 1))
 
 test('any function can be the backbone, with or without a head, and is given again on loading', async () => {
   const words = { ab: ['abab', 'aabb', 'abb', 'aab'], gh: ['ghgh', 'ggh', 'hhg'] }
@@ -81,7 +120,10 @@ test('any function can be the backbone, with or without a head, and is given aga
     const classifier = unwrap(await enrol(words, { backbone: letterCounts, model }))
     const loaded = unwrap(met.classifierFromBytes(met.classifierToBytes(classifier), { backbone: letterCounts }))
     const decisions = unwrap(await classifyMany(loaded, ['baba', 'hghg', 'dddeee']))
-    assert.equal(decisions.map(({ label }) => label), ['ab', 'gh', null])
+    assert.equal(
+      decisions.map(({ label }) => label),
+      ['ab', 'gh', null],
+    )
   }
 })
 
@@ -100,7 +142,10 @@ test('progress rises to its total', async () => {
   const classifier = unwrap(await enrol({ a: range(100), b: range(100, 500) }, { backbone, onProgress }))
   for (const run of [seen.splice(0), await classifyMany(classifier, range(100), { onProgress }).then(() => seen)]) {
     assert.ok(new Set(run).size > 4)
-    assert.equal(run, run.toSorted((a, b) => a - b))
+    assert.equal(
+      run,
+      run.toSorted((a, b) => a - b),
+    )
     assert.is(run.at(-1), 1)
   }
 })

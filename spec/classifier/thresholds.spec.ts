@@ -2,7 +2,16 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { conformalQuantile, samplesNeeded } from '../../lib/classifier/quantiles.js'
 import { meanOf, range } from '../../lib/core/collections.js'
-import { addExamples, calibrate, classify, classifyMany, enrol, removeClass, unwrap, withThreshold } from '../../lib/index.js'
+import {
+  addExamples,
+  calibrate,
+  classify,
+  classifyMany,
+  enrol,
+  removeClass,
+  unwrap,
+  withThreshold,
+} from '../../lib/index.js'
 import { assertRefused, cluster, clusters, headModel, tagsOf, TOY } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
 
@@ -16,7 +25,10 @@ const HELD_OUT = { a: points(range(50, 1)), b: points(range(50, 10051)) }
 
 test('the conformal quantile is the ⌈(n + 1) · keep⌉-th score, and 95% needs 19', () => {
   assert.equal([0.5, 0.8, 0.9, 0.95, 0.99, 0.999, 0.01].map(samplesNeeded), [1, 4, 9, 19, 99, 999, 1])
-  assert.equal([19, 20, 39, 40, 100].map((n) => conformalQuantile(range(n, 1).reverse(), 0.95)), [19, 20, 38, 39, 96])
+  assert.equal(
+    [19, 20, 39, 40, 100].map((n) => conformalQuantile(range(n, 1).reverse(), 0.95)),
+    [19, 20, 38, 39, 96],
+  )
   assert.is(conformalQuantile([-3, -10, -1, -2], 0.6), -2)
 })
 
@@ -73,7 +85,18 @@ test('leave-one-out with a head gives the score of really enrolling the rest', a
 test('the EVR is Eq. (13) over the left-out examples, and r is ε over it', async () => {
   // Each example is 2 from the other of its class and a million from the other class, so its evidence is [1/2, 0],
   // and max / variance = (1/2) / (1/4)² = 8.
-  const { evr, ratio } = unwrap(await enrol({ a: [[0, 1], [0, -1]], b: [[1e6, 1], [1e6, -1]] }))
+  const { evr, ratio } = unwrap(
+    await enrol({
+      a: [
+        [0, 1],
+        [0, -1],
+      ],
+      b: [
+        [1e6, 1],
+        [1e6, -1],
+      ],
+    }),
+  )
   assertClose([evr, ratio], [8, 500 / 8], 1e-4)
 })
 
@@ -118,18 +141,30 @@ test('a class added or removed after calibration ends the guarantee, with a warn
   assert.equal([more.threshold.guaranteed, more.warnings], [true, []])
   const added = unwrap(await addExamples(calibrated, clusters(['new'], 3)))
   const removed = unwrap(await removeClass(calibrated, 'c'))
-  for (const [changed, label, samples] of [[added, '"new"', 30], [removed, '"c"', 20]]) {
-    assert.equal([changed.threshold.guaranteed, changed.threshold.samples, tagsOf(changed)], [false, samples, ['ClassMismatch']])
+  for (const [changed, label, samples] of [
+    [added, '"new"', 30],
+    [removed, '"c"', 20],
+  ]) {
+    assert.equal(
+      [changed.threshold.guaranteed, changed.threshold.samples, tagsOf(changed)],
+      [false, samples, ['ClassMismatch']],
+    )
     assert.match(changed.warnings[0].message, label)
   }
   const tooFew = unwrap(await removeClass(removed, 'b'))
-  assert.equal([tooFew.threshold.source, tagsOf(tooFew)], ['margin', ['ClassMismatch', 'TooFewHeldOut', 'FallbackThreshold']])
+  assert.equal(
+    [tooFew.threshold.source, tagsOf(tooFew)],
+    ['margin', ['ClassMismatch', 'TooFewHeldOut', 'FallbackThreshold']],
+  )
 })
 
 test('held-out examples at another scale, or that were enrolled too, end the guarantee', async () => {
   const classifier = unwrap(await enrol(clusters(['a'], 5)))
   const scaled = cluster('a', 20, { draw: 1 }).map((row) => row.map((x) => 255 * x))
-  for (const [rows, tag] of [[scaled, 'ScaleMismatch'], [cluster('a', 20), 'NotHeldOut']]) {
+  for (const [rows, tag] of [
+    [scaled, 'ScaleMismatch'],
+    [cluster('a', 20), 'NotHeldOut'],
+  ]) {
     const calibrated = unwrap(await calibrate(classifier, { known: { a: rows } }))
     assert.equal([calibrated.threshold.guaranteed, tagsOf(calibrated)], [false, [tag]])
   }
@@ -137,7 +172,14 @@ test('held-out examples at another scale, or that were enrolled too, end the gua
 
 test('a query at another scale is warned of, and an ordinary stranger is not', async () => {
   const pets = unwrap(await enrol(TOY))
-  const decisions = unwrap(await classifyMany(pets, [[255, 0], [0.01, 0], [-1, 0], [1, 0]]))
+  const decisions = unwrap(
+    await classifyMany(pets, [
+      [255, 0],
+      [0.01, 0],
+      [-1, 0],
+      [1, 0],
+    ]),
+  )
   assert.equal(decisions.map(tagsOf), [['ScaleMismatch'], ['ScaleMismatch'], [], []])
 })
 
@@ -156,7 +198,10 @@ test('a threshold set by hand decides, and carries no promise', async () => {
   const pets = unwrap(await enrol(TOY))
   const strict = unwrap(withThreshold(pets, 0.01))
   assert.equal(strict.threshold, { value: 0.01, source: 'manual', guaranteed: false, samples: 0 })
-  assert.equal([unwrap(await classify(pets, [1, 0])).label, unwrap(await classify(strict, [1, 0])).label], ['cat', null])
+  assert.equal(
+    [unwrap(await classify(pets, [1, 0])).label, unwrap(await classify(strict, [1, 0])).label],
+    ['cat', null],
+  )
   assertRefused(withThreshold(pets, NaN), { _tag: 'BadThreshold' })
 })
 

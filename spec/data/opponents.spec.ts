@@ -12,7 +12,10 @@ import { clusters, featuresCsv } from '../support/clusters.js'
 import { met } from '../support/command.js'
 import { folderOf } from '../support/files.js'
 
-const pairsOf = (result) => unwrap(result).map(({ open, resembles }) => [open, resembles].sort().join()).sort()
+const pairsOf = (result) =>
+  unwrap(result)
+    .map(({ open, resembles }) => [open, resembles].sort().join())
+    .sort()
 
 test('by similarity, one of each closest pair is an opponent', () => {
   const means = tensor([5, 2], [10, 0, 10, 0.1, -10, 1, -10, -1, 0, 9])
@@ -21,7 +24,12 @@ test('by similarity, one of each closest pair is an opponent', () => {
 })
 
 test('by hierarchy, siblings come before cousins', () => {
-  const lineages = [['animal', 'cat'], ['animal', 'cat'], ['animal', 'dog'], ['plant', 'tree']]
+  const lineages = [
+    ['animal', 'cat'],
+    ['animal', 'cat'],
+    ['animal', 'dog'],
+    ['plant', 'tree'],
+  ]
   assert.equal(pairsOf(opponentsByHierarchy(keyOf(0), lineages, 1)), ['0,1'])
   assert.not.ok(unwrap(opponentsByHierarchy(keyOf(0), lineages, 2)).some(({ open }) => open === 3))
 })
@@ -43,14 +51,24 @@ const written = () => unwrap(decodeSplit(readFileSync(at('split.csv'))))
 test("met split deals the paper's Table 5 counts, and says why each open class is open", () => {
   const { status, stdout } = met('split', at('data.csv'), '--counts', 'CIFAR-100', '--out', at('split.csv'))
   assert.is(status, 0)
-  const count = (role) => ['train', 'val', 'test'].map((part) => written().filter((row) => row.part === part && row.role === role).length)
-  assert.equal([count('closed'), count('open')], [[35, 10, 15], [27, 5, 8]])
+  const count = (role) =>
+    ['train', 'val', 'test'].map((part) => written().filter((row) => row.part === part && row.role === role).length)
+  assert.equal(
+    [count('closed'), count('open')],
+    [
+      [35, 10, 15],
+      [27, 5, 8],
+    ],
+  )
   assert.is(stdout.match(/like class \d\d: cosine/g).length, 40)
 })
 
 test("met split takes the user's own list", () => {
   assert.is(met('split', '--from', at('start.csv'), '--list', at('list.txt'), '--out', at('split.csv')).status, 0)
-  assert.equal(written().map(({ role }) => role), ['closed', 'open', undefined])
+  assert.equal(
+    written().map(({ role }) => role),
+    ['closed', 'open', undefined],
+  )
 })
 
 test.run()

@@ -8,13 +8,20 @@ import { writeSamples } from '../../examples/glyphs/samples.js'
 import { compile, linkedProject, output, ROOT, writeFiles } from '../support/consumer.js'
 
 const blocksOf = (text, language) =>
-  Array.from(text.matchAll(/^```(.*)\n([^]*?)^```$/gm)).flatMap(([, opening, code]) => (opening === language ? [code] : []))
+  Array.from(text.matchAll(/^```(.*)\n([^]*?)^```$/gm)).flatMap(([, opening, code]) =>
+    opening === language ? [code] : [],
+  )
 
 const pages = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)]
   .filter((path) => path.endsWith('.md') && existsSync(join(ROOT, path)))
   .map((path) => {
     const text = readFileSync(join(ROOT, path), 'utf8')
-    return { path, name: path.replace(/\W/g, '-'), program: blocksOf(text, 'ts').join('\n'), scripts: blocksOf(text, 'sh run') }
+    return {
+      path,
+      name: path.replace(/\W/g, '-'),
+      program: blocksOf(text, 'ts').join('\n'),
+      scripts: blocksOf(text, 'sh run'),
+    }
   })
 
 const project = linkedProject()
@@ -33,7 +40,9 @@ for (const { path, name } of programs) {
 }
 
 for (const { path, scripts } of pages) {
-  scripts.forEach((script, at) => test(`script ${at + 1} of ${path} runs`, () => void output(project, 'bash', '-e', '-c', script)))
+  scripts.forEach((script, at) =>
+    test(`script ${at + 1} of ${path} runs`, () => void output(project, 'bash', '-e', '-c', script)),
+  )
 }
 
 test.run()

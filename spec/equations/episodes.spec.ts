@@ -7,15 +7,26 @@ import { literalTrace } from '../support/literal.js'
 import { realPath, withRealData } from '../support/real-data.js'
 
 const run = (script, ...args) =>
-  execFileSync(process.execPath, ['--import', 'tsx', fileURLToPath(new URL(script, import.meta.url)), ...args], { encoding: 'utf8' })
+  execFileSync(process.execPath, ['--import', 'tsx', fileURLToPath(new URL(script, import.meta.url)), ...args], {
+    encoding: 'utf8',
+  })
 
 test('the example prints the scores of the literal implementation', () => {
   const identity = [0, 1, 2].map((row) => [0, 0, 0].with(row, 1))
   const { metScoreAlgorithm } = literalTrace({
     ...{ preset: 'paper', epsilon: 500, lambda: 1, weights: { query: identity, key: identity, value: identity } },
-    support: [[1, 0, -1], [1.4, 0, -1], [-1, 1, 0], [-1, 1.4, 0]],
+    support: [
+      [1, 0, -1],
+      [1.4, 0, -1],
+      [-1, 1, 0],
+      [-1, 1.4, 0],
+    ],
     supportLabels: [0, 0, 1, 1],
-    queries: [[1, 0.2, -1], [-1, 1, -0.2], [0.5, -2, 2]],
+    queries: [
+      [1, 0.2, -1],
+      [-1, 1, -0.2],
+      [0.5, -2, 2],
+    ],
     queryLabels: [0, 1, -1],
   })
   const printed = run('../../examples/episode.ts').trim().split('\n').at(-1).trim().split(/\s+/).map(Number)

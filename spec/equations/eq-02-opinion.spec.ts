@@ -62,10 +62,28 @@ onEachBackend('Eq. (2) has the gradients of finite differences', ({ checkGradien
 })
 
 onEachBackend('Eq. (2) takes a batch of tasks', ({ compute, close }) => {
-  const e = [[[8, 0], [1, 2], [0, 0]]] // S = 10, 5 and 2
+  const e = [
+    [
+      [8, 0],
+      [1, 2],
+      [0, 0],
+    ],
+  ] // S = 10, 5 and 2
   close(compute(part('vacuity'), e), [[0.2, 0.4, 1]])
-  close(compute(part('belief'), e), [[[0.8, 0], [0.2, 0.4], [0, 0]]])
-  close(compute(part('probability'), e), [[[0.9, 0.1], [0.4, 0.6], [0.5, 0.5]]])
+  close(compute(part('belief'), e), [
+    [
+      [0.8, 0],
+      [0.2, 0.4],
+      [0, 0],
+    ],
+  ])
+  close(compute(part('probability'), e), [
+    [
+      [0.9, 0.1],
+      [0.4, 0.6],
+      [0.5, 0.5],
+    ],
+  ])
 })
 
 test.run()

@@ -30,14 +30,18 @@ const succeed = (...args) => {
   assert.is(result.status, 0, result.stderr)
   return result
 }
-const evaluated = (...flags) => succeed('evaluate', ...DATA, '--method', 'protonet,knn', '--episodes', 30, '--json', ...flags).stdout
+const evaluated = (...flags) =>
+  succeed('evaluate', ...DATA, '--method', 'protonet,knn', '--episodes', 30, '--json', ...flags).stdout
 
 test('an evaluation is the same each time and on any threads, and says what it rests on', () => {
   const text = evaluated('--threads', 1)
   assert.is(evaluated('--threads', 2), text)
   const { seed, positive, data: source, results } = JSON.parse(text)
   assert.equal([seed, positive, source.sha256.length], [0, 'unknown', 64])
-  assert.equal(results.map(({ method, shots }) => `${method} ${shots}`), ['protonet 1', 'knn 1', 'protonet 5', 'knn 5'])
+  assert.equal(
+    results.map(({ method, shots }) => `${method} ${shots}`),
+    ['protonet 1', 'knn 1', 'protonet 5', 'knn 5'],
+  )
   assert.not.equal(JSON.parse(evaluated('--seed', 1)).results[0].auroc, results[0].auroc)
 })
 
@@ -46,7 +50,9 @@ test('the figures can be counted again from the exported queries', () => {
   const { results, differences } = JSON.parse(evaluated('--shots', 1, ...exports))
   const rows = rowsOf('queries.csv')
   const aurocs = results.map(({ method, accuracy, auroc }) => {
-    const [known, unknown] = ['known', 'unknown'].map((role) => rows.filter((row) => row.method === method && row.role === role))
+    const [known, unknown] = ['known', 'unknown'].map((role) =>
+      rows.filter((row) => row.method === method && row.role === role),
+    )
     assertClose(accuracy.mean, 100 * meanOf(known.map((row) => Number(row.class === row.nearest))), 1e-9)
     const each = range(30).map((episode) => {
       const [low, high] = [known, unknown].map((side) => side.filter((row) => Number(row.episode) === episode))
@@ -57,8 +63,14 @@ test('the figures can be counted again from the exported queries', () => {
     return auroc.mean
   })
   assertClose(differences[0].auroc.mean, aurocs[1] - aurocs[0], 1e-9)
-  for (const [file, column] of [['classes.csv', 'queries'], ['confusion.csv', 'count']]) {
-    assert.is(rowsOf(file).reduce((total, row) => total + Number(row[column]), 0), 2 * 30 * 150)
+  for (const [file, column] of [
+    ['classes.csv', 'queries'],
+    ['confusion.csv', 'count'],
+  ]) {
+    assert.is(
+      rowsOf(file).reduce((total, row) => total + Number(row[column]), 0),
+      2 * 30 * 150,
+    )
   }
   assert.ok(rows.some((row) => row.class === `'${MARKUP}`) && !rows.some((row) => row.class === MARKUP))
 })
@@ -75,13 +87,34 @@ test("seeds widen an interval by Student's t", () => {
   assertClose([mean, interval], [2, 4.303 / Math.sqrt(3)], 1e-9)
 })
 
-const SMALL = ['--episodes', 10, ...['epochs=2', 'episodes=3', 'validationEpisodes=3'].flatMap((setting) => ['--set', setting])]
-const study = (folder, ...flags) => ['reproduce', ...DATA, '--out', at(folder), '--method', 'snatcher,paper', '--experiments', 'ablation,sweeps', ...SMALL, ...flags]
+const SMALL = [
+  '--episodes',
+  10,
+  ...['epochs=2', 'episodes=3', 'validationEpisodes=3'].flatMap((setting) => ['--set', setting]),
+]
+const study = (folder, ...flags) => [
+  'reproduce',
+  ...DATA,
+  '--out',
+  at(folder),
+  '--method',
+  'snatcher,paper',
+  '--experiments',
+  'ablation,sweeps',
+  ...SMALL,
+  ...flags,
+]
 
 test('met reproduce fills every cell, and a second run repeats no job', () => {
   const { stdout, stderr } = succeed(...study('study'))
   assert.match(stderr, /^(\d+) of \1 jobs to run: roughly \d+ seconds/)
-  for (const title of ['Open-set detection', 'Closed-set accuracy', 'Ablation', 'AUROC against epsilon', 'AUROC against lambda']) {
+  for (const title of [
+    'Open-set detection',
+    'Closed-set accuracy',
+    'Ablation',
+    'AUROC against epsilon',
+    'AUROC against lambda',
+  ]) {
     assert.match(stdout, `## ${title}`)
   }
   assert.not.match(stdout, '| – |')
@@ -115,15 +148,29 @@ else {
 }
 
 test('a job that fails is named, and the others still give their rows', () => {
-  const { status, stdout, stderr } = met(...study('failing', '--method', 'protonet,practical', '--experiments', 'none', '--set', 'headRate=1000'))
+  const { status, stdout, stderr } = met(
+    ...study('failing', '--method', 'protonet,practical', '--experiments', 'none', '--set', 'headRate=1000'),
+  )
   assert.is(status, 1)
   assert.match(stderr, /models\/practical-\w+\.safetensors failed: training stopped at step/)
   assert.match(stdout, /\| protonet \| \d[^\n]*\n\| MET practical \| – /)
 })
 
 test('from pictures, backbones are pre-trained and compared, and the hardest pictures are shown', async () => {
-  const settings = ['pretrainEpochs=1', 'ways=2', 'unknownWays=2', 'queries=2', 'widths=4,4,4,8'].flatMap((setting) => ['--set', setting])
-  const flags = ['--split', at('pictures.csv'), '--out', at('seen'), '--method', 'protonet-normalised', ...SMALL, ...settings]
+  const settings = ['pretrainEpochs=1', 'ways=2', 'unknownWays=2', 'queries=2', 'widths=4,4,4,8'].flatMap((setting) => [
+    '--set',
+    setting,
+  ])
+  const flags = [
+    '--split',
+    at('pictures.csv'),
+    '--out',
+    at('seen'),
+    '--method',
+    'protonet-normalised',
+    ...SMALL,
+    ...settings,
+  ]
   assert.match(succeed('reproduce', await pictureFolder(12, 8), ...flags).stdout, /protonet-normalised: resnet12 \| \d/)
   assert.match(readFileSync(at('seen/report.html'), 'utf8'), 'data:image/png;base64')
 })

@@ -47,7 +47,9 @@ const visitStrictly = async (files, use) => {
 }
 
 const built = (options) =>
-  Object.fromEntries(buildSync(options).outputFiles.map(({ path, contents }) => [`/${relative(site.outdir, path)}`, contents]))
+  Object.fromEntries(
+    buildSync(options).outputFiles.map(({ path, contents }) => [`/${relative(site.outdir, path)}`, contents]),
+  )
 
 const textOf = async (page, selector) => {
   await page.waitForSelector('body[aria-busy=false]')
@@ -70,7 +72,12 @@ const drawZ = async (page) => {
   const { x, y } = await page.locator('#pad').boundingBox()
   await page.mouse.move(x + 60, y + 60)
   await page.mouse.down()
-  for (const [dx, dy] of [[240, 60], [60, 240], [240, 240]]) await page.mouse.move(x + dx, y + dy, { steps: 3 })
+  for (const [dx, dy] of [
+    [240, 60],
+    [60, 240],
+    [240, 240],
+  ])
+    await page.mouse.move(x + dx, y + dy, { steps: 3 })
   await page.mouse.up()
 }
 
@@ -80,7 +87,10 @@ inBrowser('the example, served by its command, is taught, tried, adjusted, saved
   await visit(url, async (page) => {
     assert.equal([await textOf(page, '#label'), await textOf(page, '#backend')], ['star', 'running on wasm'])
     assert.equal([await page.locator('.bar').count(), await page.locator('#after td').count()], [5, 25])
-    if (process.env.MET_SCREENSHOT) await sharp(await page.screenshot({ fullPage: true })).png({ palette: true }).toFile(process.env.MET_SCREENSHOT)
+    if (process.env.MET_SCREENSHOT)
+      await sharp(await page.screenshot({ fullPage: true }))
+        .png({ palette: true })
+        .toFile(process.env.MET_SCREENSHOT)
 
     await page.locator('#threshold').press('Home')
     assert.equal([await textOf(page, '#label'), await textOf(page, '#source')], ['unknown', 'set by you'])
@@ -98,7 +108,10 @@ inBrowser('the example, served by its command, is taught, tried, adjusted, saved
     assert.is(await textOf(page, '#label'), label)
 
     await page.click('[title="Remove house"]')
-    await drop(page, '#classes li:has-text("wave")', [join(folder, 'queries/wave.png'), join(folder, 'known/wave/1.png')])
+    await drop(page, '#classes li:has-text("wave")', [
+      join(folder, 'queries/wave.png'),
+      join(folder, 'known/wave/1.png'),
+    ])
     assert.match(await textOf(page, '#classes'), /wave7 examples/)
     await drop(page, '#pad', [join(folder, 'queries/spiral.png')])
     assert.is(await textOf(page, '#label'), 'spiral')
@@ -134,7 +147,13 @@ inBrowser("under script-src 'self' 'wasm-unsafe-eval' the example works, and say
 
 /** A page whose script leaves its result in `window.outcome`. */
 const pageRunning = (contents) => {
-  const { outputFiles } = buildSync({ stdin: { contents, resolveDir: ROOT }, bundle: true, minify: true, format: 'esm', write: false })
+  const { outputFiles } = buildSync({
+    stdin: { contents, resolveDir: ROOT },
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    write: false,
+  })
   return { '/': '<script type="module" src="/script.js"></script>', '/script.js': outputFiles[0].contents }
 }
 
@@ -144,12 +163,16 @@ inBrowser('under that policy the reference backend names unsafe-eval', async () 
     window.outcome = import('${NAME}/reference')
       .then(({ reference }) => enrol(${JSON.stringify(TOY)}, { backend: reference }))
       .then(() => 'it ran', (error) => error.message)`
-  await visitStrictly(pageRunning(script), async (page) => assert.match(await page.evaluate(() => window.outcome), /unsafe-eval/))
+  await visitStrictly(pageRunning(script), async (page) =>
+    assert.match(await page.evaluate(() => window.outcome), /unsafe-eval/),
+  )
 })
 
 inBrowser('a 300 × 100 striped PNG has the same features through the command, the Node API and a page', async () => {
   const { data, ...size } = stripes(7)
-  const png = await sharp(data, { raw: { ...size, channels: 4 } }).png().toBuffer()
+  const png = await sharp(data, { raw: { ...size, channels: 4 } })
+    .png()
+    .toBuffer()
   const model = pictureModel()
   writeFiles(folder, { 'striped/a/one.png': png })
   writeFileSync(join(folder, 'model'), modelToBytes(model))

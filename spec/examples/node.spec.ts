@@ -14,7 +14,8 @@ const npmRun = (script, ...args) => output(ROOT, 'npm', 'run', '-s', script, '--
 
 test('npm start labels the known glyphs and rejects the strangers', () => {
   const table = npmRun('start', folder)
-  for (const name of ['arrow', 'house', 'spiral', 'star', 'wave']) assert.match(table, new RegExp(`${name}.png +yes +${name} `))
+  for (const name of ['arrow', 'house', 'spiral', 'star', 'wave'])
+    assert.match(table, new RegExp(`${name}.png +yes +${name} `))
   for (const name of ['fish', 'ladder', 'trident']) assert.match(table, new RegExp(`${name}.png +no +unknown `))
 })
 
@@ -27,7 +28,10 @@ test('the ONNX example classifies with the model that it builds', () => {
 test("the ONNX example takes the user's own model", () => {
   const path = join(folder, 'own.onnx')
   writeFileSync(path, onnxModel(unwrap(encoderOf(pictureModel()))))
-  assert.is(npmRun('example:onnx', path, '--size', '32', '--data', folder).match(/\.png' +│ (null|'\w+') +│ \d/g).length, 8)
+  assert.is(
+    npmRun('example:onnx', path, '--size', '32', '--data', folder).match(/\.png' +│ (null|'\w+') +│ \d/g).length,
+    8,
+  )
 })
 
 test.run()

@@ -16,7 +16,10 @@ import { fixture, fixturePath } from '../support/files.js'
 import { realPath, withRealData } from '../support/real-data.js'
 
 const plain = (tensors) => mapNamed(tensors, ({ shape, data }) => [shape, [...data]])
-const MATRIX = [[2, 3], [1, -2, 0.5, 96, 0, -0.25]]
+const MATRIX = [
+  [2, 3],
+  [1, -2, 0.5, 96, 0, -0.25],
+]
 const TYPED = {
   ...{ float64: MATRIX, float32: MATRIX, float16: MATRIX, bfloat16: MATRIX },
   ...{ int64: [[2], [-3, 2 ** 40]], scalar: [[], [7]], empty: [[0, 3], []] },
@@ -29,13 +32,24 @@ test('safetensors of every type are read', () => {
 
 for (const name of ['zip.pth', 'legacy.pth']) {
   test(`PyTorch's ${name} gives its tensors, views included`, () => {
-    const views = { transposed: [[3, 2], [1, 96, -2, 0, 0.5, -0.25]], column: [[2], [-2, 0]], parameter: MATRIX }
+    const views = {
+      transposed: [
+        [3, 2],
+        [1, 96, -2, 0, 0.5, -0.25],
+      ],
+      column: [[2], [-2, 0]],
+      parameter: MATRIX,
+    }
     assert.equal(plain(unwrap(decodePth(fixture(name))).tensors), { ...TYPED, ...views })
   })
 }
 
 test('a pickle that names anything but plain data is refused by that name', () => {
-  assertRefused(decodePth(fixture('whole-module.pth')), { _tag: 'UnsafePickle' }, /torch\.nn\.modules\.linear\.Linear.*state_dict/)
+  assertRefused(
+    decodePth(fixture('whole-module.pth')),
+    { _tag: 'UnsafePickle' },
+    /torch\.nn\.modules\.linear\.Linear.*state_dict/,
+  )
 })
 
 withRealData(test)('a public zip checkpoint has the tensors listed beside it', () => {
@@ -45,7 +59,12 @@ withRealData(test)('a public zip checkpoint has the tensors listed beside it', (
   for (const [name, { shape, first, last, sum }] of Object.entries(listed)) {
     const { data } = tensors[name]
     assert.equal([tensors[name].shape, data[0], data.at(-1)], [shape, first, last])
-    assertClose(data.reduce((total, x) => total + x, 0), sum, 1e-9, { floor: 1, label: name })
+    assertClose(
+      data.reduce((total, x) => total + x, 0),
+      sum,
+      1e-9,
+      { floor: 1, label: name },
+    )
   }
 })
 
@@ -59,7 +78,13 @@ test("FEAT's other spellings of a name stand for the same weight", () => {
 
 test('a model of format 1 opens whole', async () => {
   const { weights, ...rest } = unwrap(await loadModel(fixturePath('model-format-1.safetensors')))
-  assert.equal(plain(weights), { feature_mean: [[2], [0.25, -8]], 'slf_attn.w_qs.weight': [[2, 2], [1, -2, 0.5, 4]] })
+  assert.equal(plain(weights), {
+    feature_mean: [[2], [0.25, -8]],
+    'slf_attn.w_qs.weight': [
+      [2, 2],
+      [1, -2, 0.5, 4],
+    ],
+  })
   assert.equal(rest, {
     preprocessing: { size: 28, mean: [0.5], std: [0.25] },
     method: 'met',

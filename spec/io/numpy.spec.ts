@@ -29,7 +29,8 @@ test('integer labels keep every digit', () => {
 })
 
 test('a fault names the array and the cause', () => {
-  const npz = (features, labels) => zipSync({ 'features.npy': encodeNpyNumbers(features), 'labels.npy': encodeNpyTexts(labels) })
+  const npz = (features, labels) =>
+    zipSync({ 'features.npy': encodeNpyNumbers(features), 'labels.npy': encodeNpyTexts(labels) })
   assertRefused(decodeNpz(fixture('other-names.npz'), labelled), {}, /no array named features, only "X", "y"/)
   assertRefused(decodeNpz(npz(tensor([1, 2], [1, NaN]), ['a']), labelled), { _tag: 'NotFinite' }, /\[0, 1\] is NaN/)
   assertRefused(decodeNpz(npz(tensor([2, 1], [1, 2]), ['a']), labelled), {}, /labels: .*each of the 2 rows/)
@@ -38,7 +39,10 @@ test('a fault names the array and the cause', () => {
 })
 
 test('a shape past the limit is refused from its header', () => {
-  const huge = Buffer.from(Buffer.from(fixture('toy_features.npy')).toString('latin1').replace('(4, 3), }         ', '(40000, 300000), }'), 'latin1')
+  const huge = Buffer.from(
+    Buffer.from(fixture('toy_features.npy')).toString('latin1').replace('(4, 3), }         ', '(40000, 300000), }'),
+    'latin1',
+  )
   assertRefused(decodeNpy(huge), { _tag: 'TooLarge' }, /12000000000, over the limit/)
 })
 

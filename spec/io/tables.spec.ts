@@ -10,7 +10,8 @@ import { formatCsv } from '../../lib/io/table.js'
 import { assertRefused } from '../support/classifiers.js'
 import { bytesOf, fixture } from '../support/files.js'
 
-const read = (file, labelled = true) => decodeFeatureTable(typeof file === 'string' ? bytesOf(file) : file, { labelled })
+const read = (file, labelled = true) =>
+  decodeFeatureTable(typeof file === 'string' ? bytesOf(file) : file, { labelled })
 const contents = ({ features, labels }) => ({ rows: toRows(features), labels })
 
 const CLEAN = 'label,x,y\ncafé,1.5,-2\ndog,0.25,1000\n'
@@ -62,15 +63,27 @@ const REFUSED = [
   ['label,x\ncat,1\ndog,2\nTotal,3\n', /total of the others/],
   [Buffer.from(CLEAN, 'latin1'), /line 2 is not UTF-8/],
 ]
-for (const [file, message] of REFUSED) test(`a table is refused with ${message}`, () => assertRefused(read(file), {}, message))
+for (const [file, message] of REFUSED)
+  test(`a table is refused with ${message}`, () => assertRefused(read(file), {}, message))
 
 test('any numbers survive any delimiter and line end', () => {
-  const rows = fc.array(fc.array(fc.double({ min: -1e15, max: 1e15, noNaN: true }).map((x) => x + 0), { minLength: 3, maxLength: 3 }), { minLength: 1 })
-  const property = fc.property(rows, fc.constantFrom(',', '\t', ';'), fc.constantFrom('\n', '\r\n'), (matrix, delimiter, end) => {
-    const cell = (x) => (delimiter === ';' ? String(x).replace('.', ',') : String(x))
-    const lines = [['label', 'a', 'b', 'c'], ...matrix.map((row) => ['cat', ...row.map(cell)])]
-    assert.equal(toRows(unwrap(read(lines.map((line) => line.join(delimiter)).join(end))).features), matrix)
-  })
+  const rows = fc.array(
+    fc.array(
+      fc.double({ min: -1e15, max: 1e15, noNaN: true }).map((x) => x + 0),
+      { minLength: 3, maxLength: 3 },
+    ),
+    { minLength: 1 },
+  )
+  const property = fc.property(
+    rows,
+    fc.constantFrom(',', '\t', ';'),
+    fc.constantFrom('\n', '\r\n'),
+    (matrix, delimiter, end) => {
+      const cell = (x) => (delimiter === ';' ? String(x).replace('.', ',') : String(x))
+      const lines = [['label', 'a', 'b', 'c'], ...matrix.map((row) => ['cat', ...row.map(cell)])]
+      assert.equal(toRows(unwrap(read(lines.map((line) => line.join(delimiter)).join(end))).features), matrix)
+    },
+  )
   fc.assert(property, { seed: 1 })
 })
 
@@ -79,7 +92,10 @@ test('a split is read in any case and order, and written so that a spreadsheet r
     { name: '=1+1', part: 'train', role: 'open', group: 'a, b' },
     { name: 'dog', part: 'val' },
   ]
-  assert.equal(unwrap(decodeSplit(bytesOf('Role;Class;Split;Group\nOPEN;=1+1;Training;a, b\n;dog;validation;\n'))), split)
+  assert.equal(
+    unwrap(decodeSplit(bytesOf('Role;Class;Split;Group\nOPEN;=1+1;Training;a, b\n;dog;validation;\n'))),
+    split,
+  )
   assert.is(encodeSplit(split), `class,split,role,group\n"'=1+1",train,open,"a, b"\ndog,val,,\n`)
   assert.equal(unwrap(decodeSplit(bytesOf(encodeSplit(split)))), split)
   assert.is(formatCsv([[-1, '-1']]), `-1,"'-1"\n`)

@@ -42,14 +42,26 @@ for (const name of ['omniglot', 'cifar100']) {
   withRealData(test)(`an episode of ${name} files gives PyTorch's scores`, async () => {
     const { support, supportLabels, queries, epsilon, expected, ...about } = vector(`${name}-episode`)
     const model = { ...unwrap(await loadModel(realPath(`models/${about.model}`))), settings: { epsilon } }
-    const features = await featuresOf([...support, ...queries].map((path) => join(unpacked(name), '..', path)), model)
+    const features = await featuresOf(
+      [...support, ...queries].map((path) => join(unpacked(name), '..', path)),
+      model,
+    )
     const asked = sliceRows(features, support.length, features.shape[0])
     const close = (found, field) => assertClose(found, expected[field], toleranceOf(queries[0]), { label: field })
     close(asked, 'queryFeatures')
 
     const ways = new Set(supportLabels).size
-    const episode = { ways, support: range(support.length), supportLabels, queries: range(queries.length, support.length) }
-    const scores = { 'met-snatcher': 'snatcherScore', 'met-algorithm': 'metScoreAlgorithm', 'met-theorem': 'metScoreTheorem' }
+    const episode = {
+      ways,
+      support: range(support.length),
+      supportLabels,
+      queries: range(queries.length, support.length),
+    }
+    const scores = {
+      'met-snatcher': 'snatcherScore',
+      'met-algorithm': 'metScoreAlgorithm',
+      'met-theorem': 'metScoreTheorem',
+    }
     for (const [method, field] of Object.entries(scores)) {
       const [found] = predictEpisodes(wasm, unwrap(methodNamed(method)), model, { features }, [episode])
       assert.equal(found.nearest, expected.nearest)
@@ -58,9 +70,15 @@ for (const name of ['omniglot', 'cifar100']) {
     }
 
     const row = (item) => sliceRows(features, item, item + 1).data
-    const examples = range(ways).map((n) => [String(n), episode.support.filter((at) => supportLabels[at] === n).map(row)])
+    const examples = range(ways).map((n) => [
+      String(n),
+      episode.support.filter((at) => supportLabels[at] === n).map(row),
+    ])
     const decisions = unwrap(await classifyMany(unwrap(await enrol(examples, { model })), episode.queries.map(row)))
-    close(decisions.map(({ vacuity }) => vacuity), 'vacuity')
+    close(
+      decisions.map(({ vacuity }) => vacuity),
+      'vacuity',
+    )
   })
 }
 

@@ -11,7 +11,15 @@ const project = linkedProject()
 const FOR_BROWSERS = ENTRIES.filter((name) => !name.endsWith('/node'))
 
 const bundle = (contents, options = {}) =>
-  buildSync({ stdin: { contents, resolveDir: project }, bundle: true, minify: true, format: 'esm', write: false, metafile: true, ...options })
+  buildSync({
+    stdin: { contents, resolveDir: project },
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    write: false,
+    metafile: true,
+    ...options,
+  })
 
 test('every entry loads from .mjs, .cjs and strict nodenext TypeScript', () => checkImports(project))
 
@@ -22,9 +30,15 @@ test('import and require share one copy of the library', () => {
 
 test('the core is under 60 kB gzipped with its kernels, and needs no Node, sharp, gpu.js, ndarray or eval', () => {
   // A bundle for browsers fails on any `node:` import.
-  const { outputFiles: [{ contents, text }], metafile } = bundle(`export * from '${NAME}'`, { platform: 'browser' })
+  const {
+    outputFiles: [{ contents, text }],
+    metafile,
+  } = bundle(`export * from '${NAME}'`, { platform: 'browser' })
   const inputs = Object.keys(metafile.inputs)
-  assert.equal(inputs.filter((path) => /node_modules\/(sharp|gpu\.js|ndarray)/.test(path)), [])
+  assert.equal(
+    inputs.filter((path) => /node_modules\/(sharp|gpu\.js|ndarray)/.test(path)),
+    [],
+  )
   assert.ok(inputs.some((path) => path.endsWith('binaries.generated.js')))
   assert.not.match(text, /\b(eval|Function)\(/)
   const { length } = gzipSync(contents)
@@ -51,14 +65,24 @@ test('a minified bundle gives the same features and scores', async () => {
   const examples = { thin: [stripes(5), stripes(6)], wide: [stripes(40), stripes(44)] }
   const classifier = unwrap(await enrol(examples, { model: pictureModel() }))
   const query = stripes(9, 40, 32)
-  const { outputFiles: [{ text }] } = bundle(`
+  const {
+    outputFiles: [{ text }],
+  } = bundle(`
     import { classifierFromBytes, classify, featuresFor, toRows, unwrap } from '${NAME}'
     const classifier = unwrap(classifierFromBytes(Uint8Array.of(${classifierToBytes(classifier)})))
     const query = { width: 40, height: 32, data: Uint8Array.of(${query.data}) }
     console.log(JSON.stringify([toRows(unwrap(await featuresFor(classifier, [query]))), unwrap(await classify(classifier, query))]))`)
   writeFiles(project, { 'minified.mjs': text })
-  const found = output(project, process.execPath, '--disallow-code-generation-from-strings', join(project, 'minified.mjs'))
-  assert.equal(JSON.parse(found), [toRows(unwrap(await featuresFor(classifier, [query]))), unwrap(await classify(classifier, query))])
+  const found = output(
+    project,
+    process.execPath,
+    '--disallow-code-generation-from-strings',
+    join(project, 'minified.mjs'),
+  )
+  assert.equal(JSON.parse(found), [
+    toRows(unwrap(await featuresFor(classifier, [query]))),
+    unwrap(await classify(classifier, query)),
+  ])
 })
 
 test.run()

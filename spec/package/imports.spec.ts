@@ -17,11 +17,17 @@ const LEVELS = [
   ['cli'],
 ]
 const folderOf = (file) => file.split(/[\\/]/)[0]
-const levelOf = (file) => (/\.[jt]s$/.test(folderOf(file)) ? Infinity : LEVELS.findIndex((level) => level.includes(folderOf(file))))
+const levelOf = (file) =>
+  /\.[jt]s$/.test(folderOf(file)) ? Infinity : LEVELS.findIndex((level) => level.includes(folderOf(file)))
 
 const imports = readdirSync(LIB, { recursive: true })
   .filter((file) => file.endsWith('.ts'))
-  .flatMap((file) => [...readFileSync(join(LIB, file), 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(([, target]) => ({ file, target })))
+  .flatMap((file) =>
+    [...readFileSync(join(LIB, file), 'utf8').matchAll(/(?:from |import\()'([^']+)'/g)].map(([, target]) => ({
+      file,
+      target,
+    })),
+  )
 
 test('a folder imports only from lower levels', () => {
   const upward = imports.filter(({ file, target }) => {
@@ -33,7 +39,10 @@ test('a folder imports only from lower levels', () => {
 })
 
 test('only io/node and cli use Node', () => {
-  assert.equal(imports.filter(({ file, target }) => target.startsWith('node:') && !/^(io.node|cli)/.test(file)), [])
+  assert.equal(
+    imports.filter(({ file, target }) => target.startsWith('node:') && !/^(io.node|cli)/.test(file)),
+    [],
+  )
 })
 
 test.run()

@@ -20,7 +20,10 @@ let packed
 const tarball = () => {
   if (packed === undefined) {
     const folder = scratch()
-    packed = join(folder, output(ROOT, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', folder).trim())
+    packed = join(
+      folder,
+      output(ROOT, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', folder).trim(),
+    )
   }
   return packed
 }

@@ -18,7 +18,11 @@ export const cluster = (label, count, { width = 8, spread = 0.2, draw = 0 } = {}
 export const clusters = (labels, count, options) => labels.map((label) => [label, cluster(label, count, options)])
 
 /** A model that is only a head, of random weights. */
-export const headModel = (preset, width = 8) => ({ weights: initTransform(keyOf(3), preset, width), settings: {}, preset })
+export const headModel = (preset, width = 8) => ({
+  weights: initTransform(keyOf(3), preset, width),
+  settings: {},
+  preset,
+})
 
 /** A narrow random Conv-4 for colour pictures, with a head. Its features are 8 wide. */
 export const pictureModel = () => ({

@@ -12,7 +12,9 @@ const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'))
 export const NAME = manifest.name
 
 /** Every entry point, as it is imported. */
-export const ENTRIES = Object.entries(manifest.exports).flatMap(([path, to]) => (to.import ? [NAME + path.slice(1)] : []))
+export const ENTRIES = Object.entries(manifest.exports).flatMap(([path, to]) =>
+  to.import ? [NAME + path.slice(1)] : [],
+)
 
 /** The standard output of a program that must succeed. */
 export const output = (cwd, program, ...args) => {
@@ -34,13 +36,27 @@ export const linkedProject = () => {
   writeFiles(folder, { 'package.json': '{ "type": "module" }' })
   mkdirSync(join(folder, 'node_modules/.bin'), { recursive: true })
   symlinkSync(ROOT, join(folder, 'node_modules', NAME))
-  writeFileSync(join(folder, 'node_modules/.bin/met'), `#!/bin/sh\nexec node "${join(ROOT, manifest.bin.met)}" "$@"\n`, { mode: 0o755 })
+  writeFileSync(
+    join(folder, 'node_modules/.bin/met'),
+    `#!/bin/sh\nexec node "${join(ROOT, manifest.bin.met)}" "$@"\n`,
+    { mode: 0o755 },
+  )
   return folder
 }
 
 /** Runs the TypeScript compiler in its strictest usual form. */
 export const compile = (folder, ...args) =>
-  output(folder, process.execPath, join(ROOT, 'node_modules/typescript/bin/tsc'), '--strict', '--module', 'nodenext', '--target', 'es2023', ...args)
+  output(
+    folder,
+    process.execPath,
+    join(ROOT, 'node_modules/typescript/bin/tsc'),
+    '--strict',
+    '--module',
+    'nodenext',
+    '--target',
+    'es2023',
+    ...args,
+  )
 
 /** A program's body that prints the toy set's decisions, given the core as `met`. */
 export const TOY_PROGRAM = `
@@ -51,8 +67,12 @@ export const TOY_PROGRAM = `
 
 /** Loads every entry from .mjs, .cjs and both kinds of strict TypeScript, whose declarations are checked too. */
 export const checkImports = (folder) => {
-  const imports = ENTRIES.map((entry, at) => `import * as ${at === 0 ? 'met' : `entry${at}`} from '${entry}'\n`).join('')
-  const uses = ENTRIES.slice(1).map((_, at) => `if (Object.keys(entry${at + 1}).length === 0) throw new Error('empty')\n`).join('')
+  const imports = ENTRIES.map((entry, at) => `import * as ${at === 0 ? 'met' : `entry${at}`} from '${entry}'\n`).join(
+    '',
+  )
+  const uses = ENTRIES.slice(1)
+    .map((_, at) => `if (Object.keys(entry${at + 1}).length === 0) throw new Error('empty')\n`)
+    .join('')
   const requires = imports.replace(/import \* as (\w+) from (.*)/g, 'const $1 = require($2)')
   const typed = `${imports}${uses}${TOY_PROGRAM}
     // @ts-expect-error A query is a vector or a picture, so the types are not any.

@@ -30,7 +30,9 @@ export const pictureFolder = async (classes, items) => {
       const block = 3 * (4 * Math.floor(at / 192) + Math.floor((at % 48) / 12)) + (at % 3)
       return 170 * uniformAt(split(keyOf(0), label), block) + 80 * uniformAt(split(keyOf(1), item), at)
     })
-    const png = await sharp(pixels, { raw: { width: 16, height: 16, channels: 3 } }).png().toBuffer()
+    const png = await sharp(pixels, { raw: { width: 16, height: 16, channels: 3 } })
+      .png()
+      .toBuffer()
     return [`class ${String(label).padStart(2, '0')}/${item}.png`, png]
   })
   return folderOf(Object.fromEntries(await Promise.all(entries)))

@@ -20,7 +20,10 @@ export const READERS = {
   split: [decodeSplit, bytesOf('class,split,role,group\ncat,train,open,"a,b"\ndog,test,,\n')],
   hierarchy: [decodeParents, bytesOf('class,parent\ncat,feline\nfeline,animal\n')],
   npy: [decodeNpy, fixture('toy_features.npy')],
-  npz: [(bytes) => decodeNpz(bytes, labelled), ...['half.npz', 'fortran.npz', 'objects.npz', 'integers.npz'].map(fixture)],
+  npz: [
+    (bytes) => decodeNpz(bytes, labelled),
+    ...['half.npz', 'fortran.npz', 'objects.npz', 'integers.npz'].map(fixture),
+  ],
   pth: [decodePth, fixture('zip.pth'), fixture('legacy.pth')],
   model: [modelFromBytes, fixture('types.safetensors'), fixture('model-format-1.safetensors')],
   classifier: [classifierFromBytes, fixture('../classifier-1-features.met')],

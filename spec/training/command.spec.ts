@@ -31,19 +31,36 @@ const trained = (data, name, ...flags) => {
   assert.is(status, 0, stderr)
   return readFileSync(at(name))
 }
-const logOf = (name) => readFileSync(at(`${name}.log.jsonl`), 'utf8').trim().split('\n').map(JSON.parse)
+const logOf = (name) =>
+  readFileSync(at(`${name}.log.jsonl`), 'utf8')
+    .trim()
+    .split('\n')
+    .map(JSON.parse)
 
 test('the same seed gives the same file, and another seed another', () => {
-  const [first, again, other] = [1, 1, 2].map((seed, run) => trained(at('data.csv'), `seed-${run}`, ...HEAD, '--seed', seed))
+  const [first, again, other] = [1, 1, 2].map((seed, run) =>
+    trained(at('data.csv'), `seed-${run}`, ...HEAD, '--seed', seed),
+  )
   assert.ok(first.equals(again))
   assert.not.equal(unwrap(modelFromBytes(first)).weights, unwrap(modelFromBytes(other)).weights)
 })
 
 test('settings come from a file, under flags, and are stored in the model', () => {
-  const file = trained(at('data.csv'), 'set', ...HEAD, '--preset', 'paper', '--settings', at('settings.json'), '--seed', 4)
+  const file = trained(
+    at('data.csv'),
+    'set',
+    ...HEAD,
+    '--preset',
+    'paper',
+    '--settings',
+    at('settings.json'),
+    '--seed',
+    4,
+  )
   const { preset, training, validation } = unwrap(modelFromBytes(file))
   assert.equal([preset, training.lambda, training.seed, training.rate, validation.length], ['paper', 3, 4, 0.002, 5])
-  for (const { loss, closedLoss, openLoss } of logOf('set')) assert.ok(Math.abs(loss - closedLoss - 3 * openLoss) < 1e-3)
+  for (const { loss, closedLoss, openLoss } of logOf('set'))
+    assert.ok(Math.abs(loss - closedLoss - 3 * openLoss) < 1e-3)
 })
 
 test('an annealed λ weighs the open-set loss less, until the annealing ends', () => {
@@ -67,7 +84,9 @@ test('from pictures the loss falls, whatever the threads, and the model serves o
 test('pre-training first and going on with --init gives the same weights as one run', () => {
   trained(pictures, 'backbone', ...WHOLE, '--method', 'none')
   const second = trained(pictures, 'second', ...WHOLE, '--init', at('backbone'), ...set({ pretrainEpochs: 0 }))
-  const [{ weights, settings }, whole] = [second, readFileSync(at('whole-1'))].map((file) => unwrap(modelFromBytes(file)))
+  const [{ weights, settings }, whole] = [second, readFileSync(at('whole-1'))].map((file) =>
+    unwrap(modelFromBytes(file)),
+  )
   assert.equal([weights, settings], [whole.weights, whole.settings])
 })
 
@@ -87,7 +106,9 @@ test('a run that is killed in either stage goes on to the same file as an unbrok
 for (const backbone of ['resnet12', 'resnet18']) {
   test(`${backbone} trains with the paper's loss`, () => {
     const flags = [...WHOLE, '--backbone', backbone, '--preset', 'paper', ...set({ pretrainEpochs: 1, epochs: 1 })]
-    const [before, after] = [0, 1].map((epochs) => unwrap(modelFromBytes(trained(pictures, backbone, ...flags, ...set({ epochs })))))
+    const [before, after] = [0, 1].map((epochs) =>
+      unwrap(modelFromBytes(trained(pictures, backbone, ...flags, ...set({ epochs })))),
+    )
     const name = 'encoder.layer1.0.conv1.weight'
     assert.not.equal(before.weights[name].data, after.weights[name].data)
   })
@@ -95,8 +116,31 @@ for (const backbone of ['resnet12', 'resnet18']) {
 
 for (const method of ['relationnet', 'peeler', 'glocal']) {
   test(`${method} trains on feature maps, and is evaluated on them`, () => {
-    trained(pictures, method, ...WHOLE, '--image-size', 32, '--method', method, ...set({ epochs: 1, pretrainEpochs: 1 }))
-    const { stdout } = met('evaluate', pictures, '--model', at(method), '--method', method, '--shots', 1, '--queries', 2, '--episodes', 5, '--json')
+    trained(
+      pictures,
+      method,
+      ...WHOLE,
+      '--image-size',
+      32,
+      '--method',
+      method,
+      ...set({ epochs: 1, pretrainEpochs: 1 }),
+    )
+    const { stdout } = met(
+      'evaluate',
+      pictures,
+      '--model',
+      at(method),
+      '--method',
+      method,
+      '--shots',
+      1,
+      '--queries',
+      2,
+      '--episodes',
+      5,
+      '--json',
+    )
     assert.not.match(JSON.parse(stdout).results[0].adaptation ?? '', /on features|global energy only/)
   })
 }
@@ -105,12 +149,18 @@ test('a rate of 1000 stops with the step and the term, and leaves the old model'
   const old = readFileSync(at('set'))
   const { status, stderr } = met('train', at('data.csv'), '--out', at('set'), ...HEAD, ...set({ headRate: 1000 }))
   assert.is(status, 2)
-  assert.match(stderr, /met: training stopped at step \d+ \(epoch 1 of episodes\): (the (term|gradient of) \S+|a validation score) is not finite/)
+  assert.match(
+    stderr,
+    /met: training stopped at step \d+ \(epoch 1 of episodes\): (the (term|gradient of) \S+|a validation score) is not finite/,
+  )
   assert.ok(old.equals(readFileSync(at('set'))))
 })
 
 test('chance accuracy is reported as a collapse', () => {
-  assert.match(met('train', at('noise.csv'), '--out', at('noise'), ...HEAD).stderr, /collapsed: .* no better than chance/)
+  assert.match(
+    met('train', at('noise.csv'), '--out', at('noise'), ...HEAD).stderr,
+    /collapsed: .* no better than chance/,
+  )
 })
 
 test('too few examples and bad settings are refused before any work', () => {

@@ -37,14 +37,20 @@ test('clipping scales all gradients by one factor', () => {
 })
 
 test('schedules', () => {
-  assert.equal([0, 19, 20, 40].map((epoch) => stepDecay(20, 0.5, epoch)), [1, 1, 0.5, 0.25])
+  assert.equal(
+    [0, 19, 20, 40].map((epoch) => stepDecay(20, 0.5, epoch)),
+    [1, 1, 0.5, 0.25],
+  )
   assertClose([0.025, 0.05, 0.525, 1].map(warmCosine), [0.5, 1, 0.5, 0], 1e-12)
 })
 
 test('augmentation turns and mirrors whole pixels, and does nothing when it is off', () => {
   const [pixels, shape] = [Uint8Array.of(1, 2, 3, 4), { size: 2, mean: [0] }]
   const off = { flip: false, shift: 0, warp: 0, jitter: 0 }
-  assert.equal([0, 2].map((turns) => augment(keyOf(0), pixels, shape, off, [turns]).join()), ['1,2,3,4', '4,3,2,1'])
+  assert.equal(
+    [0, 2].map((turns) => augment(keyOf(0), pixels, shape, off, [turns]).join()),
+    ['1,2,3,4', '4,3,2,1'],
+  )
   const flips = range(20).map((seed) => augment(keyOf(seed), pixels, shape, { ...off, flip: true }).join())
   assert.equal([...new Set(flips)].sort(), ['1,2,3,4', '2,1,4,3'])
 })

@@ -9,7 +9,12 @@ import { episodeSampler } from '../../lib/data/episodes.js'
 import { predictEpisodes } from '../../lib/evaluation/predict.js'
 import { headParameters } from '../../lib/methods/method.js'
 import { BACKGROUND, EVIDENCE_BIAS, LOG_SHARPNESS, WHITENING } from '../../lib/methods/practical.js'
-import { initPractical, PRACTICAL_DEFAULTS, practicalEvidence, withCentredEvidence } from '../../lib/methods/practical-training.js'
+import {
+  initPractical,
+  PRACTICAL_DEFAULTS,
+  practicalEvidence,
+  withCentredEvidence,
+} from '../../lib/methods/practical-training.js'
 import { methodNamed } from '../../lib/methods/registry.js'
 import { initTransform, TRANSFORM_KEYS } from '../../lib/methods/transform-weights.js'
 import { assertClose } from '../support/close.js'
@@ -17,18 +22,35 @@ import { clusters } from '../support/clusters.js'
 
 const data = clusters()
 const pool = { closed: [], open: [], either: range(12) }
-const episodes = range(4).map((seed) => unwrap(episodeSampler(data, pool, { ways: 3, shots: 2, queries: 5, unknownWays: 3 }))(keyOf(seed)))
-const predict = (name, model, table = data, asked = episodes) => predictEpisodes(reference, unwrap(methodNamed(name)), model, table, asked)
+const episodes = range(4).map((seed) =>
+  unwrap(episodeSampler(data, pool, { ways: 3, shots: 2, queries: 5, unknownWays: 3 }))(keyOf(seed)),
+)
+const predict = (name, model, table = data, asked = episodes) =>
+  predictEpisodes(reference, unwrap(methodNamed(name)), model, table, asked)
 
-const scalars = (d, a, b) => ({ feature_mean: filled([d], 0), [LOG_SHARPNESS]: filled([1], Math.log(a)), [EVIDENCE_BIAS]: filled([1], b) })
+const scalars = (d, a, b) => ({
+  feature_mean: filled([d], 0),
+  [LOG_SHARPNESS]: filled([1], Math.log(a)),
+  [EVIDENCE_BIAS]: filled([1], b),
+})
 const started = (set, settings = {}) => {
-  const start = { preset: 'practical', weights: { feature_mean: filled([set.features.shape[1]], 3) }, settings: { ...PRACTICAL_DEFAULTS, ...settings } }
+  const start = {
+    preset: 'practical',
+    weights: { feature_mean: filled([set.features.shape[1]], 3) },
+    settings: { ...PRACTICAL_DEFAULTS, ...settings },
+  }
   return initPractical(reference, keyOf(0), start, { ...set, classes: new Set(set.labels).size })
 }
 
 test('with every addition off, practical is paper', () => {
   const weights = initTransform(keyOf(0), 'paper', 8)
-  const settings = { centre: false, normalise: false, learnedEvidence: false, vacuityWeight: 0, setWeight: Math.sqrt(8) }
+  const settings = {
+    centre: false,
+    normalise: false,
+    learnedEvidence: false,
+    vacuityWeight: 0,
+    setWeight: Math.sqrt(8),
+  }
   const off = predict('met', { preset: 'practical', weights: { ...weights, ...scalars(8, 1, 0) }, settings })
   predict('met', { preset: 'paper', weights, settings: {} }).forEach(({ nearest, scores }, at) => {
     assert.equal(off[at].nearest, nearest)
@@ -37,12 +59,29 @@ test('with every addition off, practical is paper', () => {
 })
 
 // Rows with mean 0 and variance 1, at right angles to each other. LayerNorm's 1e-5 sets the tolerance.
-const [A, B, C] = [[1, 1, -1, -1], [1, -1, 1, -1], [1, -1, -1, 1]]
+const [A, B, C] = [
+  [1, 1, -1, -1],
+  [1, -1, 1, -1],
+  [1, -1, -1, 1],
+]
 const BY_HAND = { features: tensor([4, 4], [...A, ...B, ...A, ...C]) }
-const ONE = { ways: 2, support: [0, 1], supportLabels: [0, 1], queries: [2, 3], queryLabels: [0, -1], knownClasses: [], unknownClasses: [] }
+const ONE = {
+  ways: 2,
+  support: [0, 1],
+  supportLabels: [0, 1],
+  queries: [2, 3],
+  queryLabels: [0, -1],
+  knownClasses: [],
+  unknownClasses: [],
+}
 const handModel = (weights, settings) => ({
   preset: 'practical',
-  weights: { ...initTransform(keyOf(0), 'practical', 4), [TRANSFORM_KEYS.value]: filled([4, 4], 0), ...scalars(4, 2, -1), ...weights },
+  weights: {
+    ...initTransform(keyOf(0), 'practical', 4),
+    [TRANSFORM_KEYS.value]: filled([4, 4], 0),
+    ...scalars(4, 2, -1),
+    ...weights,
+  },
   settings,
 })
 const evidenceOf = (model, { features }, episode) =>
@@ -51,20 +90,36 @@ const evidenceOf = (model, { features }, episode) =>
 test('evidence is exp(b + a · cosine), and the score −ln Σe / a', () => {
   const model = handModel({}, {})
   assertClose(evidenceOf(model, BY_HAND, ONE), [1, -1, -1, -1].map(Math.exp), 1e-4)
-  assertClose({ data: predict('met', model, BY_HAND, [ONE])[0].scores }, [-Math.log(Math.E + 1 / Math.E) / 2, (1 - Math.LN2) / 2], 1e-4)
+  assertClose(
+    { data: predict('met', model, BY_HAND, [ONE])[0].scores },
+    [-Math.log(Math.E + 1 / Math.E) / 2, (1 - Math.LN2) / 2],
+    1e-4,
+  )
 })
 
 test('likeness to the background lowers the evidence for a query, and of a prototype', () => {
   const background = (row) => ({ [BACKGROUND]: tensor([1, 4], row) })
-  assertClose(evidenceOf(handModel(background(C), { backgroundWeight: 0.5 }), BY_HAND, ONE), [1, -1, -2, -2].map(Math.exp), 1e-4)
-  assertClose(evidenceOf(handModel(background(B), { crowdingWeight: 0.5 }), BY_HAND, ONE), [1, -2, -1, -2].map(Math.exp), 1e-4)
+  assertClose(
+    evidenceOf(handModel(background(C), { backgroundWeight: 0.5 }), BY_HAND, ONE),
+    [1, -1, -2, -2].map(Math.exp),
+    1e-4,
+  )
+  assertClose(
+    evidenceOf(handModel(background(B), { crowdingWeight: 0.5 }), BY_HAND, ONE),
+    [1, -2, -1, -2].map(Math.exp),
+    1e-4,
+  )
 })
 
 test('a feature far from the training mean has less evidence, and one near it no more than twice', () => {
   // The usual length is 2, as A's is. With a · lengthWeight = 1, evidence is divided by the relative length.
   const table = { features: tensor([4, 4], [...A, ...B, ...A.map((x) => 3 * x), ...A.map((x) => 0.4 * x)]) }
   const found = evidenceOf(handModel({}, { lengthWeight: 0.5, featureVariance: 4 }), table, ONE)
-  assertClose(found, [1 / 3, 2].flatMap((factor) => [factor * Math.E, factor / Math.E]), 1e-4)
+  assertClose(
+    found,
+    [1 / 3, 2].flatMap((factor) => [factor * Math.E, factor / Math.E]),
+    1e-4,
+  )
 })
 
 test('whitening is the inverse root of I + strength · d · C / trace C', () => {
@@ -85,7 +140,9 @@ test('a vacuity of ½ is put midway between known and unknown queries', () => {
 test('only the transductive mode lets other queries move a score', () => {
   const model = started(data)
   const fewer = { ...episodes[0], queries: episodes[0].queries.slice(0, 8) }
-  const [inductive, transductive] = ['met', 'met-transductive'].map((name) => predict(name, model, data, [episodes[0], fewer]).map(({ scores }) => scores[0]))
+  const [inductive, transductive] = ['met', 'met-transductive'].map((name) =>
+    predict(name, model, data, [episodes[0], fewer]).map(({ scores }) => scores[0]),
+  )
   assertClose(inductive[0], inductive[1], 1e-12)
   assert.ok(Math.abs(transductive[0] - transductive[1]) > 1e-3)
   const still = { ...model, settings: { ...model.settings, batchCentring: 0, refinement: 0 } }

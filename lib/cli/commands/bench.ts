@@ -75,9 +75,12 @@ export const register = (program: Command): void => {
     .command('bench')
     .description('time the core operations, cold and warm, at your sizes')
     .addArgument(new Argument('[operations...]', 'what to time; all, if none is named').choices(OPERATION_NAMES))
-    .option('--backend <names>', `some of ${BACKEND_NAMES.join(', ')}, with commas between`, listOf(oneOf(BACKEND_NAMES)), [
-      'auto',
-    ])
+    .option(
+      '--backend <names>',
+      `some of ${BACKEND_NAMES.join(', ')}, with commas between`,
+      listOf(oneOf(BACKEND_NAMES)),
+      ['auto'],
+    )
     .option('--ways <N>', 'classes', count, DEFAULT_SIZES.ways)
     .option('--shots <K>', 'examples of each class', count, DEFAULT_SIZES.shots)
     .option('--queries <Q>', 'queries in all, known and unknown', count, DEFAULT_SIZES.queries)

@@ -22,7 +22,13 @@ import { count, listOf, oneOf } from '../arguments.js'
 import { datasetFrom } from '../options.js'
 import { makeFolder, writeReport } from '../reporting.js'
 import { coreSeconds, formatDuration, mainWidth } from '../reproduce/estimate.js'
-import { COMPARISON, EXPERIMENT_NAMES, experimentsOf, REFERENCE, type ExperimentName } from '../reproduce/experiments.js'
+import {
+  COMPARISON,
+  EXPERIMENT_NAMES,
+  experimentsOf,
+  REFERENCE,
+  type ExperimentName,
+} from '../reproduce/experiments.js'
 import { jobsOf, STAGES, type Artefact, type Design, type Job, type Stage } from '../reproduce/jobs.js'
 import { PROFILE_NAMES, PROFILES, type BackboneRecipe, type ProfileName } from '../reproduce/profiles.js'
 import { commandLine, runJobs } from '../reproduce/run.js'
@@ -58,7 +64,12 @@ const backbonesOf = async (dataset: Dataset, { init, profile }: Options): Promis
 }
 
 /** Refuses too little data before any job starts. Gives the numbers of training and of evaluated items. */
-const checkData = (dataset: Dataset, split: Split, settings: TrainingSettings, { part }: Options): readonly number[] => {
+const checkData = (
+  dataset: Dataset,
+  split: Split,
+  settings: TrainingSettings,
+  { part }: Options,
+): readonly number[] => {
   const pool = unwrap(classPool(dataset, split, part))
   unwrap(checkTrial({ catalogue: dataset, pool, protocol: settings, seed: 0, episodes: 1 }))
   const plan = planOf(dataset, split, settings)
@@ -68,7 +79,8 @@ const checkData = (dataset: Dataset, split: Split, settings: TrainingSettings, {
 
 const factsOf = ({ data, split, init, backbones, profile, part, seeds, episodes, settings }: Design): string[] => {
   const named = ({ path, hash }: Artefact): string => `${basename(path)} (sha256 ${hash.slice(0, 12)})`
-  const backbone = backbones.length === 0 ? 'the given features' : init ? named(init) : `a ${backbones[0].backbone} pre-trained here`
+  const backbone =
+    backbones.length === 0 ? 'the given features' : init ? named(init) : `a ${backbones[0].backbone} pre-trained here`
   const trained = profile.joint && backbones.length > 0 ? 'Backbone and head are' : 'Heads alone are'
   return [
     `${named(data)}, split ${named(split)}: ${episodes} episodes of the ${part} classes.`,
@@ -81,7 +93,12 @@ const rowOf = ({ name, label }: Row): Row => ({ name, label })
 const run = async (path: string, options: Options): Promise<void> => {
   const { out, part, seeds, episodes, set: settings, threads = availableParallelism() } = options
   const [dataset, split] = [await datasetFrom(path), unwrap(await loadSplit(options.split))]
-  const [training, evaluated] = checkData(dataset, split, unwrap(trainingSettings(unwrap(checkMethodSettings(settings)))), options)
+  const [training, evaluated] = checkData(
+    dataset,
+    split,
+    unwrap(trainingSettings(unwrap(checkMethodSettings(settings)))),
+    options,
+  )
   const backbones = await backbonesOf(dataset, options)
   const design: Design = {
     ...{ folder: resolve(out), backbones, profile: PROFILES[options.profile], part, seeds, episodes, settings },
@@ -104,7 +121,8 @@ const run = async (path: string, options: Options): Promise<void> => {
     console.error(estimate)
   }
 
-  const ofStage = (among: readonly Job[], ...stages: Stage[]): Job[] => among.filter(({ stage }) => stages.includes(stage))
+  const ofStage = (among: readonly Job[], ...stages: Stage[]): Job[] =>
+    among.filter(({ stage }) => stages.includes(stage))
   const study: StudyFile = {
     format: STUDY_FORMAT,
     facts: factsOf(design),
@@ -113,7 +131,10 @@ const run = async (path: string, options: Options): Promise<void> => {
     sections: tables.map((table) => ({ ...table, groups: table.groups.map((lines) => lines.map(rowOf)) })),
     pictures: dataset.kind === 'images' ? design.data.path : undefined,
     evaluations: ofStage(jobs, 'evaluations').map(({ file }) => file),
-    logs: ofStage(jobsOf({ ...design, seeds: 1 }, comparison), 'backbones', 'models').map(({ name, file }) => ({ name, file: `${file}.log.jsonl` })),
+    logs: ofStage(jobsOf({ ...design, seeds: 1 }, comparison), 'backbones', 'models').map(({ name, file }) => ({
+      name,
+      file: `${file}.log.jsonl`,
+    })),
   }
   for (const stage of new Set(jobs.map((job) => job.stage))) await makeFolder(join(out, stage))
   unwrap(await writeAtomically(join(out, STUDY_FILE), JSON.stringify(study, null, 2)))
@@ -141,7 +162,12 @@ export const register = (program: Command): void => {
     .option('--init <model>', "a pre-trained backbone, in place of the profile's")
     .addOption(new Option('--part <part>', 'the classes to evaluate on').choices(['val', 'test']).default('test'))
     .option('--method <rows>', `only these rows, of ${labels.join(', ')}`, listOf(oneOf(labels)))
-    .option('--experiments <names>', `further tables, of ${experiments.join(', ')}`, listOf(oneOf(experiments)), EXPERIMENT_NAMES.filter((name) => name !== 'diagnosis'))
+    .option(
+      '--experiments <names>',
+      `further tables, of ${experiments.join(', ')}`,
+      listOf(oneOf(experiments)),
+      EXPERIMENT_NAMES.filter((name) => name !== 'diagnosis'),
+    )
     .option('--seeds <count>', 'trainings of each method', count, 1)
     .option('--episodes <count>', 'evaluated episodes for each number of shots', count, 1000)
     .option('--estimate', 'say how long it would take, and stop')

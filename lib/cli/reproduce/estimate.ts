@@ -38,7 +38,11 @@ const TRAINING_FACTOR = 3.5
 const [VALIDATION_EPISODES, VALIDATION_PICTURES] = [4, 30]
 
 /** The seconds that these jobs would take on one core of this machine. */
-export const coreSeconds = async (jobs: readonly Job[], featureWidth: number, testPictures: number): Promise<number> => {
+export const coreSeconds = async (
+  jobs: readonly Job[],
+  featureWidth: number,
+  testPictures: number,
+): Promise<number> => {
   const recipes = new Set(jobs.flatMap(({ work }) => work.backbone ?? []))
   const costs = new Map([...recipes].map((recipe) => [recipe, flopsPerPicture(recipe)]))
   const episode = EPISODE + 8 * PICTURES_PER_EPISODE * featureWidth ** 2

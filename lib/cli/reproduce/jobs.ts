@@ -96,7 +96,10 @@ const sourceOf = (design: Design, recipe?: BackboneRecipe): { inputs: Inputs; jo
   const jobs = init ? [] : [pretrainingOf(design, recipe)]
   const model = init ?? jobs[0]
   if (profile.joint) return { inputs: { data, init: model }, jobs }
-  const features = jobOf(design, 'features', recipe.backbone, { data, model }, [], { count: pictures.all, backbone: recipe })
+  const features = jobOf(design, 'features', recipe.backbone, { data, model }, [], {
+    count: pictures.all,
+    backbone: recipe,
+  })
   return { inputs: { data: features }, jobs: [...jobs, features] }
 }
 
@@ -128,7 +131,10 @@ const jobsOfLine = (design: Design, line: Line, shots: readonly number[], seed: 
     ...(sweep ? ['--sweep', `${sweep.name}=${sweep.values.join()}`] : []),
   ]
   const count = episodes * shots.length * (sweep?.values.length ?? 1)
-  const evaluation = jobOf(design, 'evaluations', line.label, { data: inputs.data, split, model }, flags, { count, backbone })
+  const evaluation = jobOf(design, 'evaluations', line.label, { data: inputs.data, split, model }, flags, {
+    count,
+    backbone,
+  })
   return [...jobs, model, evaluation]
 }
 

@@ -40,7 +40,10 @@ const needsMean = (dataset: Dataset, split: Split | undefined, { method, model }
 }
 
 /** The same for two models exactly when they give the same features. */
-const backboneKey = (dataset: Dataset, { weights, preprocessing, settings: { mirror, pooling, columns } }: Model): string => {
+const backboneKey = (
+  dataset: Dataset,
+  { weights, preprocessing, settings: { mirror, pooling, columns } }: Model,
+): string => {
   if (dataset.kind === 'features') return String(columns)
   const metadata = { reading: JSON.stringify([preprocessing, mirror, pooling]) }
   return sha256(encodeSafetensors({ tensors: filterNamed(weights, isBackboneWeight), metadata }))

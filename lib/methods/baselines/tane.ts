@@ -129,7 +129,13 @@ const taneVariant = (name: string, hasMemory: boolean): Method => ({
   },
   training: {
     opponents: true,
-    defaults: () => ({ optimiser: 'adam', rate: 1e-4, headRate: hasMemory ? 1e-2 : 3e-3, weightDecay: 0, opponents: 'fresh' }),
+    defaults: () => ({
+      optimiser: 'adam',
+      rate: 1e-4,
+      headRate: hasMemory ? 1e-2 : 3e-3,
+      weightDecay: 0,
+      opponents: 'fresh',
+    }),
     init: (_, key, model, data) => {
       const d = data.features.shape[1]
       const started = withWeights(key, withStatistics(model, data), layoutOf(d, hasMemory))
