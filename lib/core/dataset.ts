@@ -39,3 +39,12 @@ export interface SplitEntry {
 }
 
 export type Split = readonly SplitEntry[]
+
+/** What a folder says of its classes besides their pictures, by class name. `met split` starts from this. */
+export interface Annotations {
+  /** The division into parts that comes with miniImageNet and tieredImageNet. It has no roles. */
+  readonly split?: Split
+  readonly groups?: ReadonlyMap<string, string>
+  /** What was left out, for the user to hear of. */
+  readonly warnings?: readonly string[]
+}

@@ -1,19 +1,10 @@
 import { join } from 'node:path'
-import type { Split } from '../../core/dataset.js'
+import type { Annotations } from '../../core/dataset.js'
 import { fail } from '../../core/failure.js'
 import { className } from '../../data/catalogue.js'
 import { quoted } from '../messages.js'
 import { walk, type Contents, type Folder } from './folders.js'
 import type { Source } from './image-set.js'
-
-/** What a folder says of its classes besides their pictures, by class name. `met split` starts from this. */
-export interface Annotations {
-  /** The division into parts that comes with miniImageNet and tieredImageNet. It has no roles. */
-  readonly split?: Split
-  readonly groups?: ReadonlyMap<string, string>
-  /** What was left out, for the user to hear of. */
-  readonly warnings?: readonly string[]
-}
 
 /** Every picture of a data set, with its class. */
 export interface Listing extends Annotations {
