@@ -1,13 +1,12 @@
 import type { Backend } from '../core/backend.js'
 import { meanOf, median, range, type Named } from '../core/collections.js'
 import { compactEpisodes, partitionQueries, type Episode } from '../core/episode.js'
-import { NO_MODEL, numberSetting, type Model, type Settings } from '../core/model.js'
+import { numberSetting, type Model, type Settings } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
 import { sample, split, type Key } from '../core/random.js'
 import { filled, oneHot, takeRows, tensor, type Tensor } from '../core/tensor.js'
 import { itemsByClass } from '../data/catalogue.js'
 import { prototypes } from '../equations/prototypes.js'
-import { withStatistics } from './baselines/statistics.js'
 import { encodedPrototypes, mapEncoded, type Head } from './head.js'
 import { headParameters, type HeadParameters, type TrainingData } from './method.js'
 import { ADDITIONS, BACKGROUND, EVIDENCE_BIAS, LOG_SHARPNESS, practicalHead, prepared, WHITENING } from './practical.js'
@@ -17,15 +16,10 @@ export const PRACTICAL_DEFAULTS: Settings = {
   ...ADDITIONS,
   ...{ optimiser: 'adam', rate: 1e-4, headRate: 1e-3, opponents: 'fresh', loss: 'evidential', lambda: 0.1 },
   ...{ centre: true, normalise: true, learnedEvidence: true, whitening: 0.5, backgroundRows: 512 },
-  ...{
-    smoothing: 0.25,
-    backgroundWeight: 1,
-    crowdingWeight: 0.5,
-    lengthWeight: 0.15,
-    score: 'algorithm',
-    epsilon: 500,
-  },
-  ...{ batchCentring: 0.5, refinement: 0.3 },
+  ...{ smoothing: 0.25, backgroundWeight: 0.5, crowdingWeight: 0.25, score: 'algorithm', epsilon: 500 },
+  ...{ batchCentring: 0.5, refinement: 1 },
+  // With fixed roles, a choice can win merely by suiting the few classes that are always unknown.
+  validationRoles: 'any',
 }
 
 const INITIAL_SHARPNESS = 10
@@ -86,11 +80,10 @@ export const initPractical = (backend: Backend, key: Key, start: Model, data: Tr
       : start
   const rows =
     start.settings.normalise === false ? 0 : Math.min(numberSetting(start.settings, 'backgroundRows', 0), items)
-  const { featureVariance } = withStatistics(NO_MODEL, data).settings
   const drawn = takeRows(data.features, backgroundItems(split(key, 'background'), data, rows))
   return {
     ...whitened,
-    settings: { ...start.settings, featureVariance, backgroundClasses: data.classes },
+    settings: { ...start.settings, backgroundClasses: data.classes },
     weights: {
       ...initTransform(key, 'practical', d),
       [TRANSFORM_KEYS.value]: filled([d, d], 0),
@@ -153,13 +146,12 @@ const each = (name: string, values: readonly number[]): Settings[] => values.map
 export const practicalChoices = ({ weights }: Model): Settings[][] => [
   ...(BACKGROUND in weights
     ? [
-        [0, 0.35, 0.7, 1].map((weight) => ({ backgroundWeight: weight, crowdingWeight: weight / 2 })),
+        [0, 0.25, 0.5, 0.75, 1].map((weight) => ({ backgroundWeight: weight, crowdingWeight: weight / 2 })),
         each('backgroundSharpness', [10, 15, 25]),
         each('crowdingWeight', [0, 0.25, 0.5]),
         each('smoothing', [0, 0.25, 0.5, 1]),
       ]
     : []),
-  each('lengthWeight', [0, 0.15, 0.3]),
   each('temperature', [0.5, 1, 2]),
   [
     { setWeight: 0 },

@@ -26,17 +26,12 @@ export const ADDITIONS = {
   backgroundWeight: 0,
   crowdingWeight: 0,
   backgroundSharpness: 15,
-  lengthWeight: 0,
-  featureVariance: 1,
   temperature: 1,
   vacuityWeight: 1,
   setWeight: 0,
 } as const
 
 const SMOOTHING_SHARPNESS = 10
-
-/** Half the usual length. Without this floor, a feature at the mean would have endless evidence. */
-const LEAST_SQUARED_LENGTH = 1 / 4
 
 /** Evidence is held to e^±30, whose variance float32 can still hold. Scores use the unbounded logarithm. */
 const LARGEST_LOG_EVIDENCE = 30
@@ -64,32 +59,24 @@ export const practicalHead = <T>(ops: Ops<T>, parameters: HeadParameters<T>, hid
   const familiarity = (cosines: T): T =>
     ops.expand(div(logSumExp(mul(cosines, setting('backgroundSharpness'))), setting('backgroundSharpness')), -1)
 
-  /** ln of how far each feature lies from the training mean, against the usual distance, [rows, 1]. */
-  const logLength = (features: T): T => {
-    const squares = ops.squaredDistances(features, reshape(weights[FEATURE_MEAN], [1, d]))
-    return div(log(maximum(div(squares, setting('featureVariance')), LEAST_SQUARED_LENGTH)), 2)
-  }
-
-  /** An item's `handicap` is taken off its cosine with every prototype. */
   const encode = (features: T): Encoded<T> => {
     const rows = prepared(ops, parameters, features)
-    const handicap = mul(logLength(features), setting('lengthWeight'))
-    if (!hasBackground) return { ...published.encode(rows), handicap }
+    if (!hasBackground) return published.encode(rows)
     const cosines = backgroundCosines(rows)
     const neighbours = (): T => matmul(softmax(mul(cosines, SMOOTHING_SHARPNESS)), weights[BACKGROUND])
     const smoothed = setting('smoothing') === 0 ? rows : layerNorm(add(rows, mul(neighbours(), setting('smoothing'))))
-    return {
-      ...published.encode(smoothed),
-      handicap: add(handicap, mul(familiarity(cosines), setting('backgroundWeight'))),
-    }
+    return { ...published.encode(smoothed), familiarity: familiarity(cosines) }
   }
 
   /** By how much a query is nearer to a prototype than the two are to the training classes, [Q, N]. */
   const margin = (queries: Encoded<T>, { squaredDistances, transformed }: Observation<T>): T => {
-    const lead = sub(sub(1, div(squaredDistances, 2 * d)), queries.handicap)
-    if (!hasBackground) return lead
+    const cosine = sub(1, div(squaredDistances, 2 * d))
+    if (!hasBackground) return cosine
     const crowding = reshape(familiarity(backgroundCosines(transformed)), [shape(transformed)[0]])
-    return sub(lead, mul(crowding, setting('crowdingWeight')))
+    return sub(
+      cosine,
+      add(mul(queries.familiarity, setting('backgroundWeight')), mul(crowding, setting('crowdingWeight'))),
+    )
   }
 
   const learned = settings.learnedEvidence !== false

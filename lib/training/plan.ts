@@ -5,7 +5,7 @@ import { MetError, unwrap } from '../core/failure.js'
 import { keyOf, sample, shuffled, split } from '../core/random.js'
 import { itemsByClass } from '../data/catalogue.js'
 import { episodeSampler, type Protocol } from '../data/episodes.js'
-import { classPool, poolClasses, type ClassPool } from '../data/pool.js'
+import { classPool, poolClasses, withFreshOpponents, type ClassPool } from '../data/pool.js'
 import type { TrainingSettings } from './settings.js'
 
 /** Some of a data set's classes and items, numbered afresh from 0. */
@@ -65,11 +65,13 @@ const poolsOf = (
 
 export const planOf = (catalogue: Catalogue, given: Split | undefined, settings: TrainingSettings): Plan => {
   const [training, validation] = poolsOf(catalogue, given, settings)
+  const judged = validation ?? training
+  const validating = settings.validationRoles === 'any' ? withFreshOpponents(judged) : judged
   const perEpisode = settings.shots + settings.queries
   return {
     training: subsetOf(catalogue, training, Infinity, settings),
     embedded: subsetOf(catalogue, training, Math.max(settings.itemsPerClass, perEpisode), settings),
-    validation: subsetOf(catalogue, validation ?? training, Math.max(VALIDATION_ITEMS, perEpisode), settings),
+    validation: subsetOf(catalogue, validating, Math.max(VALIDATION_ITEMS, perEpisode), settings),
     validatesOnTraining: validation === undefined,
   }
 }

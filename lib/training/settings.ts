@@ -54,6 +54,7 @@ const Schema = v.object({
   clip: v.optional(from(0), 0),
 
   validationEpisodes: v.optional(whole(1), 200),
+  validationRoles: v.optional(v.picklist(['fixed', 'any']), 'fixed'),
   select: v.optional(v.picklist(['accuracy', 'auroc', 'both']), 'both'),
 })
 

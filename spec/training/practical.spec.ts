@@ -111,17 +111,6 @@ test('likeness to the background lowers the evidence for a query, and of a proto
   )
 })
 
-test('a feature far from the training mean has less evidence, and one near it no more than twice', () => {
-  // The usual length is 2, as A's is. With a · lengthWeight = 1, evidence is divided by the relative length.
-  const table = { features: tensor([4, 4], [...A, ...B, ...A.map((x) => 3 * x), ...A.map((x) => 0.4 * x)]) }
-  const found = evidenceOf(handModel({}, { lengthWeight: 0.5, featureVariance: 4 }), table, ONE)
-  assertClose(
-    found,
-    [1 / 3, 2].flatMap((factor) => [factor * Math.E, factor / Math.E]),
-    1e-4,
-  )
-})
-
 test('whitening is the inverse root of I + strength · d · C / trace C', () => {
   // Within the class the scatter is diag(18, 2), so with strength 1 the matrix is diag(2.8, 1.2).
   const set = { features: tensor([4, 2], [3, 0, -3, 0, 0, 1, 0, -1]), labels: [0, 0, 0, 0] }
