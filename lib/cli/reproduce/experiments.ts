@@ -127,19 +127,22 @@ const CHANGES: Readonly<Record<string, Settings>> = {
   'evidence 1 / d': { learnedEvidence: false },
   'vacuity alone': { setWeight: 0 },
   'fixed opponents': { opponents: 'fixed' },
+  'λ of 0': { lambda: 0 },
   'λ of 1': { lambda: 1 },
   'λ annealed to 1': { lambda: 1, annealEpochs: 3 },
 }
 
-const diagnosis = (): Table => ({
-  title: 'One change at a time',
-  note: 'Δ is the row less MET practical, which is the first row.',
-  paired: true,
-  against: REFERENCE,
-  groups: [
-    [met('practical'), ...Object.entries(CHANGES).map(([name, settings]) => varied(met('practical'), name, settings))],
-  ],
-})
+const diagnosis = (): Table => {
+  const changed = (name: string, settings?: Settings): Line => varied(met('practical'), name, settings, { roles: 'any' })
+  const unchanged = changed('as it is')
+  return {
+    title: 'One change at a time',
+    note: 'Any class may be known or unknown. Δ is the row less the first.',
+    paired: true,
+    against: unchanged.label,
+    groups: [[unchanged, ...Object.entries(CHANGES).map(([name, settings]) => changed(name, settings))]],
+  }
+}
 
 /** The tables and the sweeps of these experiments, for the lines of the comparison that were asked for. */
 export const experimentsOf = (
