@@ -2,7 +2,11 @@ import type { Named } from '../core/collections.js'
 import type { Operand } from '../core/ops.js'
 
 /** Items after the head's per-item work. `rows` are the features as the head compares them; every part is [items, …]. */
-export type Encoded<T> = Named<T> & { readonly rows: T }
+export type Encoded<T> = Named<T> & {
+  readonly rows: T
+  /** [items, 1]. `practical` takes this off a query's cosine with every prototype. */
+  readonly handicap?: T
+}
 
 /** What a task sees in Q queries. No query affects another. */
 export interface Observation<T> {

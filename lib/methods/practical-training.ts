@@ -17,7 +17,7 @@ export const PRACTICAL_DEFAULTS: Settings = {
   ...{ optimiser: 'adam', rate: 1e-4, headRate: 1e-3, opponents: 'fresh', loss: 'evidential', lambda: 0.1 },
   ...{ centre: true, normalise: true, learnedEvidence: true, whitening: 0.5, backgroundRows: 512 },
   ...{ smoothing: 0.25, backgroundWeight: 0.5, crowdingWeight: 0.25, score: 'algorithm', epsilon: 500 },
-  ...{ batchCentring: 0.5, refinement: 1 },
+  ...{ batchCentring: 1, densityWeight: 0.5, refinement: 1 },
   // With fixed roles, a choice can win merely by suiting the few classes that are always unknown.
   validationRoles: 'any',
 }

@@ -70,7 +70,7 @@ export const practicalHead = <T>(ops: Ops<T>, parameters: HeadParameters<T>, hid
 
   /** By how much a query is nearer to a prototype than the two are to the training classes, [Q, N]. */
   const margin = (queries: Encoded<T>, { squaredDistances, transformed }: Observation<T>): T => {
-    const cosine = sub(1, div(squaredDistances, 2 * d))
+    const cosine = sub(sub(1, div(squaredDistances, 2 * d)), queries.handicap ?? 0)
     if (!hasBackground) return cosine
     const crowding = reshape(familiarity(backgroundCosines(transformed)), [shape(transformed)[0]])
     return sub(

@@ -19,7 +19,7 @@ export const TEST_SETTINGS: Named<v.GenericSchema> = {
   ...all(upTo(100), 'neighbours', 'topPixels', 'steps'),
   backgroundSharpness: Positive,
   ...all(Weight, 'smoothing', 'backgroundWeight', 'crowdingWeight', 'vacuityWeight', 'setWeight'),
-  ...all(Weight, 'batchCentring', 'refinement'),
+  ...all(Weight, 'batchCentring', 'densityWeight', 'refinement'),
 }
 
 /** Those, and what they read in training. */

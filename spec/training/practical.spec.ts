@@ -134,8 +134,16 @@ test('only the transductive mode lets other queries move a score', () => {
   )
   assertClose(inductive[0], inductive[1], 1e-12)
   assert.ok(Math.abs(transductive[0] - transductive[1]) > 1e-3)
-  const still = { ...model, settings: { ...model.settings, batchCentring: 0, refinement: 0 } }
+  const still = { ...model, settings: { ...model.settings, batchCentring: 0, densityWeight: 0, refinement: 0 } }
   assertClose(predict('met-transductive', still)[0].scores[0], inductive[0], 1e-12)
+})
+
+test('a query among others like it needs more evidence', () => {
+  // The queries are A, A and C. Each A has cosines 1 and 0 with the others, and C has 0 and 0.
+  const scoresAt = (densityWeight) =>
+    predict('met-transductive', handModel({}, { refinement: 0, densityWeight }), BY_HAND, [{ ...ONE, queries: [2, 2, 3] }])[0].scores
+  const densities = [Math.exp(10) + 1, Math.exp(10) + 1, 2].map((sum) => Math.log(sum) / 10)
+  assertClose(Array.from(scoresAt(0.5), (score, at) => score - scoresAt(0)[at]), densities.map((x) => x / 2), 1e-4)
 })
 
 test('a query joins a prototype by its belief', () => {
