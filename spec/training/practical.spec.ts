@@ -141,9 +141,15 @@ test('only the transductive mode lets other queries move a score', () => {
 test('a query among others like it needs more evidence', () => {
   // The queries are A, A and C. Each A has cosines 1 and 0 with the others, and C has 0 and 0.
   const scoresAt = (densityWeight) =>
-    predict('met-transductive', handModel({}, { refinement: 0, densityWeight }), BY_HAND, [{ ...ONE, queries: [2, 2, 3] }])[0].scores
+    predict('met-transductive', handModel({}, { refinement: 0, densityWeight }), BY_HAND, [
+      { ...ONE, queries: [2, 2, 3] },
+    ])[0].scores
   const densities = [Math.exp(10) + 1, Math.exp(10) + 1, 2].map((sum) => Math.log(sum) / 10)
-  assertClose(Array.from(scoresAt(0.5), (score, at) => score - scoresAt(0)[at]), densities.map((x) => x / 2), 1e-4)
+  assertClose(
+    Array.from(scoresAt(0.5), (score, at) => score - scoresAt(0)[at]),
+    densities.map((x) => x / 2),
+    1e-4,
+  )
 })
 
 test('a query joins a prototype by its belief', () => {

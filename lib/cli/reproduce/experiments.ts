@@ -133,7 +133,8 @@ const CHANGES: Readonly<Record<string, Settings>> = {
 }
 
 const diagnosis = (): Table => {
-  const changed = (name: string, settings?: Settings): Line => varied(met('practical'), name, settings, { roles: 'any' })
+  const changed = (name: string, settings?: Settings): Line =>
+    varied(met('practical'), name, settings, { roles: 'any' })
   const unchanged = changed('as it is')
   return {
     title: 'One change at a time',
