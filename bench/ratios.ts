@@ -6,6 +6,7 @@ import { positiveNumber } from '../lib/cli/arguments.js'
 import { printJson } from '../lib/cli/terminal.js'
 import { describeMachine, thisMachine } from '../lib/io/node/machine.js'
 import type { Comparison, Jobs, LoadName } from './ratios/jobs.js'
+import type { Input } from './ratios/tasks.js'
 import type { WorkloadName } from './workloads.js'
 
 const JOBS = fileURLToPath(new URL('ratios/jobs.ts', import.meta.url))
@@ -39,9 +40,9 @@ const compared = (comparison: Comparison, work: string, slow: string, fast: stri
 }
 
 const threads =
-  (workload: WorkloadName, images: number): Ratio =>
+  (workload: WorkloadName, images: number, input: Input): Ratio =>
   (scaled) =>
-    compared(job('threads', workload, scaled(images)), `${scaled(images)} PNG files`, 'on one thread', 'on two')
+    compared(job('threads', workload, scaled(images), input), `${scaled(images)} ${input}`, 'on one thread', 'on two')
 
 const tenfold =
   (name: LoadName, base: number): Ratio =>
@@ -58,8 +59,10 @@ const tenfold =
   }
 
 const RATIOS: Readonly<Record<string, Ratio>> = {
-  'threads-conv4': threads('conv4-32', 10_000),
-  'threads-resnet12': threads('resnet12-84', 80),
+  'threads-conv4': threads('conv4-32', 60_000, 'decoded pictures'),
+  'threads-resnet12': threads('resnet12-84', 400, 'decoded pictures'),
+  'threads-short': threads('resnet12-84', 80, 'PNG files'),
+  'threads-files': threads('conv4-32', 10_000, 'PNG files'),
   scoring: (scaled) =>
     compared(job('scoring', scaled(1000)), `${scaled(1000)} episodes at d = 640`, 'literally', 'as shipped'),
   images: tenfold('images', 640),

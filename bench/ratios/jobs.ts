@@ -11,7 +11,7 @@ import { peakMemory } from '../../dist/io/node/machine.js'
 import { checkAgreement, interleaved, ratioOf, type Work } from '../measure.js'
 import { WORKLOADS, type WorkloadName } from '../workloads.js'
 import { literalScores } from './literal.js'
-import { classifying, embedding, evaluation } from './tasks.js'
+import { classifying, embedding, evaluation, type Input } from './tasks.js'
 
 /** The median seconds of two works that took turns, and how many times longer the first takes. */
 export interface Comparison extends ReturnType<typeof ratioOf> {
@@ -43,7 +43,7 @@ const retained = (): number => {
 
 const LOADS = {
   images: async () => {
-    const embedFiles = await embedding(WORKLOADS['conv4-32'])
+    const embedFiles = await embedding(WORKLOADS['conv4-32'], 'PNG files')
     return (count: number) => embedFiles(count, 1)
   },
   queries: classifying,
@@ -56,11 +56,11 @@ export type LoadName = keyof typeof LOADS
 const LITERAL_SHARE = 1 / 40
 
 const jobs = {
-  threads: async (workload: WorkloadName, images: number) => {
-    const embedFiles = await embedding(WORKLOADS[workload])
+  threads: async (workload: WorkloadName, images: number, input: Input) => {
+    const embedPictures = await embedding(WORKLOADS[workload], input)
     return compare(
-      () => embedFiles(images, 1),
-      () => embedFiles(images, 2),
+      () => embedPictures(images, 1),
+      () => embedPictures(images, 2),
       3,
     )
   },

@@ -19,11 +19,14 @@ import type { Workload } from '../workloads.js'
 
 const FILES = 100
 
-/** Embeds `count` pictures from PNG files, decoding each anew, with the start of any worker threads included. */
-export const embedding = async ({
-  backbone,
-  size,
-}: Workload): Promise<(count: number, threads: number) => Promise<Tensor>> => {
+/** The decoder has threads of its own, so only with decoded pictures does one thread mean one core. */
+export type Input = 'PNG files' | 'decoded pictures'
+
+/** Embeds `count` pictures, with the start of any worker threads included. */
+export const embedding = async (
+  { backbone, size }: Workload,
+  input: Input,
+): Promise<(count: number, threads: number) => Promise<Tensor>> => {
   const folder = mkdtempSync(join(tmpdir(), 'met-bench-'))
   process.on('exit', () => rmSync(folder, { recursive: true }))
   mkdirSync(join(folder, 'noise'))
@@ -37,7 +40,8 @@ export const embedding = async ({
   const { model } = randomEncoder(fullBackbone(backbone), size)
   return async (count, threads) => {
     const items = range(count).map((item) => item % FILES)
-    return unwrap(await embedDataset(dataset, items, model, { engine: wasm, threads })).features
+    const cached = input === 'decoded pictures'
+    return unwrap(await embedDataset(dataset, items, model, { engine: wasm, threads, cached })).features
   }
 }
 
