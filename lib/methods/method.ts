@@ -55,6 +55,8 @@ export interface Training {
   readonly opponents: boolean
   /** The method's own choices of training settings, which the user's override. */
   readonly defaults?: (preset?: PresetName) => Settings
+  /** Multiplies `headRate` for features of width d, where no one rate suits every width. */
+  readonly rateFactor?: (d: number) => number
   /** The model with this method's weights added. Weights that it already has are kept. */
   readonly init: (backend: Backend, key: Key, model: Model, data: TrainingData) => Model
   /**

@@ -129,6 +129,7 @@ export const episodic = (
 ): Stage => {
   const { plan, settings, workbench } = run
   const { rate, headRate = rate, decayEvery, decayFactor, episodes: stepsPerEpoch, weightDecay } = settings
+  const rateFactor = training.rateFactor?.(embedded.features.shape[1]) ?? 1
   const images = jointImages(run)
   const subset = { ...(images ? plan.training : plan.embedded), pool: trainingPool(run, training, embedded.features) }
   const protocol = { ...settings, unknownWays: training.opponents ? settings.unknownWays : 0 }
@@ -145,7 +146,7 @@ export const episodic = (
     optimiser: settings.optimiser === 'sgd' ? sgd(settings.momentum, weightDecay) : adam(weightDecay),
     clip: settings.clip,
     rate: (step, weight) =>
-      (isBackboneWeight(weight) ? rate : headRate) *
+      (isBackboneWeight(weight) ? rate : headRate * rateFactor) *
       stepDecay(decayEvery, decayFactor, Math.floor(step / stepsPerEpoch)),
     measure: async (weights, step) => {
       const {

@@ -14,6 +14,7 @@ const root = folderOf({
   'data.csv': featuresCsv(clusters({ classes: 20 })),
   'noise.csv': featuresCsv(clusters({ classes: 20, spread: 1e4 })),
   'few.csv': featuresCsv(clusters({ items: 7 })),
+  'wide.csv': featuresCsv(clusters({ classes: 20, width: 128 })),
   'settings.json': '{"lambda": 3, "headRate": 0.01, "seed": 9}',
 })
 const at = (name) => join(root, name)
@@ -67,6 +68,18 @@ test('an annealed λ weighs the open-set loss less, until the annealing ends', (
   trained(at('data.csv'), 'annealed', ...HEAD, ...set({ lambda: 1, annealEpochs: 1 }))
   const [first, second] = logOf('annealed').map(({ loss, closedLoss, openLoss }) => (loss - closedLoss) / openLoss)
   assert.ok(first > 0 && first < 0.9 && Math.abs(second - 1) < 1e-3, `${first}, ${second}`)
+})
+
+test("TANE's rate is halved for features of width 128, and whole for narrow ones", () => {
+  // Adam's first step moves each weight by exactly the rate, and the scale starts at 10.
+  for (const [data, rate] of [
+    ['data.csv', 0.01],
+    ['wide.csv', 0.005],
+  ]) {
+    const file = trained(at(data), 'tane', ...HEAD, '--method', 'tane', ...set({ epochs: 1, episodes: 1 }))
+    const step = Math.abs(unwrap(modelFromBytes(file)).weights['tane.scale'].data[0] - 10)
+    assert.ok(Math.abs(step - rate) < 1e-5, `${data}: ${step}`)
+  }
 })
 
 test('from pictures the loss falls, whatever the threads, and the model serves other commands', () => {

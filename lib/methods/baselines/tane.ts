@@ -136,6 +136,8 @@ const taneVariant = (name: string, hasMemory: boolean): Method => ({
       weightDecay: 0,
       opponents: 'fresh',
     }),
+    // Adam moves every entry of a d × d matrix by the rate, so its output by d times that. Unscaled, d = 256 diverges.
+    rateFactor: (d) => Math.min(1, 64 / d),
     init: (_, key, model, data) => {
       const d = data.features.shape[1]
       const started = withWeights(key, withStatistics(model, data), layoutOf(d, hasMemory))
