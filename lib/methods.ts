@@ -8,13 +8,8 @@ export { UNKNOWN, type Episode } from './core/episode.js'
 export { NO_MODEL } from './core/model.js'
 export { catalogueOf } from './data/catalogue.js'
 export { episodeSampler, type Protocol } from './data/episodes.js'
-export {
-  classMeans,
-  opponentsByGroups,
-  opponentsByHierarchy,
-  opponentsBySimilarity,
-  type Opponent,
-} from './data/opponents.js'
+export { classMeans } from './data/means.js'
+export { opponentsByGroups, opponentsByHierarchy, opponentsBySimilarity, type Opponent } from './data/opponents.js'
 export { classPool, withFreshOpponents, withOpponents, type ClassPool } from './data/pool.js'
 export { evaluate } from './evaluation/evaluate.js'
 export { auroc, averagePrecision, fpr95, oscr } from './evaluation/metrics.js'

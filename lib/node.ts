@@ -12,13 +12,11 @@ export {
   type FileDecision,
   type FileOptions,
 } from './io/node/classifier.js'
-export { datasetHash, openDataset, openQueries } from './io/node/dataset.js'
+export { openDataset } from './io/node/dataset.js'
 export { embedDataset, type Embedding, type EmbedOptions } from './io/node/embed.js'
-export { BACKEND_NAMES, openEngine, type BackendName, type Engines } from './io/node/engine.js'
-export { openNodeGpu } from './io/node/gpu.js'
+export { openEngine, type BackendName, type Engines } from './io/node/engine.js'
 export type { Annotations } from './core/dataset.js'
 export { loadModel, shippedModels } from './io/node/model.js'
 export { decodePicture, readPicture } from './io/node/picture.js'
 export { loadSplit } from './io/node/split.js'
 export { trainToFile, type TrainOptions } from './io/node/train.js'
-export { encodeNpz } from './io/features.js'

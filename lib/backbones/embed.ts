@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { pipe } from 'fp-ts/lib/function.js'
-import type { Backend, Engine } from '../core/backend.js'
+import type { Engine } from '../core/backend.js'
 import { filterNamed, mapNamed, range } from '../core/collections.js'
 import { refuse, type Result } from '../core/failure.js'
 import type { Model, Preprocessing } from '../core/model.js'
@@ -83,11 +83,7 @@ const encode = <T>(ops: Ops<T>, { model, backbone }: Encoder, images: Tensor): r
   return [ops.div(ops.add(features, twins), 2), maps]
 }
 
-/** The features [n, d] of one batch of standardised images. */
-export const embedSync = (backend: Backend, encoder: Encoder, images: Tensor): Tensor =>
-  backend.run((ops) => ops.read(encode(ops, encoder, images)[0]))
-
-/** The same on any engine, a GPU included, with one readback. */
+/** The features [n, d] of one batch of standardised images, on any engine, with one readback. */
 export const embed = async (engine: Engine, encoder: Encoder, images: Tensor): Promise<Tensor> =>
   (await engine.evaluate((ops) => [encode(ops, encoder, images)[0]]))[0]
 

@@ -7,7 +7,7 @@ import type { Entry } from '../io/node/contenders.js'
 import { readBytes, sha256 } from '../io/node/files.js'
 import { modelPath } from '../io/node/model.js'
 import { methodNamed, methods } from '../methods/registry.js'
-import { checkMethodSettings, TEST_SETTINGS } from '../methods/settings.js'
+import { checkMethodSettings, FITTING_SETTINGS, TEST_SETTINGS } from '../methods/settings.js'
 import { hasTransform, presetOf } from '../methods/transform-weights.js'
 import { anyNumber, listOf } from './arguments.js'
 import { modelFrom, type ModelOptions } from './options.js'
@@ -51,8 +51,10 @@ const checkSettings = (models: readonly Model[], { set, sweep }: EntryOptions): 
   const given = [...Object.entries(set), ...(sweep?.values.map((value) => [sweep.name, value] as const) ?? [])]
   for (const [name, value] of given) unwrap(checkMethodSettings({ [name]: value }))
   for (const name of new Set(given.map(([name]) => name))) {
-    if ([TEST_SETTINGS, ...models.map(({ settings }) => settings)].some((known) => Object.hasOwn(known, name))) continue
-    warn(`${name} is not a setting of the model, nor one of ${Object.keys(TEST_SETTINGS).join(', ')}`)
+    const known = [TEST_SETTINGS, ...models.map(({ settings }) => settings)]
+    if (Object.hasOwn(FITTING_SETTINGS, name)) warn(`${name} is read only by \`met train\`, and changes nothing here`)
+    else if (!known.some((settings) => Object.hasOwn(settings, name)))
+      warn(`${name} is not a setting of the model, nor one of ${Object.keys(TEST_SETTINGS).join(', ')}`)
   }
 }
 

@@ -1,5 +1,7 @@
-import { Presets, SingleBar } from 'cli-progress'
+import cliProgress from 'cli-progress'
 import type { Watch } from '../core/progress.js'
+
+const { Format, Presets, SingleBar } = cliProgress
 
 /** Work that ends sooner than this shows no bar. */
 const QUIET_MILLISECONDS = 700
@@ -12,10 +14,14 @@ export interface ProgressBars {
   readonly close: () => void
 }
 
+/** Until it has two readings, the bar's estimate is a piece of text that reads as no time at all. */
+const formatTime: typeof Format.TimeFormat = (seconds, ...rest) =>
+  typeof seconds === 'number' ? Format.TimeFormat(seconds, ...rest) : '?'
+
 export const progressBars = (): ProgressBars => {
   const format = '{label} {bar} {percentage}% | {value}/{total} | {eta_formatted} left'
   const options = { format, noTTYOutput: true, notTTYSchedule: 10_000, etaBuffer: 200, clearOnComplete: true }
-  const bar = new SingleBar(options, Presets.shades_classic)
+  const bar = new SingleBar({ ...options, formatTime }, Presets.shades_classic)
   let current = { label: '', since: 0 }
   const close = (): void => {
     bar.stop()

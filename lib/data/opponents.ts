@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { meanOf, range } from '../core/collections.js'
 import { refuse, type Result } from '../core/failure.js'
 import { shuffled, type Key } from '../core/random.js'
-import { rowOf, tensor, toRows, type Tensor } from '../core/tensor.js'
+import { toRows, type Tensor } from '../core/tensor.js'
 
 /** A class that is set aside to play unknown, and the class that stays known and resembles it. Both are positions. */
 export interface Opponent {
@@ -10,16 +10,6 @@ export interface Opponent {
   readonly resembles: number
   /** Why the two are alike, in words. */
   readonly reason: string
-}
-
-/** The mean feature of each list of rows, [lists, d]. */
-export const classMeans = (features: Tensor, rowsByClass: readonly (readonly number[])[]): Tensor => {
-  const width = features.shape[1]
-  const means = new Float64Array(rowsByClass.length * width)
-  rowsByClass.forEach((rows, label) => {
-    for (const row of rows) rowOf(features, row).forEach((x, at) => (means[label * width + at] += x / rows.length))
-  })
-  return tensor([rowsByClass.length, width], means)
 }
 
 /** Cosines about the centre of all classes: features after a ReLU share a direction that would swamp the rest. */

@@ -1,15 +1,18 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { pipe } from 'fp-ts/lib/function.js'
+import type { Backend } from '../core/backend.js'
 import { mapNamed } from '../core/collections.js'
+import { compactEpisodes, type Episode } from '../core/episode.js'
 import type { Result } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
+import { takeRows, type Tensor } from '../core/tensor.js'
 import { attentionRatio } from '../equations/cross-attention.js'
 import { distanceFrom } from '../equations/floors.js'
 import { authors, paper, PAPER_EPSILON } from '../equations/presets.js'
 import { prototypes } from '../equations/prototypes.js'
 import type { Encoded, Head } from './head-types.js'
-import type { HeadParameters } from './method.js'
+import { headParameters, type HeadParameters } from './method.js'
 import { checkPractical, practicalHead } from './practical.js'
 import { presetHead } from './preset-head.js'
 import { checkTransform, hasTransform, presetOf } from './transform-weights.js'
@@ -54,6 +57,31 @@ export const headOf = <T>(ops: Ops<T>, parameters: HeadParameters<T>): Head<T> =
     ? practicalHead(ops, parameters)
     : presetHead(ops, { paper, authors }[preset], parameters)
 }
+
+/** Eq. (12) for an episode's queries, [Q, N]. */
+export const evidenceIn = <T>(ops: Ops<T>, head: Head<T>, features: T, episode: Episode): T => {
+  const items = head.encode(features)
+  const [support, queries] = [episode.support, episode.queries].map((at) =>
+    mapEncoded(items, (part) => ops.gather(part, at)),
+  )
+  return head.task(encodedPrototypes(ops, support, episode.supportLabels, episode.ways))(queries).evidence
+}
+
+/** What `read` makes of each episode's evidence. */
+export const mapEvidence = <A>(
+  backend: Backend,
+  model: Model,
+  features: Tensor,
+  episodes: readonly Episode[],
+  read: <T>(ops: Ops<T>, e: T, head: Head<T>, episode: Episode) => A,
+): A[] =>
+  episodes.map((whole) => {
+    const { rows, episodes: compacted } = compactEpisodes([whole])
+    return backend.run((ops) => {
+      const head = headOf(ops, headParameters(ops, model))
+      return read(ops, evidenceIn(ops, head, ops.constant(takeRows(features, rows)), compacted[0]), head, whole)
+    })
+  })
 
 /** The model, if it has a trained head that fits its preset and features of this width. */
 export const checkTrainedHead = (model: Model, width: number): Result<Model> =>

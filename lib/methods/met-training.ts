@@ -9,8 +9,10 @@ import { authors, paper, PAPER_EPSILON } from '../equations/presets.js'
 import { prototypes } from '../equations/prototypes.js'
 import { transformSet, type SetTransform } from '../equations/transform.js'
 import { featAuxiliaryLoss } from './baselines/feat.js'
+import { epsilonChoices, withEpsilonAboveEvr } from './epsilon.js'
 import type { Training } from './method.js'
 import {
+  fitPractical,
   initPractical,
   PRACTICAL_DEFAULTS,
   practicalChoices,
@@ -72,9 +74,13 @@ export const metTraining: Training = {
           ...model,
           weights: { ...initTransform(key, model.preset ?? 'paper', data.features.shape[1]), ...model.weights },
         },
-  choices: (model) => (model.preset === 'practical' ? practicalChoices(model) : []),
-  calibrate: (backend, model, features, episodes) =>
-    model.preset === 'practical' ? withCentredEvidence(backend, model, features, episodes) : model,
+  refit: (backend, key, model, data) =>
+    model.preset === 'practical' ? fitPractical(backend, key, model, data) : model,
+  choices: (model) => [...(model.preset === 'practical' ? practicalChoices(model) : []), ...epsilonChoices(model)],
+  calibrate: (backend, model, features, episodes) => {
+    const centred = model.preset === 'practical' ? withCentredEvidence(backend, model, features, episodes) : model
+    return withEpsilonAboveEvr(backend, centred, features, episodes)
+  },
   loss: (ops, parameters, { features }, episode, key) => {
     const { weights, settings, preset: name } = parameters
     if (name === 'practical') {

@@ -43,7 +43,7 @@ export const metVariant = (name: string, overrides: Settings, transductive = fal
 export const met: Method = metVariant('met', {})
 
 /** `practical` blends scores; a variant that names one gets that alone. */
-const SET_SCORE_ALONE = { vacuityWeight: 0, setWeight: 1 }
+export const SET_SCORE_ALONE = { vacuityWeight: 0, setWeight: 1 }
 
 /** MET and its variants, for the list of all methods. */
 export const metMethods: readonly Method[] = [

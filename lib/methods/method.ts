@@ -57,8 +57,10 @@ export interface Training {
   readonly defaults?: (preset?: PresetName) => Settings
   /** Multiplies `headRate` for features of width d, where no one rate suits every width. */
   readonly rateFactor?: (d: number) => number
-  /** The model with this method's weights added. Weights that it already has are kept. */
+  /** The model with this method's weights added. Learned weights that it already has are kept. */
   readonly init: (backend: Backend, key: Key, model: Model, data: TrainingData) => Model
+  /** Measures again what `init` measured of the training features, once the episodes have moved the backbone. */
+  readonly refit?: (backend: Backend, key: Key, model: Model, data: TrainingData) => Model
   /**
    * One episode's `loss`, with any terms worth logging. A result named like a weight replaces that weight,
    * which is how running statistics move. A method that `init` alone fits has no loss.
@@ -76,10 +78,14 @@ export interface Training {
   readonly calibrate?: (backend: Backend, model: Model, features: Tensor, episodes: readonly Episode[]) => Model
 }
 
+/** One group of `Training.choices`: the values to try for a setting. */
+export const alternatives = (name: string, values: readonly Settings[string][]): Settings[] =>
+  values.map((value) => ({ [name]: value }))
+
 /** A few-shot open-set method. Implement this to put your own into every table. */
 export interface Method {
   readonly name: string
-  /** Whether one query's score can depend on the episode's other queries. */
+  /** Whether it adapts to an episode's queries. As in the paper, the one average of Eq. (13) does not count. */
   readonly transductive: boolean
   /** Whether it reads `Table.maps` when the data are pictures. */
   readonly readsMaps?: (model: Model) => boolean

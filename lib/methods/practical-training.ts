@@ -1,14 +1,15 @@
 import type { Backend } from '../core/backend.js'
-import { meanOf, median, range, type Named } from '../core/collections.js'
-import { compactEpisodes, partitionQueries, type Episode } from '../core/episode.js'
-import { numberSetting, type Model, type Settings } from '../core/model.js'
+import { filterNamed, meanOf, median, range, type Named } from '../core/collections.js'
+import { partitionQueries, type Episode } from '../core/episode.js'
+import { FEATURE_MEAN, numberSetting, type Model, type Settings } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
 import { sample, split, type Key } from '../core/random.js'
 import { filled, oneHot, takeRows, tensor, type Tensor } from '../core/tensor.js'
 import { itemsByClass } from '../data/catalogue.js'
+import { meanFeature } from '../data/means.js'
 import { prototypes } from '../equations/prototypes.js'
-import { encodedPrototypes, mapEncoded, type Head } from './head.js'
-import { headParameters, type HeadParameters, type TrainingData } from './method.js'
+import { evidenceIn, mapEvidence } from './head.js'
+import { alternatives, headParameters, type HeadParameters, type TrainingData } from './method.js'
 import { ADDITIONS, BACKGROUND, EVIDENCE_BIAS, LOG_SHARPNESS, practicalHead, prepared, WHITENING } from './practical.js'
 import { initTransform, TRANSFORM_KEYS } from './transform-weights.js'
 
@@ -66,41 +67,41 @@ const withWeights = (model: Model, weights: Named<Tensor>): Model => ({
   weights: { ...model.weights, ...weights },
 })
 
-/** Fits the whitening and the background to the training features. The transform starts as the identity. */
-export const initPractical = (backend: Backend, key: Key, start: Model, data: TrainingData): Model => {
-  const [items, d] = data.features.shape
-  const fitted = (model: Model, features: Tensor, fit: <T>(ops: Ops<T>, rows: T) => T): Tensor =>
-    backend.run((ops) => ops.read(fit(ops, prepared(ops, headParameters(ops, model), ops.constant(features)))))
-  const strength = numberSetting(start.settings, 'whitening', 0)
-  const whitened =
-    strength > 0 && !(LOG_SHARPNESS in start.weights)
-      ? withWeights(start, {
-          [WHITENING]: fitted(start, data.features, (ops, rows) => whiteningOf(ops, rows, data, strength)),
-        })
-      : start
-  const rows =
-    start.settings.normalise === false ? 0 : Math.min(numberSetting(start.settings, 'backgroundRows', 0), items)
-  const drawn = takeRows(data.features, backgroundItems(split(key, 'background'), data, rows))
-  return {
-    ...whitened,
-    settings: { ...start.settings, backgroundClasses: data.classes },
+const FITTED = [WHITENING, BACKGROUND]
+
+/** Fits the mean, the whitening and the background to the training features, in place of any that the model has. */
+export const fitPractical = (backend: Backend, key: Key, model: Model, data: TrainingData): Model => {
+  const { settings } = model
+  const fitted = (soFar: Model, features: Tensor, fit: <T>(ops: Ops<T>, rows: T) => T): Tensor =>
+    backend.run((ops) => ops.read(fit(ops, prepared(ops, headParameters(ops, soFar), ops.constant(features)))))
+  const centred = {
+    ...model,
+    settings: { ...settings, backgroundClasses: data.classes },
     weights: {
-      ...initTransform(key, 'practical', d),
-      [TRANSFORM_KEYS.value]: filled([d, d], 0),
-      [LOG_SHARPNESS]: filled([1], Math.log(INITIAL_SHARPNESS)),
-      [EVIDENCE_BIAS]: filled([1], 0),
-      ...whitened.weights,
-      ...(rows > 0 && { [BACKGROUND]: fitted(whitened, drawn, (_, x) => x) }),
+      ...filterNamed(model.weights, (name) => !FITTED.includes(name)),
+      [FEATURE_MEAN]: meanFeature(data.features),
     },
   }
+  const strength = numberSetting(settings, 'whitening', 0)
+  const whitening = (): Tensor => fitted(centred, data.features, (ops, rows) => whiteningOf(ops, rows, data, strength))
+  const whitened = strength > 0 ? withWeights(centred, { [WHITENING]: whitening() }) : centred
+  const rows = Math.min(numberSetting(settings, 'backgroundRows', 0), data.labels.length)
+  if (rows === 0 || settings.normalise === false) return whitened
+  const drawn = takeRows(data.features, backgroundItems(split(key, 'background'), data, rows))
+  return withWeights(whitened, { [BACKGROUND]: fitted(whitened, drawn, (_, x) => x) })
 }
 
-const evidenceIn = <T>(ops: Ops<T>, head: Head<T>, features: T, episode: Episode): T => {
-  const items = head.encode(features)
-  const [support, queries] = [episode.support, episode.queries].map((at) =>
-    mapEncoded(items, (part) => ops.gather(part, at)),
-  )
-  return head.task(encodedPrototypes(ops, support, episode.supportLabels, episode.ways))(queries).evidence
+/** The transform starts as the identity. */
+export const initPractical = (backend: Backend, key: Key, start: Model, data: TrainingData): Model => {
+  const d = data.features.shape[1]
+  const weights = {
+    ...initTransform(key, 'practical', d),
+    [TRANSFORM_KEYS.value]: filled([d, d], 0),
+    [LOG_SHARPNESS]: filled([1], Math.log(INITIAL_SHARPNESS)),
+    [EVIDENCE_BIAS]: filled([1], 0),
+    ...start.weights,
+  }
+  return fitPractical(backend, key, { ...start, weights }, data)
 }
 
 /** Lower than any cosine by enough that a row with it plays no part. */
@@ -125,36 +126,29 @@ export const withCentredEvidence = (
   episodes: readonly Episode[],
 ): Model => {
   if (model.settings.learnedEvidence === false) return model
-  const logOdds = episodes.map((whole) => {
-    const {
-      rows,
-      episodes: [episode],
-    } = compactEpisodes([whole])
-    const { data } = backend.run((ops) => {
-      const head = practicalHead(ops, headParameters(ops, model))
-      return ops.read(ops.log(ops.mean(evidenceIn(ops, head, ops.constant(takeRows(features, rows)), episode), -1)))
-    })
-    const { known, unknown } = partitionQueries(episode.queryLabels)
+  const logOdds = mapEvidence(backend, model, features, episodes, (ops, e, _, { queryLabels }) => {
+    const { data } = ops.read(ops.log(ops.mean(e, -1)))
+    const { known, unknown } = partitionQueries(queryLabels)
     return meanOf([known, unknown].map((queries) => median(queries.map((query) => data[query]))))
   })
   return withWeights(model, { [EVIDENCE_BIAS]: filled([1], model.weights[EVIDENCE_BIAS].data[0] - meanOf(logOdds)) })
 }
-
-const each = (name: string, values: readonly number[]): Settings[] => values.map((value) => ({ [name]: value }))
 
 /** The test-time settings that are tried on the validation classes, one group after another. */
 export const practicalChoices = ({ weights }: Model): Settings[][] => [
   ...(BACKGROUND in weights
     ? [
         [0, 0.25, 0.5, 0.75, 1].map((weight) => ({ backgroundWeight: weight, crowdingWeight: weight / 2 })),
-        each('backgroundSharpness', [10, 15, 25]),
-        each('crowdingWeight', [0, 0.25, 0.5]),
-        each('smoothing', [0, 0.25, 0.5, 1]),
+        alternatives('backgroundSharpness', [10, 15, 25]),
+        alternatives('crowdingWeight', [0, 0.25, 0.5]),
+        alternatives('smoothing', [0, 0.25, 0.5, 1]),
       ]
     : []),
-  each('temperature', [0.5, 1, 2]),
+  alternatives('temperature', [0.5, 1, 2]),
   [
     { setWeight: 0 },
-    ...[0.5, 2].flatMap((setWeight) => each('epsilon', [1, 30, 1000]).map((choice) => ({ ...choice, setWeight }))),
+    ...[0.5, 2].flatMap((setWeight) =>
+      alternatives('epsilon', [1, 30, 1000]).map((choice) => ({ ...choice, setWeight })),
+    ),
   ],
 ]

@@ -22,13 +22,18 @@ export const TEST_SETTINGS: Named<v.GenericSchema> = {
   ...all(Weight, 'batchCentring', 'densityWeight', 'refinement'),
 }
 
-/** Those, and what they read in training. */
-export const METHOD_SETTINGS: Named<v.GenericSchema> = {
-  ...TEST_SETTINGS,
+/** What they read only in training, so that changing it later changes nothing. */
+export const FITTING_SETTINGS: Named<v.GenericSchema> = {
   loss: v.picklist(['evidential', 'cross-entropy']),
-  ...all(v.boolean(), 'centre', 'normalise', 'learnedEvidence'),
+  epsilonRule: v.picklist(['given', 'validated', 'above-evr']),
   ...all(Weight, 'lambda', 'auxiliaryWeight', 'whitening', 'beta', 'openWeight', 'margin'),
   backgroundRows: v.pipe(Weight, v.integer()),
+}
+
+export const METHOD_SETTINGS: Named<v.GenericSchema> = {
+  ...TEST_SETTINGS,
+  ...FITTING_SETTINGS,
+  ...all(v.boolean(), 'centre', 'normalise', 'learnedEvidence'),
 }
 
 /** Refuses a value that its setting cannot take. Other names pass, since a user's own method may read them. */

@@ -1,3 +1,4 @@
+import studentQuantile from '@stdlib/stats-base-dists-t-quantile'
 import { meanOf } from '../core/collections.js'
 import { nameOf, type EvaluationRecord, type EvaluationResult } from '../evaluation/record.js'
 import { estimate, type Estimate } from '../evaluation/summary.js'
@@ -74,9 +75,6 @@ export const featured = (study: Study, most: number): Shown[] => {
     .slice(0, most)
 }
 
-/** The 97.5th percentile of Student's t with 1, 2, … degrees of freedom. Beyond the table the last errs wide. */
-const STUDENT = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262]
-
 /**
  * The mean of values [seed][episode]. The interval joins, in quadrature, that of the episodes and, where there are
  * several seeds, Student's interval of the seeds' means.
@@ -86,7 +84,7 @@ export const overSeeds = (seeds: readonly (readonly number[])[]): Estimate => {
   if (seeds.length === 1) return { mean, interval }
   const freedom = seeds.length - 1
   const error = Math.sqrt(meanOf(seeds.map((values) => (meanOf(values) - mean) ** 2)) / freedom)
-  return { mean, interval: Math.hypot(interval, STUDENT[Math.min(freedom, STUDENT.length) - 1] * error) }
+  return { mean, interval: Math.hypot(interval, studentQuantile(0.975, freedom) * error) }
 }
 
 export const figureOf = (runs: readonly EvaluationResult[], metric: string): Estimate | undefined =>

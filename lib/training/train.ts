@@ -5,9 +5,9 @@ import { refuse, unwrap } from '../core/failure.js'
 import { FEATURE_MEAN, type Model, type Settings } from '../core/model.js'
 import { keyOf, split } from '../core/random.js'
 import type { Tensor } from '../core/tensor.js'
+import { meanFeature } from '../data/means.js'
 import { withFreshOpponents } from '../data/pool.js'
-import { meanFeature } from '../methods/baselines/statistics.js'
-import type { Method, Table } from '../methods/method.js'
+import type { Method, Table, TrainingData } from '../methods/method.js'
 import { checkMethodSettings } from '../methods/settings.js'
 import { hasTransform } from '../methods/transform-weights.js'
 import { episodic, jointImages } from './episodic.js'
@@ -62,13 +62,14 @@ const trainHead = async (
   if (method === undefined) return centred
 
   const { training } = method
-  const data = {
+  const dataOf = ({ features, maps }: Table<Tensor>): TrainingData => ({
     ...plan.embedded,
-    features: embedded.features,
+    features,
     classes: plan.embedded.classes.length,
-    mapShape: embedded.maps?.shape.slice(1),
-  }
-  const initial = training?.init(backend, split(keyOf(settings.seed), 'head'), centred, data) ?? centred
+    mapShape: maps?.shape.slice(1),
+  })
+  const key = split(keyOf(settings.seed), 'head')
+  const initial = training?.init(backend, key, centred, dataOf(embedded)) ?? centred
   unwrap(method.check(initial, embedded.features.shape[1]))
   const frozenTable = jointImages(run) ? undefined : await embed(plan.validation.items, initial, maps)
   const tableOf = async (model: Model): Promise<Table<Tensor>> =>
@@ -80,7 +81,11 @@ const trainHead = async (
   const start = training?.calibrate ? calibrated(initial, await tableOf(initial)) : initial
   const loss = training?.loss
   const stage = training && loss && episodic(run, method, { ...training, loss }, start, embedded, tableOf)
-  const trained = stage ? { ...start, weights: await perform(stage, start.weights) } : start
+  const stepped = stage ? { ...start, weights: await perform(stage, start.weights) } : start
+  const trained =
+    training?.refit && jointImages(run) && settings.epochs > 0
+      ? training.refit(backend, key, stepped, dataOf(await embed(plan.embedded.items, stepped, maps)))
+      : stepped
 
   const table = await tableOf(trained)
   const trial = { table, episodes: episodesAt(1, settings.shots) }

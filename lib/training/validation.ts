@@ -1,5 +1,5 @@
 import type { Backend } from '../core/backend.js'
-import { meanOf, range } from '../core/collections.js'
+import { mapNamed, meanOf, range } from '../core/collections.js'
 import { partitionQueries, type Episode } from '../core/episode.js'
 import type { Model, Settings, ValidationRecord } from '../core/model.js'
 import type { Tensor } from '../core/tensor.js'
@@ -58,10 +58,9 @@ export const withBestChoices = (
   fixed: Settings,
 ): Model =>
   (method.training?.choices?.(trained) ?? []).reduce((model, group) => {
-    const allowed = group.filter((choice) =>
-      Object.keys(choice).every((name) => !(name in fixed) || fixed[name] === choice[name]),
-    )
-    const candidates = allowed.map((choice) => withSettings(model, choice))
+    const overruled = group.map((choice) => mapNamed(choice, (value, name) => fixed[name] ?? value))
+    const distinct = new Map(overruled.map((choice) => [JSON.stringify(choice), choice]))
+    const candidates = [...distinct.values()].map((choice) => withSettings(model, choice))
     if (candidates.length < 2) return candidates[0] ?? model
     const merits = candidates.map((candidate) => judge(backend, method, candidate, trial, 'both').merit || 0)
     return candidates[merits.indexOf(Math.max(...merits))]

@@ -56,8 +56,8 @@ const run = async (path: string, options: Options): Promise<void> => {
     const rows = entries.length * allShots.length * episodes * (ways + unknownWays) * queries
     checkLimit('the number of rows for --export-queries', rows, MOST_EXPORTED_QUERIES)
   }
-  const split = options.split === undefined ? undefined : unwrap(await loadSplit(options.split))
   const dataset = await datasetFrom(path)
+  const split = options.split === undefined ? dataset.split : unwrap(await loadSplit(options.split))
   const catalogue = { classes: dataset.classes, labels: dataset.labels }
   const fixed = unwrap(classPool(catalogue, split, part))
   const pool = roles === 'fixed' ? fixed : withFreshOpponents(fixed)
@@ -114,7 +114,7 @@ export const register = (program: Command): void => {
     .command('evaluate')
     .description("measure methods by the paper's protocol, all on the same seeded episodes")
     .argument('<data>', 'a folder of class folders, or a feature file')
-    .option('--split <file>', "a CSV of each class's part and role (default: every class is a test class)")
+    .option('--split <file>', "a CSV of each class's part and role (default: the data's own, or all are test classes)")
     .addOption(new Option('--part <part>', 'the classes to use').choices(['train', 'val', 'test']).default('test'))
     .addOption(
       new Option('--roles <roles>', "keep the split's closed and open roles, or let any class play either")

@@ -92,6 +92,9 @@ const rowOf = ({ name, label }: Row): Row => ({ name, label })
 
 const run = async (path: string, options: Options): Promise<void> => {
   const { out, part, seeds, episodes, set: settings, threads = availableParallelism() } = options
+  const own = ['shots', 'seed'].find((name) => name in settings)
+  if (own)
+    fail('BadSetting', `a study sets ${own} itself: it measures 1 and 5 shots, and counts its seeds with --seeds`)
   const [dataset, split] = [await datasetFrom(path), unwrap(await loadSplit(options.split))]
   const [training, evaluated] = checkData(
     dataset,

@@ -29,19 +29,7 @@ export interface Table extends Section {
 export const EXPERIMENT_NAMES = ['ablation', 'backbones', 'roles', 'sweeps', 'diagnosis'] as const
 export type ExperimentName = (typeof EXPERIMENT_NAMES)[number]
 
-/** These are other scores of a model that another method trains. */
-const TRAINED_AS: Readonly<Record<string, string>> = {
-  'feat-probability': 'feat',
-  snatcher: 'feat',
-  'peeler-probability': 'peeler',
-}
-
-const baseline = (method: string): Line => ({
-  name: method,
-  label: method,
-  method,
-  trained: { method: TRAINED_AS[method] ?? method },
-})
+const baseline = (method: string): Line => ({ name: method, label: method, method, trained: { method } })
 
 const met = (preset: PresetName): Line => ({
   name: `MET ${preset}`,
@@ -73,14 +61,17 @@ export const COMPARISON: readonly Line[] = [
   },
 ]
 
+/** `practical` has the diagnosis instead, since its score need not use Eq. 9 or 14. */
 const ablation = (presets: readonly Line[]): Table => ({
   title: 'Ablation',
   note: "The paper's Table 3. Δ is the row less the one above it. Eq. 9 is SnaTCHer's score; Algorithm 2 adds the EVR.",
   paired: true,
   groups: presets.map((line) => [
+    varied(line, 'untrained, Eq. 9', { epochs: 0 }, { method: 'met-snatcher' }),
     varied(line, 'cross-entropy, Eq. 9', { loss: 'cross-entropy' }, { method: 'met-snatcher' }),
     varied(line, 'evidential loss, Eq. 9', {}, { method: 'met-snatcher' }),
     varied(line, 'evidential loss, Algorithm 2', {}, { method: 'met-algorithm' }),
+    varied(line, 'Algorithm 2, ε validated', { epsilonRule: 'validated' }, { method: 'met-algorithm' }),
   ]),
 })
 
@@ -105,7 +96,7 @@ const byRoles = (lines: readonly Line[]): Table => ({
   ]),
 })
 
-const EPSILONS = [1, 10, 100, 500, 5000, 50_000]
+const EPSILONS = [1, 10, 100, 500, 5000, 50_000, 500_000]
 const LAMBDAS = [0, 0.1, 1, 10]
 
 /** The paper's Figures 9 and 10. Each λ is a training of its own, and a sweep of one value puts it on the curve. */
@@ -154,10 +145,13 @@ export const experimentsOf = (
   const presets = comparison.filter(({ method }) => method === 'met')
   const rivals = comparison.filter(({ method }) => ['protonet-normalised', 'snatcher', 'met'].includes(method))
   const tables = [
-    names.includes('ablation') && ablation(presets),
+    names.includes('ablation') && ablation(presets.filter(({ label }) => label !== REFERENCE)),
     names.includes('backbones') && backbones.length > 1 && byBackbone(rivals, backbones),
     names.includes('roles') && byRoles(rivals),
     names.includes('diagnosis') && diagnosis(),
   ]
-  return { tables: tables.filter((table) => table !== false), swept: names.includes('sweeps') ? sweeps(presets) : [] }
+  return {
+    tables: tables.filter((table) => table !== false).filter(({ groups }) => groups.length > 0),
+    swept: names.includes('sweeps') ? sweeps(presets) : [],
+  }
 }

@@ -117,7 +117,12 @@ const jobsOfLine = (design: Design, line: Line, shots: readonly number[], seed: 
   const { inputs, jobs } = sourceOf(design, recipe)
 
   const own = { shots: Math.max(...shots), seed, pretrainEpochs: 0, ...trained.settings }
-  const settings: Settings = { epochs: profile.epochs, ...design.settings, ...own }
+  const settings: Settings = {
+    epochs: profile.epochs,
+    validationRoles: profile.validationRoles,
+    ...design.settings,
+    ...own,
+  }
   const training = ['--method', trained.method, ...(trained.preset ? ['--preset', trained.preset] : [])]
   const steps = Number(settings.epochs) * Number(settings.episodes ?? EPISODES_PER_EPOCH)
   const model = jobOf(design, 'models', nameOf(trained), { ...inputs, split }, [...training, ...setFlags(settings)], {

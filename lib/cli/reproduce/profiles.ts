@@ -17,6 +17,8 @@ export interface Profile {
   /** Each list gets a model, trained at its largest number of shots and evaluated at all. */
   readonly shots: readonly (readonly number[])[]
   readonly epochs: number
+  /** The same for every method, so that none is tuned under better conditions. */
+  readonly validationRoles: 'fixed' | 'any'
 }
 
 export const PROFILE_NAMES = ['quick', 'paper'] as const
@@ -34,6 +36,7 @@ export const PROFILES: Readonly<Record<ProfileName, Profile>> = {
     joint: false,
     shots: [[1, 5]],
     epochs: 5,
+    validationRoles: 'any',
   },
   paper: {
     backbones: [
@@ -43,5 +46,6 @@ export const PROFILES: Readonly<Record<ProfileName, Profile>> = {
     joint: true,
     shots: [[1], [5]],
     epochs: 200,
+    validationRoles: 'fixed',
   },
 }

@@ -4,7 +4,7 @@ import { attemptAsync, fail, unwrap, type Result } from '../../core/failure.js'
 import { nameOf, type EvaluationRecord } from '../../evaluation/record.js'
 import { hardestOf } from '../../report/hardest.js'
 import type { Thumbnail } from '../../report/page.js'
-import { distinct, outlineOf, runsOf, shotsOf, shownAt, type Curve, type Study } from '../../report/study.js'
+import { distinct, outlineOf, shotsOf, shownAt, type Curve, type Study } from '../../report/study.js'
 import { LIMITS } from '../limits.js'
 import { decodeEvaluation, decodeLog, decodeStudy } from '../study.js'
 import { openDataset } from './dataset.js'
@@ -53,9 +53,24 @@ const fromFolder = async (folder: string): Promise<LoadedStudy> => {
   return { study: { ...outline, results, curves }, pictures, missing: paths.filter((path) => !existsSync(path)) }
 }
 
+/** Results of one name are a study's seeds, and are averaged. Loose files need not be seeds, so each is named by its file. */
+const toldApart = (records: readonly EvaluationRecord[], files: readonly string[]): EvaluationRecord[] => {
+  const all = records.flatMap(({ results }) => results)
+  const shared = all.filter((a) => all.some((b) => a !== b && nameOf(a) === nameOf(b) && a.shots === b.shots))
+  return records.map((record, at) => ({
+    ...record,
+    results: record.results.map((result) =>
+      shared.some(({ label }) => label === result.label)
+        ? { ...result, label: `${result.label} (${files[at]})` }
+        : result,
+    ),
+  }))
+}
+
 const fromFiles = async (paths: readonly string[]): Promise<LoadedStudy> => {
   const isLog = (path: string): boolean => /\.jsonl$/i.test(path)
-  const records = await readRecords(paths.filter((path) => !isLog(path)))
+  const files = distinct(paths.filter((path) => !isLog(path)))
+  const records = toldApart(await readRecords(files), files)
   const curves = await readCurves(
     paths
       .filter(isLog)
@@ -76,16 +91,6 @@ export const loadStudy = (paths: readonly string[]): Promise<Result<LoadedStudy>
       fail(
         'NoResults',
         `${paths.join(', ')}: there are no results yet; make some with \`met evaluate --out FILE\` or \`met reproduce\``,
-      )
-    }
-    const stray = study.results.find(
-      (result) => runsOf(study, nameOf(result), result.shots)[0].episodesSha256 !== result.episodesSha256,
-    )
-    if (stray) {
-      const remedy = 'report them apart, or evaluate them as label=method'
-      fail(
-        'MixedResults',
-        `two ${stray.shots}-shot results are called ${nameOf(stray)} but met different episodes: ${remedy}`,
       )
     }
     return loaded

@@ -9,6 +9,7 @@ import { filled, rowOf } from '../../core/tensor.js'
 import { featTransform, transformSet, type SetTransform } from '../../equations/transform.js'
 import type { HeadParameters, Method, Training, TrainingData } from '../method.js'
 import { checkTransform, initTransform, presetOf, TRANSFORM_KEYS, transformWeights } from '../transform-weights.js'
+import { RELATIVE_TEMPERATURES } from './protonet.js'
 import { byDistance, byProbability, distanceLogits, knownCrossEntropy, spaceOf, type Space } from './scores.js'
 import { temperatureOf, withStatistics } from './statistics.js'
 import { untrained } from './weights.js'
@@ -111,4 +112,5 @@ export const featProbability: Method = {
       const space = featSpace(ops, head, features, episode)
       return byProbability(ops, distanceLogits(ops, space, temperatureOf(head.settings, FEAT_TEMPERATURE)), space)
     },
+  training: { ...training, choices: () => [RELATIVE_TEMPERATURES] },
 }

@@ -2,8 +2,8 @@ import * as E from 'fp-ts/lib/Either.js'
 import { range } from '../../core/collections.js'
 import { numberSetting } from '../../core/model.js'
 import { filled } from '../../core/tensor.js'
-import type { Method } from '../method.js'
-import { alternatives, fitting } from './protonet.js'
+import { alternatives, type Method } from '../method.js'
+import { fitting } from './protonet.js'
 import { argmax, cosines, negate, sigmoid, unit } from './scores.js'
 
 /** OSLO (Boudiaf et al. 2023): moves the class means towards the queries that look like inliers. */

@@ -1,13 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { Settings } from '../../core/model.js'
-import type { Method, Training } from '../method.js'
+import { alternatives, type Method, type Training } from '../method.js'
 import { byDistance, byProbability, distanceLogits, knownCrossEntropy, spaceOf } from './scores.js'
 import { centred, temperatureOf, withStatistics } from './statistics.js'
 import { checkMean } from './weights.js'
-
-/** One group of `Training.choices`: the values to try for a setting. */
-export const alternatives = (name: string, values: readonly Settings[string][]): Settings[] =>
-  values.map((value) => ({ [name]: value }))
 
 export const RELATIVE_TEMPERATURES = alternatives('relativeTemperature', [0.003, 0.03, 0.1, 0.3, 1, 3, 30])
 

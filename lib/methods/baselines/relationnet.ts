@@ -47,12 +47,20 @@ const pairSums = <T>({ add, expand, reshape, shape }: Ops<T>, queries: T, classe
   return reshape(add(expand(queries, 1), classes), [Q * N, ...rest])
 }
 
-const mapLogits = <T>(ops: Ops<T>, weights: Named<T>, norm: W.Norm<T>, maps: T, episode: Episode): T => {
+const mapLogits = <T>(
+  ops: Ops<T>,
+  { weights, settings }: HeadParameters<T>,
+  norm: W.Norm<T>,
+  maps: T,
+  episode: Episode,
+): T => {
   const window = { stride: 1, padding: paddingFor(ops.shape(maps)[1]) }
   const convolved = (x: T, name: string): T => ops.convolve(x, weights[`relationnet.${name}`], window)
   const finish = (x: T, name: string): T => norm(`relationnet.${name}`, x, { slope: 0, pool: ops.shape(x)[1] > 1 })
   const { queries, prototypes } = spaceOf(ops, maps, episode)
-  const pairs = pairSums(ops, convolved(queries, 'query_filters'), convolved(prototypes, 'class_filters'))
+  // The published sum of a class's maps. At other shots than it was trained with, the sum is kept to that scale.
+  const sums = ops.mul(prototypes, numberSetting(settings, 'summedMaps', 1))
+  const pairs = pairSums(ops, convolved(queries, 'query_filters'), convolved(sums, 'class_filters'))
   const last = finish(convolved(finish(pairs, 'norm1'), 'filters'), 'norm2')
   const [count, ...rest] = ops.shape(last)
   const hidden = W.dense(ops, weights, 'relationnet.fc1', ops.reshape(last, [count, sizeOf(rest)]))
@@ -83,7 +91,7 @@ const relations = <T>(
   return (episode) => {
     const logits =
       rows === undefined
-        ? mapLogits(ops, head.weights, norm, W.mapsOf(table), episode)
+        ? mapLogits(ops, head, norm, W.mapsOf(table), episode)
         : featureLogits(ops, head.weights, rows, episode)
     return ops.reshape(logits, [episode.queries.length, episode.ways])
   }
@@ -116,7 +124,8 @@ export const relationnet: Method = {
       const d = data.features.shape[1]
       if (data.mapShape === undefined) return W.withWeights(key, withStatistics(model, data), featureLayout(d))
       const [mapSide] = data.mapShape
-      return W.withWeights(key, { ...model, settings: { ...model.settings, mapSide } }, mapLayout(mapSide, d))
+      const settings = { ...model.settings, mapSide, summedMaps: numberSetting(model.settings, 'shots', 5) }
+      return W.withWeights(key, { ...model, settings }, mapLayout(mapSide, d))
     },
     loss: (ops, head, table, episode) =>
       W.withBatchNorm(ops, head.weights, (norm) => {

@@ -1,10 +1,10 @@
-import { metVariant } from '../met.js'
+import { metVariant, SET_SCORE_ALONE } from '../met.js'
 import type { Method } from '../method.js'
 import { hasTransform } from '../transform-weights.js'
 import { feat } from './feat.js'
 import { untrained } from './weights.js'
 
-const bySetDistance = metVariant('snatcher', { score: 'snatcher' })
+const bySetDistance = metVariant('snatcher', { score: 'snatcher', ...SET_SCORE_ALONE })
 
 /** SnaTCHer-F (Jeong, Choi and Kim 2021): Eq. (9) on a FEAT model. It also runs on a head that MET trained. */
 export const snatcher: Method = {

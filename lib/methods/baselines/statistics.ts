@@ -1,14 +1,10 @@
 import { range } from '../../core/collections.js'
 import { FEATURE_MEAN, numberSetting, type Model, type Settings } from '../../core/model.js'
 import type { Ops } from '../../core/ops.js'
-import { rowOf, tensor, type Tensor } from '../../core/tensor.js'
+import { rowOf } from '../../core/tensor.js'
 import { itemsByClass } from '../../data/catalogue.js'
-import { classMeans } from '../../data/opponents.js'
+import { meanFeature } from '../../data/means.js'
 import type { HeadParameters, TrainingData } from '../method.js'
-
-/** The mean row, [d]. */
-export const meanFeature = (features: Tensor): Tensor =>
-  tensor([features.shape[1]], Float32Array.from(classMeans(features, [range(features.shape[0])]).data))
 
 const squaredDistance = (a: ArrayLike<number>, b: ArrayLike<number>): number => {
   let total = 0

@@ -4,7 +4,7 @@ import { crossEntropy, dropout, linear } from '../../core/layers.js'
 import type { Ops } from '../../core/ops.js'
 import { split, type Key } from '../../core/random.js'
 import { oneHot, tensor } from '../../core/tensor.js'
-import { classMeans } from '../../data/opponents.js'
+import { classMeans } from '../../data/means.js'
 import type { HeadParameters, Method } from '../method.js'
 import { argmax, cosines, softplus, spaceOf, type Space } from './scores.js'
 import { deviationOf, membersOf, withStatistics } from './statistics.js'
@@ -16,7 +16,10 @@ const BLOCKS = ['tane.calibrator', 'tane.generator']
 const layoutOf = (d: number, hasMemory: boolean): Layout => ({
   ...Object.fromEntries(
     BLOCKS.flatMap((block) =>
-      [...(hasMemory ? ['query', 'key'] : []), 'value', 'out'].map((part) => [`${block}.${part}`, { shape: [d, d] }]),
+      [...(hasMemory ? ['query', 'key'] : []), 'value', 'out'].map((part) => [
+        `${block}.${part}`,
+        part === 'out' ? { shape: [d, d], gain: 0.01 } : { shape: [d, d] },
+      ]),
     ),
   ),
   'tane.scale': { shape: [1], value: 10 },
