@@ -22,11 +22,10 @@ export interface EnrolOptions<I = Input> extends Partial<Runtime<I>>, Watch {
   readonly keep?: number
 }
 
-export const runtimeOf = <I>({ backend = wasm, engine, backbone }: Partial<Runtime<I>>): Runtime<I> => ({
-  backend,
-  engine,
-  backbone,
-})
+export const runtimeOf = <I>({ backend = wasm, engine, backbone }: Partial<Runtime<I>>): Runtime<I> =>
+  typeof backend?.run === 'function'
+    ? { backend, engine, backbone }
+    : fail('BadBackend', 'backend is not a backend: pass the object, such as the export wasm', { field: 'backend' })
 
 const checkKeep = (keep: number): number =>
   typeof keep === 'number' && keep > 0 && keep < 1
@@ -141,10 +140,12 @@ export const calibrate = <I>(
     const groups = known === undefined ? before : withRows([], knownItems, rows)
     const heldOut =
       groups.length > 0 || measured ? { known: groups, ...(measured && { unknown: measured }) } : undefined
-    return fit({ ...classifier, keep, heldOut }, stage(watch, EMBEDDING_PERCENT, 100))
+    const { source, value } = classifier.threshold
+    const staysManual = source === 'manual' && unknown !== undefined && known === undefined && keep === classifier.keep
+    return fit({ ...classifier, keep, heldOut }, stage(watch, EMBEDDING_PERCENT, 100), staysManual ? value : undefined)
   })
 
-/** A classifier with a threshold of your own choosing, which lasts until its examples or calibration change. */
+/** A classifier with a threshold of your own choosing, which lasts until its known examples or `keep` change. */
 export const withThreshold = <I>(classifier: Classifier<I>, value: number): Outcome<Classifier<I>> =>
   Number.isFinite(value)
     ? E.right({

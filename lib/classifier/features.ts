@@ -68,6 +68,7 @@ export const featuresOf = async <I>(
   watch: Watch,
 ): Promise<Float32Array[]> => {
   const { model, runtime } = enrolment
+  if (runtime === undefined) throw new TypeError('expected a classifier: pass unwrap(await enrol(…))')
   const rows = new Array<Float32Array>(items.length)
   let width = widthOf(enrolment)
   const accept = (at: number, vector: unknown, field: string): void => {

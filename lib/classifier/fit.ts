@@ -76,7 +76,7 @@ const NOTHING_FITTED: Fit = {
   warnings: [],
 }
 
-const fitClasses = async (enrolment: Enrolment<never>, watch: Watch): Promise<Fit> => {
+const fitClasses = async (enrolment: Enrolment<never>, watch: Watch, manual?: number): Promise<Fit> => {
   const { examples, heldOut, keep } = enrolment
   const P = await prototypesOf(enrolment, stage(watch, 0, 20))
   const folds = foldsOf(enrolment, standInLimit(enrolment))
@@ -117,7 +117,8 @@ const fitClasses = async (enrolment: Enrolment<never>, watch: Watch): Promise<Fi
       : { source: 'spacing', value: quantile(scoresOf(reached), 0.5), known, reached }
   }
 
-  const { source, value, known, reached } = await basis()
+  const { known, reached, ...fitted } = await basis()
+  const { source, value } = manual === undefined ? fitted : { source: 'manual' as const, value: manual }
   const reach = largest(reached.map(({ distance }) => distance))
   const farLimit = FAR_FACTOR * reach
   const accepted = (measures: readonly Measure[]): number =>
@@ -137,14 +138,15 @@ const fitClasses = async (enrolment: Enrolment<never>, watch: Watch): Promise<Fi
   return { threshold, ...(evr !== undefined && { evr }), ratio, reach, farLimit, warnings }
 }
 
-/** The classifier of an enrolment. It depends on the enrolment alone, not on the calls that led to it. */
+/** The classifier of an enrolment. It depends on that and on any `manual` threshold, not on the calls that led to it. */
 export const fit = async <I>(
   { model, keep, examples, heldOut, runtime }: Enrolment<I>,
   watch: Watch,
+  manual?: number,
 ): Promise<Classifier<I>> => {
   stopIfAborted(watch)
   const enrolment = { model, keep, examples, ...(heldOut && { heldOut }), runtime }
-  const fitted = examples.length === 0 ? NOTHING_FITTED : await fitClasses(enrolment, watch)
+  const fitted = examples.length === 0 ? NOTHING_FITTED : await fitClasses(enrolment, watch, manual)
   watch.onProgress?.(100, 100)
   return { ...enrolment, ...fitted, classes: examples.map(({ label }) => label) }
 }

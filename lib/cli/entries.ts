@@ -47,7 +47,10 @@ export interface EntryOptions extends ModelOptions {
 }
 
 /** A mistyped setting would otherwise change nothing, and say nothing. */
-const checkSettings = (models: readonly Model[], { set, sweep }: EntryOptions): void => {
+const checkSettings = (models: readonly Model[], { method = [{ method: 'met' }], set, sweep }: EntryOptions): void => {
+  const isIdle =
+    method.some((request) => request.method === 'met') &&
+    models.every(({ settings }) => (set.setWeight ?? settings.setWeight) === 0)
   const given = [...Object.entries(set), ...(sweep?.values.map((value) => [sweep.name, value] as const) ?? [])]
   for (const [name, value] of given) unwrap(checkMethodSettings({ [name]: value }))
   for (const name of new Set(given.map(([name]) => name))) {
@@ -55,6 +58,8 @@ const checkSettings = (models: readonly Model[], { set, sweep }: EntryOptions): 
     if (Object.hasOwn(FITTING_SETTINGS, name)) warn(`${name} is read only by \`met train\`, and changes nothing here`)
     else if (!known.some((settings) => Object.hasOwn(settings, name)))
       warn(`${name} is not a setting of the model, nor one of ${Object.keys(TEST_SETTINGS).join(', ')}`)
+    else if (name === 'epsilon' && isIdle)
+      warn("epsilon changes nothing in met's score while setWeight is 0: set that too, or use --method met-algorithm")
   }
 }
 

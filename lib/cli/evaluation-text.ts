@@ -27,9 +27,11 @@ export const describeEvaluation = (record: EvaluationRecord): string => {
     ...(transductive ? [`${label} is transductive: a query's score depends on the other queries.`] : []),
     ...(adaptation ? [`${label} is adapted: ${adaptation}.`] : []),
   ])
-  const sources = [data, split, ...results.map(({ model }) => model)].flatMap((source) =>
-    source ? [`${source.path}: sha256 ${source.sha256.slice(0, 12)}`] : [],
-  )
+  const sources = [
+    { ...data, path: `${data.path}, the items drawn` },
+    split,
+    ...results.map(({ model }) => model),
+  ].flatMap((source) => (source ? [`${source.path}: sha256 ${source.sha256.slice(0, 12)}`] : []))
   return [
     formatTable(
       header.filter(used),

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { readFileSync } from 'node:fs'
 import { Command, CommanderError } from 'commander'
 import { MetError } from '../core/failure.js'
 import { enableRelaxedSimd } from '../io/node/relaxed-simd.js'
@@ -7,8 +8,20 @@ const BAD_INPUT = 2
 
 enableRelaxedSimd()
 
+// `console.log` hides a failed write. A closed pipe is no fault: the reader has all that it wants.
+process.stdout.on('error', ({ code, message }: NodeJS.ErrnoException) => {
+  if (code === 'EPIPE') return
+  console.error(`met: cannot write the results (${message})`)
+  process.exit(BAD_INPUT)
+})
+
+const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
+  version: string
+}
+
 const program = new Command('met')
   .description('Few-shot classification that can say "unknown", by the Meta Evidential Transformer.')
+  .version(version)
   .exitOverride()
 
 /** Each module adds its command. Only the one that was asked for is loaded, so start-up stays short. */

@@ -3,9 +3,10 @@ import { join } from 'node:path'
 import * as E from 'fp-ts/lib/Either.js'
 import { fail, unwrap } from '../core/failure.js'
 import { causeOf } from '../io/messages.js'
-import { checkWritable, writeAtomically } from '../io/node/files.js'
-import { loadStudy, loadThumbnails } from '../io/node/study.js'
+import { writeAtomically } from '../io/node/files.js'
+import { loadStudy, loadThumbnails, STUDY_FILE } from '../io/node/study.js'
 import { markdownOf } from '../report/tables.js'
+import { checkOutputs } from './outputs.js'
 import { warn } from './terminal.js'
 
 export interface ReportOptions {
@@ -23,7 +24,7 @@ export const makeFolder = (path: string): Promise<unknown> =>
 /** Writes the outputs that `options` name, and returns the tables as Markdown. */
 export const writeReport = async (paths: readonly string[], options: ReportOptions): Promise<string> => {
   const { out, markdown, svg } = options
-  for (const file of [out, markdown]) if (file !== undefined) unwrap(await checkWritable(file))
+  await checkOutputs([out, markdown], [...paths, ...paths.map((path) => join(path, STUDY_FILE))])
   const { study, missing, pictures: recorded } = unwrap(await loadStudy(paths))
   if (missing.length > 0)
     warn(`${missing.length} evaluations have not been run, such as ${missing[0]}: their cells are blank`)

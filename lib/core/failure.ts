@@ -29,6 +29,7 @@ export class MetError extends Error {
 
 /** The value of a result; throws a `MetError` if there is none. */
 export const unwrap = <A>(result: Result<A>): A => {
+  if (result instanceof Promise) throw new TypeError('expected a result, not a promise of one: write unwrap(await …)')
   if (result._tag === 'Left') throw new MetError(result.left)
   return result.right
 }

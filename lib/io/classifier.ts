@@ -112,7 +112,7 @@ const groupsOf = (tensors: Named<Tensor>, name: string, classes: Tally): Group[]
  * @param runtime - Code is not saved, so give your own `backbone` again if the classifier had one.
  */
 export const classifierFromBytes = <I = Input>(
-  bytes: Uint8Array,
+  bytes: Uint8Array | ArrayBuffer,
   runtime: Partial<Runtime<I>> = {},
 ): Outcome<Classifier<I>> =>
   attempt(() => {

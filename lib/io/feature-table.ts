@@ -10,7 +10,7 @@ const LABEL = ['label', 'labels', 'class']
 
 /** Columns that number, name or annotate the rows, as pandas, R and people write them. They are never features. */
 const BOOKKEEPING =
-  /^(|unnamed: \d+(\.\d+)?|index|idx|id|name|file|filename|path|image|input|text|split|notes?|remarks?|comments?)$/
+  /^(|unnamed: \d+(\.\d+)?|level_\d+|index|idx|(.+[_ .-])?id|name|file|filename|path|image|input|text|split|notes?|remarks?|comments?)$/
 
 const isData = ({ cells }: Row): boolean => cells.every((cell) => isDecimal(cell) || /^[+-]?(nan|inf)/i.test(cell))
 
@@ -56,6 +56,35 @@ const isTotal = (label: string, rows: readonly Float64Array[]): boolean =>
     return Math.abs(total - above) <= 0.01 * Math.max(Math.abs(total), 1)
   })
 
+/** Names that may as well be a feature's. */
+const DOUBTFUL = /^(level_\d+|.+id|image|input|text)$/
+
+/** Fewer rows than this may count up by chance. */
+const COUNTER_ROWS = 8
+
+/** Where a column may have been taken for what it is not. */
+const doubtsOf = (
+  { head }: Table,
+  header: Row,
+  columns: readonly number[],
+  rows: readonly Float64Array[],
+): string[] => {
+  const first = head.find(({ line }) => line > header.line)?.cells ?? []
+  const skipped = header.cells.filter(
+    (name, column) => DOUBTFUL.test(columnName(name)) && !columns.includes(column) && isDecimal(first[column] ?? ''),
+  )
+  const counters = columns.filter(
+    (_, at) => rows.length >= COUNTER_ROWS && rows.every((row, n) => row[at] === rows[0][at] + n),
+  )
+  return [
+    ...skipped.map((name) => `the column ${quoted(name)} is not read as a feature: rename it if it is one`),
+    ...counters.map(
+      (column) =>
+        `the column ${quoted(header.cells[column])} counts the rows, yet is read as a feature: call it index if it is not one`,
+    ),
+  ]
+}
+
 /** The rows of a CSV or TSV file with a `label` column and a column for each feature. */
 export const decodeFeatureTable = (bytes: Uint8Array, { labelled }: FeatureOptions): Result<FeatureRows> =>
   attempt(() => {
@@ -97,5 +126,6 @@ export const decodeFeatureTable = (bytes: Uint8Array, { labelled }: FeatureOptio
       features: tensor([rows.length, columns.length], data),
       labels: labelled ? labels : undefined,
       columns: names,
+      warnings: doubtsOf(table, header, columns, rows),
     }
   })

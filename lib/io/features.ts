@@ -12,6 +12,7 @@ export interface FeatureRows {
   readonly features: Tensor
   readonly labels?: readonly string[]
   readonly columns?: readonly string[]
+  readonly warnings?: readonly string[]
 }
 
 /** Queries need no labels, and any that their file has are not read. */

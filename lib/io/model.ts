@@ -98,7 +98,7 @@ export const modelToFile = (model: Model): TensorFile => {
   return file
 }
 
-export const modelFromBytes = (bytes: Uint8Array): Result<Model> =>
+export const modelFromBytes = (bytes: Uint8Array | ArrayBuffer): Result<Model> =>
   pipe(decodeSafetensors(bytes), E.chain(modelFromFile))
 
 /** A model as a safetensors file. `half` nearly halves it, by rounding filters and matrices to 11 significant bits. */

@@ -46,8 +46,9 @@ const checkCoverage = (entries: readonly Entry[], length: number): void => {
 }
 
 /** Reads a safetensors file. F64 and integers of 32 bits or more become float64, and other types float32. */
-export const decodeSafetensors = (bytes: Uint8Array): Result<TensorFile> =>
+export const decodeSafetensors = (file: Uint8Array | ArrayBuffer): Result<TensorFile> =>
   attempt(() => {
+    const bytes = file instanceof ArrayBuffer ? new Uint8Array(file) : file
     if (!isSafetensors(bytes)) fail(BAD, bytes.length === 0 ? 'the file is empty' : 'it is not a safetensors file')
     const headerBytes = Number(viewOf(bytes).getBigUint64(0, true))
     checkLimit('the size of the header', headerBytes, LIMITS.headerBytes)

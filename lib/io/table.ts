@@ -64,6 +64,10 @@ const headOf = (text: string, delimiter: string): Row[] => {
 export const headerAmong = (rows: readonly Row[], keys: readonly string[]): Row | undefined =>
   rows.find(({ cells }) => cells.length > 1 && cells.some((cell) => keys.includes(columnName(cell))))
 
+/** What NumPy's `savetxt` writes unless told otherwise. Its exponents tell it from numbers with spaced thousands. */
+const spacedNumbers = (text: string): Omit<Table, 'each'> | undefined =>
+  /^-?\d\.\d+e[+-]\d+ /.test(text) ? { delimiter: ' ', head: headOf(text, ' ') } : undefined
+
 /** Opens a CSV or TSV file, with the delimiter that shows a header naming one of `keys`, or else splits most rows. */
 export const openTable = (bytes: Uint8Array, keys: readonly string[]): Table => {
   const text = textOf(bytes)
@@ -73,6 +77,7 @@ export const openTable = (bytes: Uint8Array, keys: readonly string[]): Table => 
   const { delimiter, head } =
     readings.find((reading) => headerAmong(reading.head, keys)) ??
     readings.find((reading) => splitsMost(reading.head)) ??
+    spacedNumbers(text) ??
     readings[readings.length - 1]
   if (head.length === 0) fail(BAD_TABLE, 'the file is empty')
   const each: Table['each'] = (visit) =>

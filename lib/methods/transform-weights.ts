@@ -55,7 +55,10 @@ export const checkTransform = (model: Model, width: number): Result<Model> => {
   const { weights } = model
   const preset = presetOf(model)
   if (preset === undefined) {
-    return refuse('MissingWeights', 'the model has no trained head: make one with `met train DATA --out FILE`')
+    return refuse(
+      'MissingWeights',
+      'there is no trained head: give a model that has one, or make one with `met train DATA --out FILE`',
+    )
   }
   const expected = weights[TRANSFORM_KEYS.query].shape[0]
   if (expected !== width) {

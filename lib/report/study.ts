@@ -112,7 +112,7 @@ export const outlineOf = (records: readonly EvaluationRecord[]): Outline => {
   const labels = distinct((unswept.length > 0 ? unswept : results).map(nameOf))
   const facts = records.map(
     ({ data, split, episodes, part, ways, unknownWays, queries, seed }) =>
-      `${data.path} (sha256 ${data.sha256.slice(0, 12)})${split ? `, split ${split.path}` : ''}: ${episodes} episodes of ` +
+      `${data.path} (sha256 of the items drawn ${data.sha256.slice(0, 12)})${split ? `, split ${split.path}` : ''}: ${episodes} episodes of ` +
       `the ${part} classes, seed ${seed}; ${ways} known and ${unknownWays} unknown classes, ${queries} queries each.`,
   )
   return {

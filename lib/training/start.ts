@@ -30,7 +30,7 @@ const usualPreprocessing = ({ backbone }: TrainingSettings): Preprocessing => ({
   std: [0.229, 0.224, 0.225],
 })
 
-export const isMet = (method?: Method): boolean => /^met($|-)/.test(method?.name ?? '')
+export const isMet = (method?: Pick<Method, 'name'>): boolean => /^met($|-)/.test(method?.name ?? '')
 
 export const presetFor = ({ method, preset, init }: Recipe): PresetName | undefined =>
   isMet(method) ? (preset ?? init?.preset ?? 'practical') : undefined

@@ -196,6 +196,9 @@ test('RelationNet on maps, padded only when they are small', () => {
     'relationnet.fc2.weight': [-1],
   })
   predicts('relationnet', model, task, [0, 1], [2, 1])
+  // prettier-ignore
+  const parts = taskOf([[[1, 0, 3, 0], [0, 2, 0, 4]], [[2, 3, 1, 0], [2, 0, 1, 1]]], [[2, 2, 5, 4], [5, 3, 2, 1]], { side: 2 })
+  predicts('relationnet', { ...model, settings: { ...model.settings, summedMaps: 2 } }, parts, [0, 1], [2, 1])
   const { adaptation } = unwrap(methodNamed('relationnet'))
   assert.match(adaptation(model), 'padded')
   const published = modelOf('relationnet', taskOf([[range(19 * 19)]], [range(19 * 19)], { side: 19 }))

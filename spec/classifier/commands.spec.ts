@@ -2,6 +2,7 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync,
 import { basename, join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
+import { modelToBytes, tensor } from '../../lib/index.js'
 import { writeSamples } from '../../examples/glyphs/samples.js'
 import { range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/index.js'
@@ -48,6 +49,12 @@ test('features enrol with no model, and the fallback threshold is stated', () =>
 test('columns are matched by name if the names are the same, and otherwise by position', () => {
   const labelOf = (text) => resultsOf(at('toy.met'), written('turned.csv', text))[0].label
   assert.equal(['Y,X\n0.05,0.95\n', 'a,b\n0.95,0.05\n', '0.95,0.05\n'].map(labelOf), ['cat', 'cat', 'cat'])
+})
+
+test("with a model, a classifier keeps the names of its own table's columns", () => {
+  const model = { weights: { feature_mean: tensor([2], [0, 0]) }, settings: { columns: 'a\0b' } }
+  succeeded('enrol', toy, '--model', written('named.safetensors', modelToBytes(model)), '--out', at('named.met'))
+  assert.is(resultsOf(at('named.met'), written('turned.csv', 'y,x\n0.05,0.95\n'))[0].label, 'cat')
 })
 
 test('the table tells a class called unknown from a rejection, and --threshold overrides', () => {
@@ -127,6 +134,7 @@ test('bad input gets one message with the file and the cause, exit 2, and leaves
       ['classify', at('toy.met'), written('wide.csv', 'x,y,z\n1,2,3\n')],
       /wide\.csv\[0\] has 3 numbers, but 2 are needed/,
     ],
+    [['classify', at('toy.met'), written('moved.csv', 'y,x_cm\n0,1\n')], /moved\.csv: the column "y" has moved/],
     [['classify', at('toy.met'), at('queries', 'star.png')], /star\.png is a picture/],
     [
       ['classify', written('cut.met', readFileSync(at('toy.met')).subarray(0, -4)), toyQueries],

@@ -64,8 +64,18 @@ test('misshapen arguments are refused as values, not thrown', async () => {
   assertRefused(await classifyMany(pets, Float32Array.of(1, 0)), { _tag: 'BadBatch' })
   for (const keep of [0, 1, 95, NaN, '0.9']) assertRefused(await enrol(TOY, { keep }), { _tag: 'BadKeep' })
   assertRefused(await enrol(TOY, { model: 'characters' }), { _tag: 'BadModel' })
+  assertRefused(await enrol(TOY, { backend: 'wasm' }), { _tag: 'BadBackend' })
   assertRefused(await removeClass(pets, 'emu'), { _tag: 'NoSuchClass' }, /"emu"/)
   assert.equal(unwrap(await classifyMany(pets, [])), [])
+})
+
+test('a forgotten await or unwrap is named', async () => {
+  assert.throws(() => unwrap(enrol(TOY)), /unwrap\(await/)
+  assert.match(await classify(await enrol(TOY), [1, 0]).catch(({ message }) => message), /expected a classifier/)
+})
+
+test('a file is read from an ArrayBuffer, as fetch gives it', () => {
+  assert.equal(unwrap(met.classifierFromBytes(met.classifierToBytes(pets).slice().buffer)).classes, ['cat', 'dog'])
 })
 
 test('unwrap throws a MetError that holds the failure', async () => {

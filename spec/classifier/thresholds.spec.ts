@@ -205,4 +205,13 @@ test('a threshold set by hand decides, and carries no promise', async () => {
   assertRefused(withThreshold(pets, NaN), { _tag: 'BadThreshold' })
 })
 
+test('unknown examples measure a threshold set by hand, and known ones replace it', async () => {
+  const manual = unwrap(withThreshold(unwrap(await onLine({ known: HELD_OUT })), 10.5))
+  const { value, source, knownKept, unknownAccepted } = unwrap(
+    await calibrate(manual, { unknown: points([10, 11, 12, 13]) }),
+  ).threshold
+  assert.equal([value, source, knownKept, unknownAccepted], [10.5, 'manual', 0.1, 0.25])
+  assert.is(unwrap(await calibrate(manual, { known: HELD_OUT })).threshold.source, 'held-out')
+})
+
 test.run()

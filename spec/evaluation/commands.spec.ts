@@ -6,6 +6,8 @@ import Papa from 'papaparse'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { meanOf, range } from '../../lib/core/collections.js'
+import { workersFor } from '../../lib/io/node/evaluate.js'
+import { methods } from '../../lib/methods/registry.js'
 import { overSeeds } from '../../lib/report/study.js'
 import { assertClose } from '../support/close.js'
 import { clusters, featuresCsv, splitCsv } from '../support/clusters.js'
@@ -33,9 +35,9 @@ const succeed = (...args) => {
 const evaluated = (...flags) =>
   succeed('evaluate', ...DATA, '--method', 'protonet,knn', '--episodes', 30, '--json', ...flags).stdout
 
-test('an evaluation is the same each time and on any threads, and says what it rests on', () => {
-  const text = evaluated('--threads', 1)
-  assert.is(evaluated('--threads', 2), text)
+test('an evaluation is the same each time, and says what it rests on', () => {
+  const text = evaluated()
+  assert.is(evaluated(), text)
   const { seed, positive, data: source, results } = JSON.parse(text)
   assert.equal([seed, positive, source.sha256.length], [0, 'unknown', 64])
   assert.equal(
@@ -43,6 +45,44 @@ test('an evaluation is the same each time and on any threads, and says what it r
     ['protonet 1', 'knn 1', 'protonet 5', 'knn 5'],
   )
   assert.not.equal(JSON.parse(evaluated('--seed', 1)).results[0].auroc, results[0].auroc)
+})
+
+test('workers give the figures of one thread', () => {
+  const wide = clusters({ classes: 10, items: 20, width: 1024, spread: 4 })
+  const trial = { episodes: 300, protocol: { ways: 5, unknownWays: 5, queries: 15 } }
+  assert.is(workersFor([{ method: methods[0], table: { features: wide.features } }], [trial], 2), 2)
+  writeFileSync(at('wide.csv'), featuresCsv(wide))
+  const [one, two] = [1, 2].map(
+    (threads) =>
+      succeed('evaluate', at('wide.csv'), '--shots', 1, '--episodes', 300, '--json', '--threads', threads).stdout,
+  )
+  assert.is(two, one)
+})
+
+test("a data set's own split is used, and --part needs a split", async () => {
+  const png = readFileSync(join(await pictureFolder(1, 1), 'class 00/0.png'))
+  const files = ['train', 'val', 'test'].flatMap((part) => {
+    const items = range(6).map((item) => [`${part}${item}.png`, `${part}${item % 3}`])
+    return [[`${part}.csv`, ['filename,label', ...items].join('\n')], ...items.map(([name]) => [`images/${name}`, png])]
+  })
+  const protocol = ['--ways', 2, '--unknown-ways', 1, '--shots', 1, '--queries', 1, '--episodes', 20]
+  succeed(
+    'evaluate',
+    folderOf(Object.fromEntries(files)),
+    '--model',
+    'characters',
+    ...protocol,
+    '--export-classes',
+    at('own.csv'),
+  )
+  assert.equal(new Set(rowsOf('own.csv').map((row) => row.class)), new Set(['test0', 'test1', 'test2']))
+  assert.match(met('evaluate', DATA[0], '--part', 'val').stderr, /--part val needs --split/)
+})
+
+test('evaluations of one name are reported apart, by their files', () => {
+  const files = [1, 3].map((k) => (evaluated('--set', `neighbours=${k}`, '--out', at(`${k}.json`)), at(`${k}.json`)))
+  const { stdout } = succeed('report', ...files)
+  for (const k of [1, 3]) assert.match(stdout, new RegExp(`\\| knn \\S*${k}\\.json`))
 })
 
 test('the figures can be counted again from the exported queries', () => {
@@ -84,7 +124,8 @@ test('a method that lacks its trained parts is refused with what to run', () => 
 test("seeds widen an interval by Student's t", () => {
   // The seeds' means are 1, 2 and 3, whose standard error is 1 / √3. The episodes do not differ.
   const { mean, interval } = overSeeds([1, 2, 3].map((value) => [value, value]))
-  assertClose([mean, interval], [2, 4.303 / Math.sqrt(3)], 1e-9)
+  // With 2 degrees of freedom, the central share p lies within p · √(2 / (1 − p²)).
+  assertClose([mean, interval], [2, (0.95 * Math.sqrt(2 / (1 - 0.95 ** 2))) / Math.sqrt(3)], 1e-9)
 })
 
 const SMALL = [
@@ -122,7 +163,7 @@ test('met reproduce fills every cell, and a second run repeats no job', () => {
   const before = times()
   assert.match(succeed(...study('study')).stderr, /^0 of \d+ jobs/)
   assert.equal(times(), before)
-  assert.match(succeed(...study('study', '--episodes', 11, '--estimate')).stdout, /^10 of 17 jobs/)
+  assert.match(succeed(...study('study', '--episodes', 11, '--estimate')).stdout, /^12 of 21 jobs/)
 })
 
 test("the report holds every figure, fetches nothing, and keeps a class's name as text", () => {

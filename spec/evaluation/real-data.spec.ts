@@ -82,7 +82,7 @@ for (const { name } of methods.filter(
 }
 
 for (const [model, data, floors] of [
-  ['characters', 'omniglot', [97, 99]],
+  ['characters', 'omniglot', [98.3, 99.3]],
   ['photos', 'cifar100', [71, 80]],
 ]) {
   withRealData(test)(`${model} reaches ${floors.join(' / ')} on the test classes`, () =>

@@ -1,6 +1,7 @@
 import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { crc32 } from 'node:zlib'
+import sharp from 'sharp'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
@@ -43,13 +44,15 @@ for (const name of [
   })
 }
 
-test('an empty, foreign, cut or enormous picture is refused', async () => {
+test('an empty, foreign, cut, floating-point or enormous picture is refused', async () => {
   const enormous = Buffer.from(PNG)
   for (const at of [16, 20]) enormous.writeUInt32BE(20_000, at)
   enormous.writeUInt32BE(crc32(enormous.subarray(12, 29)), 29)
   assertRefused(await decodePicture(new Uint8Array()), {}, /empty/)
   assertRefused(await decodePicture(bytesOf('<html>Not found</html>')), {}, /not a PNG/)
   assertRefused(await decodePicture(PNG.subarray(0, 50)), {}, /cannot be decoded/)
+  const floats = await sharp(PNG).toColourspace('scrgb').tiff({ compression: 'none' }).toBuffer()
+  assertRefused(await decodePicture(floats), {}, /floating-point/)
   assertRefused(await decodePicture(enormous), { _tag: 'TooLarge' })
 })
 

@@ -30,6 +30,7 @@ const SAVED_AS = {
   'a padded, capital Label, last': 'x, y, Label \n1.5, -2, café\n0.25, 1e3, dog',
   'a pandas index': ',label,x,y\n0,café,1.5,-2\n1,dog,0.25,1000\n',
   'an index that was read and saved again': 'Unnamed: 0,label,x,y\n0,café,1.5,-2\n1,dog,0.25,1000\n',
+  'a column of ids': 'image_id,level_0,label,x,y\n17,0,café,1.5,-2\n18,1,dog,0.25,1000\n',
   'quoted cells and a typeset minus': '"label","x","y"\n"café","1.5","\u22122"\n"dog","0.25","1000"\n',
   'two files joined': 'label,x,y\ncafé,1.5,-2\nlabel,x,y\ndog,0.25,1000\n',
 }
@@ -43,9 +44,22 @@ test("pandas' own output is read", () => {
 })
 
 test('queries need neither labels nor a header', () => {
-  for (const file of ['1.5,-2\n0.25,1000\n', 'x,y\n1.5,-2\n0.25,1000\n', CLEAN]) {
+  for (const file of [
+    '1.5,-2\n0.25,1000\n',
+    'x,y\n1.5,-2\n0.25,1000\n',
+    CLEAN,
+    '1.5e+00 -2.0e+00\n2.5e-01 1.0e+03\n',
+  ]) {
     assert.equal(toRows(unwrap(read(file, false)).features), EXPECTED.rows)
   }
+})
+
+test('a column that may or may not be a feature is warned of', () => {
+  const rows = [1, 2, 3, 4, 5, 6, 7, 8].map((n) => `${n},cat,${n % 3}`).join('\n')
+  const warningsOf = (first) => unwrap(read(`${first},label,x\n${rows}`)).warnings.join()
+  assert.match(warningsOf('sample'), /"sample" counts the rows, yet is read as a feature/)
+  assert.match(warningsOf('sample_id'), /"sample_id" is not read as a feature/)
+  assert.is(warningsOf('index'), '')
 })
 
 const REFUSED = [

@@ -1,12 +1,16 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
+import { meanOf } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
+import { toRows } from '../../lib/core/tensor.js'
+import { decodeNpz } from '../../lib/io/features.js'
 import { modelFromBytes } from '../../lib/io/model.js'
-import { clusters, featuresCsv } from '../support/clusters.js'
+import { assertClose } from '../support/close.js'
+import { clusters, featuresCsv, splitCsv } from '../support/clusters.js'
 import { MAIN, met } from '../support/command.js'
 import { folderOf, pictureFolder } from '../support/files.js'
 
@@ -44,6 +48,42 @@ test('the same seed gives the same file, and another seed another', () => {
   )
   assert.ok(first.equals(again))
   assert.not.equal(unwrap(modelFromBytes(first)).weights, unwrap(modelFromBytes(other)).weights)
+})
+
+test('test classes play no part in training, and validation classes none in a step', () => {
+  const [plain, other] = [0, 1].map((seed) => clusters({ classes: 30, seed }))
+  writeFileSync(
+    at('parts.csv'),
+    splitCsv(plain, (label) => [['train', 'val', 'test'][Math.floor(label / 10)], '']),
+  )
+  const withOthersFrom = (label) => {
+    const data = plain.features.data.map((x, at) => (at < label * 24 * 8 ? x : other.features.data[at]))
+    writeFileSync(at('changed.csv'), featuresCsv({ ...plain, features: { ...plain.features, data } }))
+    const file = trained(at('changed.csv'), 'changed', ...HEAD, '--split', at('parts.csv'), '--preset', 'paper')
+    return { file, losses: logOf('changed').map(({ loss }) => loss) }
+  }
+  const [same, test, validation, training] = [30, 20, 10, 9].map(withOthersFrom)
+  assert.ok(test.file.equals(same.file))
+  assert.equal(validation.losses, same.losses)
+  assert.not.equal(training.losses, same.losses)
+})
+
+test("ε stays as given, is chosen on validation, or is put above every task's EVR", () => {
+  const modelOf = (epsilonRule) =>
+    unwrap(modelFromBytes(trained(at('data.csv'), epsilonRule, ...HEAD, '--preset', 'paper', ...set({ epsilonRule }))))
+  const [given, validated, above] = ['given', 'validated', 'above-evr'].map(modelOf)
+  assert.is(given.settings.epsilon, 500)
+  assert.match(String(validated.settings.epsilon), /^[13]0*$/)
+  // The record holds the median EVR of the same 10 episodes.
+  const { evr } = above.validation.at(-1)
+  assert.ok(above.settings.epsilon >= evr && above.settings.epsilon < 10 * evr, `${above.settings.epsilon}, ${evr}`)
+})
+
+test("a setting of the user's own stays, and those tried with it are still chosen", () => {
+  const settings = set({ epsilon: 77, vacuityWeight: 0 })
+  const { epsilon, setWeight } = unwrap(modelFromBytes(trained(at('data.csv'), 'own', ...HEAD, ...settings))).settings
+  // Without vacuity, a set weight of 0 leaves no score at all.
+  assert.equal([epsilon, setWeight > 0], [77, true])
 })
 
 test('settings come from a file, under flags, and are stored in the model', () => {
@@ -92,6 +132,23 @@ test('from pictures the loss falls, whatever the threads, and the model serves o
   assert.is(met('enrol', pictures, '--model', at('whole-1'), '--out', at('classifier')).status, 0)
   const { results } = JSON.parse(met('classify', at('classifier'), join(pictures, 'class 03'), '--json').stdout)
   assert.equal(new Set(results.map(({ nearest }) => nearest)), new Set(['class 03']))
+})
+
+test('after joint training, the mean is that of the trained backbone', () => {
+  writeFileSync(
+    at('all.csv'),
+    splitCsv(clusters(), () => ['train', '']),
+  )
+  const { weights } = unwrap(
+    modelFromBytes(trained(pictures, 'moved', ...WHOLE, '--split', at('all.csv'), '--set', 'rate=0.01')),
+  )
+  assert.is(met('embed', pictures, '--model', at('moved'), '--out', at('moved.npz')).status, 0)
+  const rows = toRows(unwrap(decodeNpz(readFileSync(at('moved.npz')), { labelled: false })).features)
+  assertClose(
+    weights.feature_mean,
+    rows[0].map((_, k) => meanOf(rows.map((row) => row[k]))),
+    1e-5,
+  )
 })
 
 test('pre-training first and going on with --init gives the same weights as one run', () => {
@@ -182,6 +239,7 @@ test('too few examples and bad settings are refused before any work', () => {
     [[at('data.csv'), ...set({ optimiser: 'newton' })], /the setting optimiser/],
     [[at('data.csv'), ...set({ lambda: 'high' })], /the setting lambda/],
     [[at('data.csv'), ...set({ loss: 'crossentropy' })], /the setting loss/],
+    [[at('data.csv'), '--method', 'feat', '--preset', 'paper'], /--preset is a reading of MET/],
     [[at('data.csv'), ...set({ temperature: 0 })], /the setting temperature/],
   ]) {
     const { status, stderr } = met('train', ...flags, '--out', at('refused'))

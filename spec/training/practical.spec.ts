@@ -36,7 +36,7 @@ const scalars = (d, a, b) => ({
 const started = (set, settings = {}) => {
   const start = {
     preset: 'practical',
-    weights: { feature_mean: filled([set.features.shape[1]], 3) },
+    weights: {},
     settings: { ...PRACTICAL_DEFAULTS, ...settings },
   }
   return initPractical(reference, keyOf(0), start, { ...set, classes: new Set(set.labels).size })
@@ -111,6 +111,36 @@ test('likeness to the background lowers the evidence for a query, and of a proto
   )
 })
 
+test("SnaTCHer's score on a practical head is Eq. (9), not the head's own", () => {
+  // The transform is LayerNorm alone. A in A's place moves nothing, and C moves one of two rows by √8. √d is 2.
+  const [{ scores }] = predict('snatcher', handModel({}, { setWeight: 0 }), BY_HAND, [ONE])
+  assertClose({ data: scores }, [0, Math.sqrt(8) / 2 / 2], 1e-4)
+})
+
+test('starting again refits the statistics, and drops those that are switched off', () => {
+  const first = started(data)
+  const shifted = {
+    ...data,
+    classes: 12,
+    features: tensor(
+      data.features.shape,
+      data.features.data.map((x) => x + 1),
+    ),
+  }
+  const { weights } = initPractical(
+    reference,
+    keyOf(0),
+    { ...first, settings: { whitening: 0, backgroundRows: 0 } },
+    shifted,
+  )
+  assert.equal([WHITENING in first.weights, WHITENING in weights, BACKGROUND in weights], [true, false, false])
+  assertClose(
+    weights.feature_mean,
+    Array.from(first.weights.feature_mean.data, (x) => x + 1),
+    1e-6,
+  )
+})
+
 test('whitening is the inverse root of I + strength · d · C / trace C', () => {
   // Within the class the scatter is diag(18, 2), so with strength 1 the matrix is diag(2.8, 1.2).
   const set = { features: tensor([4, 2], [3, 0, -3, 0, 0, 1, 0, -1]), labels: [0, 0, 0, 0] }
@@ -126,7 +156,7 @@ test('a vacuity of ½ is put midway between known and unknown queries', () => {
   assertClose(known, -unknown, 1e-6)
 })
 
-test('only the transductive mode lets other queries move a score', () => {
+test('with vacuity as the score, only the transductive mode lets other queries move it', () => {
   const model = started(data)
   const fewer = { ...episodes[0], queries: episodes[0].queries.slice(0, 8) }
   const [inductive, transductive] = ['met', 'met-transductive'].map((name) =>

@@ -4,7 +4,7 @@ import { refuse, unwrap } from '../../core/failure.js'
 import { encodeNpz } from '../../io/features.js'
 import { embedDataset } from '../../io/node/embed.js'
 import { openEngine } from '../../io/node/engine.js'
-import { checkWritable, writeAtomically } from '../../io/node/files.js'
+import { writeAtomically } from '../../io/node/files.js'
 import {
   datasetFrom,
   modelFrom,
@@ -13,12 +13,13 @@ import {
   type BackendOptions,
   type ModelOptions,
 } from '../options.js'
+import { checkOutputs } from '../outputs.js'
 import { withProgress } from '../terminal.js'
 
 const run = async (path: string, options: ModelOptions & BackendOptions & { readonly out: string }): Promise<void> => {
   const { out, threads } = options
   if (!/\.npz$/i.test(out)) unwrap(refuse('BadOutput', `the output is a NumPy archive, so name it .npz, not ${out}`))
-  unwrap(await checkWritable(out))
+  await checkOutputs([out], [path, options.model])
   const model = await modelFrom(options)
   const dataset = await datasetFrom(path)
   const { engine } = unwrap(await openEngine(options.backend))

@@ -1,13 +1,12 @@
-import { statSync } from 'node:fs'
 import type { Command } from 'commander'
 import type { Classifier, ThresholdSource } from '../../classifier/classifier.js'
 import { DEFAULT_KEEP } from '../../classifier/enrol.js'
 import { countOf } from '../../classifier/groups.js'
-import { refuse, unwrap } from '../../core/failure.js'
+import { unwrap } from '../../core/failure.js'
 import { calibrateFiles, enrolFiles, saveClassifier } from '../../io/node/classifier.js'
 import { openEngine } from '../../io/node/engine.js'
-import { checkWritable } from '../../io/node/files.js'
 import { checkTransform, presetOf } from '../../methods/transform-weights.js'
+import { isMet } from '../../training/start.js'
 import { share } from '../arguments.js'
 import {
   datasetFrom,
@@ -17,6 +16,7 @@ import {
   type BackendOptions,
   type ModelOptions,
 } from '../options.js'
+import { checkOutputs } from '../outputs.js'
 import { printJson, warn, withProgress } from '../terminal.js'
 
 interface Options extends ModelOptions, BackendOptions {
@@ -55,29 +55,14 @@ const summaryOf = (classifier: Classifier, out: string): string => {
   ].join('\n')
 }
 
-const identityOf = (path: string): string | undefined => {
-  try {
-    const { dev, ino } = statSync(path, { bigint: true })
-    return `${dev} ${ino}`
-  } catch {
-    return undefined
-  }
-}
-
-const checkOutput = async (out: string, inputs: readonly (string | undefined)[]): Promise<void> => {
-  unwrap(await checkWritable(out))
-  const target = identityOf(out)
-  if (target !== undefined && inputs.some((input) => input !== undefined && identityOf(input) === target)) {
-    unwrap(refuse('Unwritable', `cannot write ${out}: it is one of the inputs`))
-  }
-}
-
 const run = async (data: string, options: Options): Promise<void> => {
   const { out, keep, heldOut, unknown, threads } = options
-  await checkOutput(out, [data, options.model, heldOut, ...(unknown ?? [])])
+  await checkOutputs([out], [data, options.model, heldOut, ...(unknown ?? [])])
   const model = await modelFrom(options)
   // A preset is a way to read a head, so asking for one without a head is refused, not ignored.
   if (options.preset !== undefined && presetOf(model) === undefined) unwrap(checkTransform(model, 0))
+  if (model.method !== undefined && !isMet({ name: model.method }))
+    warn(`the model was trained for ${model.method}, but a classifier does not use that method's score`)
   const dataset = await datasetFrom(data)
   const known = heldOut === undefined ? undefined : await datasetFrom(heldOut)
   const engines = unwrap(await openEngine(options.backend))

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander'
 import type { Part } from '../../core/dataset.js'
-import { unwrap } from '../../core/failure.js'
+import { fail, unwrap } from '../../core/failure.js'
 import { classPool, withFreshOpponents } from '../../data/pool.js'
 import { differencesOf, EVALUATION_FORMAT, nameOf, type EvaluationRecord } from '../../evaluation/record.js'
 import { checkTrial, episodesOf, itemsUsed, type Trial } from '../../evaluation/trial.js'
@@ -10,13 +10,14 @@ import { prepareContenders } from '../../io/node/contenders.js'
 import { datasetHash } from '../../io/node/dataset.js'
 import { openEngine } from '../../io/node/engine.js'
 import { evaluateAll, type EvaluateOptions } from '../../io/node/evaluate.js'
-import { checkWritable, sha256, writeAtomically } from '../../io/node/files.js'
+import { sha256, writeAtomically } from '../../io/node/files.js'
 import { loadSplit } from '../../io/node/split.js'
 import { formatCsv } from '../../io/table.js'
 import { count, listOf, wholeNumber } from '../arguments.js'
 import { entriesFrom, methodRequests, sourceOf, sweepRequest, type EntryOptions } from '../entries.js'
 import { describeEvaluation } from '../evaluation-text.js'
 import { datasetFrom, withBackendOptions, withModelOptions, type BackendOptions } from '../options.js'
+import { checkOutputs } from '../outputs.js'
 import { withSettingsOption } from '../settings.js'
 import { printJson, withProgress } from '../terminal.js'
 
@@ -48,9 +49,8 @@ const run = async (path: string, options: Options): Promise<void> => {
   const { out, exportQueries, exportClasses, exportConfusion } = options
   const allShots = [...new Set(options.shots)]
   checkLimit('--episodes', episodes, MOST_EPISODES)
-  for (const file of [out, exportQueries, exportClasses, exportConfusion]) {
-    if (file !== undefined) unwrap(await checkWritable(file))
-  }
+  const models = [options.model, ...(options.method?.map(({ model }) => model) ?? [])]
+  await checkOutputs([out, exportQueries, exportClasses, exportConfusion], [path, options.split, ...models])
   const entries = await entriesFrom(options)
   if (exportQueries !== undefined) {
     const rows = entries.length * allShots.length * episodes * (ways + unknownWays) * queries
@@ -58,6 +58,8 @@ const run = async (path: string, options: Options): Promise<void> => {
   }
   const dataset = await datasetFrom(path)
   const split = options.split === undefined ? dataset.split : unwrap(await loadSplit(options.split))
+  if (split === undefined && part !== 'test')
+    fail('EmptyPart', `--part ${part} needs --split: without one, every class is a test class`)
   const catalogue = { classes: dataset.classes, labels: dataset.labels }
   const fixed = unwrap(classPool(catalogue, split, part))
   const pool = roles === 'fixed' ? fixed : withFreshOpponents(fixed)

@@ -8,6 +8,7 @@ import { fail, unwrap } from '../../core/failure.js'
 import type { Settings } from '../../core/model.js'
 import { classPool } from '../../data/pool.js'
 import { checkTrial, itemsOfPool } from '../../evaluation/trial.js'
+import { within } from '../../io/messages.js'
 import { datasetHash } from '../../io/node/dataset.js'
 import { readBytes, sha256, writeAtomically } from '../../io/node/files.js'
 import { loadModel, modelPath } from '../../io/node/model.js'
@@ -32,7 +33,7 @@ import {
 import { jobsOf, STAGES, type Artefact, type Design, type Job, type Stage } from '../reproduce/jobs.js'
 import { PROFILE_NAMES, PROFILES, type BackboneRecipe, type ProfileName } from '../reproduce/profiles.js'
 import { commandLine, runJobs } from '../reproduce/run.js'
-import { withSettingsOption } from '../settings.js'
+import { warnOfStrangers, withSettingsOption } from '../settings.js'
 
 interface Options {
   readonly out: string
@@ -71,7 +72,12 @@ const checkData = (
   { part }: Options,
 ): readonly number[] => {
   const pool = unwrap(classPool(dataset, split, part))
-  unwrap(checkTrial({ catalogue: dataset, pool, protocol: settings, seed: 0, episodes: 1 }))
+  unwrap(
+    within(
+      `the split's ${part} classes`,
+      checkTrial({ catalogue: dataset, pool, protocol: settings, seed: 0, episodes: 1 }),
+    ),
+  )
   const plan = planOf(dataset, split, settings)
   validationEpisodes(plan, settings, [settings.shots], 1)
   return [plan.training.items.length, itemsOfPool(dataset, pool).length]
@@ -95,6 +101,7 @@ const run = async (path: string, options: Options): Promise<void> => {
   const own = ['shots', 'seed'].find((name) => name in settings)
   if (own)
     fail('BadSetting', `a study sets ${own} itself: it measures 1 and 5 shots, and counts its seeds with --seeds`)
+  warnOfStrangers(settings)
   const [dataset, split] = [await datasetFrom(path), unwrap(await loadSplit(options.split))]
   const [training, evaluated] = checkData(
     dataset,

@@ -14,7 +14,7 @@ import {
 import { classPool } from '../../data/pool.js'
 import { quoted, within } from '../../io/messages.js'
 import { decodeNames, decodeParents, lineageOf } from '../../io/lists.js'
-import { checkWritable, readAs, writeAtomically } from '../../io/node/files.js'
+import { readAs, writeAtomically } from '../../io/node/files.js'
 import { loadSplit } from '../../io/node/split.js'
 import { encodeSplit } from '../../io/split.js'
 import { listOf, wholeNumber, type Parser } from '../arguments.js'
@@ -25,6 +25,7 @@ import {
   type BackendOptions,
   type ModelOptions,
 } from '../options.js'
+import { checkOutputs } from '../outputs.js'
 import { chooseOpen, ROUTES, type Evidence, type Route } from '../split-routes.js'
 import { explainSplit } from '../split-summary.js'
 import { warn } from '../terminal.js'
@@ -83,6 +84,8 @@ const partsOf = (key: Key, { classes, split: own }: Data, lineages: Lineages, op
 const routeOf = (options: Options, related: boolean, data?: Data): Route | undefined => {
   const { opponents, groups, hierarchy, model, from, counts, open } = options
   const sized = (counts ?? open) !== undefined
+  if ((opponents === 'groups' || opponents === 'hierarchy') && !related)
+    fail('NoRoute', `the classes have no families: give --${opponents} FILE`)
   if (opponents !== undefined) return opponents
   if (model !== undefined) return 'similarity'
   if ((groups ?? hierarchy) !== undefined) return 'hierarchy'
@@ -132,7 +135,7 @@ const byRoute = async (
 
 const run = async (path: string | undefined, options: Options): Promise<void> => {
   const { out, from, list } = options
-  if (out !== undefined) unwrap(await checkWritable(out))
+  await checkOutputs([out], [path, from, list, options.groups, options.hierarchy, options.model])
   const start = from === undefined ? undefined : unwrap(await loadSplit(from))
   const data = path === undefined ? undefined : await datasetFrom(path)
   if (start && data) for (const part of new Set(start.map((entry) => entry.part))) unwrap(classPool(data, start, part))

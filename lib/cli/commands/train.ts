@@ -2,7 +2,8 @@ import { Option, type Command } from 'commander'
 import * as v from 'valibot'
 import { BACKBONE_NAMES } from '../../backbones/backbone.js'
 import { filterNamed } from '../../core/collections.js'
-import { attempt, unwrap } from '../../core/failure.js'
+import type { Dataset } from '../../core/dataset.js'
+import { attempt, fail, unwrap } from '../../core/failure.js'
 import { PRESET_NAMES, type PresetName, type Settings } from '../../core/model.js'
 import { LIMITS } from '../../io/limits.js'
 import { readAs } from '../../io/node/files.js'
@@ -12,13 +13,13 @@ import { trainToFile } from '../../io/node/train.js'
 import { conformJson } from '../../io/schema.js'
 import { textOf } from '../../io/table.js'
 import { methodNamed } from '../../methods/registry.js'
-import { METHOD_SETTINGS } from '../../methods/settings.js'
 import type { EpochRecord } from '../../training/loop.js'
 import { isTrainingSetting } from '../../training/settings.js'
-import type { Recipe } from '../../training/start.js'
+import { hasBackbone, isMet, type Recipe } from '../../training/start.js'
 import { anyNumber, count, listOf, positiveNumber, wholeNumber } from '../arguments.js'
 import { datasetFrom, withBackendOptions, type BackendOptions } from '../options.js'
-import { withSettingsOption } from '../settings.js'
+import { checkOutputs } from '../outputs.js'
+import { warnOfStrangers, withSettingsOption } from '../settings.js'
 import { progressBars, warn } from '../terminal.js'
 
 interface Options extends BackendOptions {
@@ -62,17 +63,21 @@ const recipeFrom = async (options: Options): Promise<Recipe> => {
 const describe = ({ stage, epoch, terms, accuracy, auroc }: EpochRecord): string =>
   `${stage} ${epoch}: loss ${terms.loss.toPrecision(4)}, validation accuracy ${accuracy.toFixed(1)}, AUROC ${auroc.toFixed(1)}`
 
-const warnOfStrangers = ({ settings }: Recipe): void => {
-  for (const name of Object.keys(settings)) {
-    if (isTrainingSetting(name) || Object.hasOwn(METHOD_SETTINGS, name)) continue
-    warn(`${name} is not a setting of the trainer or of any method; it is stored in the model as given`)
-  }
+/** Flags that would otherwise change nothing, and say nothing. */
+const checkUse = ({ method, preset, init, settings }: Recipe, { kind }: Dataset): void => {
+  if (preset !== undefined && !isMet(method))
+    fail('BadSetting', `--preset is a reading of MET, so it does not go with --method ${method?.name ?? 'none'}`)
+  const reason = kind === 'features' ? 'the data are features' : init && hasBackbone(init) && '--init has a backbone'
+  for (const name of ['backbone', 'widths'])
+    if (reason && name in settings) warn(`${name} is not used, since ${reason}`)
 }
 
 const run = async (data: string, options: Options): Promise<void> => {
+  await checkOutputs([options.out, options.log], [data, options.split, options.init, options.settings])
   const recipe = await recipeFrom(options)
-  warnOfStrangers(recipe)
+  warnOfStrangers(recipe.settings)
   const dataset = await datasetFrom(data)
+  checkUse(recipe, dataset)
   const split = options.split === undefined ? dataset.split : unwrap(await loadSplit(options.split))
   const bars = progressBars()
   const trained = await trainToFile(dataset, recipe, {

@@ -146,6 +146,7 @@ export const mapDecisions = <A>(
 /** `classifyMany` on picture files, folders of them and feature files, in the order given. */
 export const classifyFiles = (
   classifier: Classifier,
-  paths: readonly string[],
+  paths: string | readonly string[],
   options: FileOptions = {},
-): Promise<Outcome<readonly FileDecision[]>> => mapDecisions(classifier, paths, options, (decision) => decision)
+): Promise<Outcome<readonly FileDecision[]>> =>
+  mapDecisions(classifier, [paths].flat(), options, (decision) => decision)

@@ -35,13 +35,14 @@ const featureRows = async (path: string, options: FeatureOptions): Promise<Resul
   return decodeNpy(bytes, options.labelled ? await labelsBeside(path) : undefined)
 }
 
-const openFeatures = async (path: string, options: FeatureOptions): Promise<FeatureSet> => {
+const openFeatures = async (path: string, options: FeatureOptions): Promise<FeatureSet & Annotations> => {
   if (/\.(tar|t?gz|xls|parquet|pkl|pth?|safetensors|json|h5)$/i.test(path)) {
     fail('BadFeatures', `${path}: data must be a folder of pictures, or features in an .npz, .npy, CSV or TSV file`)
   }
-  const { features, labels, columns } = unwrap(within(path, await featureRows(path, options)))
+  const { features, labels, columns, warnings } = unwrap(within(path, await featureRows(path, options)))
   const names = range(features.shape[0]).map((row) => `${path}[${row}]`)
-  return { kind: 'features', features, columns, ...catalogueOf(names, labels ?? names.map(() => UNLABELLED)) }
+  const catalogue = catalogueOf(names, labels ?? names.map(() => UNLABELLED))
+  return { kind: 'features', features, columns, ...catalogue, warnings: warnings?.map((text) => `${path}: ${text}`) }
 }
 
 const imageSetFrom = (items: Listing['items'], cacheBytes?: number): ImageSet =>

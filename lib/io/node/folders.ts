@@ -4,9 +4,9 @@ import { fail, unwrap } from '../../core/failure.js'
 import { LIMITS } from '../limits.js'
 import { unreadable } from './files.js'
 
-/** BMP and HEIC cannot be decoded, and are listed so that they are refused by name and not silently left out. */
+/** BMP, HEIC and the last few cannot be decoded, and are listed so that they are refused by name and not silently left out. */
 export const isPictureName = (name: string): boolean =>
-  /\.(png|jpe?g|jpe|jfif|webp|gif|tiff?|avif|bmp|hei[cf])$/i.test(name)
+  /\.(png|jpe?g|jpe|jfif|webp|gif|tiff?|avif|bmp|hei[cf]|p[bgp]m|jp2|jxl)$/i.test(name)
 
 /** What systems, archivers and notebooks leave in people's folders. */
 const isLitter = (name: string): boolean => /^(\.|(__MACOSX|__pycache__|@eaDir|\$RECYCLE\.BIN)$)/.test(name)

@@ -32,16 +32,19 @@ const problemOf = (error: unknown): Result<never> => {
   return refuse('BadPicture', problem)
 }
 
+/** Only TIFF holds floats, and reading every header twice would slow small pictures. */
+const mayBeTiff = (bytes: Uint8Array): boolean => 'IM'.includes(String.fromCharCode(bytes[0]))
+
 /** Decodes a picture file's bytes at full size: upright by its EXIF orientation, in 8-bit sRGB, with any alpha. */
 export const decodePicture = async (bytes: Uint8Array): Promise<Result<Picture>> => {
   const sharp = await (decoder ??= importSharp())
   if (E.isLeft(sharp)) return sharp
   if (bytes.length === 0) return refuse('BadPicture', 'the file is empty')
   try {
-    const { data, info } = await sharp
-      .right(bytes, { autoOrient: true, limitInputPixels: LIMITS.pixels, failOn: 'error' })
-      .raw()
-      .toBuffer({ resolveWithObject: true })
+    const picture = sharp.right(bytes, { autoOrient: true, limitInputPixels: LIMITS.pixels, failOn: 'error' })
+    if (mayBeTiff(bytes) && ['float', 'double'].includes((await picture.metadata()).depth))
+      return refuse('BadPicture', 'its floating-point values do not say what white is: save it with 8 or 16 bits')
+    const { data, info } = await picture.raw().toBuffer({ resolveWithObject: true })
     return E.right({ width: info.width, height: info.height, channels: info.channels, data })
   } catch (error) {
     return problemOf(error)

@@ -124,7 +124,7 @@ export const relationnet: Method = {
       const d = data.features.shape[1]
       if (data.mapShape === undefined) return W.withWeights(key, withStatistics(model, data), featureLayout(d))
       const [mapSide] = data.mapShape
-      const settings = { ...model.settings, mapSide, summedMaps: numberSetting(model.settings, 'shots', 5) }
+      const settings = { ...model.settings, mapSide, summedMaps: numberSetting(model.settings, 'shots', 1) }
       return W.withWeights(key, { ...model, settings }, mapLayout(mapSide, d))
     },
     loss: (ops, head, table, episode) =>

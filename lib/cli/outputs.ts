@@ -1,0 +1,37 @@
+import { statSync } from 'node:fs'
+import { dirname, resolve } from 'node:path'
+import { fail, unwrap } from '../core/failure.js'
+import { checkWritable } from '../io/node/files.js'
+import { isPictureName } from '../io/node/folders.js'
+
+type Paths = readonly (string | undefined)[]
+
+/** The same for every name of one file, links included. */
+const identityOf = (path: string): string => {
+  try {
+    const { dev, ino } = statSync(path, { bigint: true })
+    return `${dev} ${ino}`
+  } catch {
+    return resolve(path)
+  }
+}
+
+const withFoldersAbove = (path: string): string[] =>
+  dirname(path) === path ? [path] : [path, ...withFoldersAbove(dirname(path))]
+
+const given = (paths: Paths): string[] => paths.filter((path) => path !== undefined)
+
+/** Refuses, before any work, an output that cannot be written or that would replace an input or another output. */
+export const checkOutputs = async (outputs: Paths, inputs: Paths): Promise<void> => {
+  const read = new Set(given(inputs).map(identityOf))
+  const written = new Set<string>()
+  for (const path of given(outputs)) {
+    unwrap(await checkWritable(path))
+    const refuse = (reason: string): never => fail('Unwritable', `cannot write ${path}: ${reason}`, { path })
+    // A folder's pictures are inputs too.
+    const places = isPictureName(path) ? withFoldersAbove(resolve(path)) : [path]
+    if (places.some((place) => read.has(identityOf(place)))) refuse('it is one of the inputs')
+    if (written.has(identityOf(path))) refuse('it is named for two outputs')
+    written.add(identityOf(path))
+  }
+}
