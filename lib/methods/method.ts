@@ -74,7 +74,7 @@ export interface Training {
   ) => Named<T> & { readonly loss: T }
   /** Groups of alternative test-time settings. After training, the best of each group on validation classes is kept. */
   readonly choices?: (model: Model) => readonly (readonly Settings[])[]
-  /** Fits the model to validation episodes, before the first step and again once the choices are made. */
+  /** Fits the model to validation episodes, before the first step, after the last, and after each choice. */
   readonly calibrate?: (backend: Backend, model: Model, features: Tensor, episodes: readonly Episode[]) => Model
 }
 

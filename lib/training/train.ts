@@ -89,7 +89,7 @@ const trainHead = async (
 
   const table = await tableOf(trained)
   const trial = { table, episodes: episodesAt(1, settings.shots) }
-  const chosen = calibrated(withBestChoices(backend, method, trained, trial, given), table)
+  const chosen = withBestChoices(backend, method, trained, trial, given, (model) => calibrated(model, table))
   if (!hasTransform(chosen.weights)) return chosen
   const validation = range(Math.min(RECORDED_SHOTS, settings.shots), 1).map((shots) =>
     validationRecord(backend, chosen, { table, episodes: episodesAt(shots) }, shots),

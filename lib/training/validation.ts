@@ -49,22 +49,26 @@ const withSettings = (model: Model, settings: Settings): Model => ({
   settings: { ...model.settings, ...settings },
 })
 
-/** The model with the best of each group of the method's test-time choices. What the user has set stays as it is. */
+/**
+ * The model with the best of each group of the method's test-time choices. What the user has set stays as it is.
+ * Each group is judged on a calibrated model, since calibrating afterwards would move the EVR under a chosen ε.
+ */
 export const withBestChoices = (
   backend: Backend,
   method: Method,
   trained: Model,
   trial: Trial,
   fixed: Settings,
+  calibrated: (model: Model) => Model,
 ): Model =>
   (method.training?.choices?.(trained) ?? []).reduce((model, group) => {
     const overruled = group.map((choice) => mapNamed(choice, (value, name) => fixed[name] ?? value))
     const distinct = new Map(overruled.map((choice) => [JSON.stringify(choice), choice]))
     const candidates = [...distinct.values()].map((choice) => withSettings(model, choice))
-    if (candidates.length < 2) return candidates[0] ?? model
-    const merits = candidates.map((candidate) => judge(backend, method, candidate, trial, 'both').merit || 0)
-    return candidates[merits.indexOf(Math.max(...merits))]
-  }, trained)
+    const meritOf = (candidate: Model): number => judge(backend, method, candidate, trial, 'both').merit || 0
+    const merits = candidates.length > 1 ? candidates.map(meritOf) : [0]
+    return calibrated(candidates[merits.indexOf(Math.max(...merits))] ?? model)
+  }, calibrated(trained))
 
 const percentiles = (values: readonly number[]): number[] => {
   const sorted = Float64Array.from(values).sort()

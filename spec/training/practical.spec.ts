@@ -17,6 +17,7 @@ import {
 } from '../../lib/methods/practical-training.js'
 import { methodNamed } from '../../lib/methods/registry.js'
 import { initTransform, TRANSFORM_KEYS } from '../../lib/methods/transform-weights.js'
+import { withBestChoices } from '../../lib/training/validation.js'
 import { assertClose } from '../support/close.js'
 import { clusters } from '../support/clusters.js'
 
@@ -166,6 +167,31 @@ test('with vacuity as the score, only the transductive mode lets other queries m
   assert.ok(Math.abs(transductive[0] - transductive[1]) > 1e-3)
   const still = { ...model, settings: { ...model.settings, batchCentring: 0, densityWeight: 0, refinement: 0 } }
   assertClose(predict('met-transductive', still)[0].scores[0], inductive[0], 1e-12)
+})
+
+test('each group of choices is judged on a model that is calibrated after the one before', () => {
+  const seen = []
+  const protonet = unwrap(methodNamed('protonet'))
+  const method = {
+    ...protonet,
+    bind: (ops, head, table) => (seen.push(head.settings.calibratedAt), protonet.bind(ops, head, table)),
+    training: {
+      choices: () => [
+        [{ first: 1 }, { first: 2 }],
+        [{ second: 1 }, { second: 2 }],
+      ],
+    },
+  }
+  const calibrated = (model) => ({ ...model, settings: { ...model.settings, calibratedAt: model.settings.first ?? 0 } })
+  withBestChoices(
+    reference,
+    method,
+    { weights: {}, settings: {} },
+    { table: data, episodes: [episodes[0]] },
+    {},
+    calibrated,
+  )
+  assert.equal(seen, [0, 0, 1, 1])
 })
 
 test('a query among others like it needs more evidence', () => {
