@@ -19,6 +19,8 @@ export interface ClassActions {
 }
 
 const brief = (value: number): string => String(Number(value.toPrecision(3)))
+const short = (weight: number): string =>
+  weight < 1000 ? weight.toFixed(weight < 10 ? 2 : 0) : weight.toExponential(0).replace('+', '')
 const percent = (share: number): string => `${(100 * share).toFixed(0)}%`
 const chosenIf = (chosen: boolean): string => (chosen ? 'chosen' : '')
 
@@ -133,16 +135,14 @@ export const showEvidence = (classes: readonly string[], answer: Explanation | u
 export const showAttention = (classes: readonly string[], answer: Explanation | undefined): void => {
   byId('attention').hidden = answer?.attention === undefined
   if (answer?.attention === undefined) return
-  const { attention, nearest, ratio } = answer
+  const { attention, nearest, ratio, scoreName } = answer
   const most = [...attention.before.flat(), ...attention.after.flat()].reduce((a, b) => Math.max(a, b))
   const heading = (label: string, scope: string): HTMLElement =>
     element('th', { scope, className: chosenIf(label === nearest) }, label === nearest ? 'query' : label)
   const cell = (weight: number): HTMLElement =>
-    withShare(
-      element('td', { className: weight > most / 2 ? 'dark' : '' }, weight.toFixed(weight < 10 ? 2 : 0)),
-      weight / most,
-    )
-  byId('ratio').textContent = `r = ε / EVR = ${brief(ratio)}`
+    withShare(element('td', { className: weight > most / 2 ? 'dark' : '' }, short(weight)), weight / most)
+  const unused = scoreName === 'vacuity' ? '. This model scores by vacuity, so r does not decide.' : ''
+  byId('ratio').textContent = `r = ε / EVR = ${brief(ratio)}${unused}`
   for (const moment of ['before', 'after'] as const) {
     byId(moment).replaceChildren(
       element('caption', {}, `${moment} Eq. 14`),

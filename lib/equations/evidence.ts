@@ -7,7 +7,7 @@ import { distanceFrom, flooredSquare } from './floors.js'
  */
 export const evidence = <T>(ops: Ops<T>, squaredDistances: T): T => ops.div(1, distanceFrom(ops, squaredDistances))
 
-/** Eq. (7) in the authors' code: e_jn = scale / ‖F(x_j) − p′_n‖², with a scale of 1 in training and 64 at test. */
+/** Eq. (7) and (12) in the authors' code: e_jn = scale / ‖F(x_j) − p′_n‖²; the scale is 1 in training, 64 at test. */
 export const inverseSquareEvidence = <T>(ops: Ops<T>, squaredDistances: T, scale: number): T =>
   ops.div(scale, flooredSquare(ops, squaredDistances))
 

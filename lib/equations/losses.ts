@@ -37,7 +37,7 @@ export const paperLosses: Losses = { closed: closedSetLoss, open: openSetLoss }
 export const authorsLosses: Losses = { closed: squaredErrorLoss, open: alphaLogAlphaLoss }
 
 /**
- * Eq. (10), an episode's term of the meta-objective, Eq. (1): L = L_closed + λ · L_open.
+ * Eq. (10), an episode's term of the meta-objective, Eq. (1): L = L_closed + λ · L_open. Algorithm 1 steps on it.
  * @param e - Evidence for all queries, [Q, N].
  * @param queryLabels - `UNKNOWN` marks the opponent queries. A term with no queries is 0.
  */

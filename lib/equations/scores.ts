@@ -16,7 +16,7 @@ export interface SetScores<T> {
 }
 
 /**
- * The per-query steps of Algorithm 2, for all queries at once.
+ * The per-query steps of Algorithm 2, for all queries at once. Theorem 1, Eq. (15), compares two of these scores.
  * @param queries - Projected once, [Q, d]; Eq. (8) then only swaps rows.
  * @param nearest - For each query, the nearest of the transformed prototypes.
  */

@@ -5,6 +5,11 @@ import { writeFileSync } from 'node:fs'
 import { onnxModel } from '../../bench/peers/onnx-model.js'
 import { encoderOf } from '../../lib/backbones/embed.js'
 import { unwrap } from '../../lib/index.js'
+import { inked } from '../../examples/glyphs/ink.js'
+import { drawn, KNOWN, STRANGERS } from '../../examples/glyphs/shapes.js'
+import { mapNamed, meanOf, range } from '../../lib/core/collections.js'
+import { classifyMany, enrol } from '../../lib/index.js'
+import { loadModel } from '../../lib/node.js'
 import { pictureModel } from '../support/classifiers.js'
 import { scratch } from '../support/command.js'
 import { output, ROOT } from '../support/consumer.js'
@@ -17,6 +22,25 @@ test('npm start labels the known glyphs and rejects the strangers', () => {
   for (const name of ['arrow', 'house', 'spiral', 'star', 'wave'])
     assert.match(table, new RegExp(`${name}.png +yes +${name} `))
   for (const name of ['fish', 'ladder', 'trident']) assert.match(table, new RegExp(`${name}.png +no +unknown `))
+})
+
+test('over 100 fresh drawings of each sample, the promised share is kept and strangers are rejected', async () => {
+  const drawings = (name, count, from) => range(count, from).map((copy) => inked(drawn(name, copy)))
+  const examples = mapNamed(KNOWN, (_, name) => drawings(name, 5, 1))
+  const classifier = unwrap(await enrol(examples, { model: unwrap(await loadModel('characters')) }))
+  for (const glyphs of [KNOWN, STRANGERS]) {
+    const names = Object.keys(glyphs)
+    const decisions = unwrap(
+      await classifyMany(
+        classifier,
+        names.flatMap((name) => drawings(name, 100, 6)),
+      ),
+    )
+    const right = meanOf(
+      decisions.map(({ label }, at) => Number(label === (glyphs === KNOWN ? names[Math.floor(at / 100)] : null))),
+    )
+    assert.ok(right >= 0.95, `${names}: ${right}`)
+  }
 })
 
 test('the ONNX example classifies with the model that it builds', () => {
