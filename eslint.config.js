@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config'
 import typescript from 'typescript-eslint'
 
 export default defineConfig(
-  { ignores: ['dist', '**/*.generated.ts', '.stryker-tmp', 'reports'] },
+  { ignores: ['dist', 'docs/api', '**/*.generated.ts', '.stryker-tmp', 'reports'] },
   js.configs.recommended,
   typescript.configs.strict,
   {
