@@ -22,5 +22,3 @@ export const quantile = (values: readonly number[], share: number): number => {
   const [below, above] = [sorted[Math.floor(position)], sorted[Math.ceil(position)]]
   return below + (position % 1) * (above - below)
 }
-
-export const largest = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), -Infinity)

@@ -17,6 +17,8 @@ export const chunksOf = <A>(items: readonly A[], size: number): A[][] =>
 export const meanOf = (values: readonly number[]): number =>
   values.reduce((total, value) => total + value, 0) / values.length
 
+export const largest = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), -Infinity)
+
 export const median = (values: readonly number[]): number => {
   const sorted = [...values].sort((a, b) => a - b)
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2

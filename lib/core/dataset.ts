@@ -16,6 +16,9 @@ export interface FeatureSet extends Catalogue {
   readonly columns?: readonly string[]
 }
 
+/** The file that a set was read from. Its items are named `file[row]`. */
+export const fileOf = ({ names }: FeatureSet): string => names[0].replace(/\[\d+\]$/, '')
+
 /** Pictures that are read on demand, so that memory follows the batch and not the data set. */
 export interface ImageSet extends Catalogue {
   readonly kind: 'images'

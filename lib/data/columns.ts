@@ -1,5 +1,5 @@
 // Two tables may hold the same named features in different orders. A model keeps the order that it first saw.
-import type { Dataset, FeatureSet } from '../core/dataset.js'
+import { fileOf, type Dataset, type FeatureSet } from '../core/dataset.js'
 import { fail } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import { tensor, type Tensor } from '../core/tensor.js'
@@ -7,44 +7,34 @@ import { tensor, type Tensor } from '../core/tensor.js'
 /** Names are trimmed cells, and a table cannot hold this character. */
 const SEPARATOR = '\0'
 
-const namesOf = ({ settings }: Model): string[] =>
-  typeof settings.columns === 'string' ? settings.columns.split(SEPARATOR) : []
-
-/** Where each of the model's columns is among these, or −1. */
-const orderOf = (model: Model, columns: readonly string[]): number[] => {
+/**
+ * Where each of the model's columns is in the set, if both have the same names. Refuses columns that their names and
+ * their positions would match differently.
+ */
+const orderIn = ({ settings }: Model, set: FeatureSet): number[] | undefined => {
+  const { columns = [] } = set
+  const known = typeof settings.columns === 'string' ? settings.columns.split(SEPARATOR) : []
+  if (known.length === 0 || known.length !== columns.length) return undefined
   const positions = new Map(columns.map((name, at) => [name, at]))
-  return namesOf(model).map((name) => positions.get(name) ?? -1)
-}
-
-const isPermutation = (order: readonly number[], width: number): boolean =>
-  order.length === width && new Set([-1, ...order]).size === width + 1
-
-/** Refuses columns that their names and their positions would match differently. */
-const checkPositions = (model: Model, { columns = [], names }: FeatureSet): void => {
-  const known = namesOf(model)
-  const moved = orderOf(model, columns).findIndex((at, was) => at >= 0 && columns[was] !== known[was])
-  if (moved < 0 || known.length !== columns.length) return
-  const file = names[0].replace(/\[\d+\]$/, '')
-  fail(
-    'WrongColumns',
-    `${file}: the column ${JSON.stringify(known[moved])} has moved, and other columns have new names: give them all the names that they had`,
-  )
+  const order = known.map((name) => positions.get(name) ?? -1)
+  if (new Set([-1, ...order]).size === known.length + 1) return order
+  const moved = known.find((name, was) => positions.has(name) && columns[was] !== name)
+  if (moved === undefined) return undefined
+  const fault = `the column ${JSON.stringify(moved)} has moved, and other columns have new names`
+  return fail('WrongColumns', `${fileOf(set)}: ${fault}: give them all the names that they had`)
 }
 
 /** The model, with the names of the data's columns unless it has the same already. */
-export const withColumns = (model: Model, dataset: Dataset): Model => {
-  if (dataset.kind !== 'features' || dataset.columns === undefined) return model
-  if (isPermutation(orderOf(model, dataset.columns), dataset.columns.length)) return model
-  checkPositions(model, dataset)
-  return { ...model, settings: { ...model.settings, columns: dataset.columns.join(SEPARATOR) } }
-}
+export const withColumns = (model: Model, dataset: Dataset): Model =>
+  dataset.kind === 'features' && dataset.columns && orderIn(model, dataset) === undefined
+    ? { ...model, settings: { ...model.settings, columns: dataset.columns.join(SEPARATOR) } }
+    : model
 
 /** The features in the model's order if both have the same names, and otherwise as they stand. */
 export const inOrderOf = (model: Model, set: FeatureSet): Tensor => {
-  const { features, columns = [] } = set
-  const [order, width] = [orderOf(model, columns), features.shape[1]]
-  if (!isPermutation(order, width)) checkPositions(model, set)
-  if (!isPermutation(order, width) || order.every((from, to) => from === to)) return features
+  const { features } = set
+  const [order, width] = [orderIn(model, set), features.shape[1]]
+  if (order === undefined || order.every((from, to) => from === to)) return features
   return tensor(
     features.shape,
     features.data.map((_, at) => features.data[at - (at % width) + order[at % width]]),

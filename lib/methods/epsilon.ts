@@ -1,6 +1,6 @@
 // The EVR grows with the features' scale, so no one ε suits every backbone. The setting `epsilonRule` finds one.
 import type { Backend } from '../core/backend.js'
-import { range } from '../core/collections.js'
+import { largest, range } from '../core/collections.js'
 import type { Episode } from '../core/episode.js'
 import type { Model, Settings } from '../core/model.js'
 import type { Tensor } from '../core/tensor.js'
@@ -22,5 +22,5 @@ export const withEpsilonAboveEvr = (
 ): Model => {
   if (model.settings.epsilonRule !== 'above-evr') return model
   const evrs = mapEvidence(backend, model, features, episodes, (ops, e, head) => ops.read(head.evr(e)).data[0])
-  return { ...model, settings: { ...model.settings, epsilon: evrs.reduce((a, b) => Math.max(a, b)) } }
+  return { ...model, settings: { ...model.settings, epsilon: largest(evrs) } }
 }

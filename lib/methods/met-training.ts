@@ -12,7 +12,6 @@ import { featAuxiliaryLoss } from './baselines/feat.js'
 import { epsilonChoices, withEpsilonAboveEvr } from './epsilon.js'
 import type { Training } from './method.js'
 import {
-  fitPractical,
   initPractical,
   PRACTICAL_DEFAULTS,
   practicalChoices,
@@ -74,8 +73,7 @@ export const metTraining: Training = {
           ...model,
           weights: { ...initTransform(key, model.preset ?? 'paper', data.features.shape[1]), ...model.weights },
         },
-  refit: (backend, key, model, data) =>
-    model.preset === 'practical' ? fitPractical(backend, key, model, data) : model,
+  refits: ({ preset }) => preset === 'practical',
   choices: (model) => [...(model.preset === 'practical' ? practicalChoices(model) : []), ...epsilonChoices(model)],
   calibrate: (backend, model, features, episodes) => {
     const centred = model.preset === 'practical' ? withCentredEvidence(backend, model, features, episodes) : model

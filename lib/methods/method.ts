@@ -59,8 +59,8 @@ export interface Training {
   readonly rateFactor?: (d: number) => number
   /** The model with this method's weights added. Learned weights that it already has are kept. */
   readonly init: (backend: Backend, key: Key, model: Model, data: TrainingData) => Model
-  /** Measures again what `init` measured of the training features, once the episodes have moved the backbone. */
-  readonly refit?: (backend: Backend, key: Key, model: Model, data: TrainingData) => Model
+  /** Whether `init` is to measure the training features again, once the episodes have moved the backbone. */
+  readonly refits?: (model: Model) => boolean
   /**
    * One episode's `loss`, with any terms worth logging. A result named like a weight replaces that weight,
    * which is how running statistics move. A method that `init` alone fits has no loss.
@@ -81,6 +81,9 @@ export interface Training {
 /** One group of `Training.choices`: the values to try for a setting. */
 export const alternatives = (name: string, values: readonly Settings[string][]): Settings[] =>
   values.map((value) => ({ [name]: value }))
+
+/** Whether a method of this name is MET or one of its variants. */
+export const isMet = (name = ''): boolean => /^met($|-)/.test(name)
 
 /** A few-shot open-set method. Implement this to put your own into every table. */
 export interface Method {

@@ -70,7 +70,7 @@ const withWeights = (model: Model, weights: Named<Tensor>): Model => ({
 const FITTED = [WHITENING, BACKGROUND]
 
 /** Fits the mean, the whitening and the background to the training features, in place of any that the model has. */
-export const fitPractical = (backend: Backend, key: Key, model: Model, data: TrainingData): Model => {
+const fitPractical = (backend: Backend, key: Key, model: Model, data: TrainingData): Model => {
   const { settings } = model
   const fitted = (soFar: Model, features: Tensor, fit: <T>(ops: Ops<T>, rows: T) => T): Tensor =>
     backend.run((ops) => ops.read(fit(ops, prepared(ops, headParameters(ops, soFar), ops.constant(features)))))

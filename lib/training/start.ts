@@ -7,7 +7,7 @@ import { NO_MODEL, type Model, type Preprocessing, type PresetName, type Setting
 import { keyOf, split } from '../core/random.js'
 import type { Tensor } from '../core/tensor.js'
 import { withColumns } from '../data/columns.js'
-import type { Method } from '../methods/method.js'
+import { isMet, type Method } from '../methods/method.js'
 import { presetOf } from '../methods/transform-weights.js'
 import type { TrainingSettings } from './settings.js'
 
@@ -30,10 +30,8 @@ const usualPreprocessing = ({ backbone }: TrainingSettings): Preprocessing => ({
   std: [0.229, 0.224, 0.225],
 })
 
-export const isMet = (method?: Pick<Method, 'name'>): boolean => /^met($|-)/.test(method?.name ?? '')
-
 export const presetFor = ({ method, preset, init }: Recipe): PresetName | undefined =>
-  isMet(method) ? (preset ?? init?.preset ?? 'practical') : undefined
+  isMet(method?.name) ? (preset ?? init?.preset ?? 'practical') : undefined
 
 export const hasBackbone = ({ weights }: Model): boolean => Object.keys(weights).some(isBackboneWeight)
 

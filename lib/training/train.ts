@@ -76,15 +76,16 @@ const trainHead = async (
     frozenTable ?? embed(plan.validation.items, model, maps)
   const episodesAt = (...shots: readonly number[]): Episode[] =>
     validationEpisodes(plan, settings, shots, settings.validationEpisodes)
+  const calibration = episodesAt(settings.shots)
   const calibrated = (model: Model, { features }: Table<Tensor>): Model =>
-    training?.calibrate?.(backend, model, features, episodesAt(settings.shots)) ?? model
+    training?.calibrate?.(backend, model, features, calibration) ?? model
   const start = training?.calibrate ? calibrated(initial, await tableOf(initial)) : initial
   const loss = training?.loss
   const stage = training && loss && episodic(run, method, { ...training, loss }, start, embedded, tableOf)
   const stepped = stage ? { ...start, weights: await perform(stage, start.weights) } : start
   const trained =
-    training?.refit && jointImages(run) && settings.epochs > 0
-      ? training.refit(backend, key, stepped, dataOf(await embed(plan.embedded.items, stepped, maps)))
+    training?.refits?.(stepped) && jointImages(run) && settings.epochs > 0
+      ? training.init(backend, key, stepped, dataOf(await embed(plan.embedded.items, stepped, maps)))
       : stepped
 
   const table = await tableOf(trained)

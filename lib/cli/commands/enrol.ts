@@ -5,8 +5,8 @@ import { countOf } from '../../classifier/groups.js'
 import { unwrap } from '../../core/failure.js'
 import { calibrateFiles, enrolFiles, saveClassifier } from '../../io/node/classifier.js'
 import { openEngine } from '../../io/node/engine.js'
+import { isMet } from '../../methods/method.js'
 import { checkTransform, presetOf } from '../../methods/transform-weights.js'
-import { isMet } from '../../training/start.js'
 import { share } from '../arguments.js'
 import {
   datasetFrom,
@@ -61,7 +61,7 @@ const run = async (data: string, options: Options): Promise<void> => {
   const model = await modelFrom(options)
   // A preset is a way to read a head, so asking for one without a head is refused, not ignored.
   if (options.preset !== undefined && presetOf(model) === undefined) unwrap(checkTransform(model, 0))
-  if (model.method !== undefined && !isMet({ name: model.method }))
+  if (model.method !== undefined && !isMet(model.method))
     warn(`the model was trained for ${model.method}, but a classifier does not use that method's score`)
   const dataset = await datasetFrom(data)
   const known = heldOut === undefined ? undefined : await datasetFrom(heldOut)

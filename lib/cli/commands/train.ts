@@ -12,10 +12,11 @@ import { loadSplit } from '../../io/node/split.js'
 import { trainToFile } from '../../io/node/train.js'
 import { conformJson } from '../../io/schema.js'
 import { textOf } from '../../io/table.js'
+import { isMet } from '../../methods/method.js'
 import { methodNamed } from '../../methods/registry.js'
 import type { EpochRecord } from '../../training/loop.js'
 import { isTrainingSetting } from '../../training/settings.js'
-import { hasBackbone, isMet, type Recipe } from '../../training/start.js'
+import { hasBackbone, type Recipe } from '../../training/start.js'
 import { anyNumber, count, listOf, positiveNumber, wholeNumber } from '../arguments.js'
 import { datasetFrom, withBackendOptions, type BackendOptions } from '../options.js'
 import { checkOutputs } from '../outputs.js'
@@ -65,7 +66,7 @@ const describe = ({ stage, epoch, terms, accuracy, auroc }: EpochRecord): string
 
 /** Flags that would otherwise change nothing, and say nothing. */
 const checkUse = ({ method, preset, init, settings }: Recipe, { kind }: Dataset): void => {
-  if (preset !== undefined && !isMet(method))
+  if (preset !== undefined && !isMet(method?.name))
     fail('BadSetting', `--preset is a reading of MET, so it does not go with --method ${method?.name ?? 'none'}`)
   const reason = kind === 'features' ? 'the data are features' : init && hasBackbone(init) && '--init has a backbone'
   for (const name of ['backbone', 'widths'])

@@ -6,7 +6,7 @@ import { rowsOf } from '../../classifier/groups.js'
 import type { Input } from '../../classifier/inputs.js'
 import { inChunks, stage, stopIfAborted } from '../../classifier/work.js'
 import { range } from '../../core/collections.js'
-import type { Dataset } from '../../core/dataset.js'
+import { fileOf, type Dataset } from '../../core/dataset.js'
 import { attemptAsync, fail, unwrap, type Result } from '../../core/failure.js'
 import type { Watch } from '../../core/progress.js'
 import type { Floats } from '../../core/tensor.js'
@@ -74,8 +74,9 @@ const opened = async (data: Data): Promise<Dataset> =>
   typeof data === 'string' ? unwrap(await openDataset(data)) : data
 
 /** The feature file that a set was read from, or the deepest folder that holds all its pictures. */
-const placeOf = ({ kind, names }: Dataset): string => {
-  if (kind === 'features') return names[0].replace(/\[\d+\]$/, '')
+const placeOf = (dataset: Dataset): string => {
+  if (dataset.kind === 'features') return fileOf(dataset)
+  const { names } = dataset
   let place = names[0]
   for (const name of names) {
     while (name !== place && !name.startsWith(place + sep) && place !== dirname(place)) place = dirname(place)
