@@ -3,17 +3,12 @@ import { readFileSync } from 'node:fs'
 import { Command, CommanderError } from 'commander'
 import { MetError } from '../core/failure.js'
 import { enableRelaxedSimd } from '../io/node/relaxed-simd.js'
+import { watchStandardOutput } from './standard-output.js'
 
 const BAD_INPUT = 2
 
 enableRelaxedSimd()
-
-// `console.log` hides a failed write. A closed pipe is no fault: the reader has all that it wants.
-process.stdout.on('error', ({ code, message }: NodeJS.ErrnoException) => {
-  if (code === 'EPIPE') return
-  console.error(`met: cannot write the results (${message})`)
-  process.exit(BAD_INPUT)
-})
+watchStandardOutput(BAD_INPUT)
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
   version: string

@@ -10,9 +10,8 @@ export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.
 export const met = (...args) =>
   spawnSync(process.execPath, [MAIN, ...args.map(String)], { encoding: 'utf8', maxBuffer: 2 ** 28 })
 
+const folders = []
+process.on('exit', () => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true })))
+
 /** A new folder that is removed when the spec ends. */
-export const scratch = () => {
-  const folder = mkdtempSync(join(tmpdir(), 'met-spec-'))
-  process.on('exit', () => rmSync(folder, { recursive: true, force: true }))
-  return folder
-}
+export const scratch = () => folders[folders.push(mkdtempSync(join(tmpdir(), 'met-spec-'))) - 1]

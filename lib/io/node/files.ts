@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto'
-import { access, constants, readFile, stat } from 'node:fs/promises'
-import { dirname } from 'node:path'
+import { createHash, randomUUID } from 'node:crypto'
+import type { Stats } from 'node:fs'
+import { access, constants, open, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
 import * as E from 'fp-ts/lib/Either.js'
-import writeFileAtomic from 'write-file-atomic'
 import type { Named } from '../../core/collections.js'
-import { attempt, refuse, type Result } from '../../core/failure.js'
+import { attempt, MetError, refuse, type Result } from '../../core/failure.js'
 import { causeOf, within } from '../messages.js'
 import { checkLimit, LIMITS } from '../limits.js'
 
@@ -16,10 +16,14 @@ const REASONS: Named<string> = {
   EPERM: 'permission denied',
   EROFS: 'the disk is read-only',
   ENOSPC: 'the disk is full',
+  EDQUOT: 'your share of the disk is full',
+  EFBIG: 'the file is larger than this system allows',
   ELOOP: 'its links form a loop',
 }
 
-const reasonOf = (error: unknown): string => REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? causeOf(error)
+/** What a file system's error means, in plain words. */
+export const reasonOf = (error: unknown): string =>
+  REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? causeOf(error)
 
 export const unreadable = (path: string, error: unknown): Result<never> =>
   refuse('Unreadable', `cannot read ${path}: ${reasonOf(error)}`, { path })
@@ -61,12 +65,38 @@ export const checkWritable = async (path: string): Promise<Result<void>> => {
   }
 }
 
-/** Writes beside `path` and then renames, so that the path holds the old file or the new one, never a part. */
-export const writeAtomically = async (path: string, data: Uint8Array | string): Promise<Result<void>> => {
+/** What a file is to hold: all at once, or as it arrives. */
+export type Contents = string | Uint8Array | AsyncIterable<Uint8Array>
+
+/** A disk that fills takes part of a write and reports no error, so only a call that writes the rest will do. */
+const writeWhole = async (path: string, contents: Contents, replaced?: Stats): Promise<void> => {
+  const file = await open(path, 'wx', replaced?.mode)
+  try {
+    // Only root may give a file away, and some file systems have no owners or modes.
+    if (replaced) await Promise.allSettled([file.chown(replaced.uid, replaced.gid), file.chmod(replaced.mode)])
+    await writeFile(file, contents)
+    await file.sync()
+  } finally {
+    await file.close()
+  }
+}
+
+/**
+ * Writes beside `path` and then renames, so that the path holds the old file or the new one, never a part.
+ * Contents that arrive in parts may throw a `MetError` to call the write off.
+ */
+export const writeAtomically = async (path: string, contents: Contents): Promise<Result<void>> => {
   const writable = await checkWritable(path)
   if (E.isLeft(writable)) return writable
-  const contents = typeof data === 'string' ? data : Buffer.from(data.buffer, data.byteOffset, data.length)
-  return writeFileAtomic(path, contents).then(E.right, (error: unknown) => unwritable(path, reasonOf(error)))
+  const target = await realpath(path).catch(() => path)
+  const draft = join(dirname(target), `.${randomUUID()}.part`)
+  try {
+    await writeWhole(draft, contents, await stat(target).catch(() => undefined))
+    return E.right(await rename(draft, target))
+  } catch (error) {
+    await rm(draft, { force: true }).catch(() => undefined)
+    return error instanceof MetError ? E.left(error.failure) : unwritable(path, reasonOf(error))
+  }
 }
 
 export const sha256 = (bytes: Uint8Array | string): string => createHash('sha256').update(bytes).digest('hex')
