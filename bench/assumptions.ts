@@ -14,11 +14,11 @@ import { takeRows, toRows, type Tensor } from '../lib/core/tensor.js'
 import { itemsByClass } from '../lib/data/catalogue.js'
 import { classMeans } from '../lib/data/means.js'
 import { classPool, poolClasses } from '../lib/data/pool.js'
-import { embedDataset } from '../lib/io/node/embed.js'
-import { loadSplit } from '../lib/io/node/split.js'
-import { encodedPrototypes, headOf, type Observation } from '../lib/methods/head.js'
-import { met } from '../lib/methods/met.js'
-import { headParameters } from '../lib/methods/method.js'
+import { embedDataset } from '../lib/node/embed.js'
+import { loadSplit } from '../lib/node/split.js'
+import { encodedPrototypes, headOf, type Observation } from '../lib/met/head.js'
+import { met } from '../lib/met/met.js'
+import { headParameters } from '../lib/core/method.js'
 
 const [WAYS, QUERIES, CANDIDATES] = [5, 15, 15]
 const RATIOS = [1.05, 1.5, 20]

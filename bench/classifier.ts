@@ -6,9 +6,9 @@ import { secondsPerCall } from '../lib/benchmarks/timing.js'
 import { median, range } from '../lib/core/collections.js'
 import { NO_MODEL, type PresetName } from '../lib/core/model.js'
 import { keyOf, normals, split } from '../lib/core/random.js'
-import { classifyMany, enrol, unwrap } from '../lib/index.js'
-import { describeMachine, thisMachine } from '../lib/io/node/machine.js'
-import { initTransform } from '../lib/methods/transform-weights.js'
+import { classifyMany, enrol, unwrap } from '../lib/entries/index.js'
+import { describeMachine, thisMachine } from '../lib/node/machine.js'
+import { initTransform } from '../lib/met/transform-weights.js'
 
 const { values } = parseArgs({
   options: {

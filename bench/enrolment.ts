@@ -9,8 +9,8 @@ import { keyOf, shuffled, split } from '../lib/core/random.js'
 import { rowOf, type Floats } from '../lib/core/tensor.js'
 import { itemsByClass } from '../lib/data/catalogue.js'
 import { formatTable } from '../lib/cli/terminal.js'
-import { classifyMany, enrol, unwrap, wasm, type Model } from '../lib/index.js'
-import { embedDataset, loadModel, loadSplit, openDataset } from '../lib/node.js'
+import { classifyMany, enrol, unwrap, wasm, type Model } from '../lib/entries/index.js'
+import { embedDataset, loadModel, loadSplit, openDataset } from '../lib/entries/node.js'
 
 /** For each character, the features of its drawings. */
 export type Alphabet = readonly (readonly Floats[])[]

@@ -15,5 +15,5 @@ for (const path of declarations) cpSync(join('dist', path), join(FOLDER, path))
 writeFileSync(join(FOLDER, 'package.json'), '{ "type": "commonjs" }\n')
 for (const entry of Object.values(exports)) {
   if (typeof entry !== 'string')
-    writeFileSync(entry.require, `module.exports = require('../${basename(entry.require)}')\n`)
+    writeFileSync(entry.require, `module.exports = require('../../entries/${basename(entry.require)}')\n`)
 }

@@ -7,8 +7,8 @@ import { attentionRatio } from '../../dist/equations/cross-attention.js'
 import { paper, PAPER_EPSILON } from '../../dist/equations/presets.js'
 import { prototypes } from '../../dist/equations/prototypes.js'
 import { attention, transformSet } from '../../dist/equations/transform.js'
-import { headParameters } from '../../dist/methods/method.js'
-import { transformWeights } from '../../dist/methods/transform-weights.js'
+import { headParameters } from '../../dist/core/method.js'
+import { transformWeights } from '../../dist/met/transform-weights.js'
 
 /**
  * Algorithm 2 as printed: for each query, build the altered prototypes and put all their rows through Eq. (6).

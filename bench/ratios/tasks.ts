@@ -12,9 +12,9 @@ import type { Model } from '../../dist/core/model.js'
 import { rowOf, type Tensor } from '../../dist/core/tensor.js'
 import { predictEpisodes } from '../../dist/evaluation/predict.js'
 import { classifyMany, enrol, unwrap } from '../../dist/index.js'
-import { openDataset } from '../../dist/io/node/dataset.js'
-import { embedDataset } from '../../dist/io/node/embed.js'
-import { met } from '../../dist/methods/met.js'
+import { openDataset } from '../../dist/node/dataset.js'
+import { embedDataset } from '../../dist/node/embed.js'
+import { met } from '../../dist/met/met.js'
 import type { Workload } from '../workloads.js'
 
 const FILES = 100

@@ -7,7 +7,7 @@ import type { Model } from '../core/model.js'
 import { keyOf, sample, split, uniformAt, type Key } from '../core/random.js'
 import { sizeOf, type Shape } from '../core/shape.js'
 import { tensor, type Tensor } from '../core/tensor.js'
-import { initTransform } from '../methods/transform-weights.js'
+import { initTransform } from '../met/transform-weights.js'
 
 const keyFor = (...labels: readonly (string | number)[]): Key => split(keyOf(0), ...labels)
 

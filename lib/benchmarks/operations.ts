@@ -10,9 +10,9 @@ import { evidenceToVarianceRatio } from '../equations/evr.js'
 import { paperLosses, trainingLoss } from '../equations/losses.js'
 import { prototypes } from '../equations/prototypes.js'
 import { paperTransform, transformSet } from '../equations/transform.js'
-import { met } from '../methods/met.js'
-import { headParameters } from '../methods/method.js'
-import { transformWeights } from '../methods/transform-weights.js'
+import { met } from '../met/met.js'
+import { headParameters } from '../core/method.js'
+import { transformWeights } from '../met/transform-weights.js'
 import { fullBackbone, noise, randomEncoder, randomEpisode, randomHead, type EpisodeSizes } from './inputs.js'
 
 export interface Sizes extends EpisodeSizes {

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { Command, CommanderError } from 'commander'
 import { MetError } from '../core/failure.js'
-import { enableRelaxedSimd } from '../io/node/relaxed-simd.js'
+import { enableRelaxedSimd } from '../node/relaxed-simd.js'
 import { watchStandardOutput } from './standard-output.js'
 
 const BAD_INPUT = 2

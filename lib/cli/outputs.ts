@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { fail, unwrap } from '../core/failure.js'
-import { checkWritable } from '../io/node/files.js'
-import { isPictureName } from '../io/node/folders.js'
+import { checkWritable } from '../node/files.js'
+import { isPictureName } from '../node/folders.js'
 
 type Paths = readonly (string | undefined)[]
 

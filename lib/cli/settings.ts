@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander'
 import type { Settings } from '../core/model.js'
-import { METHOD_SETTINGS } from '../methods/settings.js'
+import { METHOD_SETTINGS } from '../met/settings.js'
 import { isTrainingSetting } from '../training/settings.js'
 import { warn } from './terminal.js'
 

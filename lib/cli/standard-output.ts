@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { Socket } from 'node:net'
 import type { Writable } from 'node:stream'
-import { reasonOf } from '../io/node/files.js'
+import { reasonOf } from '../node/files.js'
 
 /** Ends the process with `exitCode` if any of the results cannot be written, which `console.log` would hide. */
 export const watchStandardOutput = (exitCode: number): void => {

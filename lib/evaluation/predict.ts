@@ -6,7 +6,7 @@ import type { Ops } from '../core/ops.js'
 import type { Watch } from '../core/progress.js'
 import { sizeOf } from '../core/shape.js'
 import { takeRows, type Floats, type Tensor } from '../core/tensor.js'
-import { headParameters, type Method, type Prediction, type Table } from '../methods/method.js'
+import { headParameters, type Method, type Prediction, type Table } from '../core/method.js'
 
 /** A method's answer for each query of one episode. */
 export interface EpisodePrediction {

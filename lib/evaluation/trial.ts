@@ -11,7 +11,7 @@ import { keyOf, split } from '../core/random.js'
 import type { Tensor } from '../core/tensor.js'
 import { episodeSampler, type Protocol } from '../data/episodes.js'
 import { poolClasses, type ClassPool } from '../data/pool.js'
-import type { Method, Table } from '../methods/method.js'
+import type { Method, Table } from '../core/method.js'
 import { nearestCosines, outcomeOf, pointsOf, type Outcome, type Points } from './outcome.js'
 import { mapPredictions, readPrediction, type EpisodePrediction, type Reader } from './predict.js'
 

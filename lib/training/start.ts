@@ -7,8 +7,8 @@ import { NO_MODEL, type Model, type Preprocessing, type PresetName, type Setting
 import { keyOf, split } from '../core/random.js'
 import type { Tensor } from '../core/tensor.js'
 import { withColumns } from '../data/columns.js'
-import { isMet, type Method } from '../methods/method.js'
-import { presetOf } from '../methods/transform-weights.js'
+import { isMet, type Method } from '../core/method.js'
+import { presetOf } from '../met/transform-weights.js'
 import type { TrainingSettings } from './settings.js'
 
 /** What to train. */

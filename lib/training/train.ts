@@ -7,9 +7,9 @@ import { keyOf, split } from '../core/random.js'
 import type { Tensor } from '../core/tensor.js'
 import { meanFeature } from '../data/means.js'
 import { withFreshOpponents } from '../data/pool.js'
-import type { Method, Table, TrainingData } from '../methods/method.js'
-import { checkMethodSettings } from '../methods/settings.js'
-import { hasTransform } from '../methods/transform-weights.js'
+import type { Method, Table, TrainingData } from '../core/method.js'
+import { checkMethodSettings } from '../met/settings.js'
+import { hasTransform } from '../met/transform-weights.js'
 import { episodic, jointImages } from './episodic.js'
 import {
   beginStage,

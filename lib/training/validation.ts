@@ -5,8 +5,8 @@ import type { Model, Settings, ValidationRecord } from '../core/model.js'
 import type { Tensor } from '../core/tensor.js'
 import { mapPredictions, predictEpisodes } from '../evaluation/predict.js'
 import { summarise } from '../evaluation/summary.js'
-import { metVariant } from '../methods/met.js'
-import type { Method, Table } from '../methods/method.js'
+import { metVariant } from '../met/met.js'
+import type { Method, Table } from '../core/method.js'
 import type { TrainingSettings } from './settings.js'
 
 /** How a model did on the validation episodes. `merit` is what the best epoch is chosen by. */

@@ -10,7 +10,7 @@ import { filterNamed, mapNamed } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
 import { keyOf } from '../../lib/core/random.js'
 import { filled, toRows } from '../../lib/core/tensor.js'
-import { decodeSafetensors } from '../../lib/io/safetensors.js'
+import { decodeSafetensors } from '../../lib/formats/safetensors.js'
 import { backends } from '../support/backends.js'
 import { assertClose } from '../support/close.js'
 

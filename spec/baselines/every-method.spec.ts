@@ -10,7 +10,7 @@ import { concatRows, filled, rowOf, tensor } from '../../lib/core/tensor.js'
 import { episodeSampler } from '../../lib/data/episodes.js'
 import { classPool } from '../../lib/data/pool.js'
 import { predictEpisodes } from '../../lib/evaluation/predict.js'
-import { baselines, methodNamed } from '../../lib/methods/registry.js'
+import { baselines, methodNamed } from '../../lib/workflows/methods.js'
 import { assertClose } from '../support/close.js'
 import { clusters } from '../support/clusters.js'
 

@@ -9,7 +9,7 @@ import { embed } from '../../lib/backbones/embed.js'
 import { reference } from '../../lib/backends/reference/index.js'
 import { noise, randomEncoder, randomEpisode, randomHead } from '../../lib/benchmarks/inputs.js'
 import { predictEpisodes } from '../../lib/evaluation/predict.js'
-import { met } from '../../lib/methods/met.js'
+import { met } from '../../lib/met/met.js'
 import { assertClose } from '../support/close.js'
 
 for (const name of BACKBONE_NAMES) {

@@ -3,10 +3,19 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
 import { keyOf, shuffled } from '../../lib/core/random.js'
-import * as met from '../../lib/index.js'
-import { addExamples, classify, classifyMany, enrol, explain, removeClass, tensor, unwrap } from '../../lib/index.js'
-import { TRANSFORM_KEYS } from '../../lib/methods/transform-weights.js'
-import { toNdarray } from '../../lib/reference.js'
+import * as met from '../../lib/entries/index.js'
+import {
+  addExamples,
+  classify,
+  classifyMany,
+  enrol,
+  explain,
+  removeClass,
+  tensor,
+  unwrap,
+} from '../../lib/entries/index.js'
+import { TRANSFORM_KEYS } from '../../lib/met/transform-weights.js'
+import { toNdarray } from '../../lib/entries/reference.js'
 import { backends } from '../support/backends.js'
 import { vector, VECTOR_NAMES } from '../support/cases.js'
 import { cluster, clusters, headModel, tagsOf, TOY } from '../support/classifiers.js'

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
-import * as met from '../../lib/index.js'
+import * as met from '../../lib/entries/index.js'
 import {
   calibrate,
   classifierFromBytes,
@@ -11,9 +11,9 @@ import {
   enrol,
   tensor,
   unwrap,
-} from '../../lib/index.js'
-import { CLASSIFIER_FORMAT } from '../../lib/io/classifier.js'
-import { decodeSafetensors, encodeSafetensors } from '../../lib/io/safetensors.js'
+} from '../../lib/entries/index.js'
+import { CLASSIFIER_FORMAT } from '../../lib/formats/classifier.js'
+import { decodeSafetensors, encodeSafetensors } from '../../lib/formats/safetensors.js'
 import { assertRefused, cluster, clusters, headModel, pictureModel, stripes, TOY } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
 

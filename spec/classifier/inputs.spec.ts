@@ -1,7 +1,7 @@
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
-import * as met from '../../lib/index.js'
+import * as met from '../../lib/entries/index.js'
 import {
   addExamples,
   classify,
@@ -11,7 +11,7 @@ import {
   MetError,
   removeClass,
   unwrap,
-} from '../../lib/index.js'
+} from '../../lib/entries/index.js'
 import { assertRefused, cluster, clusters, headModel, pictureModel, stripes, TOY } from '../support/classifiers.js'
 
 const pets = unwrap(await enrol(TOY))

@@ -6,7 +6,7 @@ import { runInNewContext } from 'node:vm'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
-import { classifyMany, enrol, unwrap } from '../../lib/index.js'
+import { classifyMany, enrol, unwrap } from '../../lib/entries/index.js'
 import { cluster, clusters, headModel } from '../support/classifiers.js'
 
 setFlagsFromString('--expose-gc')

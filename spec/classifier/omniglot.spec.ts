@@ -1,8 +1,8 @@
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { embedAlphabets, enrolmentRates } from '../../bench/enrolment.js'
-import { unwrap } from '../../lib/index.js'
-import { loadModel } from '../../lib/node.js'
+import { unwrap } from '../../lib/entries/index.js'
+import { loadModel } from '../../lib/entries/node.js'
 import { realPath, unpacked, withRealData } from '../support/real-data.js'
 
 withRealData(test)(

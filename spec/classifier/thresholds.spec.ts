@@ -11,7 +11,7 @@ import {
   removeClass,
   unwrap,
   withThreshold,
-} from '../../lib/index.js'
+} from '../../lib/entries/index.js'
 import { assertRefused, cluster, clusters, headModel, tagsOf, TOY } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
 

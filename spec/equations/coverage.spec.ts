@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
-import * as exported from '../../lib/equations.js'
+import * as exported from '../../lib/entries/equations.js'
 
 const read = (path) => readFileSync(new URL(path, import.meta.url), 'utf8')
 const quoted = (cell) => [...cell.matchAll(/`(.+?)`/g)].map(([, name]) => name)

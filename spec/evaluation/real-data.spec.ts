@@ -2,7 +2,7 @@
 import { join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { methods } from '../../lib/methods/registry.js'
+import { methods } from '../../lib/workflows/methods.js'
 import { met, scratch } from '../support/command.js'
 import { realPath, unpacked, withRealData } from '../support/real-data.js'
 

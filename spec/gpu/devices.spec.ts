@@ -6,7 +6,7 @@ import { suite } from 'uvu'
 import * as assert from 'uvu/assert'
 import { reference } from '../../lib/backends/reference/index.js'
 import { unwrap } from '../../lib/core/failure.js'
-import { decodeSafetensors } from '../../lib/io/safetensors.js'
+import { decodeSafetensors } from '../../lib/formats/safetensors.js'
 import { chromiumPath, launchChromium, serve, softwareGpuEnvironment } from '../support/browser.js'
 import { assertClose } from '../support/close.js'
 import { againstReference, byHand } from './cases.js'
@@ -16,7 +16,7 @@ const here = (path) => fileURLToPath(new URL(path, import.meta.url))
 const vector = (file) => here(`../vectors/backbones/${file}`)
 
 const PAGE_SCRIPT = `
-  import { autoEngine, openGpu } from '../../lib/gpu.js'
+  import { autoEngine, openGpu } from '../../lib/entries/gpu.js'
   import { runOnDevice } from './on-device.js'
   const load = async (file) => new Uint8Array(await (await fetch(file)).arrayBuffer())
   const open = (options) => openGpu({ ...options, mode: location.search.slice(1) })

@@ -1,6 +1,6 @@
 // Dawn reads its driver from the environment that the process starts with, so the spec runs this in one of its own.
 import { readFile } from 'node:fs/promises'
-import { openNodeGpu } from '../../lib/io/node/gpu.js'
+import { openNodeGpu } from '../../lib/node/gpu.js'
 import { runOnDevice } from './on-device.js'
 
 const load = (file) => readFile(new URL(`../vectors/backbones/${file}`, import.meta.url))

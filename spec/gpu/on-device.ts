@@ -7,7 +7,7 @@ import { noise, randomEncoder } from '../../lib/benchmarks/inputs.js'
 import { mapNamed, range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
 import { filled } from '../../lib/core/tensor.js'
-import { decodeSafetensors } from '../../lib/io/safetensors.js'
+import { decodeSafetensors } from '../../lib/formats/safetensors.js'
 import { againstReference, byHand } from './cases.js'
 
 const plain = ({ shape, data }) => ({ shape, data: Array.from(data) })

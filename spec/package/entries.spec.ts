@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib'
 import { buildSync } from 'esbuild'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { classifierToBytes, enrol, featuresFor, toRows, unwrap, classify } from '../../lib/index.js'
+import { classifierToBytes, enrol, featuresFor, toRows, unwrap, classify } from '../../lib/entries/index.js'
 import { pictureModel, stripes } from '../support/classifiers.js'
 import { checkImports, ENTRIES, linkedProject, NAME, output, writeFiles } from '../support/consumer.js'
 

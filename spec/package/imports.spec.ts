@@ -6,19 +6,21 @@ import * as assert from 'uvu/assert'
 
 const LIB = fileURLToPath(new URL('../../lib', import.meta.url))
 
-/** The levels of docs/architecture.md. The entry points, directly in `lib`, stand above them all. */
+/** The levels of docs/architecture.md. */
 const LEVELS = [
   ['core'],
   ['equations', 'backbones', 'backends', 'autodiff', 'data', 'images'],
-  ['methods'],
+  ['met', 'baselines'],
   ['classifier', 'evaluation', 'verification'],
   ['training', 'report', 'benchmarks'],
-  ['io'],
-  ['cli'],
+  ['formats'],
+  ['hub'],
+  ['node'],
+  ['workflows'],
+  ['cli', 'entries'],
 ]
 const folderOf = (file) => file.split(/[\\/]/)[0]
-const levelOf = (file) =>
-  /\.[jt]s$/.test(folderOf(file)) ? Infinity : LEVELS.findIndex((level) => level.includes(folderOf(file)))
+const levelOf = (file) => LEVELS.findIndex((level) => level.includes(folderOf(file)))
 
 const imports = readdirSync(LIB, { recursive: true })
   .filter((file) => file.endsWith('.ts'))
@@ -38,9 +40,9 @@ test('a folder imports only from lower levels', () => {
   assert.equal(upward, [])
 })
 
-test('only io/node and cli use Node', () => {
+test('only node, workflows and cli use Node', () => {
   assert.equal(
-    imports.filter(({ file, target }) => target.startsWith('node:') && !/^(io.node|cli)/.test(file)),
+    imports.filter(({ file, target }) => target.startsWith('node:') && !/^(node|workflows|cli)/.test(file)),
     [],
   )
 })

@@ -2,7 +2,7 @@ import * as assert from 'uvu/assert'
 import { initBackbone } from '../../lib/backbones/backbone.js'
 import { range } from '../../lib/core/collections.js'
 import { keyOf, normals, split } from '../../lib/core/random.js'
-import { initTransform } from '../../lib/methods/transform-weights.js'
+import { initTransform } from '../../lib/met/transform-weights.js'
 
 // prettier-ignore
 export const TOY = { cat: [[1, 0], [0.9, 0.1]], dog: [[0, 1], [0.1, 0.9]] }

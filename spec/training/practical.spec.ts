@@ -7,16 +7,16 @@ import { keyOf } from '../../lib/core/random.js'
 import { filled, tensor, toRows } from '../../lib/core/tensor.js'
 import { episodeSampler } from '../../lib/data/episodes.js'
 import { predictEpisodes } from '../../lib/evaluation/predict.js'
-import { headParameters } from '../../lib/methods/method.js'
-import { BACKGROUND, EVIDENCE_BIAS, LOG_SHARPNESS, WHITENING } from '../../lib/methods/practical.js'
+import { headParameters } from '../../lib/core/method.js'
+import { BACKGROUND, EVIDENCE_BIAS, LOG_SHARPNESS, WHITENING } from '../../lib/met/practical.js'
 import {
   initPractical,
   PRACTICAL_DEFAULTS,
   practicalEvidence,
   withCentredEvidence,
-} from '../../lib/methods/practical-training.js'
-import { methodNamed } from '../../lib/methods/registry.js'
-import { initTransform, TRANSFORM_KEYS } from '../../lib/methods/transform-weights.js'
+} from '../../lib/met/practical-training.js'
+import { methodNamed } from '../../lib/workflows/methods.js'
+import { initTransform, TRANSFORM_KEYS } from '../../lib/met/transform-weights.js'
 import { withBestChoices } from '../../lib/training/validation.js'
 import { assertClose } from '../support/close.js'
 import { clusters } from '../support/clusters.js'

@@ -10,9 +10,9 @@ import {
   type Sizes,
 } from '../../benchmarks/operations.js'
 import { unwrap } from '../../core/failure.js'
-import { benchInProcess, type BenchResult } from '../../io/node/bench.js'
-import { BACKEND_NAMES, openEngine, type BackendName } from '../../io/node/engine.js'
-import { describeMachine, thisMachine } from '../../io/node/machine.js'
+import { benchInProcess, type BenchResult } from '../../node/bench.js'
+import { BACKEND_NAMES, openEngine, type BackendName } from '../../node/engine.js'
+import { describeMachine, thisMachine } from '../../node/machine.js'
 import { count, listOf, oneOf, positiveNumber } from '../arguments.js'
 import { formatTable, printJson, withProgress } from '../terminal.js'
 

@@ -1,10 +1,10 @@
 import type { Command } from 'commander'
 import { range } from '../../core/collections.js'
 import { refuse, unwrap } from '../../core/failure.js'
-import { encodeNpz } from '../../io/features.js'
-import { embedDataset } from '../../io/node/embed.js'
-import { openEngine } from '../../io/node/engine.js'
-import { writeAtomically } from '../../io/node/files.js'
+import { encodeNpz } from '../../formats/features.js'
+import { embedDataset } from '../../node/embed.js'
+import { openEngine } from '../../node/engine.js'
+import { writeAtomically } from '../../node/files.js'
 import {
   datasetFrom,
   modelFrom,

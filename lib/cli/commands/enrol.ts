@@ -3,10 +3,10 @@ import type { Classifier, ThresholdSource } from '../../classifier/classifier.js
 import { DEFAULT_KEEP } from '../../classifier/enrol.js'
 import { countOf } from '../../classifier/groups.js'
 import { unwrap } from '../../core/failure.js'
-import { calibrateFiles, enrolFiles, saveClassifier } from '../../io/node/classifier.js'
-import { openEngine } from '../../io/node/engine.js'
-import { isMet } from '../../methods/method.js'
-import { checkTransform, presetOf } from '../../methods/transform-weights.js'
+import { calibrateFiles, enrolFiles, saveClassifier } from '../../node/classifier.js'
+import { openEngine } from '../../node/engine.js'
+import { isMet } from '../../core/method.js'
+import { checkTransform, presetOf } from '../../met/transform-weights.js'
 import { share } from '../arguments.js'
 import {
   datasetFrom,

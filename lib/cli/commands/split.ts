@@ -12,11 +12,11 @@ import {
   type PartCounts,
 } from '../../data/make-split.js'
 import { classPool } from '../../data/pool.js'
-import { quoted, within } from '../../io/messages.js'
-import { decodeNames, decodeParents, lineageOf } from '../../io/lists.js'
-import { readAs, writeAtomically } from '../../io/node/files.js'
-import { loadSplit } from '../../io/node/split.js'
-import { encodeSplit } from '../../io/split.js'
+import { quoted, within } from '../../core/messages.js'
+import { decodeNames, decodeParents, lineageOf } from '../../formats/lists.js'
+import { readAs, writeAtomically } from '../../node/files.js'
+import { loadSplit } from '../../node/split.js'
+import { encodeSplit } from '../../formats/split.js'
 import { listOf, wholeNumber, type Parser } from '../arguments.js'
 import {
   datasetFrom,

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { BackendName } from '../../io/node/engine.js'
+import type { BackendName } from '../../node/engine.js'
 import { trace } from '../../verification/trace.js'
 import { caseBackend, caseBackendOption, withCaseFile } from '../case-files.js'
 import { printJson } from '../terminal.js'

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { BackendName } from '../../io/node/engine.js'
+import type { BackendName } from '../../node/engine.js'
 import { TOLERANCES, type Comparison } from '../../verification/compare.js'
 import { verify, type Departure, type Verdict } from '../../verification/verify.js'
 import { numberWhere } from '../arguments.js'

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import pMap from 'p-map'
 import { progressBars } from '../terminal.js'
-import { STAGES, type Job } from './jobs.js'
+import { STAGES, type Job } from '../../workflows/study/jobs.js'
 
 const MAIN = fileURLToPath(new URL('../main.js', import.meta.url))
 

@@ -1,0 +1,24 @@
+/**
+ * MET and the baselines behind one interface, the paper's episodes, evaluation and training. Implement `Method` to
+ * put a method of your own through the same protocol.
+ * @module meta-evidential-transformer/methods
+ */
+export type { Catalogue, Dataset, FeatureSet, ImageSet, Part, Split, SplitEntry } from '../core/dataset.js'
+export { UNKNOWN, type Episode } from '../core/episode.js'
+export { NO_MODEL } from '../core/model.js'
+export { catalogueOf } from '../data/catalogue.js'
+export { episodeSampler, type Protocol } from '../data/episodes.js'
+export { classMeans } from '../data/means.js'
+export { opponentsByGroups, opponentsByHierarchy, opponentsBySimilarity, type Opponent } from '../data/opponents.js'
+export { classPool, withFreshOpponents, withOpponents, type ClassPool } from '../data/pool.js'
+export { evaluate } from '../evaluation/evaluate.js'
+export { auroc, averagePrecision, fpr95, oscr } from '../evaluation/metrics.js'
+export { predictEpisodes, type EpisodePrediction } from '../evaluation/predict.js'
+export { summarise, type Estimate, type Summary } from '../evaluation/summary.js'
+export type { Measured } from '../evaluation/tally.js'
+export type { Contender, Trial } from '../evaluation/trial.js'
+export type { HeadParameters, Method, Prediction, Table, Training, TrainingData } from '../core/method.js'
+export { methodNamed, methods } from '../workflows/methods.js'
+export type { EpochRecord } from '../training/loop.js'
+export { adam, sgd, type Optimised, type Optimiser, type OptimiserState } from '../training/optimisers.js'
+export type { Recipe } from '../training/start.js'

@@ -1,0 +1,137 @@
+import * as v from 'valibot'
+import { fail } from '../core/failure.js'
+import { sizeOf, stridesOf, type Shape } from '../core/shape.js'
+import { tensor, type Tensor } from '../core/tensor.js'
+import { quoted } from '../core/messages.js'
+import { checkedSize, checkLimit, LIMITS } from '../core/limits.js'
+import { decodeNumbers, densify, NUMBER_TYPES, startsWith, viewOf, type NumberType } from './numbers.js'
+import { unpickle, type AllowedNames } from './pickle.js'
+import { conform } from '../core/schema.js'
+
+const BAD = 'BadNumpy'
+const MAGIC = [0x93, ...new TextEncoder().encode('NUMPY')]
+const LARGEST_HEADER = 10_000
+
+export const isNpy = (bytes: Uint8Array): boolean => startsWith(bytes, MAGIC)
+
+/** An array whose elements are not yet decoded. `kind` and `width` are NumPy's, as in `f` and 4. */
+export interface NpyArray {
+  readonly shape: Shape
+  readonly kind: string
+  readonly width: number
+  readonly littleEndian: boolean
+  readonly fortran: boolean
+  readonly body: Uint8Array
+}
+
+/** Reads the header of a `.npy` file, of any version of the format. */
+export const parseNpy = (bytes: Uint8Array): NpyArray => {
+  if (!isNpy(bytes) || bytes.length < 12) fail(BAD, 'it is not a NumPy array')
+  const view = viewOf(bytes)
+  const [start, length] = bytes[6] === 1 ? [10, view.getUint16(8, true)] : [12, view.getUint32(8, true)]
+  checkLimit('the size of the header', length, LARGEST_HEADER)
+  const header = new TextDecoder().decode(bytes.subarray(start, start + length))
+  if (/'descr': *\[/.test(header)) fail(BAD, 'it is a structured array: save the numbers as a plain one')
+  const field = (pattern: RegExp): string[] => header.match(pattern)?.slice(1) ?? fail(BAD, 'its header is damaged')
+  const [order, kind, width] = field(/'descr': *'([<>|=]?)([a-zA-Z])(\d{0,9})[^']*'/)
+  const [fortran] = field(/'fortran_order': *(True|False)/)
+  const shape = (field(/'shape': *\(([\dL, ]*)\)/)[0].match(/\d+/g) ?? []).map(Number)
+  checkedSize('the array', shape)
+  const body = bytes.subarray(start + length)
+  return { shape, kind, width: Number(width), littleEndian: order !== '>', fortran: fortran === 'True', body }
+}
+
+const elementBytes = ({ shape, body }: NpyArray, each: number): Uint8Array => {
+  const needed = sizeOf(shape) * each
+  if (body.length < needed) fail(BAD, `it is cut short: its shape needs ${needed} bytes, and ${body.length} remain`)
+  return body.subarray(0, needed)
+}
+
+const numberTypeOf = ({ kind, width }: NpyArray): NumberType => {
+  const type = NUMBER_TYPES.get(kind === 'b' ? 'BOOL' : 'fiu'.includes(kind) ? `${kind.toUpperCase()}${width * 8}` : '')
+  if (type !== undefined) return type
+  const why = kind === 'f' ? 'long doubles, which differ between machines' : `the type ${kind}${width || ''}`
+  return fail(BAD, `it holds ${why}: convert it with astype('float32')`)
+}
+
+/** An array of any real number type, byte order and axis order. */
+export const npyNumbers = (array: NpyArray): Tensor => {
+  const { shape, littleEndian, fortran } = array
+  const type = numberTypeOf(array)
+  const values = decodeNumbers(elementBytes(array, type.bytes), type, littleEndian)
+  return tensor(shape, fortran ? densify(values, shape, stridesOf([...shape].reverse()).reverse()) : values)
+}
+
+const utf32 = (bytes: Uint8Array, littleEndian: boolean): string => {
+  const view = viewOf(bytes)
+  let text = ''
+  for (let at = 0; at < bytes.length; at += 4) {
+    const point = view.getUint32(at, littleEndian)
+    if (point === 0) break
+    text += point <= 0x10ffff ? String.fromCodePoint(point) : fail(BAD, 'its text is damaged')
+  }
+  return text
+}
+
+const utf8 = (bytes: Uint8Array): string => {
+  const text = new TextDecoder().decode(bytes.includes(0) ? bytes.subarray(0, bytes.indexOf(0)) : bytes)
+  return text.includes('\ufffd') ? fail(BAD, `${quoted(text)} is not UTF-8`) : text
+}
+
+/** NumPy pickles an array of Python objects, which is how pandas gives text. The items end the array's state. */
+const objectsOf = ({ shape, body }: NpyArray): readonly (string | number)[] => {
+  let items: unknown
+  const array = (): object => ({ __setstate__: (state: unknown) => (items = Array.isArray(state) && state.at(-1)) })
+  const names: AllowedNames = new Map([
+    ...['core', '_core'].map((module) => [`numpy.${module}.multiarray._reconstruct`, array] as const),
+    ...['ndarray', 'dtype'].map((name) => [`numpy.${name}`, () => ({ __setstate__: () => undefined })] as const),
+  ])
+  unpickle(body, { names, remedy: 'convert it with astype(str)', limit: LIMITS.textBytes })
+  const Items = v.pipe(v.array(v.union([v.string(), v.number()])), v.length(sizeOf(shape)))
+  return conform(BAD, 'its list of Python objects', Items, items)
+}
+
+/** The elements as text, in stored order: strings as they are, and whole numbers of any type in decimal. */
+export const npyTexts = (array: NpyArray): string[] => {
+  const { shape, kind, width, littleEndian } = array
+  const textOf = (value: string | number | bigint, at: number): string =>
+    typeof value !== 'number' || Number.isInteger(value)
+      ? String(value)
+      : fail(BAD, `item ${at} is ${value}, which is neither text nor a whole number`)
+  if (kind === 'O') return objectsOf(array).map(textOf)
+  const type = kind === 'U' || kind === 'S' ? undefined : numberTypeOf(array)
+  const each = (kind === 'U' ? 4 * width : width) || fail(BAD, 'its elements are empty')
+  const bytes = elementBytes(array, each)
+  const view = viewOf(bytes)
+  return Array.from({ length: sizeOf(shape) }, (_, at) => {
+    if (type !== undefined) return textOf(type.read(view, at * each, littleEndian), at)
+    const element = bytes.subarray(at * each, (at + 1) * each)
+    return kind === 'U' ? utf32(element, littleEndian) : utf8(element)
+  })
+}
+
+/** A version 1.0 file whose body `fill` writes. */
+const npyFile = (descr: string, shape: Shape, each: number, fill: (body: DataView) => void): Uint8Array => {
+  const fields = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${shape.map((n) => `${n},`).join(' ')}), }`
+  const start = Math.ceil((10 + fields.length + 1) / 64) * 64
+  const bytes = new Uint8Array(start + sizeOf(shape) * each)
+  bytes.set([...MAGIC, 1, 0])
+  viewOf(bytes).setUint16(8, start - 10, true)
+  bytes.set(new TextEncoder().encode(`${fields.padEnd(start - 11)}\n`), 10)
+  fill(viewOf(bytes.subarray(start)))
+  return bytes
+}
+
+export const encodeNpyNumbers = ({ shape, data }: Tensor): Uint8Array =>
+  data instanceof Float64Array
+    ? npyFile('<f8', shape, 8, (body) => data.forEach((x, at) => body.setFloat64(8 * at, x, true)))
+    : npyFile('<f4', shape, 4, (body) => data.forEach((x, at) => body.setFloat32(4 * at, x, true)))
+
+export const encodeNpyTexts = (texts: readonly string[]): Uint8Array => {
+  const width = texts.reduce((widest, text) => Math.max(widest, [...text].length), 1)
+  return npyFile(`<U${width}`, [texts.length], 4 * width, (body) =>
+    texts.forEach((text, row) =>
+      [...text].forEach((letter, at) => body.setUint32(4 * (row * width + at), letter.codePointAt(0) ?? 0, true)),
+    ),
+  )
+}

@@ -1,0 +1,140 @@
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
+import Papa from 'papaparse'
+import { fail } from '../core/failure.js'
+import { checkLimit, LIMITS } from '../core/limits.js'
+
+export const BAD_TABLE = 'BadTable'
+
+/** A row that is not blank: its cells, trimmed and without empty ones at the end, and the line on which it starts. */
+export interface Row {
+  readonly line: number
+  readonly cells: readonly string[]
+}
+
+export interface Table {
+  readonly delimiter: string
+  /** The first rows, among which any title and the header are. */
+  readonly head: readonly Row[]
+  /** Visits every row without keeping it, so that a large file is never held as cells. */
+  readonly each: (visit: (row: Row) => void) => void
+}
+
+const HEAD_ROWS = 40
+
+/** The comma is last because it is also a decimal mark. */
+const DELIMITERS = ['\t', ';', '|', ',']
+
+/** UTF-8, or UTF-16 with a byte-order mark, with every line ending as a line feed. */
+export const textOf = (bytes: Uint8Array): string => {
+  checkLimit('the size in bytes of a text file', bytes.length, LIMITS.textBytes)
+  const text = legacyHookDecode(bytes).replace(/\r\n?/g, '\n')
+  const stray = text.search(/[\ufffd\0]/)
+  if (stray < 0) return text
+  const line = text.slice(0, stray).split('\n').length
+  return fail('BadText', `line ${line} is not UTF-8 text: save the file as "CSV UTF-8"`)
+}
+
+/** A header cell as a name to look for. NumPy's `savetxt` puts `#` before the first. */
+export const columnName = (cell: string): string => cell.replace(/^#\s*/, '').toLowerCase()
+
+/** Calls `visit` until it returns false. */
+const scan = (text: string, delimiter: string, visit: (row: Row, wellQuoted: boolean) => boolean): void => {
+  let [line, offset] = [1, 0]
+  Papa.parse<string[]>(text, {
+    delimiter,
+    newline: '\n',
+    step: ({ data, errors, meta }, parser) => {
+      const trimmed = data.map((cell) => cell.trim())
+      const cells = trimmed.slice(0, trimmed.findLastIndex((cell) => cell !== '') + 1)
+      if (cells.length > 0 && !visit({ line, cells }, errors.length === 0)) parser.abort()
+      for (let end = text.indexOf('\n', offset); end >= 0 && end < meta.cursor; end = text.indexOf('\n', end + 1))
+        line++
+      offset = meta.cursor
+    },
+  })
+}
+
+const headOf = (text: string, delimiter: string): Row[] => {
+  const rows: Row[] = []
+  scan(text, delimiter, (row) => rows.push(row) < HEAD_ROWS)
+  return rows
+}
+
+/** The header: the first row of several cells that names one of the `keys`. Rows above it are a title. */
+export const headerAmong = (rows: readonly Row[], keys: readonly string[]): Row | undefined =>
+  rows.find(({ cells }) => cells.length > 1 && cells.some((cell) => keys.includes(columnName(cell))))
+
+/** What NumPy's `savetxt` writes unless told otherwise. Its exponents tell it from numbers with spaced thousands. */
+const spacedNumbers = (text: string): Omit<Table, 'each'> | undefined =>
+  /^-?\d\.\d+e[+-]\d+ /.test(text) ? { delimiter: ' ', head: headOf(text, ' ') } : undefined
+
+/** Opens a CSV or TSV file, with the delimiter that shows a header naming one of `keys`, or else splits most rows. */
+export const openTable = (bytes: Uint8Array, keys: readonly string[]): Table => {
+  const text = textOf(bytes)
+  const readings = DELIMITERS.map((delimiter) => ({ delimiter, head: headOf(text, delimiter) }))
+  const splitsMost = (head: readonly Row[]): boolean =>
+    2 * head.filter(({ cells }) => cells.length > 1).length >= head.length && (head.at(-1)?.cells.length ?? 0) > 1
+  const { delimiter, head } =
+    readings.find((reading) => headerAmong(reading.head, keys)) ??
+    readings.find((reading) => splitsMost(reading.head)) ??
+    spacedNumbers(text) ??
+    readings[readings.length - 1]
+  if (head.length === 0) fail(BAD_TABLE, 'the file is empty')
+  const each: Table['each'] = (visit) =>
+    scan(text, delimiter, (row, wellQuoted) => {
+      if (!wellQuoted) fail(BAD_TABLE, `line ${row.line} has a quotation mark that is not closed or not doubled`)
+      visit(row)
+      return true
+    })
+  return { delimiter, head, each }
+}
+
+/** The position of the one column with any of these names, the earlier names first, or −1. */
+export const columnOf = ({ line, cells }: Row, names: readonly string[]): number => {
+  const columns = cells.map(columnName)
+  const name = names.find((candidate) => columns.includes(candidate))
+  if (name === undefined) return -1
+  if (columns.indexOf(name) !== columns.lastIndexOf(name)) fail(BAD_TABLE, `line ${line} has two columns named ${name}`)
+  return columns.indexOf(name)
+}
+
+/** Visits the rows under a header, but not the copies of it that joining files leaves. */
+export const eachUnder = ({ each }: Table, header: Row, visit: (row: Row) => void): void =>
+  each((row) => {
+    const { line, cells } = row
+    if (line <= header.line || header.cells.every((cell, at) => cell === cells[at])) return
+    if (cells.length > header.cells.length) {
+      fail(BAD_TABLE, `line ${line} has ${cells.length} cells, but the header has ${header.cells.length}`)
+    }
+    visit(row)
+  })
+
+/** Finds a column's cell in a row. A column that the table lacks is blank. */
+export type Cell = (names: readonly string[]) => string
+
+/** Reads a small table whose header has each of the `required` columns, under any of that column's names. */
+export const readRecords = <A>(
+  bytes: Uint8Array,
+  required: readonly (readonly string[])[],
+  read: (cell: Cell, line: number) => A,
+): A[] => {
+  const table = openTable(bytes, required[0])
+  const header = headerAmong(table.head, required[0])
+  if (header === undefined || required.some((names) => columnOf(header, names) < 0)) {
+    return fail(BAD_TABLE, `it needs a header with the columns ${required.map(([name]) => name).join(' and ')}`)
+  }
+  const records: A[] = []
+  eachUnder(table, header, ({ line, cells }) =>
+    records.push(read((names) => cells[columnOf(header, names)] ?? '', line)),
+  )
+  return records
+}
+
+const FORMULA = /^'*[=+\-@]/
+
+/** CSV in which a spreadsheet runs no cell as a formula: such a cell gets a leading apostrophe. */
+export const formatCsv = (rows: readonly (readonly (string | number)[])[]): string =>
+  `${Papa.unparse([...rows], { newline: '\n', escapeFormulae: FORMULA })}\n`
+
+/** A cell as it was before `formatCsv`. */
+export const unescaped = (cell: string): string => (cell.startsWith("'") && FORMULA.test(cell) ? cell.slice(1) : cell)

@@ -1,0 +1,120 @@
+import { createHash } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { basename, dirname, join } from 'node:path'
+import { range } from '../core/collections.js'
+import type { Annotations, Dataset, FeatureSet, ImageSet } from '../core/dataset.js'
+import { attemptAsync, fail, unwrap, type Result } from '../core/failure.js'
+import { rowOf } from '../core/tensor.js'
+import { catalogueOf } from '../data/catalogue.js'
+import { within } from '../core/messages.js'
+import { decodeFeatureTable } from '../formats/feature-table.js'
+import { decodeNpy, decodeNpz, type FeatureOptions, type FeatureRows } from '../formats/features.js'
+import { isNpy } from '../formats/npy.js'
+import { isZip } from '../formats/zip.js'
+import { benchmarkLayout } from './benchmark-layouts.js'
+import { readBytes } from './files.js'
+import { contentsOf, isPictureName, statOf, walk } from './folders.js'
+import { imageSetOf, sourceBytes, sourcesOf } from './image-set.js'
+import { classFolders, type Listing } from './layout.js'
+
+/** The one class of queries. */
+const UNLABELLED = ''
+
+/** The labels of `train_features.npy` are in `train_labels.npy`, and those of any other name in `labels.npy`. */
+const labelsBeside = async (path: string): Promise<Uint8Array> => {
+  const name = basename(path).includes('features') ? basename(path).replace('features', 'labels') : 'labels.npy'
+  const sibling = join(dirname(path), name)
+  if (!existsSync(sibling)) fail('BadFeatures', `${path} has no labels: save them beside it as ${name}`)
+  return unwrap(await readBytes(sibling))
+}
+
+const featureRows = async (path: string, options: FeatureOptions): Promise<Result<FeatureRows>> => {
+  const bytes = unwrap(await readBytes(path))
+  if (isZip(bytes) || /\.npz$/i.test(path)) return decodeNpz(bytes, options)
+  if (!isNpy(bytes) && !/\.npy$/i.test(path)) return decodeFeatureTable(bytes, options)
+  return decodeNpy(bytes, options.labelled ? await labelsBeside(path) : undefined)
+}
+
+const openFeatures = async (path: string, options: FeatureOptions): Promise<FeatureSet & Annotations> => {
+  if (/\.(tar|t?gz|xls|parquet|pkl|pth?|safetensors|json|h5)$/i.test(path)) {
+    fail('BadFeatures', `${path}: data must be a folder of pictures, or features in an .npz, .npy, CSV or TSV file`)
+  }
+  const { features, labels, columns, warnings } = unwrap(within(path, await featureRows(path, options)))
+  const names = range(features.shape[0]).map((row) => `${path}[${row}]`)
+  const catalogue = catalogueOf(names, labels ?? names.map(() => UNLABELLED))
+  return { kind: 'features', features, columns, ...catalogue, warnings: warnings?.map((text) => `${path}: ${text}`) }
+}
+
+const imageSetFrom = (items: Listing['items'], cacheBytes?: number): ImageSet =>
+  imageSetOf(
+    catalogueOf(
+      items.map(({ name, path }) => name ?? path),
+      items.map(({ label }) => label),
+    ),
+    items,
+    cacheBytes,
+  )
+
+/**
+ * Opens labelled data: a folder of class folders, one of the paper's data sets as downloaded, or a feature file.
+ * Pictures are only listed here. `cacheBytes` bounds those that are kept prepared (512 MiB unless given).
+ */
+export const openDataset = (
+  path: string,
+  { cacheBytes }: { readonly cacheBytes?: number } = {},
+): Promise<Result<Dataset & Annotations>> =>
+  attemptAsync(async () => {
+    if (statOf(path).isDirectory()) {
+      const { items, ...annotations } = (await benchmarkLayout(path, contentsOf(path))) ?? classFolders(path)
+      return { ...imageSetFrom(items, cacheBytes), ...annotations }
+    }
+    if (isPictureName(path))
+      fail('NoPictures', `${path} is one picture, but labelled data are a folder of class folders`)
+    return openFeatures(path, { labelled: true })
+  })
+
+const picturesAt = (path: string): string[] | undefined => {
+  if (!statOf(path).isDirectory()) return isPictureName(path) ? [path] : undefined
+  const pictures = walk(path).flatMap((folder) => folder.pictures)
+  return pictures.length > 0 ? pictures : fail('NoPictures', `${path} has 0 pictures, but needs at least 1`)
+}
+
+/** Opens picture files, folders of them and feature files, in order. Pictures that follow each other form one set. */
+export const openQueries = (paths: readonly string[]): Promise<Result<readonly Dataset[]>> =>
+  attemptAsync(async () => {
+    const runs: (FeatureSet | string[][])[] = []
+    for (const path of paths) {
+      const [pictures, last] = [picturesAt(path), runs.at(-1)]
+      if (pictures === undefined) runs.push(await openFeatures(path, { labelled: false }))
+      else if (Array.isArray(last)) last.push(pictures)
+      else runs.push([pictures])
+    }
+    return runs.map((run) =>
+      Array.isArray(run) ? imageSetFrom(run.flat().map((path) => ({ path, label: UNLABELLED }))) : run,
+    )
+  })
+
+/** How pictures that are not in files are hashed. */
+const THUMBNAIL = { size: 32, mean: [0, 0, 0], std: [1, 1, 1] }
+
+/**
+ * The SHA-256 of each item's class and content, in order: a picture's stored bytes, or a row's values. Paths play no
+ * part, so a copy has the same hash. It reads every picture, so on a large set give just the `items` that are used.
+ */
+export const datasetHash = async (
+  dataset: Dataset,
+  items: readonly number[] = range(dataset.labels.length),
+): Promise<string> => {
+  const hash = createHash('sha256')
+  const sources = dataset.kind === 'images' ? sourcesOf(dataset) : undefined
+  for (const item of items) {
+    const content =
+      dataset.kind === 'features'
+        ? new Float64Array(rowOf(dataset.features, item))
+        : sources
+          ? sourceBytes(sources[item])
+          : await dataset.pixels([item], THUMBNAIL)
+    hash.update(JSON.stringify([dataset.classes[dataset.labels[item]], content.length])).update(content)
+  }
+  return hash.digest('hex')
+}

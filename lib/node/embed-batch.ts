@@ -1,0 +1,20 @@
+import { embed, embedWithMaps, standardise, type Encoder } from '../backbones/embed.js'
+import type { Engine } from '../core/backend.js'
+import type { Tensor } from '../core/tensor.js'
+
+/** Features [items, d], and the maps [items, height, width, d] that they were pooled from if those were asked for. */
+export interface Embedding {
+  readonly features: Tensor
+  readonly maps?: Tensor
+}
+
+/** The one step that the main thread and the workers share, which is why their results are the same. */
+export const embedBatch = async (
+  engine: Engine,
+  encoder: Encoder,
+  pixels: Uint8Array,
+  maps: boolean,
+): Promise<Embedding> => {
+  const images = standardise(pixels, encoder.preprocessing)
+  return maps ? embedWithMaps(engine, encoder, images) : { features: await embed(engine, encoder, images) }
+}

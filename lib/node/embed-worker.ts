@@ -1,0 +1,30 @@
+import { workerData } from 'piscina'
+import type { Encoder } from '../backbones/embed.js'
+import type { Backend } from '../core/backend.js'
+import { attemptAsync, type Result } from '../core/failure.js'
+import { embedBatch, type Embedding } from './embed-batch.js'
+import { readPixels, type Source } from './image-set.js'
+
+/** What each worker is given once. */
+export interface WorkerSetup {
+  readonly backend: 'wasm' | 'reference'
+  readonly encoder: Encoder
+  readonly maps: boolean
+}
+
+/** A batch: pictures for the worker to decode, or their prepared bytes. */
+export type Batch = readonly Source[] | Uint8Array
+
+const { backend: name, encoder, maps } = workerData as WorkerSetup
+
+const backend: Backend =
+  name === 'wasm'
+    ? (await import('../backends/wasm/index.js')).wasm
+    : (await import('../backends/reference/index.js')).reference
+
+/** A refusal goes back as a value, because an exception would lose its class on the way. */
+export default (batch: Batch): Promise<Result<Embedding>> =>
+  attemptAsync(async () => {
+    const pixels = batch instanceof Uint8Array ? batch : await readPixels(batch, encoder.preprocessing)
+    return embedBatch(backend, encoder, pixels, maps)
+  })

@@ -1,0 +1,148 @@
+import { availableParallelism } from 'node:os'
+import { setImmediate } from 'node:timers/promises'
+import { pMapIterable } from 'p-map'
+import { isBackboneWeight } from '../backbones/backbone.js'
+import { encoderOf, type Encoder } from '../backbones/embed.js'
+import type { Engine } from '../core/backend.js'
+import { chunksOf, filterNamed } from '../core/collections.js'
+import type { Dataset, ImageSet } from '../core/dataset.js'
+import { attemptAsync, fail, unwrap, type Result } from '../core/failure.js'
+import type { Model } from '../core/model.js'
+import type { Watch } from '../core/progress.js'
+import { checkIndices, sizeOf } from '../core/shape.js'
+import { takeRows, tensor, type Tensor } from '../core/tensor.js'
+import { inOrderOf } from '../data/columns.js'
+import { checkLimit, LIMITS } from '../core/limits.js'
+import { embedBatch, type Embedding } from './embed-batch.js'
+import type { Batch, WorkerSetup } from './embed-worker.js'
+import { readPixels, sourcesOf } from './image-set.js'
+import { openPool } from './pool.js'
+
+export type { Embedding }
+
+export interface EmbedOptions extends Watch {
+  readonly engine: Engine
+  /** The most worker threads to use; one for each core unless given. The result does not depend on it. */
+  readonly threads?: number
+  readonly maps?: boolean
+  /** Pictures in one pass of the backbone; the encoder's own choice unless given. */
+  readonly batchSize?: number
+  /** Reads through the set's cache, for pictures that will be embedded again. One pass needs no cache. */
+  readonly cached?: boolean
+}
+
+/** Pixels × weights that repay starting one worker: about 400 pictures of 32 × 32 through Conv-4. */
+const WORK_FOR_A_WORKER = 5e10
+
+/** Where batches are embedded. With two in flight for each thread, one is decoded while the other is computed. */
+interface Runner {
+  readonly inFlight: number
+  readonly run: (batch: Batch) => Promise<Embedding>
+  readonly close?: () => Promise<void>
+}
+
+const onThisThread = (engine: Engine, encoder: Encoder, maps: boolean): Runner => {
+  let previous: Promise<unknown> = Promise.resolve()
+  return {
+    inFlight: 2,
+    run: async (batch) => {
+      const pixels = batch instanceof Uint8Array ? batch : await readPixels(batch, encoder.preprocessing)
+      // An engine gets one pass at a time, and between passes timers and signals get their turn.
+      const pass = previous.then(() => setImmediate()).then(() => embedBatch(engine, encoder, pixels, maps))
+      previous = pass.catch(() => undefined)
+      return pass
+    },
+  }
+}
+
+const onWorkers = async (threads: number, workerData: WorkerSetup): Promise<Runner> => {
+  const pool = await openPool<Batch, Embedding>('node/embed', { threads, workerData, tasksEach: 2 })
+  // Results are taken in order, so more batches than can run are let in, lest a slow one leave the others idle.
+  return { ...pool, inFlight: 4 * threads }
+}
+
+const runnerFor = async (
+  encoder: Encoder,
+  pictures: number,
+  batches: number,
+  options: EmbedOptions,
+): Promise<Runner> => {
+  const { engine, threads = availableParallelism(), maps = false } = options
+  const weights = filterNamed(encoder.model.weights, isBackboneWeight)
+  const work =
+    pictures * encoder.preprocessing.size ** 2 * Object.values(weights).reduce((sum, { data }) => sum + data.length, 0)
+  const workers = Math.min(threads, batches, Math.floor(work / WORK_FOR_A_WORKER))
+  return workers > 1 && (engine.name === 'wasm' || engine.name === 'reference')
+    ? onWorkers(workers, { backend: engine.name, maps, encoder: { ...encoder, model: { ...encoder.model, weights } } })
+    : onThisThread(engine, encoder, maps)
+}
+
+/** Copies a batch's rows into the whole result, which the first batch allocates. */
+const placed = (
+  whole: Tensor | undefined,
+  rows: number,
+  from: number,
+  { shape: [, ...rest], data }: Tensor,
+): Tensor => {
+  const size = rows * sizeOf(rest)
+  checkLimit('the number of elements of the embedding', size, 4 * LIMITS.elements)
+  const all = (whole?.data ?? new (data instanceof Float64Array ? Float64Array : Float32Array)(size)) as Float32Array
+  all.set(data, from * sizeOf(rest))
+  return tensor([rows, ...rest], all)
+}
+
+const embedPictures = async (
+  set: ImageSet,
+  items: readonly number[],
+  encoder: Encoder,
+  options: EmbedOptions,
+): Promise<Embedding> => {
+  const { batchSize = encoder.batchSize, cached = false, onProgress, signal } = options
+  const sources = cached ? undefined : sourcesOf(set)
+  const batches = chunksOf(items, batchSize)
+  const { inFlight, run, close } = await runnerFor(encoder, items.length, batches.length, options)
+  const embedItems = async (batch: readonly number[]): Promise<Result<Embedding>> =>
+    attemptAsync(async () =>
+      run(sources ? batch.map((item) => sources[item]) : await set.pixels(batch, encoder.preprocessing)),
+    )
+  let [features, maps]: (Tensor | undefined)[] = []
+  let done = 0
+  try {
+    for await (const result of pMapIterable(batches, embedItems, { concurrency: inFlight, backpressure: inFlight })) {
+      signal?.throwIfAborted()
+      const part = unwrap(result)
+      const stray = part.features.data.findIndex((value: number) => !Number.isFinite(value))
+      if (stray >= 0) {
+        const name = set.names[items[done + Math.floor(stray / encoder.width)]]
+        fail('NotFinite', `${name}: the model gives this picture a feature of ${part.features.data[stray]}`)
+      }
+      features = placed(features, items.length, done, part.features)
+      maps = part.maps && placed(maps, items.length, done, part.maps)
+      done += part.features.shape[0]
+      onProgress?.(done, items.length)
+    }
+  } finally {
+    await close?.()
+  }
+  return { features: features ?? tensor([0, encoder.width], new Float32Array()), ...(maps && { maps }) }
+}
+
+/**
+ * The features of some items, in order: a feature set's own rows, or any `ImageSet`'s pictures through the model's
+ * backbone. Large jobs on a CPU engine go to worker threads. An abort rejects with the signal's reason.
+ */
+export const embedDataset = (
+  dataset: Dataset,
+  items: readonly number[],
+  model: Model,
+  options: EmbedOptions,
+): Promise<Result<Embedding>> =>
+  attemptAsync(async () => {
+    options.signal?.throwIfAborted()
+    checkIndices(items, dataset.labels.length)
+    if (dataset.kind === 'features') return { features: takeRows(inOrderOf(model, dataset), items) }
+    if (Object.keys(model.weights).length === 0) {
+      fail('NoBackbone', 'pictures need a model to turn them into features: give one, such as --model photos')
+    }
+    return embedPictures(dataset, items, unwrap(encoderOf(model)), options)
+  })

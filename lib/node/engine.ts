@@ -1,0 +1,37 @@
+import { existsSync } from 'node:fs'
+import * as E from 'fp-ts/lib/Either.js'
+import { wasm } from '../backends/wasm/index.js'
+import type { Backend, Engine } from '../core/backend.js'
+import { refuse, type Result } from '../core/failure.js'
+
+export const BACKEND_NAMES = ['reference', 'wasm', 'gpu', 'auto'] as const
+export type BackendName = (typeof BACKEND_NAMES)[number]
+
+/** What computes: `engine` runs backbones and `backend` runs heads. Their names say what really runs. */
+export interface Engines {
+  readonly engine: Engine
+  readonly backend: Backend
+}
+
+/** Linux shows every GPU as one of these, so their absence saves loading a driver to ask. The last is WSL's. */
+const LINUX_DEVICES = ['/dev/dri', '/dev/nvidiactl', '/dev/dxg']
+
+const mayHaveGpu = (): boolean => process.platform !== 'linux' || LINUX_DEVICES.some(existsSync)
+
+const only = (backend: Backend): Result<Engines> => E.right({ engine: backend, backend })
+
+/**
+ * Loads only the backend that is asked for. `auto` is a real GPU if there is one and its packages are installed, and
+ * otherwise `wasm`. With MET_SOFTWARE_GPU=1 in the environment, `gpu` also accepts a software renderer, for tests.
+ */
+export const openEngine = async (name: BackendName): Promise<Result<Engines>> => {
+  if (!BACKEND_NAMES.includes(name)) {
+    return refuse('UnknownBackend', `there is no backend "${name}": choose from ${BACKEND_NAMES.join(', ')}`)
+  }
+  if (name === 'reference') return only((await import('../backends/reference/index.js')).reference)
+  if (name === 'wasm' || (name === 'auto' && !mayHaveGpu())) return only(wasm)
+  const { openNodeGpu } = await import('./gpu.js')
+  const opened = await openNodeGpu({ allowSoftware: name === 'gpu' && process.env.MET_SOFTWARE_GPU === '1' })
+  if (E.isRight(opened)) return E.right({ engine: opened.right, backend: wasm })
+  return name === 'auto' ? only(wasm) : opened
+}

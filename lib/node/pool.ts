@@ -1,0 +1,44 @@
+import { createRequire } from 'node:module'
+import { unwrap, type Result } from '../core/failure.js'
+
+/** Worker threads that each run one function. */
+export interface Pool<Task, Answer> {
+  /** Rejects with a `MetError` if the worker refused the task. */
+  readonly run: (task: Task) => Promise<Answer>
+  /** Drops the tasks that have not begun, and waits for the others. */
+  readonly close: () => Promise<void>
+}
+
+export interface PoolOptions {
+  readonly threads: number
+  /** What each worker is given once. */
+  readonly workerData?: unknown
+  /** More than one lets a worker compute while another of its tasks waits. */
+  readonly tasksEach?: number
+}
+
+/** The longest that a timer can wait. Ending a thread while it is inside a decoder can crash the process. */
+const NEVER = 2 ** 31 - 1
+
+/**
+ * @param name - `node/embed` stands for `node/embed-worker.ts`, as built. Its default export answers with a `Result`,
+ * because an exception would lose its class on the way.
+ */
+export const openPool = async <Task, Answer>(
+  name: string,
+  { threads, workerData, tasksEach = 1 }: PoolOptions,
+): Promise<Pool<Task, Answer>> => {
+  const { Piscina } = await import('piscina')
+  const pool = new Piscina<Task, Result<Answer>>({
+    filename: createRequire(import.meta.url).resolve(`#workers/${name}`),
+    workerData,
+    minThreads: threads,
+    maxThreads: threads,
+    concurrentTasksPerWorker: tasksEach,
+    // A worker that sleeps between tasks cannot hear that the other one's wait is over.
+    atomics: tasksEach > 1 ? 'disabled' : 'sync',
+    closeTimeout: NEVER,
+    execArgv: [],
+  })
+  return { run: async (task) => unwrap(await pool.run(task)), close: () => pool.close({ force: true }) }
+}

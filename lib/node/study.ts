@@ -1,0 +1,126 @@
+import { existsSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { attemptAsync, fail, unwrap, type Result } from '../core/failure.js'
+import { nameOf, type EvaluationRecord } from '../evaluation/record.js'
+import { hardestOf } from '../report/hardest.js'
+import type { Thumbnail } from '../report/page.js'
+import { distinct, outlineOf, shotsOf, shownAt, type Curve, type Study } from '../report/study.js'
+import { LIMITS } from '../core/limits.js'
+import { decodeEvaluation, decodeLog, decodeStudy } from '../formats/study.js'
+import { openDataset } from './dataset.js'
+import { readAs } from './files.js'
+import { statOf } from './folders.js'
+
+export const STUDY_FILE = 'study.json'
+
+/** A study, the folder of pictures that it was measured on, and those of its files that do not exist yet. */
+export interface LoadedStudy {
+  readonly study: Study
+  readonly pictures?: string
+  readonly missing: readonly string[]
+}
+
+const readRecords = async (paths: readonly string[]): Promise<EvaluationRecord[]> => {
+  const records: EvaluationRecord[] = []
+  for (const path of paths) records.push(unwrap(await readAs(path, decodeEvaluation, LIMITS.textBytes)))
+  return records
+}
+
+const readCurves = async (logs: readonly { readonly name: string; readonly file: string }[]): Promise<Curve[]> => {
+  const curves: Curve[] = []
+  for (const { name, file } of logs) {
+    const lines = unwrap(await readAs(file, decodeLog, LIMITS.textBytes))
+    const stages = distinct(lines.map(({ stage }) => stage))
+    for (const stage of stages) {
+      curves.push({
+        name: stages.length > 1 ? `${name}, ${stage}` : name,
+        epochs: lines.filter((line) => line.stage === stage),
+      })
+    }
+  }
+  return curves
+}
+
+const fromFolder = async (folder: string): Promise<LoadedStudy> => {
+  const { evaluations, logs, pictures, ...outline } = unwrap(
+    await readAs(join(folder, STUDY_FILE), decodeStudy, LIMITS.textBytes),
+  )
+  const paths = evaluations.map((file) => join(folder, file))
+  const results = (await readRecords(paths.filter(existsSync))).flatMap((record) => record.results)
+  const curves = await readCurves(
+    logs.map(({ name, file }) => ({ name, file: join(folder, file) })).filter(({ file }) => existsSync(file)),
+  )
+  return { study: { ...outline, results, curves }, pictures, missing: paths.filter((path) => !existsSync(path)) }
+}
+
+/** Results of one name are a study's seeds, and are averaged. Loose files need not be seeds, so each is named by its file. */
+const toldApart = (records: readonly EvaluationRecord[], files: readonly string[]): EvaluationRecord[] => {
+  const all = records.flatMap(({ results }) => results)
+  const shared = all.filter((a) => all.some((b) => a !== b && nameOf(a) === nameOf(b) && a.shots === b.shots))
+  return records.map((record, at) => ({
+    ...record,
+    results: record.results.map((result) =>
+      shared.some(({ label }) => label === result.label)
+        ? { ...result, label: `${result.label} (${files[at]})` }
+        : result,
+    ),
+  }))
+}
+
+const fromFiles = async (paths: readonly string[]): Promise<LoadedStudy> => {
+  const isLog = (path: string): boolean => /\.jsonl$/i.test(path)
+  const files = distinct(paths.filter((path) => !isLog(path)))
+  const records = toldApart(await readRecords(files), files)
+  const curves = await readCurves(
+    paths
+      .filter(isLog)
+      .map((file) => ({ name: basename(file).replace(/(\.safetensors)?(\.log)?\.jsonl$/i, ''), file })),
+  )
+  const results = records.flatMap((record) => record.results)
+  const pictures = records.find(({ data }) => data.kind === 'images')?.data.path
+  return { study: { ...outlineOf(records), results, curves }, pictures, missing: [] }
+}
+
+/** Reads a folder of `met reproduce`, or files of `met evaluate --out` and logs of `met train`. */
+export const loadStudy = (paths: readonly string[]): Promise<Result<LoadedStudy>> =>
+  attemptAsync(async () => {
+    const loaded =
+      paths.length === 1 && statOf(paths[0]).isDirectory() ? await fromFolder(paths[0]) : await fromFiles(paths)
+    const { study } = loaded
+    if (study.results.length === 0 || shownAt(study, shotsOf(study)[0]).length === 0) {
+      fail(
+        'NoResults',
+        `${paths.join(', ')}: there are no results yet; make some with \`met evaluate --out FILE\` or \`met reproduce\``,
+      )
+    }
+    return loaded
+  })
+
+const THUMBNAIL = { size: 72, mean: [0, 0, 0], std: [1, 1, 1] }
+
+/** The pictures of the study's hardest queries, if `folder` still holds the data that it was measured on. */
+export const loadThumbnails = (study: Study, folder: string): Promise<Result<ReadonlyMap<number, Thumbnail>>> =>
+  attemptAsync(async () => {
+    const dataset = unwrap(await openDataset(folder))
+    const { hardest } = hardestOf(study)
+    if (
+      dataset.kind !== 'images' ||
+      hardest.some((query) => dataset.classes[dataset.labels[query.item]] !== query.class)
+    ) {
+      return fail('WrongPictures', `${folder} does not hold the pictures that were evaluated`)
+    }
+    const thumbnails = new Map<number, Thumbnail>()
+    for (const { item } of hardest) {
+      // Reading the pixels has already refused if sharp is absent.
+      const pixels = await dataset.pixels([item], THUMBNAIL)
+      const { default: sharp } = await import('sharp')
+      const png = await sharp(pixels, { raw: { width: THUMBNAIL.size, height: THUMBNAIL.size, channels: 3 } })
+        .png()
+        .toBuffer()
+      thumbnails.set(item, {
+        name: basename(dataset.names[item]),
+        url: `data:image/png;base64,${png.toString('base64')}`,
+      })
+    }
+    return thumbnails
+  })

@@ -1,0 +1,41 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { refuse, type Result } from '../core/failure.js'
+import { feat, featProbability } from '../baselines/feat.js'
+import { glocal } from '../baselines/glocal.js'
+import { knn } from '../baselines/knn.js'
+import { openmax } from '../baselines/openmax.js'
+import { oslo } from '../baselines/oslo.js'
+import { peeler, peelerProbability } from '../baselines/peeler.js'
+import { protonet, protonetNormalised, protonetProbability } from '../baselines/protonet.js'
+import { relationnet } from '../baselines/relationnet.js'
+import { snatcher } from '../baselines/snatcher.js'
+import { tane, taneAtt } from '../baselines/tane.js'
+import { metMethods } from '../met/met.js'
+import type { Method } from '../core/method.js'
+
+/** The methods that MET is compared with, in the order of the paper's Table 1. */
+export const baselines: readonly Method[] = [
+  protonet,
+  protonetProbability,
+  protonetNormalised,
+  knn,
+  relationnet,
+  openmax,
+  feat,
+  featProbability,
+  peeler,
+  peelerProbability,
+  snatcher,
+  taneAtt,
+  tane,
+  glocal,
+  oslo,
+]
+
+export const methods: readonly Method[] = [...baselines, ...metMethods]
+
+export const methodNamed = (name: string): Result<Method> => {
+  const method = methods.find((candidate) => candidate.name === name)
+  const names = methods.map((candidate) => candidate.name).join(', ')
+  return method ? E.right(method) : refuse('UnknownMethod', `there is no method "${name}": choose from ${names}`)
+}

@@ -1,0 +1,130 @@
+import fc from 'fast-check'
+import { test } from 'uvu'
+import * as assert from 'uvu/assert'
+import { unwrap } from '../../lib/core/failure.js'
+import { toRows } from '../../lib/core/tensor.js'
+import { decodeFeatureTable } from '../../lib/formats/feature-table.js'
+import { decodeParents, lineageOf } from '../../lib/formats/lists.js'
+import { decodeSplit, encodeSplit } from '../../lib/formats/split.js'
+import { formatCsv } from '../../lib/formats/table.js'
+import { assertRefused } from '../support/classifiers.js'
+import { bytesOf, fixture } from '../support/files.js'
+
+const read = (file, labelled = true) =>
+  decodeFeatureTable(typeof file === 'string' ? bytesOf(file) : file, { labelled })
+const contents = ({ features, labels }) => ({ rows: toRows(features), labels })
+
+const CLEAN = 'label,x,y\ncafé,1.5,-2\ndog,0.25,1000\n'
+// prettier-ignore
+const EXPECTED = { rows: [[1.5, -2], [0.25, 1000]], labels: ['café', 'dog'] }
+
+const SAVED_AS = {
+  'a clean file': CLEAN,
+  'semicolons with decimal commas': 'label;x;y\ncafé;1,5;-2\ndog;0,25;1000\n',
+  tabs: CLEAN.replaceAll(',', '\t'),
+  'a byte-order mark and CRLF': `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`,
+  'old Macintosh line ends': CLEAN.replaceAll('\n', '\r'),
+  "Excel's Unicode text": Buffer.from(`\ufeff${CLEAN.replaceAll(',', '\t')}`, 'utf16le'),
+  'blank rows and trailing commas': 'label,x,y,,\n\ncafé,1.5,-2,,\n,,,,\ndog,0.25,1000,,\n\n',
+  'a title above the header': `Pets, by size\n\n${CLEAN}`,
+  'a padded, capital Label, last': 'x, y, Label \n1.5, -2, café\n0.25, 1e3, dog',
+  'a pandas index': ',label,x,y\n0,café,1.5,-2\n1,dog,0.25,1000\n',
+  'an index that was read and saved again': 'Unnamed: 0,label,x,y\n0,café,1.5,-2\n1,dog,0.25,1000\n',
+  'a column of ids': 'image_id,level_0,label,x,y\n17,0,café,1.5,-2\n18,1,dog,0.25,1000\n',
+  'quoted cells and a typeset minus': '"label","x","y"\n"café","1.5","\u22122"\n"dog","0.25","1000"\n',
+  'two files joined': 'label,x,y\ncafé,1.5,-2\nlabel,x,y\ndog,0.25,1000\n',
+}
+for (const [form, file] of Object.entries(SAVED_AS)) {
+  test(`features are read from ${form}`, () => assert.equal(contents(unwrap(read(file))), EXPECTED))
+}
+
+test("pandas' own output is read", () => {
+  const { rows, labels } = contents(unwrap(read(fixture('pandas.csv'))))
+  assert.equal([rows[3], labels[3], rows.length], [[0.125, 0.875, 1024], '猫🐈', 4])
+})
+
+test('queries need neither labels nor a header', () => {
+  for (const file of [
+    '1.5,-2\n0.25,1000\n',
+    'x,y\n1.5,-2\n0.25,1000\n',
+    CLEAN,
+    '1.5e+00 -2.0e+00\n2.5e-01 1.0e+03\n',
+  ]) {
+    assert.equal(toRows(unwrap(read(file, false)).features), EXPECTED.rows)
+  }
+})
+
+test('a column that may or may not be a feature is warned of', () => {
+  const rows = [1, 2, 3, 4, 5, 6, 7, 8].map((n) => `${n},cat,${n % 3}`).join('\n')
+  const warningsOf = (first) => unwrap(read(`${first},label,x\n${rows}`)).warnings.join()
+  assert.match(warningsOf('sample'), /"sample" counts the rows, yet is read as a feature/)
+  assert.match(warningsOf('sample_id'), /"sample_id" is not read as a feature/)
+  assert.is(warningsOf('index'), '')
+})
+
+const REFUSED = [
+  ['', /empty/],
+  ['x,y\n1,2\n', /column named label/],
+  ['label,x\n', /no rows/],
+  ['label,x,y\ncat,1,\n', /line 2, under "y": the number is missing/],
+  ['label,x\ncat,1\ndog,NaN\n', /line 3.*"NaN" is not a finite number/],
+  ['label,x\ncat,1,2\n', /line 2 has 3 cells, but the header has 2/],
+  ['label,x\n,1\n', /line 2 has no label/],
+  ['label;x\ncat;1.234\n', /"1.234" on line 2 could be a fraction or thousands/],
+  ['label;x\ncat;1.5\ndog;2,5\n', /disagree/],
+  ['label,x\n"cat,1\ndog,2\n', /line 2 has a quotation mark/],
+  ['label,x,label\ncat,1,dog\n', /two columns named label/],
+  ['label,x\ncat,1\ndog,2\nTotal,3\n', /total of the others/],
+  [Buffer.from(CLEAN, 'latin1'), /line 2 is not UTF-8/],
+]
+for (const [file, message] of REFUSED)
+  test(`a table is refused with ${message}`, () => assertRefused(read(file), {}, message))
+
+test('any numbers survive any delimiter and line end', () => {
+  const rows = fc.array(
+    fc.array(
+      fc.double({ min: -1e15, max: 1e15, noNaN: true }).map((x) => x + 0),
+      { minLength: 3, maxLength: 3 },
+    ),
+    { minLength: 1 },
+  )
+  const property = fc.property(
+    rows,
+    fc.constantFrom(',', '\t', ';'),
+    fc.constantFrom('\n', '\r\n'),
+    (matrix, delimiter, end) => {
+      const cell = (x) => (delimiter === ';' ? String(x).replace('.', ',') : String(x))
+      const lines = [['label', 'a', 'b', 'c'], ...matrix.map((row) => ['cat', ...row.map(cell)])]
+      assert.equal(toRows(unwrap(read(lines.map((line) => line.join(delimiter)).join(end))).features), matrix)
+    },
+  )
+  fc.assert(property, { seed: 1 })
+})
+
+test('a split is read in any case and order, and written so that a spreadsheet runs no name', () => {
+  const split = [
+    { name: '=1+1', part: 'train', role: 'open', group: 'a, b' },
+    { name: 'dog', part: 'val' },
+  ]
+  assert.equal(
+    unwrap(decodeSplit(bytesOf('Role;Class;Split;Group\nOPEN;=1+1;Training;a, b\n;dog;validation;\n'))),
+    split,
+  )
+  assert.is(encodeSplit(split), `class,split,role,group\n"'=1+1",train,open,"a, b"\ndog,val,,\n`)
+  assert.equal(unwrap(decodeSplit(bytesOf(encodeSplit(split)))), split)
+  assert.is(formatCsv([[-1, '-1']]), `-1,"'-1"\n`)
+})
+
+test('a doubtful split is refused by line', () => {
+  assertRefused(decodeSplit(bytesOf('class,split\ncat,tran\n')), {}, /line 2: the split is "tran"/)
+  assertRefused(decodeSplit(bytesOf('class,split\ncat,train\ncat,test\n')), {}, /both line 2 and line 3/)
+  assertRefused(decodeSplit(bytesOf('class,role\ncat,open\n')), {}, /columns class and split/)
+})
+
+test('a hierarchy gives ancestors from the root, and a loop is refused', () => {
+  const parents = unwrap(decodeParents(bytesOf('class,parent\ncat,feline\nfeline,animal\na,b\nb,a\n')))
+  assert.equal(unwrap(lineageOf(parents, 'cat')), ['animal', 'feline'])
+  assertRefused(lineageOf(parents, 'a'), { _tag: 'TooLarge' }, /loop/)
+})
+
+test.run()
