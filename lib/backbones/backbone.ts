@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { mapNamed, type Named } from '../core/collections.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import { randomWeights } from '../core/layers.js'
 import { split, type Key } from '../core/random.js'
 import { sameShape, type Shape } from '../core/shape.js'
@@ -49,7 +49,7 @@ export const initBackbone = (key: Key, backbone: Backbone): Named<Tensor> =>
   )
 
 /** Recognises a backbone by its weights' names, reads its widths, and checks every shape. */
-export const backboneOf = (weights: Named<Tensor>): Result<Backbone> => {
+export const backboneOf = (weights: Named<Tensor>): Outcome<Backbone> => {
   const shapeOf = (convolution: string): Shape =>
     `${convolution}.weight` in weights ? weights[`${convolution}.weight`].shape : []
   // ResNet-18 has a layer named like ResNet-12's first, so it is tried before it.

@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { pipe } from 'fp-ts/lib/function.js'
 import type { Engine } from '../core/backend.js'
 import { filterNamed, mapNamed, range } from '../core/collections.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import type { Model, Preprocessing } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
 import { sizeOf } from '../core/shape.js'
@@ -23,10 +23,10 @@ export interface Encoder {
 
 const PIXELS_IN_A_BATCH = 64 * 32 * 32
 
-export const encoderOf = (model: Model): Result<Encoder> =>
+export const encoderOf = (model: Model): Outcome<Encoder> =>
   pipe(
     backboneOf(model.weights),
-    E.chain((backbone): Result<Encoder> => {
+    E.chain((backbone): Outcome<Encoder> => {
       const { preprocessing } = model
       if (preprocessing === undefined) {
         return refuse(

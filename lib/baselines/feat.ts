@@ -1,6 +1,6 @@
 import { meanOf, range } from '../core/collections.js'
 import { UNKNOWN, type Episode } from '../core/episode.js'
-import type { Result } from '../core/failure.js'
+import type { Outcome } from '../core/failure.js'
 import { crossEntropy } from '../core/layers.js'
 import { numberSetting, type Model } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
@@ -56,7 +56,7 @@ export const featAuxiliaryLoss = <T>(
 
 export const checkFeat =
   (method: string) =>
-  (model: Model, width: number): Result<Model> =>
+  (model: Model, width: number): Outcome<Model> =>
     presetOf(model) === 'authors' ? checkTransform(model, width) : untrained(method)
 
 /** Adds FEAT's block. Its LayerNorm starts at the features' own mean and deviation, since queries do not pass it. */

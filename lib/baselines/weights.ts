@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { mapNamed, type Named } from '../core/collections.js'
 import { NORM_EPSILON } from '../core/composites.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import { linear, randomWeights } from '../core/layers.js'
 import { FEATURE_MEAN, type Model } from '../core/model.js'
 import type { Activation, Ops } from '../core/ops.js'
@@ -27,14 +27,14 @@ export const withWeights = (key: Key, model: Model, layout: Layout): Model => {
   return { ...model, weights: { ...mapNamed(layout, start), ...model.weights } }
 }
 
-export const untrained = (method: string): Result<never> =>
+export const untrained = (method: string): Outcome<never> =>
   refuse(
     'MissingWeights',
     `the model has no trained parts for ${method}: make them with \`met train DATA --method ${method} --out FILE\``,
   )
 
 /** The model, if it has each weight of the layout in that shape. */
-export const checkLayout = (method: string, model: Model, layout: Layout): Result<Model> => {
+export const checkLayout = (method: string, model: Model, layout: Layout): Outcome<Model> => {
   if (!Object.keys(layout).every((name) => name in model.weights)) return untrained(method)
   const misfit = Object.keys(layout).find((name) => !sameShape(model.weights[name].shape, layout[name].shape))
   if (misfit === undefined) return E.right(model)
@@ -47,7 +47,7 @@ export const meanLayout = (d: number): Layout => ({ [FEATURE_MEAN]: { shape: [d]
 /** The check of a method that needs only the mean feature of the training classes. */
 export const checkMean =
   (method: string) =>
-  (model: Model, width: number): Result<Model> =>
+  (model: Model, width: number): Outcome<Model> =>
     FEATURE_MEAN in model.weights
       ? checkLayout(method, model, meanLayout(width))
       : refuse(

@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { architectures } from '../backbones/backbone.js'
 import type { Engine } from '../core/backend.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import { flopsOf } from './flops.js'
 import { operations, type OperationName, type Sizes } from './operations.js'
 import { timeCalls, type Timing } from './timing.js'
@@ -20,7 +20,7 @@ export interface Measurement extends Timing {
 export const LARGEST_VALUE = 2 ** 27
 
 /** The sizes, if the operation can run at them. */
-export const checkSizes = (name: OperationName, sizes: Sizes): Result<Sizes> => {
+export const checkSizes = (name: OperationName, sizes: Sizes): Outcome<Sizes> => {
   const { describe, largest } = operations[name]
   const { smallestInput } = architectures[sizes.backbone]
   if (name.startsWith('backbone') && sizes.imageSize < smallestInput) {

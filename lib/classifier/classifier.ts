@@ -1,22 +1,7 @@
 import type { Backend, Engine } from '../core/backend.js'
-import type { Failure, Result } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import type { Tensor } from '../core/tensor.js'
 import type { Batch, Input } from './inputs.js'
-
-/** Why a classifier refused its input. */
-export interface ClassifierFailure extends Failure {
-  /** Where the fault lies, as in `examples["cat"][2]`. */
-  readonly field?: string
-  /** The two sizes, when a size is the fault. */
-  readonly expected?: number
-  readonly found?: number
-  /** What the caller's own backbone threw. */
-  readonly cause?: unknown
-}
-
-/** What every call on a classifier resolves to: `Right` with the value, or `Left` with the reason. */
-export type Outcome<A> = Result<A, ClassifierFailure>
 
 /** Any function from a batch of inputs to their features, one vector each: CLIP, DINO, a text embedding. */
 export type Embed<I> = (inputs: readonly I[]) => Batch | Promise<Batch>

@@ -1,11 +1,11 @@
 import { backboneOf, featureWidth } from '../backbones/backbone.js'
 import { embed, encoderOf, standardise, type Encoder } from '../backbones/embed.js'
-import { attemptAsync, fail, unwrap } from '../core/failure.js'
+import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
 import { rowOf, tensor, type Floats, type Tensor } from '../core/tensor.js'
 import { preparePicture } from '../images/prepare.js'
 import { checkHead } from '../met/head.js'
-import type { Embed, Enrolment, Outcome } from './classifier.js'
+import type { Embed, Enrolment } from './classifier.js'
 import { isPixels, itemsOf, readPixels, readVector, type Batch, type Item } from './inputs.js'
 import { inChunks } from './work.js'
 

@@ -3,7 +3,7 @@ import { Option } from 'commander'
 import * as E from 'fp-ts/lib/Either.js'
 import { flow } from 'fp-ts/lib/function.js'
 import type { Backend } from '../core/backend.js'
-import { attempt, unwrap, type Result } from '../core/failure.js'
+import { attempt, unwrap, type Outcome } from '../core/failure.js'
 import { failingAs } from '../core/messages.js'
 import { LIMITS } from '../core/limits.js'
 import { BACKEND_NAMES, openEngine, type BackendName } from '../node/engine.js'
@@ -21,9 +21,9 @@ export const caseBackend = async (name: BackendName): Promise<Backend> => {
   return backend
 }
 
-const parseJson = (bytes: Uint8Array): Result<unknown> =>
+const parseJson = (bytes: Uint8Array): Outcome<unknown> =>
   attempt(() => failingAs('MalformedCase', 'it is not JSON', (): unknown => JSON.parse(legacyHookDecode(bytes))))
 
 /** What `use` makes of a case file. A refusal names the file. */
-export const withCaseFile = async <A>(path: string, use: (input: unknown) => Result<A>): Promise<A> =>
+export const withCaseFile = async <A>(path: string, use: (input: unknown) => Outcome<A>): Promise<A> =>
   unwrap(await readAs(path, flow(parseJson, E.chain(use)), LIMITS.textBytes))

@@ -1,16 +1,35 @@
 import type { Either } from 'fp-ts/lib/Either.js'
+import type { FailureTag } from './failure-tags.js'
 
-/** Why input was refused: a tag for programs, and one plain sentence for people. Some tags carry more fields. */
+export type { FailureTag }
+
+/** Why input was refused: a tag for programs, and one plain sentence for people. Your own methods choose their tags. */
 export interface Failure<Tag extends string = string> {
   readonly _tag: Tag
   readonly message: string
 }
 
+/** A failure of the library's own. Its tags are a closed set, so a misspelt one does not compile. */
+export interface MetFailure extends Failure<FailureTag> {
+  /** Where the fault lies, as in `examples["cat"][2]`. */
+  readonly field?: string
+  /** The file at fault. */
+  readonly path?: string
+  /** The two sizes, when a size is the fault. */
+  readonly expected?: number
+  readonly found?: number
+  /** What the caller's own backbone threw, or the reason given for an abort. */
+  readonly cause?: unknown
+}
+
 /** A value, or the reason that there is none. */
 export type Result<A, F extends Failure = Failure> = Either<F, A>
 
+/** What the library's calls give: `Right` with the value, or `Left` with a `MetFailure`. */
+export type Outcome<A> = Result<A, MetFailure>
+
 /** A refusal, with any fields that say where the fault lies. */
-export const refuse = <Tag extends string, Fields extends object = object>(
+export const refuse = <Tag extends FailureTag, Fields extends object = object>(
   _tag: Tag,
   message: string,
   fields?: Fields,
@@ -34,20 +53,20 @@ export const unwrap = <A>(result: Result<A>): A => {
   return result.right
 }
 
-/** Refuses from any depth. `attempt`, at the boundary, turns this into a `Result`. */
-export const fail = (_tag: string, message: string, fields?: object): never => {
+/** Refuses from any depth. `attempt`, at the boundary, turns this into an `Outcome`. */
+export const fail = (_tag: FailureTag, message: string, fields?: object): never => {
   throw new MetError({ _tag, message, ...fields })
 }
 
-const refusalOf = (error: unknown): Result<never> => {
-  if (error instanceof MetError) return { _tag: 'Left', left: error.failure }
+/** The failure that was thrown, if it is one: any other exception is a bug, and passes. */
+export const refusalOf = (error: unknown): Outcome<never> => {
+  if (error instanceof MetError) return { _tag: 'Left', left: error.failure as MetFailure }
   throw error
 }
 
-const accept = <A>(right: A): Result<A> => ({ _tag: 'Right', right })
+const accept = <A>(right: A): Outcome<A> => ({ _tag: 'Right', right })
 
-/** Catches refusals only: any other exception is a bug, and passes. */
-export const attempt = <A>(work: () => A): Result<A> => {
+export const attempt = <A>(work: () => A): Outcome<A> => {
   try {
     return accept(work())
   } catch (error) {
@@ -55,7 +74,7 @@ export const attempt = <A>(work: () => A): Result<A> => {
   }
 }
 
-export const attemptAsync = async <A>(work: () => Promise<A>): Promise<Result<A>> => {
+export const attemptAsync = async <A>(work: () => Promise<A>): Promise<Outcome<A>> => {
   try {
     return accept(await work())
   } catch (error) {

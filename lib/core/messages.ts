@@ -1,12 +1,12 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { fail, MetError, type Result } from './failure.js'
+import { fail, MetError, type Outcome, type FailureTag } from './failure.js'
 
 /** The first line of what a library threw. */
 export const causeOf = (error: unknown): string =>
   (error instanceof Error ? error.message : String(error)).trim().split('\n')[0]
 
 /** Calls a library that throws on bad input, and refuses with `problem` and the library's reason. */
-export const failingAs = <A>(tag: string, problem: string, call: () => A): A => {
+export const failingAs = <A>(tag: FailureTag, problem: string, call: () => A): A => {
   try {
     return call()
   } catch (error) {
@@ -16,7 +16,7 @@ export const failingAs = <A>(tag: string, problem: string, call: () => A): A => 
 }
 
 /** Puts the place of a fault, such as a file's path, before its message. */
-export const within = <A>(place: string, result: Result<A>): Result<A> =>
+export const within = <A>(place: string, result: Outcome<A>): Outcome<A> =>
   E.isLeft(result) ? E.left({ ...result.left, message: `${place}: ${result.left.message}` }) : result
 
 /** Text from a file, short and on one line, for a message. */

@@ -1,12 +1,12 @@
 import * as v from 'valibot'
-import { fail } from './failure.js'
+import { fail, type FailureTag } from './failure.js'
 import { failingAs, quoted } from './messages.js'
 
 export const Natural = v.pipe(v.number(), v.safeInteger(), v.minValue(0))
 export const Finite = v.pipe(v.number(), v.finite())
 
 /** The value, if it fits the schema; else a refusal that names the first field that does not. */
-export const conform = <A>(tag: string, what: string, schema: v.GenericSchema<unknown, A>, value: unknown): A => {
+export const conform = <A>(tag: FailureTag, what: string, schema: v.GenericSchema<unknown, A>, value: unknown): A => {
   const parsed = v.safeParse(schema, value, { abortEarly: true })
   if (parsed.success) return parsed.output
   const [issue] = parsed.issues
@@ -15,7 +15,7 @@ export const conform = <A>(tag: string, what: string, schema: v.GenericSchema<un
   return fail(tag, `${what} is not valid${field === null ? '' : ` at ${quoted(field)}`} (${reason})`)
 }
 
-export const conformJson = <A>(tag: string, what: string, schema: v.GenericSchema<unknown, A>, text: string): A =>
+export const conformJson = <A>(tag: FailureTag, what: string, schema: v.GenericSchema<unknown, A>, text: string): A =>
   conform(
     tag,
     what,

@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { pipe } from 'fp-ts/lib/function.js'
 import type { Catalogue } from '../core/dataset.js'
 import { UNKNOWN, type Episode } from '../core/episode.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import { sample, split, type Key } from '../core/random.js'
 import { itemsByClass } from './catalogue.js'
 import type { ClassPool } from './pool.js'
@@ -17,7 +17,7 @@ export interface Protocol {
 
 const LEAST: Protocol = { ways: 1, shots: 1, queries: 1, unknownWays: 0 }
 
-const checkProtocol = (protocol: Protocol): Result<void> => {
+const checkProtocol = (protocol: Protocol): Outcome<void> => {
   const field = (['ways', 'shots', 'queries', 'unknownWays'] as const).find(
     (name) => !(Number.isInteger(protocol[name]) && protocol[name] >= LEAST[name]),
   )
@@ -26,7 +26,7 @@ const checkProtocol = (protocol: Protocol): Result<void> => {
     : refuse('BadProtocol', `${field} must be a whole number from ${LEAST[field]}, not ${protocol[field]}`, { field })
 }
 
-const checkClasses = ({ closed, open, either }: ClassPool, { ways, unknownWays }: Protocol): Result<void> => {
+const checkClasses = ({ closed, open, either }: ClassPool, { ways, unknownWays }: Protocol): Outcome<void> => {
   const shortage = [
     { needed: ways + unknownWays, found: closed.length + open.length + either.length, kind: 'classes' },
     { needed: ways, found: closed.length + either.length, kind: 'classes that may be known (closed)' },
@@ -43,7 +43,7 @@ const checkItems = (
   items: readonly (readonly number[])[],
   { closed, open, either }: ClassPool,
   { shots, queries, unknownWays }: Protocol,
-): Result<void> => {
+): Outcome<void> => {
   const short = [
     ...[...closed, ...either].map((label) => ({ label, shots })),
     ...(unknownWays > 0 ? open : []).map((label) => ({ label, shots: 0 })),
@@ -82,7 +82,7 @@ export const episodeSampler = (
   catalogue: Pick<Catalogue, 'classes' | 'labels'>,
   pool: ClassPool,
   protocol: Protocol,
-): Result<(key: Key) => Episode> => {
+): Outcome<(key: Key) => Episode> => {
   const { ways, shots, queries } = protocol
   const items = itemsByClass(catalogue)
   const drawClasses = classSampler(pool, protocol)

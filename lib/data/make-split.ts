@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { Part, Split } from '../core/dataset.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import { split as keyFor, uniformAt, type Key } from '../core/random.js'
 
 export const PARTS: readonly Part[] = ['train', 'val', 'test']
@@ -36,7 +36,7 @@ export const drawParts = (
   classes: readonly string[],
   lineageOf: (name: string) => readonly string[],
   counts: PartCounts,
-): Result<Split> => {
+): Outcome<Split> => {
   const needed = counts.train + counts.val + counts.test
   if (needed > classes.length) {
     const message = `the counts need ${needed} classes, but the data have ${classes.length}`

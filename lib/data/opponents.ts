@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { meanOf, range } from '../core/collections.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import { shuffled, type Key } from '../core/random.js'
 import { toRows, type Tensor } from '../core/tensor.js'
 
@@ -24,14 +24,14 @@ const centredCosines = (means: Tensor): number[][] => {
   return directions.map((a) => directions.map((b) => a.reduce((total, x, at) => total + x * b[at], 0)))
 }
 
-const tooMany = (count: number, most: number, why: string): Result<never> =>
+const tooMany = (count: number, most: number, why: string): Outcome<never> =>
   refuse('TooManyOpponents', `cannot choose ${count} open classes: ${why} allow at most ${most}`, { count, most })
 
 /**
  * Opponents by feature similarity, as rows of the class means [classes, d]. Pairs are taken from the most alike down:
  * one of the two becomes an opponent, and the other is kept known for as long as the count allows.
  */
-export const opponentsBySimilarity = (means: Tensor, count: number): Result<readonly Opponent[]> => {
+export const opponentsBySimilarity = (means: Tensor, count: number): Outcome<readonly Opponent[]> => {
   const classes = range(means.shape[0])
   if (count === 0) return E.right([])
   if (count >= classes.length) return tooMany(count, Math.max(classes.length - 1, 0), `${classes.length} classes`)
@@ -79,7 +79,7 @@ export const opponentsByHierarchy = (
   key: Key,
   lineages: readonly (readonly string[])[],
   count: number,
-): Result<readonly Opponent[]> => {
+): Outcome<readonly Opponent[]> => {
   const order = shuffled(key, [...lineages.keys()])
   const chosen = new Set<number>()
   const known = (): number[] => order.filter((label) => !chosen.has(label))
@@ -106,7 +106,7 @@ export const opponentsByGroups = (
   key: Key,
   groups: readonly (string | undefined)[],
   count: number,
-): Result<readonly Opponent[]> =>
+): Outcome<readonly Opponent[]> =>
   opponentsByHierarchy(
     key,
     groups.map((group) => (group === undefined ? [] : [group])),

@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { Catalogue, Part, Split, SplitEntry } from '../core/dataset.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 
 /** The classes that episodes draw from, by number: those that play known, unknown, or either. */
 export interface ClassPool {
@@ -28,7 +28,7 @@ export const classPool = (
   { classes }: Pick<Catalogue, 'classes'>,
   split: Split | undefined,
   part: Part,
-): Result<ClassPool> => {
+): Outcome<ClassPool> => {
   if (split === undefined) return E.right({ closed: [], open: [], either: [...classes.keys()] })
   const entries = split.filter((entry) => entry.part === part)
   if (entries.length === 0) return refuse('EmptyPart', `the split has no ${part} classes`, { part })

@@ -13,14 +13,12 @@ export { wasm } from '../backends/wasm/index.js'
 
 export type {
   Classifier,
-  ClassifierFailure,
   Decision,
   Embed,
   Enrolment,
   Fit,
   Group,
   HeldOut,
-  Outcome,
   Runtime,
   Threshold,
   ThresholdSource,
@@ -32,7 +30,14 @@ export type { Examples } from '../classifier/groups.js'
 export type { Batch, Input, Pixels, Vector, View } from '../classifier/inputs.js'
 export type { Backend, Engine } from '../core/backend.js'
 export type { Named } from '../core/collections.js'
-export type { Failure, Result } from '../core/failure.js'
+export type {
+  Failure,
+  FailureTag,
+  MetFailure,
+  MetFailure as ClassifierFailure,
+  Outcome,
+  Result,
+} from '../core/failure.js'
 export type { Model, Preprocessing, PresetName, Settings, ValidationRecord } from '../core/model.js'
 export type { Watch } from '../core/progress.js'
 export type { Shape } from '../core/shape.js'

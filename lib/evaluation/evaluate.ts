@@ -15,7 +15,7 @@ export const evaluate = (
 ): Result<Measured> =>
   pipe(
     contender.method.check(contender.model, contender.table.features.shape[1]),
-    E.chain(() => checkTrial(trial)),
+    E.chainW(() => checkTrial(trial)),
     E.map(() => {
       const tally = createTally(trial)
       for (const [from, to] of blocksOf(trial)) {

@@ -24,7 +24,7 @@ export interface ClassOutcome {
 }
 
 /** All that an evaluation keeps of one episode, unless asked for more. */
-export interface Outcome {
+export interface EpisodeOutcome {
   readonly metrics: ByMetric<number>
   /** The method's details that are single numbers, such as `evr`. */
   readonly details: Named<number>
@@ -38,7 +38,7 @@ export const quantile = (values: readonly number[], share: number): number =>
   Float64Array.from(values).sort()[Math.max(Math.ceil(share * values.length) - 1, 0)]
 
 /** Queries must come class by class and in equal numbers, as the sampler draws them. */
-export const outcomeOf = (episode: Episode, prediction: EpisodePrediction): Outcome => {
+export const outcomeOf = (episode: Episode, prediction: EpisodePrediction): EpisodeOutcome => {
   const { ways, queries, queryLabels, knownClasses, unknownClasses } = episode
   const { nearest, scores, details } = prediction
   const sweep = sweepEpisode(episode, prediction)

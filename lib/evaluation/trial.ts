@@ -4,7 +4,7 @@ import type { Backend } from '../core/backend.js'
 import { range } from '../core/collections.js'
 import type { Catalogue } from '../core/dataset.js'
 import type { Episode } from '../core/episode.js'
-import { MetError, refuse, unwrap, type Result } from '../core/failure.js'
+import { MetError, refuse, unwrap, type Outcome } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import type { Watch } from '../core/progress.js'
 import { keyOf, split } from '../core/random.js'
@@ -12,7 +12,7 @@ import type { Tensor } from '../core/tensor.js'
 import { episodeSampler, type Protocol } from '../data/episodes.js'
 import { poolClasses, type ClassPool } from '../data/pool.js'
 import type { Method, Table } from '../core/method.js'
-import { nearestCosines, outcomeOf, pointsOf, type Outcome, type Points } from './outcome.js'
+import { nearestCosines, outcomeOf, pointsOf, type EpisodeOutcome, type Points } from './outcome.js'
 import { mapPredictions, readPrediction, type EpisodePrediction, type Reader } from './predict.js'
 
 /** A run of seeded episodes. Episode i depends on nothing but these and i, so any method and thread sees the same. */
@@ -25,7 +25,7 @@ export interface Trial {
 }
 
 /** The trial, if its classes can fill its episodes. */
-export const checkTrial = (trial: Trial): Result<Trial> =>
+export const checkTrial = (trial: Trial): Outcome<Trial> =>
   trial.protocol.unknownWays < 1 || !(Number.isInteger(trial.episodes) && trial.episodes >= 1)
     ? refuse('BadProtocol', 'an evaluation needs at least one episode and one unknown class')
     : pipe(
@@ -77,7 +77,7 @@ export interface Contender {
 }
 
 /** An outcome, with more for the first few episodes, which the figures use, and for those that are exported. */
-export interface Observed extends Outcome {
+export interface Observed extends EpisodeOutcome {
   readonly prediction?: Omit<EpisodePrediction, 'details'>
   readonly cosines?: readonly number[]
   readonly points?: Points

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import type { Named } from '../core/collections.js'
-import { attempt, fail, unwrap, type Result } from '../core/failure.js'
+import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
 import type { Tensor } from '../core/tensor.js'
 import type { Progress } from '../training/loop.js'
 import type { Checkpoint } from '../training/train.js'
@@ -46,7 +46,7 @@ export const checkpointToBytes = (checkpoint: Checkpoint, run: string): Uint8Arr
   })
 }
 
-export const checkpointFromBytes = (bytes: Uint8Array, run: string): Result<Checkpoint> =>
+export const checkpointFromBytes = (bytes: Uint8Array, run: string): Outcome<Checkpoint> =>
   attempt(() => {
     const { tensors, metadata } = unwrap(decodeSafetensors(bytes))
     if (metadata.met_checkpoint !== CHECKPOINT_FORMAT || metadata.run !== run) {

@@ -1,5 +1,5 @@
 import { range } from '../core/collections.js'
-import { attempt, fail, type Result } from '../core/failure.js'
+import { attempt, fail, type Outcome } from '../core/failure.js'
 import { tensor } from '../core/tensor.js'
 import { quoted } from '../core/messages.js'
 import { decimalReader, isDecimal } from './decimals.js'
@@ -86,7 +86,7 @@ const doubtsOf = (
 }
 
 /** The rows of a CSV or TSV file with a `label` column and a column for each feature. */
-export const decodeFeatureTable = (bytes: Uint8Array, { labelled }: FeatureOptions): Result<FeatureRows> =>
+export const decodeFeatureTable = (bytes: Uint8Array, { labelled }: FeatureOptions): Outcome<FeatureRows> =>
   attempt(() => {
     const table = openTable(bytes, LABEL)
     const header =

@@ -1,6 +1,6 @@
 import { zipSync } from 'fflate'
 import type { FeatureSet } from '../core/dataset.js'
-import { attempt, fail, unwrap, type Result } from '../core/failure.js'
+import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
 import { sizeOf } from '../core/shape.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 import { quoted, within } from '../core/messages.js'
@@ -50,7 +50,7 @@ const labelsOf = (array: NpyArray, rows: number): string[] => {
 }
 
 /** Features from the bytes of a `.npy` file, with labels from those of another. */
-export const decodeNpy = (features: Uint8Array, labels?: Uint8Array): Result<FeatureRows> =>
+export const decodeNpy = (features: Uint8Array, labels?: Uint8Array): Outcome<FeatureRows> =>
   attempt(() => {
     const named = <A>(name: string, read: () => A): A => unwrap(within(name, attempt(read)))
     const matrix = named('features', () => matrixOf(parseNpy(features)))
@@ -58,7 +58,7 @@ export const decodeNpy = (features: Uint8Array, labels?: Uint8Array): Result<Fea
   })
 
 /** The arrays `features` and `labels` of an `.npz` file. A lone array is the features, whatever its name. */
-export const decodeNpz = (bytes: Uint8Array, { labelled }: FeatureOptions): Result<FeatureRows> =>
+export const decodeNpz = (bytes: Uint8Array, { labelled }: FeatureOptions): Outcome<FeatureRows> =>
   attempt(() => {
     const { names, unpack } = openZip(bytes)
     const arrays = names.filter((name) => name.endsWith('.npy'))

@@ -1,4 +1,4 @@
-import { attempt, fail, type Result } from '../core/failure.js'
+import { attempt, fail, type Outcome } from '../core/failure.js'
 import { className } from '../data/catalogue.js'
 import { quoted } from '../core/messages.js'
 import { LIMITS } from '../core/limits.js'
@@ -6,7 +6,7 @@ import { CLASS_COLUMN, nameIn } from './split.js'
 import { BAD_TABLE, headerAmong, openTable, readRecords, textOf } from './table.js'
 
 /** One name on each line that is not blank. */
-export const decodeNames = (bytes: Uint8Array): Result<string[]> =>
+export const decodeNames = (bytes: Uint8Array): Outcome<string[]> =>
   attempt(() =>
     textOf(bytes)
       .split('\n')
@@ -15,7 +15,7 @@ export const decodeNames = (bytes: Uint8Array): Result<string[]> =>
   )
 
 /** One of miniImageNet's lists: the columns `filename` and `label`. */
-export const decodeFileList = (bytes: Uint8Array): Result<{ readonly file: string; readonly label: string }[]> =>
+export const decodeFileList = (bytes: Uint8Array): Outcome<{ readonly file: string; readonly label: string }[]> =>
   attempt(() =>
     readRecords(bytes, [['filename'], ['label']], (cell, line) => {
       const [file, label] = [cell(['filename']), className(cell(['label']))]
@@ -28,7 +28,7 @@ export const decodeFileList = (bytes: Uint8Array): Result<{ readonly file: strin
 const PARENT_COLUMN = ['parent', 'group', 'category', 'superclass']
 
 /** Rows of a class and what it belongs to, under the header `class,group` or `class,parent`, or with none. */
-export const decodeParents = (bytes: Uint8Array): Result<ReadonlyMap<string, string>> =>
+export const decodeParents = (bytes: Uint8Array): Outcome<ReadonlyMap<string, string>> =>
   attempt(() => {
     const parents = new Map<string, string>()
     const add = (child: string, parent: string, line: number): void => {
@@ -54,7 +54,7 @@ export const decodeParents = (bytes: Uint8Array): Result<ReadonlyMap<string, str
   })
 
 /** A class's ancestors from the root down. */
-export const lineageOf = (parents: ReadonlyMap<string, string>, name: string): Result<string[]> =>
+export const lineageOf = (parents: ReadonlyMap<string, string>, name: string): Outcome<string[]> =>
   attempt(() => {
     const lineage: string[] = []
     for (let ancestor = parents.get(name); ancestor !== undefined; ancestor = parents.get(ancestor)) {

@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { pipe } from 'fp-ts/lib/function.js'
 import * as v from 'valibot'
 import type { Named } from '../core/collections.js'
-import { attempt, fail, unwrap, type Result } from '../core/failure.js'
+import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
 import { PRESET_NAMES, type Model, type Preprocessing } from '../core/model.js'
 import type { Tensor } from '../core/tensor.js'
 import { quoted } from '../core/messages.js'
@@ -30,7 +30,7 @@ const Settings = v.record(v.string(), v.union([Finite, v.string(), v.boolean()])
 const Validation = v.array(v.object({ shots: Natural, evr: Finite, scores: v.array(Finite) }))
 
 /** Checks a picture size, mean and deviation from outside. */
-export const preprocessingOf = (value: unknown): Result<Preprocessing> =>
+export const preprocessingOf = (value: unknown): Outcome<Preprocessing> =>
   attempt(() => conform('BadPreprocessing', 'the image size, mean or std', PreprocessingSchema, value))
 
 /** FEAT's name for a weight, from those of multi-GPU runs, its pre-trained Conv-4 and a bare encoder. */
@@ -62,7 +62,7 @@ const withoutAbsent = <A extends object>(fields: A): A =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as A
 
 /** A model from its file's contents. A checkpoint with no metadata is a model of weights alone. */
-export const modelFromFile = ({ tensors, metadata }: TensorFile): Result<Model> =>
+export const modelFromFile = ({ tensors, metadata }: TensorFile): Outcome<Model> =>
   attempt(() => {
     const field = <A>(name: string, schema: v.GenericSchema<unknown, A>): A | undefined =>
       name in metadata ? conformJson(BAD, `the metadata ${name}`, schema, metadata[name]) : undefined
@@ -98,7 +98,7 @@ export const modelToFile = (model: Model): TensorFile => {
   return file
 }
 
-export const modelFromBytes = (bytes: Uint8Array | ArrayBuffer): Result<Model> =>
+export const modelFromBytes = (bytes: Uint8Array | ArrayBuffer): Outcome<Model> =>
   pipe(decodeSafetensors(bytes), E.chain(modelFromFile))
 
 /** A model as a safetensors file. `half` nearly halves it, by rounding filters and matrices to 11 significant bits. */

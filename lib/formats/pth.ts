@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { attempt, fail, type Result } from '../core/failure.js'
+import { attempt, fail, type Outcome } from '../core/failure.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 import { quoted } from '../core/messages.js'
 import { checkedSize, checkLimit, LIMITS } from '../core/limits.js'
@@ -139,7 +139,7 @@ const planTensor = (
 }
 
 /** The tensors of a PyTorch checkpoint in the zip or the old format, under their stored names. Nothing is executed. */
-export const decodePth = (bytes: Uint8Array): Result<TensorFile> =>
+export const decodePth = (bytes: Uint8Array): Outcome<TensorFile> =>
   attempt(() => {
     if (!isPth(bytes)) fail(BAD, 'it is not a PyTorch checkpoint')
     const { saved, storages } = isZip(bytes) ? zipContainer(bytes) : legacyContainer(bytes)

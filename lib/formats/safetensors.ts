@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import type { Named } from '../core/collections.js'
-import { attempt, fail, type Result } from '../core/failure.js'
+import { attempt, fail, type Outcome } from '../core/failure.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 import { quoted } from '../core/messages.js'
 import { LARGEST_HALF, toHalf } from './half.js'
@@ -46,7 +46,7 @@ const checkCoverage = (entries: readonly Entry[], length: number): void => {
 }
 
 /** Reads a safetensors file. F64 and integers of 32 bits or more become float64, and other types float32. */
-export const decodeSafetensors = (file: Uint8Array | ArrayBuffer): Result<TensorFile> =>
+export const decodeSafetensors = (file: Uint8Array | ArrayBuffer): Outcome<TensorFile> =>
   attempt(() => {
     const bytes = file instanceof ArrayBuffer ? new Uint8Array(file) : file
     if (!isSafetensors(bytes)) fail(BAD, bytes.length === 0 ? 'the file is empty' : 'it is not a safetensors file')

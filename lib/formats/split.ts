@@ -1,5 +1,5 @@
 import type { Part, Split, SplitEntry } from '../core/dataset.js'
-import { attempt, fail, type Result } from '../core/failure.js'
+import { attempt, fail, type Outcome } from '../core/failure.js'
 import { className } from '../data/catalogue.js'
 import { quoted } from '../core/messages.js'
 import { formatCsv, readRecords, unescaped } from './table.js'
@@ -26,7 +26,7 @@ const ROLES = new Map<string, Pick<SplitEntry, 'role'>>([
 export const nameIn = (cell: string): string => className(unescaped(cell))
 
 /** Reads a split file: the columns `class` and `split`, and optionally `role` and `group`. */
-export const decodeSplit = (bytes: Uint8Array): Result<Split> =>
+export const decodeSplit = (bytes: Uint8Array): Outcome<Split> =>
   attempt(() => {
     const lines = new Map<string, number>()
     const split = readRecords(bytes, [CLASS_COLUMN, PART_COLUMN], (cell, line): SplitEntry => {

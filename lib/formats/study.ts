@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { attempt, fail, type Result } from '../core/failure.js'
+import { attempt, fail, type Outcome } from '../core/failure.js'
 import { PRESET_NAMES } from '../core/model.js'
 import { EVALUATION_FORMAT, type EvaluationRecord } from '../evaluation/record.js'
 import { byMetric, METRIC_NAMES } from '../evaluation/summary.js'
@@ -94,7 +94,7 @@ const versioned = <A>(what: string, newest: number, schema: v.GenericSchema<unkn
   return conform(BAD, what, schema, value)
 }
 
-export const decodeEvaluation = (bytes: Uint8Array): Result<EvaluationRecord> =>
+export const decodeEvaluation = (bytes: Uint8Array): Outcome<EvaluationRecord> =>
   attempt(() => versioned('the file, which must come from `met evaluate --out`,', EVALUATION_FORMAT, Evaluation, bytes))
 
 export const STUDY_FORMAT = 1
@@ -122,14 +122,14 @@ const StudyIndex = v.object({
   logs: v.array(v.object({ name: Text, file: Text })),
 })
 
-export const decodeStudy = (bytes: Uint8Array): Result<StudyFile> =>
+export const decodeStudy = (bytes: Uint8Array): Outcome<StudyFile> =>
   attempt(() => versioned('the study', STUDY_FORMAT, StudyIndex, bytes))
 
 const Figure = v.nullish(Finite)
 const LogLine = v.object({ stage: Text, epoch: Natural, loss: Figure, accuracy: Figure, auroc: Figure })
 
 /** The epochs in a log of `met train`. */
-export const decodeLog = (bytes: Uint8Array): Result<(Epoch & { readonly stage: string })[]> =>
+export const decodeLog = (bytes: Uint8Array): Outcome<(Epoch & { readonly stage: string })[]> =>
   attempt(() =>
     textOf(bytes)
       .split('\n')

@@ -3,7 +3,7 @@ import { pipe } from 'fp-ts/lib/function.js'
 import type { Backend } from '../core/backend.js'
 import { mapNamed } from '../core/collections.js'
 import { compactEpisodes, type Episode } from '../core/episode.js'
-import type { Result } from '../core/failure.js'
+import type { Outcome } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
 import { takeRows, type Tensor } from '../core/tensor.js'
@@ -84,12 +84,12 @@ export const mapEvidence = <A>(
   })
 
 /** The model, if it has a trained head that fits its preset and features of this width. */
-export const checkTrainedHead = (model: Model, width: number): Result<Model> =>
+export const checkTrainedHead = (model: Model, width: number): Outcome<Model> =>
   pipe(
     checkTransform(model, width),
     E.chain(() => checkPractical(model, width)),
   )
 
 /** The same, but a model with no head passes too. */
-export const checkHead = (model: Model, width: number): Result<Model> =>
+export const checkHead = (model: Model, width: number): Outcome<Model> =>
   hasTransform(model.weights) ? checkTrainedHead(model, width) : E.right(model)

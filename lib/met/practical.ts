@@ -1,7 +1,7 @@
 // MET with the additions of docs/practical.md. With all of them switched off it is the preset `paper`.
 import * as E from 'fp-ts/lib/Either.js'
 import type { Named } from '../core/collections.js'
-import type { Result } from '../core/failure.js'
+import type { Outcome } from '../core/failure.js'
 import { linear } from '../core/layers.js'
 import { FEATURE_MEAN, numberSetting, type Model } from '../core/model.js'
 import type { Operand, Ops } from '../core/ops.js'
@@ -113,7 +113,7 @@ export const practicalHead = <T>(ops: Ops<T>, parameters: HeadParameters<T>, hid
 }
 
 /** The model, if it has the weights of `practical` exactly when that is its preset. */
-export const checkPractical = (model: Model, d: number): Result<Model> => {
+export const checkPractical = (model: Model, d: number): Outcome<Model> => {
   const { weights, preset = 'paper' } = model
   if (preset !== 'practical') return LOG_SHARPNESS in weights ? wrongPreset(preset, LOG_SHARPNESS) : E.right(model)
   const shapes: Named<Shape> = {

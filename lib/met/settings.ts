@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import * as v from 'valibot'
 import type { Named } from '../core/collections.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import type { Settings } from '../core/model.js'
 
 const Weight = v.pipe(v.number(), v.minValue(0), v.maxValue(1e12))
@@ -37,7 +37,7 @@ export const METHOD_SETTINGS: Named<v.GenericSchema> = {
 }
 
 /** Refuses a value that its setting cannot take. Other names pass, since a user's own method may read them. */
-export const checkMethodSettings = (settings: Settings): Result<Settings> => {
+export const checkMethodSettings = (settings: Settings): Outcome<Settings> => {
   for (const [field, value] of Object.entries(settings).filter(([name]) => Object.hasOwn(METHOD_SETTINGS, name))) {
     const { success, issues } = v.safeParse(METHOD_SETTINGS[field], value)
     if (!success) return refuse('BadSetting', `the setting ${field}: ${issues[0].message}`, { field })

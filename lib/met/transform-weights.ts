@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { mapNamed, type Named } from '../core/collections.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import { randomWeights } from '../core/layers.js'
 import type { Model, PresetName } from '../core/model.js'
 import { split, type Key } from '../core/random.js'
@@ -51,7 +51,7 @@ export const initTransform = (key: Key, preset: PresetName, d: number): Named<Te
   )
 
 /** The model, if it has exactly the transform that its preset needs for features of this width. */
-export const checkTransform = (model: Model, width: number): Result<Model> => {
+export const checkTransform = (model: Model, width: number): Outcome<Model> => {
   const { weights } = model
   const preset = presetOf(model)
   if (preset === undefined) {
@@ -72,7 +72,7 @@ export const checkTransform = (model: Model, width: number): Result<Model> => {
   return misfit === undefined ? E.right(model) : wrongPreset(preset, misfit)
 }
 
-export const wrongPreset = (preset: PresetName, weight: string): Result<never> =>
+export const wrongPreset = (preset: PresetName, weight: string): Outcome<never> =>
   refuse(
     'WrongPreset',
     `the preset ${preset} does not fit the model's weights (see ${weight}): ` +

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import type { Measurement } from '../benchmarks/index.js'
 import type { OperationName, Sizes } from '../benchmarks/operations.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import type { BackendName } from './engine.js'
 
 export interface BenchRequest {
@@ -20,12 +20,12 @@ export interface BenchResult extends Measurement {
 }
 
 /** Measures one operation on one backend in a fresh process. */
-export const benchInProcess = (request: BenchRequest): Promise<Result<BenchResult>> =>
+export const benchInProcess = (request: BenchRequest): Promise<Outcome<BenchResult>> =>
   promisify(execFile)(process.execPath, [
     fileURLToPath(new URL('bench-process.js', import.meta.url)),
     JSON.stringify(request),
   ]).then(
-    ({ stdout }) => JSON.parse(stdout) as Result<BenchResult>,
+    ({ stdout }) => JSON.parse(stdout) as Outcome<BenchResult>,
     ({ signal, code }: { signal?: string; code?: number }) =>
       refuse(
         'BenchFailed',

@@ -1,5 +1,5 @@
 import { dirname, sep } from 'node:path'
-import type { Classifier, Decision, Outcome, Runtime } from '../classifier/classifier.js'
+import type { Classifier, Decision, Runtime } from '../classifier/classifier.js'
 import { classifyItems } from '../classifier/classify.js'
 import { addExamples, calibrate, enrol, type EnrolOptions } from '../classifier/enrol.js'
 import { rowsOf } from '../classifier/groups.js'
@@ -7,7 +7,7 @@ import type { Input } from '../classifier/inputs.js'
 import { inChunks, stage, stopIfAborted } from '../classifier/work.js'
 import { range } from '../core/collections.js'
 import { fileOf, type Dataset } from '../core/dataset.js'
-import { attemptAsync, fail, unwrap, type Result } from '../core/failure.js'
+import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
 import type { Floats } from '../core/tensor.js'
 import { itemsByClass } from '../data/catalogue.js'
@@ -29,7 +29,7 @@ export interface FileDecision extends Decision {
 }
 
 /** Writes a classifier. The path holds the old file or the new one, never a part. */
-export const saveClassifier = (path: string, classifier: Classifier<never>): Promise<Result<void>> =>
+export const saveClassifier = (path: string, classifier: Classifier<never>): Promise<Outcome<void>> =>
   writeAtomically(path, classifierToBytes(classifier))
 
 /** Reads a classifier's file. Give your own `backbone` again if it had one. */

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { range } from '../core/collections.js'
 import type { Annotations, Dataset, FeatureSet, ImageSet } from '../core/dataset.js'
-import { attemptAsync, fail, unwrap, type Result } from '../core/failure.js'
+import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import { rowOf } from '../core/tensor.js'
 import { catalogueOf } from '../data/catalogue.js'
 import { within } from '../core/messages.js'
@@ -28,7 +28,7 @@ const labelsBeside = async (path: string): Promise<Uint8Array> => {
   return unwrap(await readBytes(sibling))
 }
 
-const featureRows = async (path: string, options: FeatureOptions): Promise<Result<FeatureRows>> => {
+const featureRows = async (path: string, options: FeatureOptions): Promise<Outcome<FeatureRows>> => {
   const bytes = unwrap(await readBytes(path))
   if (isZip(bytes) || /\.npz$/i.test(path)) return decodeNpz(bytes, options)
   if (!isNpy(bytes) && !/\.npy$/i.test(path)) return decodeFeatureTable(bytes, options)
@@ -62,7 +62,7 @@ const imageSetFrom = (items: Listing['items'], cacheBytes?: number): ImageSet =>
 export const openDataset = (
   path: string,
   { cacheBytes }: { readonly cacheBytes?: number } = {},
-): Promise<Result<Dataset & Annotations>> =>
+): Promise<Outcome<Dataset & Annotations>> =>
   attemptAsync(async () => {
     if (statOf(path).isDirectory()) {
       const { items, ...annotations } = (await benchmarkLayout(path, contentsOf(path))) ?? classFolders(path)
@@ -80,7 +80,7 @@ const picturesAt = (path: string): string[] | undefined => {
 }
 
 /** Opens picture files, folders of them and feature files, in order. Pictures that follow each other form one set. */
-export const openQueries = (paths: readonly string[]): Promise<Result<readonly Dataset[]>> =>
+export const openQueries = (paths: readonly string[]): Promise<Outcome<readonly Dataset[]>> =>
   attemptAsync(async () => {
     const runs: (FeatureSet | string[][])[] = []
     for (const path of paths) {

@@ -1,7 +1,7 @@
 import { workerData } from 'piscina'
 import type { Encoder } from '../backbones/embed.js'
 import type { Backend } from '../core/backend.js'
-import { attemptAsync, type Result } from '../core/failure.js'
+import { attemptAsync, type Outcome } from '../core/failure.js'
 import { embedBatch, type Embedding } from './embed-batch.js'
 import { readPixels, type Source } from './image-set.js'
 
@@ -23,7 +23,7 @@ const backend: Backend =
     : (await import('../backends/reference/index.js')).reference
 
 /** A refusal goes back as a value, because an exception would lose its class on the way. */
-export default (batch: Batch): Promise<Result<Embedding>> =>
+export default (batch: Batch): Promise<Outcome<Embedding>> =>
   attemptAsync(async () => {
     const pixels = batch instanceof Uint8Array ? batch : await readPixels(batch, encoder.preprocessing)
     return embedBatch(backend, encoder, pixels, maps)

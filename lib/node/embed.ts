@@ -6,7 +6,7 @@ import { encoderOf, type Encoder } from '../backbones/embed.js'
 import type { Engine } from '../core/backend.js'
 import { chunksOf, filterNamed } from '../core/collections.js'
 import type { Dataset, ImageSet } from '../core/dataset.js'
-import { attemptAsync, fail, unwrap, type Result } from '../core/failure.js'
+import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import type { Watch } from '../core/progress.js'
 import { checkIndices, sizeOf } from '../core/shape.js'
@@ -101,7 +101,7 @@ const embedPictures = async (
   const sources = cached ? undefined : sourcesOf(set)
   const batches = chunksOf(items, batchSize)
   const { inFlight, run, close } = await runnerFor(encoder, items.length, batches.length, options)
-  const embedItems = async (batch: readonly number[]): Promise<Result<Embedding>> =>
+  const embedItems = async (batch: readonly number[]): Promise<Outcome<Embedding>> =>
     attemptAsync(async () =>
       run(sources ? batch.map((item) => sources[item]) : await set.pixels(batch, encoder.preprocessing)),
     )
@@ -136,7 +136,7 @@ export const embedDataset = (
   items: readonly number[],
   model: Model,
   options: EmbedOptions,
-): Promise<Result<Embedding>> =>
+): Promise<Outcome<Embedding>> =>
   attemptAsync(async () => {
     options.signal?.throwIfAborted()
     checkIndices(items, dataset.labels.length)

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import * as E from 'fp-ts/lib/Either.js'
 import { wasm } from '../backends/wasm/index.js'
 import type { Backend, Engine } from '../core/backend.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 
 export const BACKEND_NAMES = ['reference', 'wasm', 'gpu', 'auto'] as const
 export type BackendName = (typeof BACKEND_NAMES)[number]
@@ -18,13 +18,13 @@ const LINUX_DEVICES = ['/dev/dri', '/dev/nvidiactl', '/dev/dxg']
 
 const mayHaveGpu = (): boolean => process.platform !== 'linux' || LINUX_DEVICES.some(existsSync)
 
-const only = (backend: Backend): Result<Engines> => E.right({ engine: backend, backend })
+const only = (backend: Backend): Outcome<Engines> => E.right({ engine: backend, backend })
 
 /**
  * Loads only the backend that is asked for. `auto` is a real GPU if there is one and its packages are installed, and
  * otherwise `wasm`. With MET_SOFTWARE_GPU=1 in the environment, `gpu` also accepts a software renderer, for tests.
  */
-export const openEngine = async (name: BackendName): Promise<Result<Engines>> => {
+export const openEngine = async (name: BackendName): Promise<Outcome<Engines>> => {
   if (!BACKEND_NAMES.includes(name)) {
     return refuse('UnknownBackend', `there is no backend "${name}": choose from ${BACKEND_NAMES.join(', ')}`)
   }

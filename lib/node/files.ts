@@ -4,7 +4,7 @@ import { access, constants, open, readFile, realpath, rename, rm, stat, writeFil
 import { dirname, join } from 'node:path'
 import * as E from 'fp-ts/lib/Either.js'
 import type { Named } from '../core/collections.js'
-import { attempt, MetError, refuse, type Result } from '../core/failure.js'
+import { attempt, MetError, refusalOf, refuse, type Outcome } from '../core/failure.js'
 import { causeOf, within } from '../core/messages.js'
 import { checkLimit, LIMITS } from '../core/limits.js'
 
@@ -25,13 +25,13 @@ const REASONS: Named<string> = {
 export const reasonOf = (error: unknown): string =>
   REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? causeOf(error)
 
-export const unreadable = (path: string, error: unknown): Result<never> =>
+export const unreadable = (path: string, error: unknown): Outcome<never> =>
   refuse('Unreadable', `cannot read ${path}: ${reasonOf(error)}`, { path })
 
-const unwritable = (path: string, reason: string): Result<never> =>
+const unwritable = (path: string, reason: string): Outcome<never> =>
   refuse('Unwritable', `cannot write ${path}: ${reason}`, { path })
 
-export const readBytes = async (path: string, limit: number = LIMITS.fileBytes): Promise<Result<Uint8Array>> => {
+export const readBytes = async (path: string, limit: number = LIMITS.fileBytes): Promise<Outcome<Uint8Array>> => {
   try {
     const { size } = await stat(path)
     const allowed = attempt(() => checkLimit('its size in bytes', size, limit))
@@ -46,12 +46,12 @@ export const readBytes = async (path: string, limit: number = LIMITS.fileBytes):
 /** Reads a file and decodes it; a refusal names the file. */
 export const readAs = async <A>(
   path: string,
-  decode: (bytes: Uint8Array) => Result<A>,
+  decode: (bytes: Uint8Array) => Outcome<A>,
   limit?: number,
-): Promise<Result<A>> => E.chain((bytes: Uint8Array) => within(path, decode(bytes)))(await readBytes(path, limit))
+): Promise<Outcome<A>> => E.chain((bytes: Uint8Array) => within(path, decode(bytes)))(await readBytes(path, limit))
 
 /** Whether `writeAtomically` can be expected to succeed: ask before long work. */
-export const checkWritable = async (path: string): Promise<Result<void>> => {
+export const checkWritable = async (path: string): Promise<Outcome<void>> => {
   const existing = await stat(path).catch(() => undefined)
   if (path === '' || /[\\/]$/.test(path) || existing?.isDirectory()) return unwritable(path, REASONS.EISDIR)
   // The rename would put a file in the place of a device or a pipe.
@@ -85,7 +85,7 @@ const writeWhole = async (path: string, contents: Contents, replaced?: Stats): P
  * Writes beside `path` and then renames, so that the path holds the old file or the new one, never a part.
  * Contents that arrive in parts may throw a `MetError` to call the write off.
  */
-export const writeAtomically = async (path: string, contents: Contents): Promise<Result<void>> => {
+export const writeAtomically = async (path: string, contents: Contents): Promise<Outcome<void>> => {
   const writable = await checkWritable(path)
   if (E.isLeft(writable)) return writable
   const target = await realpath(path).catch(() => path)
@@ -95,7 +95,7 @@ export const writeAtomically = async (path: string, contents: Contents): Promise
     return E.right(await rename(draft, target))
   } catch (error) {
     await rm(draft, { force: true }).catch(() => undefined)
-    return error instanceof MetError ? E.left(error.failure) : unwritable(path, reasonOf(error))
+    return error instanceof MetError ? refusalOf(error) : unwritable(path, reasonOf(error))
   }
 }
 

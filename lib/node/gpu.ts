@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { describeAdapter, type AdapterInfo } from '../backends/gpu/devices/webgpu.js'
 import { noGpu, openGpu, type GpuEngine, type GpuOptions } from '../backends/gpu/index.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 
 /** The `webgpu` package, which is Dawn, the WebGPU of Chromium. */
 interface Dawn {
@@ -56,7 +56,7 @@ const withNavigator = async <A>(dawn: string, work: () => Promise<A>): Promise<A
 let opening: Promise<unknown> = Promise.resolve()
 
 /** An engine on this machine's GPU, through WebGPU, or the reason that there is none. It prints nothing. */
-export const openNodeGpu = async (options: Omit<GpuOptions, 'mode'> = {}): Promise<Result<GpuEngine>> => {
+export const openNodeGpu = async (options: Omit<GpuOptions, 'mode'> = {}): Promise<Outcome<GpuEngine>> => {
   const dawn = locate('webgpu')
   if (dawn === undefined || locate('gpu.js') === undefined) {
     return refuse('MissingPackage', 'the GPU backend needs two optional packages: run `npm install gpu.js webgpu`')

@@ -3,7 +3,7 @@ import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import * as E from 'fp-ts/lib/Either.js'
 import { pipe } from 'fp-ts/lib/function.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import type { Model, Preprocessing } from '../core/model.js'
 import { modelFromBytes, modelFromFile, preprocessingOf } from '../formats/model.js'
 import { decodePth, isPth } from '../formats/pth.js'
@@ -25,13 +25,13 @@ export const modelPath = (nameOrPath: string): string =>
     ? join(SHIPPED, nameOrPath + EXTENSION)
     : nameOrPath
 
-const decodeModel = (bytes: Uint8Array): Result<Model> => {
+const decodeModel = (bytes: Uint8Array): Outcome<Model> => {
   if (isSafetensors(bytes) || bytes.length === 0) return modelFromBytes(bytes)
   if (isPth(bytes)) return pipe(decodePth(bytes), E.chain(modelFromFile))
   return refuse('BadModel', 'it is neither a safetensors file nor a PyTorch checkpoint')
 }
 
-const withPreprocessing = (model: Model, overrides: Partial<Preprocessing>): Result<Model> => {
+const withPreprocessing = (model: Model, overrides: Partial<Preprocessing>): Outcome<Model> => {
   if (Object.values(overrides).every((value) => value === undefined)) return E.right(model)
   const [size, mean, std] = (['size', 'mean', 'std'] as const).map(
     (name) => overrides[name] ?? model.preprocessing?.[name],
@@ -46,7 +46,10 @@ const withPreprocessing = (model: Model, overrides: Partial<Preprocessing>): Res
 }
 
 /** Loads a shipped model, a safetensors file or a PyTorch checkpoint. `overrides` replace or supply its preprocessing. */
-export const loadModel = async (nameOrPath: string, overrides: Partial<Preprocessing> = {}): Promise<Result<Model>> => {
+export const loadModel = async (
+  nameOrPath: string,
+  overrides: Partial<Preprocessing> = {},
+): Promise<Outcome<Model>> => {
   const path = modelPath(nameOrPath)
   if (!existsSync(path)) {
     const message = `cannot read ${path}: no such file, and the shipped models are ${shippedModels().join(', ')}`

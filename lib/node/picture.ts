@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import * as E from 'fp-ts/lib/Either.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import type { Picture } from '../images/prepare.js'
 import { causeOf, within } from '../core/messages.js'
 import { LIMITS } from '../core/limits.js'
@@ -8,7 +8,7 @@ import { unreadable } from './files.js'
 
 type Sharp = typeof import('sharp').default
 
-const importSharp = (): Promise<Result<Sharp>> =>
+const importSharp = (): Promise<Outcome<Sharp>> =>
   import('sharp').then(
     ({ default: sharp }) => E.right(sharp),
     (error: unknown) => {
@@ -21,9 +21,9 @@ const importSharp = (): Promise<Result<Sharp>> =>
     },
   )
 
-let decoder: Promise<Result<Sharp>> | undefined
+let decoder: Promise<Outcome<Sharp>> | undefined
 
-const problemOf = (error: unknown): Result<never> => {
+const problemOf = (error: unknown): Outcome<never> => {
   const cause = causeOf(error)
   if (cause.includes('pixel limit')) return refuse('TooLarge', `it is over the limit of ${LIMITS.pixels} pixels`)
   const problem = cause.includes('unsupported image format')
@@ -36,7 +36,7 @@ const problemOf = (error: unknown): Result<never> => {
 const mayBeTiff = (bytes: Uint8Array): boolean => 'IM'.includes(String.fromCharCode(bytes[0]))
 
 /** Decodes a picture file's bytes at full size: upright by its EXIF orientation, in 8-bit sRGB, with any alpha. */
-export const decodePicture = async (bytes: Uint8Array): Promise<Result<Picture>> => {
+export const decodePicture = async (bytes: Uint8Array): Promise<Outcome<Picture>> => {
   const sharp = await (decoder ??= importSharp())
   if (E.isLeft(sharp)) return sharp
   if (bytes.length === 0) return refuse('BadPicture', 'the file is empty')
@@ -52,7 +52,7 @@ export const decodePicture = async (bytes: Uint8Array): Promise<Result<Picture>>
 }
 
 /** Reads and decodes a picture file; a refusal names it. */
-export const readPicture = async (path: string): Promise<Result<Picture>> => {
+export const readPicture = async (path: string): Promise<Outcome<Picture>> => {
   // For files of a few kilobytes, the four trips to the thread pool of an asynchronous read cost more than the read.
   const bytes = E.tryCatch(
     () => readFileSync(path),

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module'
-import { unwrap, type Result } from '../core/failure.js'
+import { unwrap, type Outcome } from '../core/failure.js'
 
 /** Worker threads that each run one function. */
 export interface Pool<Task, Answer> {
@@ -21,7 +21,7 @@ export interface PoolOptions {
 const NEVER = 2 ** 31 - 1
 
 /**
- * @param name - `node/embed` stands for `node/embed-worker.ts`, as built. Its default export answers with a `Result`,
+ * @param name - `node/embed` stands for `node/embed-worker.ts`, as built. Its default export answers with a `Outcome`,
  * because an exception would lose its class on the way.
  */
 export const openPool = async <Task, Answer>(
@@ -29,7 +29,7 @@ export const openPool = async <Task, Answer>(
   { threads, workerData, tasksEach = 1 }: PoolOptions,
 ): Promise<Pool<Task, Answer>> => {
   const { Piscina } = await import('piscina')
-  const pool = new Piscina<Task, Result<Answer>>({
+  const pool = new Piscina<Task, Outcome<Answer>>({
     filename: createRequire(import.meta.url).resolve(`#workers/${name}`),
     workerData,
     minThreads: threads,

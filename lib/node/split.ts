@@ -1,7 +1,7 @@
 import type { Split } from '../core/dataset.js'
-import type { Result } from '../core/failure.js'
+import type { Outcome } from '../core/failure.js'
 import { LIMITS } from '../core/limits.js'
 import { decodeSplit } from '../formats/split.js'
 import { readAs } from './files.js'
 
-export const loadSplit = (path: string): Promise<Result<Split>> => readAs(path, decodeSplit, LIMITS.textBytes)
+export const loadSplit = (path: string): Promise<Outcome<Split>> => readAs(path, decodeSplit, LIMITS.textBytes)

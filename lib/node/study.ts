@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
-import { attemptAsync, fail, unwrap, type Result } from '../core/failure.js'
+import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import { nameOf, type EvaluationRecord } from '../evaluation/record.js'
 import { hardestOf } from '../report/hardest.js'
 import type { Thumbnail } from '../report/page.js'
@@ -82,7 +82,7 @@ const fromFiles = async (paths: readonly string[]): Promise<LoadedStudy> => {
 }
 
 /** Reads a folder of `met reproduce`, or files of `met evaluate --out` and logs of `met train`. */
-export const loadStudy = (paths: readonly string[]): Promise<Result<LoadedStudy>> =>
+export const loadStudy = (paths: readonly string[]): Promise<Outcome<LoadedStudy>> =>
   attemptAsync(async () => {
     const loaded =
       paths.length === 1 && statOf(paths[0]).isDirectory() ? await fromFolder(paths[0]) : await fromFiles(paths)
@@ -99,7 +99,7 @@ export const loadStudy = (paths: readonly string[]): Promise<Result<LoadedStudy>
 const THUMBNAIL = { size: 72, mean: [0, 0, 0], std: [1, 1, 1] }
 
 /** The pictures of the study's hardest queries, if `folder` still holds the data that it was measured on. */
-export const loadThumbnails = (study: Study, folder: string): Promise<Result<ReadonlyMap<number, Thumbnail>>> =>
+export const loadThumbnails = (study: Study, folder: string): Promise<Outcome<ReadonlyMap<number, Thumbnail>>> =>
   attemptAsync(async () => {
     const dataset = unwrap(await openDataset(folder))
     const { hardest } = hardestOf(study)

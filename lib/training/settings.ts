@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import * as v from 'valibot'
 import { BACKBONE_NAMES } from '../backbones/backbone.js'
 import { filterNamed } from '../core/collections.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import type { Settings } from '../core/model.js'
 
 const from = (least: number, most = Number.MAX_VALUE): v.GenericSchema<number> =>
@@ -66,9 +66,9 @@ export const isTrainingSetting = (name: string): boolean => name in Schema.entri
 export const modelSettings = (settings: Settings): Settings => filterNamed(settings, (name) => !isTrainingSetting(name))
 
 /** The trainer's settings, with defaults for those not given. */
-export const trainingSettings = (settings: Settings): Result<TrainingSettings> => {
+export const trainingSettings = (settings: Settings): Outcome<TrainingSettings> => {
   const { success, output, issues } = v.safeParse(Schema, settings)
   if (success) return E.right(output)
-  const field = v.getDotPath(issues[0])
+  const field = v.getDotPath(issues[0]) ?? undefined
   return refuse('BadSetting', `the setting ${field}: ${issues[0].message}`, { field })
 }

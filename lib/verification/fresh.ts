@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { pipe } from 'fp-ts/lib/function.js'
 import { chunksOf, range } from '../core/collections.js'
 import { UNKNOWN } from '../core/episode.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import { normals, sample, shuffled, split, type Key } from '../core/random.js'
 import type { Case, Matrix, Vector } from './case.js'
 import { checkSizes } from './parse.js'
@@ -46,7 +46,7 @@ const weightsOf = (key: Key, preset: Case['preset'], d: number): Case['weights']
  * The inputs of a new case: clusters of features, random weights, and labels in no order. The default sizes, ε and λ
  * vary, so that a port which swaps two axes or fixes a constant fails. `trace` gives its `expected`.
  */
-export const freshCase = (key: Key, options: CaseOptions = {}): Result<Case> => {
+export const freshCase = (key: Key, options: CaseOptions = {}): Outcome<Case> => {
   const drawn = <A>(name: string, choices: readonly A[]): A => sample(split(key, name), choices, 1)[0]
   const {
     preset = drawn('preset', ['paper', 'authors'] as const),

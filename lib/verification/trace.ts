@@ -3,7 +3,7 @@ import { pipe } from 'fp-ts/lib/function.js'
 import { differentiate } from '../autodiff/index.js'
 import type { Backend } from '../core/backend.js'
 import { mapNamed, type Named } from '../core/collections.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import type { Ops } from '../core/ops.js'
 import { toRows } from '../core/tensor.js'
 import { attentionRatio } from '../equations/cross-attention.js'
@@ -104,7 +104,7 @@ export const gradientsOf = (backend: Backend, episode: Case, reading: Reading): 
   })
 
 /** JSON cannot hold infinity or NaN, and no port can be measured against them. */
-export const checkFinite = <A extends Partial<Trace>>(backend: Backend, fields: A): Result<A> => {
+export const checkFinite = <A extends Partial<Trace>>(backend: Backend, fields: A): Outcome<A> => {
   const [field] =
     Object.entries(fieldsOf(fields)).find(([, numbers = 0]) => !toTensor(numbers).data.every(Number.isFinite)) ?? []
   return field === undefined
@@ -116,7 +116,7 @@ export const checkFinite = <A extends Partial<Trace>>(backend: Backend, fields: 
  * Every intermediate, loss and gradient of an episode, from its inputs alone. Dropout is off.
  * @param input - A `Case`, or parsed JSON that should be one.
  */
-export const trace = (backend: Backend, input: unknown): Result<Trace> =>
+export const trace = (backend: Backend, input: unknown): Outcome<Trace> =>
   pipe(
     parseInputs(input),
     E.chain((episode) => {

@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { pipe } from 'fp-ts/lib/function.js'
 import type { Backend } from '../core/backend.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import type { Case, Trace } from './case.js'
 import { compare, TOLERANCES, type Comparison, type Tolerance } from './compare.js'
 import { knownDepartures, type KnownDeparture } from './departures.js'
@@ -60,7 +60,7 @@ const explain = (
   return best && { name: best.name, description: best.description }
 }
 
-const judge = (backend: Backend, episode: Case, reference: Trace, tolerance: Tolerance): Result<Verdict> => {
+const judge = (backend: Backend, episode: Case, reference: Trace, tolerance: Tolerance): Outcome<Verdict> => {
   const port = episode.expected ?? {}
   const fields = compare(reference, port, tolerance)
   const ignored = Object.keys(fieldsOf(port)).filter((name) => !fields.some(({ field }) => field === name))
@@ -77,12 +77,12 @@ const judge = (backend: Backend, episode: Case, reference: Trace, tolerance: Tol
  * @param input - A `Case`, or parsed JSON that should be one.
  * @param tolerances - By default, those for the backend's precision.
  */
-export const verify = (backend: Backend, input: unknown, tolerances: Partial<Tolerance> = {}): Result<Verdict> => {
+export const verify = (backend: Backend, input: unknown, tolerances: Partial<Tolerance> = {}): Outcome<Verdict> => {
   const usual = TOLERANCES[backend.run(({ precision }) => precision)]
   const tolerance = { relative: tolerances.relative ?? usual.relative, absolute: tolerances.absolute ?? usual.absolute }
   return pipe(
     E.Do,
-    E.bind('episode', (): Result<Case> => parseCase(input)),
+    E.bind('episode', (): Outcome<Case> => parseCase(input)),
     E.bind('reference', ({ episode }) =>
       checkFinite(backend, referenceFor(backend, episode, READINGS[episode.preset], episode.expected ?? {}, tolerance)),
     ),

@@ -3,7 +3,7 @@ import { isBackboneWeight } from '../backbones/backbone.js'
 import { encoderOf } from '../backbones/embed.js'
 import { filterNamed } from '../core/collections.js'
 import type { Dataset, Split } from '../core/dataset.js'
-import { attemptAsync, fail, unwrap, type Result } from '../core/failure.js'
+import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import { FEATURE_MEAN, type Model } from '../core/model.js'
 import type { Tensor } from '../core/tensor.js'
 import { classPool } from '../data/pool.js'
@@ -56,7 +56,7 @@ export const prepareContenders = (
   entries: readonly Entry[],
   items: readonly number[],
   options: Omit<EmbedOptions, 'maps'>,
-): Promise<Result<readonly Contender[]>> =>
+): Promise<Outcome<readonly Contender[]>> =>
   attemptAsync(async () => {
     const planned = entries.map((entry, at) => ({
       ...entry,

@@ -1,5 +1,5 @@
 import { workerData } from 'piscina'
-import { attempt, unwrap, type Result } from '../core/failure.js'
+import { attempt, unwrap, type Outcome } from '../core/failure.js'
 import { episodesOf, observe, type Block, type Contender, type Observed, type Trial } from '../evaluation/trial.js'
 import { methodNamed } from './methods.js'
 import { openEngine } from '../node/engine.js'
@@ -21,7 +21,7 @@ const { backend: name, contenders, trials, keepPredictions } = workerData as Eva
 const { backend } = unwrap(await openEngine(name))
 
 /** Each contender's outcomes on one block of episodes. */
-export default ({ trial, block }: EvaluationTask): Result<Observed[][]> =>
+export default ({ trial, block }: EvaluationTask): Outcome<Observed[][]> =>
   attempt(() => {
     const episodes = episodesOf(trials[trial], block)
     return contenders.map(({ method, ...rest }) =>

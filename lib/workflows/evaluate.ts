@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os'
 import { setImmediate } from 'node:timers/promises'
 import { pMapIterable } from 'p-map'
 import type { Backend } from '../core/backend.js'
-import { attemptAsync, type Result } from '../core/failure.js'
+import { attemptAsync, type Outcome } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 import { createTally, type Measured } from '../evaluation/tally.js'
@@ -72,7 +72,7 @@ export const evaluateAll = (
   contenders: readonly Contender[],
   trials: readonly Trial[],
   { backend, threads = availableParallelism(), onBlock, onProgress, signal }: EvaluateOptions,
-): Promise<Result<Measured[][]>> =>
+): Promise<Outcome<Measured[][]>> =>
   attemptAsync(async () => {
     const { name } = backend
     const portable = name === 'wasm' || name === 'reference'

@@ -1,5 +1,5 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { refuse, type Result } from '../core/failure.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import { feat, featProbability } from '../baselines/feat.js'
 import { glocal } from '../baselines/glocal.js'
 import { knn } from '../baselines/knn.js'
@@ -34,7 +34,7 @@ export const baselines: readonly Method[] = [
 
 export const methods: readonly Method[] = [...baselines, ...metMethods]
 
-export const methodNamed = (name: string): Result<Method> => {
+export const methodNamed = (name: string): Outcome<Method> => {
   const method = methods.find((candidate) => candidate.name === name)
   const names = methods.map((candidate) => candidate.name).join(', ')
   return method ? E.right(method) : refuse('UnknownMethod', `there is no method "${name}": choose from ${names}`)

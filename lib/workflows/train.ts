@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import * as E from 'fp-ts/lib/Either.js'
 import type { Dataset, Split } from '../core/dataset.js'
-import { attemptAsync, unwrap, type Result } from '../core/failure.js'
+import { attemptAsync, unwrap, type Outcome } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import type { Watch } from '../core/progress.js'
 import type { EpochRecord } from '../training/loop.js'
@@ -52,7 +52,7 @@ const resume = async (path: string, run: string, { onWarning }: TrainOptions): P
 }
 
 /** Trains a model into a file, with a checkpoint after each epoch. The same call again goes on from the last one. */
-export const trainToFile = (dataset: Dataset, recipe: Recipe, options: TrainOptions): Promise<Result<Model>> =>
+export const trainToFile = (dataset: Dataset, recipe: Recipe, options: TrainOptions): Promise<Outcome<Model>> =>
   attemptAsync(async () => {
     const {
       out,

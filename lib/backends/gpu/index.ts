@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { Engine } from '../../core/backend.js'
-import { refuse, type Result } from '../../core/failure.js'
+import { refuse, type Outcome } from '../../core/failure.js'
 import type { Adapter, GpuMode, Offer } from './devices/device.js'
 import { MissingLibrary } from './devices/gpu-js.js'
 import { findWebGl2 } from './devices/webgl2.js'
@@ -22,7 +22,7 @@ export interface GpuEngine extends Engine, DeviceEngine {
 }
 
 /** The refusal for a machine whose only adapter, if it has one, is software. */
-export const noGpu = (adapter?: Adapter): Result<never> =>
+export const noGpu = (adapter?: Adapter): Outcome<never> =>
   refuse(
     'NoGpu',
     `no GPU was found${adapter ? `, only a software renderer (${adapter.description})` : ''}: use the wasm backend`,
@@ -32,7 +32,7 @@ const accept = async <Buffer>(
   mode: GpuMode,
   offer: Offer<Buffer> | undefined,
   options: GpuOptions,
-): Promise<Result<GpuEngine>> => {
+): Promise<Outcome<GpuEngine>> => {
   if (offer === undefined || (offer.software && !options.allowSoftware)) {
     offer?.decline()
     return noGpu(offer)
@@ -52,7 +52,7 @@ const accept = async <Buffer>(
  * An engine on the GPU that `navigator.gpu` or WebGL2 offers, or the reason that there is none.
  * gpu.js is loaded only once a GPU has been found.
  */
-export const openGpu = async (options: GpuOptions = {}): Promise<Result<GpuEngine>> => {
+export const openGpu = async (options: GpuOptions = {}): Promise<Outcome<GpuEngine>> => {
   const webGpu = await accept('webgpu', options.mode === 'webgl2' ? undefined : await findWebGpu(), options)
   const offer = E.isLeft(webGpu) && options.mode !== 'webgpu' && findWebGl2()
   return offer ? accept('webgl2', offer, options) : webGpu
