@@ -14,6 +14,8 @@ export interface FeatureSet extends Catalogue {
   readonly features: Tensor
   /** The features' names, where they come from a table. */
   readonly columns?: readonly string[]
+  /** The backbone that made the features, where the file says. */
+  readonly madeBy?: string
 }
 
 /** The file that a set was read from. Its items are named `file[row]`. */

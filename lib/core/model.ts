@@ -4,12 +4,23 @@ import type { Tensor } from './tensor.js'
 export const PRESET_NAMES = ['paper', 'authors', 'practical'] as const
 export type PresetName = (typeof PRESET_NAMES)[number]
 
+export const FILTERS = ['bilinear', 'bicubic'] as const
+
+/** Which square of a picture is kept: the middle one, its offset rounded as torchvision does or else rounded down. */
+export const FRAMINGS = ['centre', 'centre-floor', 'ink'] as const
+
 /** How pictures become a backbone's input: resized and cropped to `size`, then (pixel / 255 − mean) / std. */
 export interface Preprocessing {
   readonly size: number
   /** One value per channel: one for grey, three for RGB. */
   readonly mean: readonly number[]
   readonly std: readonly number[]
+  /** What the shorter side is resized to before the crop; `size` unless given. */
+  readonly resize?: number
+  /** `bilinear` unless given. Both are antialiased, as in Pillow. */
+  readonly filter?: (typeof FILTERS)[number]
+  /** `centre` unless given. `ink` is for drawings: it finds the strokes, and fits all of them into the square. */
+  readonly framing?: (typeof FRAMINGS)[number]
 }
 
 /** Choices that are not weights, such as ε. Each method reads those that it knows and has defaults for them. */

@@ -3,7 +3,7 @@ import { pipe } from 'fp-ts/lib/function.js'
 import * as v from 'valibot'
 import type { Named } from '../core/collections.js'
 import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
-import { PRESET_NAMES, type Model, type Preprocessing } from '../core/model.js'
+import { FILTERS, FRAMINGS, PRESET_NAMES, type Model, type Preprocessing } from '../core/model.js'
 import type { Tensor } from '../core/tensor.js'
 import { quoted } from '../core/messages.js'
 import { LIMITS } from '../core/limits.js'
@@ -21,11 +21,18 @@ const perChannel = (value: v.GenericSchema<number>): v.GenericSchema<number[]> =
     v.check(({ length }) => length === 1 || length === 3, 'Expected one value for grey or three for RGB'),
   )
 
-const PreprocessingSchema = v.object({
-  size: v.pipe(Natural, v.minValue(1), v.maxValue(LIMITS.imageSize)),
-  mean: perChannel(Finite),
-  std: perChannel(v.pipe(Finite, v.gtValue(0))),
-})
+const Side = v.pipe(Natural, v.minValue(1), v.maxValue(LIMITS.imageSize))
+const PreprocessingSchema = v.pipe(
+  v.object({
+    size: Side,
+    mean: perChannel(Finite),
+    std: perChannel(v.pipe(Finite, v.gtValue(0))),
+    resize: v.optional(v.pipe(Natural, v.maxValue(2 * LIMITS.imageSize))),
+    filter: v.optional(v.picklist(FILTERS)),
+    framing: v.optional(v.picklist(FRAMINGS)),
+  }),
+  v.check(({ size, resize = size }) => resize >= size, 'Expected a resize that is no smaller than the crop'),
+)
 const Settings = v.record(v.string(), v.union([Finite, v.string(), v.boolean()]))
 const Validation = v.array(v.object({ shots: Natural, evr: Finite, scores: v.array(Finite) }))
 
@@ -72,9 +79,10 @@ export const modelFromFile = ({ tensors, metadata }: TensorFile): Outcome<Model>
       fail('NewerFormat', `the model has format ${version}, and this release reads up to ${MODEL_FORMAT}: ${remedy}`)
     }
     const [size, mean, std] = ['image_size', 'mean', 'std'].map((name) => field(name, v.unknown()))
+    const preparation = { ...field('preparation', v.record(v.string(), v.unknown())), size, mean, std }
     return withoutAbsent({
       weights: weightsOf(tensors),
-      preprocessing: (size ?? mean ?? std) === undefined ? undefined : unwrap(preprocessingOf({ size, mean, std })),
+      preprocessing: (size ?? mean ?? std) === undefined ? undefined : unwrap(preprocessingOf(preparation)),
       method: metadata.method as string | undefined,
       preset: conform(BAD, 'the metadata preset', v.optional(v.picklist(PRESET_NAMES)), metadata.preset),
       settings: field('settings', Settings) ?? {},
@@ -86,8 +94,18 @@ export const modelFromFile = ({ tensors, metadata }: TensorFile): Outcome<Model>
 /** A model as a file's contents. Throws a `MetError` for one that could not be loaded again, such as one with a NaN. */
 export const modelToFile = (model: Model): TensorFile => {
   const { weights, preprocessing, method, preset, settings, validation, training } = model
-  const { size: image_size, mean, std } = preprocessing ?? {}
-  const values = withoutAbsent({ met_format: MODEL_FORMAT, image_size, mean, std, settings, validation, training })
+  const { size: image_size, mean, std, ...steps } = preprocessing ?? {}
+  const preparation = Object.keys(withoutAbsent(steps)).length > 0 ? steps : undefined
+  const values = withoutAbsent({
+    met_format: MODEL_FORMAT,
+    image_size,
+    mean,
+    std,
+    preparation,
+    settings,
+    validation,
+    training,
+  })
   const metadata = Object.fromEntries([
     ...Object.entries(values).map(([name, value]) => [name, JSON.stringify(value)]),
     // `format` tells Hugging Face's loaders that the layout is PyTorch's.

@@ -1,5 +1,5 @@
 import type { Preprocessing } from '../core/model.js'
-import { bilinearTaps, resampleAxis, type Taps } from './resample.js'
+import { PILLOW_FILTERS, resampleAxis, tapsOf, type Taps } from './resample.js'
 
 /** Decoded pixels, row by row: grey, grey and alpha, RGB, or RGBA as in `ImageData`. */
 export interface Picture {
@@ -32,16 +32,18 @@ const greyOf = (rgb: Uint8Array): Uint8Array => {
 
 const rgbOf = (grey: Uint8Array): Uint8Array => new Uint8Array(grey.length * 3).map((_, at) => grey[(at / 3) | 0])
 
-/** Half of a margin, a tie going to the even side as in Python's `round`. */
-const cropOffset = (margin: number): number => (margin >> 1) + (margin % 4 === 3 ? 1 : 0)
+/** Half of a margin. With `centre`, a tie goes to the even side, as in Python's `round`. */
+const cropOffset = (margin: number, framing: Preprocessing['framing'] = 'centre'): number =>
+  (margin >> 1) + (framing === 'centre' && margin % 4 === 3 ? 1 : 0)
 
 /** Resizes and crops in one, filtering only the pixels that the crop keeps. */
-const centralSquare = (pixels: Uint8Array, width: number, height: number, size: number): Uint8Array => {
-  if (width === size && height === size) return pixels.slice()
+const centralSquare = (pixels: Uint8Array, width: number, height: number, preprocessing: Preprocessing): Uint8Array => {
+  const { size, resize = size, filter = 'bilinear', framing } = preprocessing
+  if (width === size && height === size && resize === size) return pixels.slice()
   const channels = pixels.length / (width * height)
   const tapsAlong = (length: number): Taps[] => {
-    const resized = Math.trunc((size * length) / Math.min(width, height))
-    return bilinearTaps(length, resized, cropOffset(resized - size), size)
+    const resized = Math.trunc((resize * length) / Math.min(width, height))
+    return tapsOf(PILLOW_FILTERS[filter], length, resized, cropOffset(resized - size, framing), size)
   }
   const across = tapsAlong(width)
   const down = width === height ? across : tapsAlong(height)
@@ -53,15 +55,15 @@ const centralSquare = (pixels: Uint8Array, width: number, height: number, size: 
 
 /**
  * A picture as a backbone's bytes [size, size, channels]: grey if the model has one mean, else RGB.
- * The bytes are those of Pillow's `convert`, then torchvision's `Resize(size)` and `CenterCrop(size)`.
+ * The bytes are those of Pillow's `convert`, then torchvision's `Resize(resize)` and `CenterCrop(size)`.
  */
-export const preparePicture = (picture: Picture, { size, mean }: Preprocessing): Uint8Array => {
+export const preparePicture = (picture: Picture, preprocessing: Preprocessing): Uint8Array => {
   const { width, height, channels, data } = picture
   if (data.length === 0 || data.length !== width * height * channels) {
     throw new RangeError(`${data.length} bytes are not a picture of ${width} × ${height} × ${channels}`)
   }
-  const [isGrey, wantsGrey] = [channels < 3, mean.length === 1]
+  const [isGrey, wantsGrey] = [channels < 3, preprocessing.mean.length === 1]
   const colours = opaque(picture)
-  const square = centralSquare(wantsGrey && !isGrey ? greyOf(colours) : colours, width, height, size)
+  const square = centralSquare(wantsGrey && !isGrey ? greyOf(colours) : colours, width, height, preprocessing)
   return isGrey && !wantsGrey ? rgbOf(square) : square
 }

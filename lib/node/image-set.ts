@@ -85,7 +85,7 @@ export const imageSetOf = (
   })
   const pixels: ImageSet['pixels'] = (items, preprocessing) =>
     gather(items, preprocessing, async (item) => {
-      const key = `${item} ${preprocessing.size} ${preprocessing.mean.length}`
+      const key = `${item} ${JSON.stringify(preprocessing)}`
       const prepared = cache.get(key) ?? preparePicture(await pictureAt(sources[item]), preprocessing)
       cache.set(key, prepared)
       return prepared

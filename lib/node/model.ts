@@ -32,7 +32,8 @@ const decodeModel = (bytes: Uint8Array): Outcome<Model> => {
 }
 
 const withPreprocessing = (model: Model, overrides: Partial<Preprocessing>): Outcome<Model> => {
-  if (Object.values(overrides).every((value) => value === undefined)) return E.right(model)
+  const given = Object.entries(overrides).filter(([, value]) => value !== undefined)
+  if (given.length === 0) return E.right(model)
   const [size, mean, std] = (['size', 'mean', 'std'] as const).map(
     (name) => overrides[name] ?? model.preprocessing?.[name],
   )
@@ -40,7 +41,7 @@ const withPreprocessing = (model: Model, overrides: Partial<Preprocessing>): Out
     return refuse('NoPreprocessing', 'the model has no image size, mean or std of its own, so give all three')
   }
   return pipe(
-    preprocessingOf({ size, mean, std }),
+    preprocessingOf({ ...model.preprocessing, ...Object.fromEntries(given) }),
     E.map((preprocessing) => ({ ...model, preprocessing })),
   )
 }
