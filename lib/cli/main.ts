@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs'
 import { Command, CommanderError } from 'commander'
 import { MetError } from '../core/failure.js'
 import { enableRelaxedSimd } from '../node/relaxed-simd.js'
+import { withHint } from './hints.js'
 import { watchStandardOutput } from './standard-output.js'
 
 const BAD_INPUT = 2
@@ -50,7 +51,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT
   } else if (error instanceof MetError) {
-    console.error(`met: ${error.message}`)
+    console.error(`met: ${withHint(error.failure)}`)
     process.exitCode = BAD_INPUT
   } else {
     throw error
