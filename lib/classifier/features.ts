@@ -1,4 +1,3 @@
-import { backboneOf, featureWidth } from '../backbones/backbone.js'
 import { embed, encoderOf, standardise, type Encoder } from '../backbones/embed.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
@@ -13,8 +12,8 @@ import { inChunks } from './work.js'
 export const widthOf = <I>({ examples, heldOut, model, runtime }: Enrolment<I>): number | undefined => {
   const stored = examples.at(0)?.features ?? heldOut?.unknown
   if (stored !== undefined) return stored.shape[1]
-  const backbone = backboneOf(model.weights)
-  return runtime.backbone === undefined && backbone._tag === 'Right' ? featureWidth(backbone.right) : undefined
+  const encoder = encoderOf(model)
+  return runtime.backbone === undefined && encoder._tag === 'Right' ? encoder.right.width : undefined
 }
 
 /** Rows of equal width as one float32 matrix. */

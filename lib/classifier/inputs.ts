@@ -2,7 +2,7 @@ import { range } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import type { Picture } from '../images/prepare.js'
 
-/** A strided view of numbers: an `ndarray`, a `Tensor`, or the output of ONNX Runtime with `shape: dims`. */
+/** A strided view of numbers: an `ndarray` or a `Tensor`. */
 export interface View {
   readonly data: ArrayLike<number> | { readonly get: (index: number) => number }
   readonly shape: readonly number[]
@@ -11,8 +11,14 @@ export interface View {
   readonly offset?: number
 }
 
-/** One feature vector: an array, a typed array or a view with one axis. */
-export type Vector = ArrayLike<number> | View
+/** A tensor of ONNX Runtime or transformers.js. Their types allow any elements, but only numbers are taken. */
+export interface OnnxTensor {
+  readonly dims: readonly number[]
+  readonly data: ArrayLike<unknown>
+}
+
+/** One feature vector: an array, a typed array, or a view or tensor with one axis. */
+export type Vector = ArrayLike<number> | View | OnnxTensor
 
 /** What a classifier reads unless it is given a backbone of its own. An `ImageData` is a `Pixels`. */
 export type Input = Vector | Pixels
@@ -22,29 +28,34 @@ export interface Pixels extends Omit<Picture, 'channels'> {
   readonly channels?: Picture['channels']
 }
 
-/** Several inputs, or a view [items, width] whose rows are their features. */
-export type Batch<I = Vector> = readonly I[] | View
+/** Several inputs, or a view or tensor [items, width] whose rows are their features. */
+export type Batch<I = Vector> = readonly I[] | View | OnnxTensor
 
 /** Squared distances between larger features would overflow float32. */
 export const LARGEST_FEATURE = 1e15
 
 const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null
 
-const isView = (value: unknown): value is View =>
-  isObject(value) && 'shape' in value && Array.isArray(value.shape) && 'data' in value && isObject(value.data)
+const viewOf = (value: unknown): View | undefined => {
+  if (!isObject(value) || !('data' in value) || !isObject(value.data)) return undefined
+  if ('shape' in value && Array.isArray(value.shape)) return value as View
+  return 'dims' in value && Array.isArray(value.dims) ? ({ data: value.data, shape: value.dims } as View) : undefined
+}
 
 export const isPixels = (value: unknown): value is Pixels =>
   isObject(value) && 'width' in value && 'height' in value && 'data' in value
 
 const describe = (value: unknown): string => {
-  if (isView(value)) return `a view of shape [${value.shape.join(', ')}]`
+  const view = viewOf(value)
+  if (view) return `a view of shape [${view.shape.join(', ')}]`
   return isObject(value) ? 'an object' : typeof value === 'string' ? 'a string' : String(value)
 }
 
 const elementsOf = (input: unknown): ArrayLike<unknown> | undefined => {
   if (Array.isArray(input) || (ArrayBuffer.isView(input) && 'length' in input)) return input as ArrayLike<unknown>
-  if (!isView(input) || input.shape.length !== 1) return undefined
-  const { data, shape, stride = [1], offset = 0 } = input
+  const view = viewOf(input)
+  if (view?.shape.length !== 1) return undefined
+  const { data, shape, stride = [1], offset = 0 } = view
   const indices = range(shape[0]).map((at) => offset + at * stride[0])
   return indices.map((index) => ('get' in data ? data.get(index) : data[index]))
 }
@@ -102,10 +113,11 @@ export interface Item {
 
 export const itemsOf = (batch: unknown, field: string): Item[] => {
   if (Array.isArray(batch)) return Array.from(batch, (input: unknown, at) => ({ input, field: `${field}[${at}]` }))
-  if (!isView(batch) || batch.shape.length !== 2) {
+  const view = viewOf(batch)
+  if (view?.shape.length !== 2) {
     return fail('BadBatch', `${field} is ${describe(batch)}, not an array of inputs or a view with two axes`, { field })
   }
-  const { data, shape, stride = [shape[1], 1], offset = 0 } = batch
+  const { data, shape, stride = [shape[1], 1], offset = 0 } = view
   return range(shape[0]).map((row) => ({
     input: { data, shape: [shape[1]], stride: [stride[1]], offset: offset + row * stride[0] },
     field: `${field}[${row}]`,

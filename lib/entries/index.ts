@@ -27,7 +27,7 @@ export type {
 export type { Explanation } from '../classifier/classify.js'
 export type { Calibration, EnrolOptions } from '../classifier/enrol.js'
 export type { Examples } from '../classifier/groups.js'
-export type { Batch, Input, Pixels, Vector, View } from '../classifier/inputs.js'
+export type { Batch, Input, OnnxTensor, Pixels, Vector, View } from '../classifier/inputs.js'
 export type { Backend, Engine } from '../core/backend.js'
 export type { Named } from '../core/collections.js'
 export type {

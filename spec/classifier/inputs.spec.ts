@@ -172,4 +172,11 @@ test('a signal stops a call before it starts, and from a timer while it runs', a
   assert.ok(reached < 100)
 })
 
+test("ONNX Runtime's { dims, data } is a batch, from a backbone or given directly", async () => {
+  const dense = (rows) => ({ dims: [rows.length, 2], data: Float32Array.from(rows.flat()) })
+  const { examples } = unwrap(await enrol(TOY))
+  assert.equal(unwrap(await enrol(TOY, { backbone: dense })).examples, examples)
+  assert.equal(unwrap(await enrol({ cat: dense(TOY.cat), dog: dense(TOY.dog) })).examples, examples)
+})
+
 test.run()
