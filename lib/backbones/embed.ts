@@ -54,6 +54,11 @@ export const encoderOf = (model: Model): Outcome<Encoder> =>
     }),
   )
 
+/** An encoder whose backbone can be trained. */
+export type TrainableEncoder = Encoder
+
+export const trainableEncoderOf = encoderOf
+
 /** Bytes [n, size, size, channels] as a backbone's input: (pixel / 255 − mean) / std. */
 export const standardise = (pixels: Readonly<Uint8Array>, { size, mean, std }: Preprocessing): Tensor => {
   const channels = mean.length

@@ -9,6 +9,7 @@ export const NORM_EPSILON = 1e-5
 export const compositesOf = <T>(primitives: Primitives<T>): Composites<T> => {
   const { add, sub, mul, div, maximum, exp, log, sqrt, sum, max, reshape, shape, constant, read } = primitives
 
+  const neg = (x: T): T => mul(x, -1)
   const square = (x: T): T => mul(x, x)
   const leakyRelu = (x: T, slope: number): T => (slope === 1 ? x : maximum(x, slope === 0 ? 0 : mul(x, slope)))
   const mean = (x: T, axis: number, keep?: boolean): T => div(sum(x, axis, keep), shape(x)[axisOf(shape(x), axis)])
@@ -21,7 +22,10 @@ export const compositesOf = <T>(primitives: Primitives<T>): Composites<T> => {
   }
 
   return {
+    neg,
     square,
+    clamp: (x, low, high) => neg(maximum(neg(maximum(x, low)), -high)),
+    min: (x, axis, keep) => neg(max(neg(x), axis, keep)),
     leakyRelu,
     mean,
     variance,

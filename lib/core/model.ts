@@ -35,11 +35,37 @@ export interface ValidationRecord {
   readonly scores: readonly number[]
 }
 
+export const PRECISIONS = ['int16', 'float32'] as const
+
+/** What a vision transformer's weights do not say of it. */
+export interface TransformerSettings {
+  readonly heads: number
+  /** Added to the variance in each LayerNorm. */
+  readonly epsilon: number
+  /** Whether its positions are resized with antialiasing, as in DINOv2 with registers. */
+  readonly antialias: boolean
+  /** With `int16`, a backend may round the factors of matrix products to 16 bits, which is about twice as fast. */
+  readonly precision: (typeof PRECISIONS)[number]
+}
+
+/** The file that a pretrained backbone's weights came from. One from a folder has only its hash. */
+export interface Origin {
+  readonly sha256: string
+  /** `OWNER/NAME` on the Hugging Face hub. */
+  readonly repository?: string
+  readonly revision?: string
+}
+
 /** A backbone, a head or both, as plain data. The backbone's architecture and widths are read from the weights. */
 export interface Model {
   /** Under FEAT's names: `encoder.*` for the backbone, `slf_attn.*` for the set transform. */
   readonly weights: Named<Tensor>
   readonly preprocessing?: Preprocessing
+  /** Present exactly when the backbone is a pretrained vision transformer. */
+  readonly transformer?: TransformerSettings
+  readonly origin?: Origin
+  /** For a model with no backbone: the one that made the features it was fitted to, where their file said. */
+  readonly madeBy?: string
   /** The method and preset that the head was trained for, where the file says. */
   readonly method?: string
   readonly preset?: PresetName

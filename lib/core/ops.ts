@@ -85,7 +85,11 @@ export interface BatchNormalised<T> {
 
 /** Operations defined by the primitives. A backend overrides those that it does better. */
 export interface Composites<T> {
+  readonly neg: (x: T) => T
   readonly square: (x: T) => T
+  /** Each element, held between two bounds. None that is at or beyond a bound passes a gradient on. */
+  readonly clamp: (x: T, low: number, high: number) => T
+  readonly min: (x: T, axis: number, keep?: boolean) => T
   /** max(x, slope · x), for a slope from 0 (ReLU) to 1. */
   readonly leakyRelu: (x: T, slope: number) => T
   readonly mean: (x: T, axis: number, keep?: boolean) => T
