@@ -3,7 +3,7 @@ import { crossEntropy } from '../core/layers.js'
 import { numberSetting, type PresetName, type Settings } from '../core/model.js'
 import type { Named } from '../core/collections.js'
 import type { Ops } from '../core/ops.js'
-import { split } from '../core/random.js'
+import { split, type Key } from '../core/random.js'
 import { authorsLosses, paperLosses, trainingLoss, type Losses } from '../equations/losses.js'
 import { authors, paper, PAPER_EPSILON } from '../equations/presets.js'
 import { prototypes } from '../equations/prototypes.js'
@@ -79,14 +79,14 @@ export const metTraining: Training = {
     const centred = model.preset === 'practical' ? withCentredEvidence(backend, model, features, episodes) : model
     return withEpsilonAboveEvr(backend, centred, features, episodes)
   },
-  loss: (ops, parameters, { features }, episode, key) => {
+  loss: (ops, parameters, { features }, episode, key?: Key) => {
     const { weights, settings, preset: name } = parameters
     if (name === 'practical') {
       return episodeLoss(ops, paperLosses, practicalEvidence(ops, parameters, features, episode), episode, settings)
     }
     const [preset, losses] = name === 'authors' ? [authors, authorsLosses] : [paper, paperLosses]
     const transformWith = (noise: string): SetTransform<typeof features> =>
-      preset.transform(ops, transformWeights(weights), split(key, noise))
+      preset.transform(ops, transformWeights(weights), key && split(key, noise))
     const transform = transformWith('prototypes')
     const P = prototypes(ops, ops.gather(features, episode.support), episode.supportLabels, episode.ways)
     const { transformed } = transformSet(ops, transform, transform.project(P))

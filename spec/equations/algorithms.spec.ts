@@ -1,12 +1,14 @@
 import fc from 'fast-check'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { mapNamed, range } from '../../lib/core/collections.js'
+import { range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
-import { metMethods } from '../../lib/met/met.js'
+import { met, metMethods } from '../../lib/met/met.js'
 import { headParameters } from '../../lib/core/method.js'
 import { TRANSFORM_KEYS } from '../../lib/met/transform-weights.js'
-import { toTensor } from '../../lib/verification/case.js'
+import { toRows } from '../../lib/core/tensor.js'
+import { measure } from '../../lib/training/gradients.js'
+import { toArrays, toTensor } from '../../lib/verification/case.js'
 import { READINGS, trace } from '../../lib/verification/trace.js'
 import { linear } from '../../lib/core/layers.js'
 import { trainingLoss } from '../../lib/equations/losses.js'
@@ -100,20 +102,41 @@ for (const preset of ['paper', 'authors']) {
   })
 }
 
+/** A vector as the trainer and the evaluation are given it: a model, one table of features, and an episode. */
+const asShipped = ({ preset, epsilon, lambda, weights, support, supportLabels, queries, queryLabels }) => ({
+  model: {
+    preset,
+    settings: { epsilon, lambda },
+    weights: Object.fromEntries(Object.entries(weights).map(([key, value]) => [TRANSFORM_KEYS[key], toTensor(value)])),
+  },
+  features: toTensor([...support, ...queries]),
+  episode: {
+    ...{ ways: new Set(supportLabels).size, supportLabels, queryLabels },
+    ...{ support: range(support.length), queries: range(queries.length, support.length) },
+  },
+})
+
 for (const name of VECTOR_NAMES) {
+  const { expected, ...inputs } = vector(name)
+  const { model, features, episode } = asShipped(inputs)
+
+  onEachBackend(`Algorithm 1 as met train runs it has the loss and gradients of ${name}`, ({ backend, close }) => {
+    // The vectors have no dropout, which a key would turn on.
+    const { terms, gradients } = measure(backend, { ...model.weights, features }, (ops, { features, ...weights }) =>
+      met.training.loss(ops, { ...model, weights }, { features }, episode, undefined),
+    )
+    for (const label of ['closedLoss', 'openLoss', 'loss']) close(terms[label], expected[label], { label })
+    const { support, queries, ...ofWeights } = expected.gradients
+    close(toRows(gradients.features), [...support, ...queries], { label: 'features' })
+    for (const [label, wanted] of Object.entries(ofWeights))
+      close(toArrays(gradients[TRANSFORM_KEYS[label]]), wanted, { label })
+  })
+
   onEachBackend(`Algorithm 2 as met evaluate runs it matches ${name}`, ({ backend, close }) => {
-    const { preset, epsilon, weights, support, supportLabels, queries, queryLabels, expected } = vector(name)
-    const tensors = Object.entries(mapNamed(weights, toTensor)).map(([key, value]) => [TRANSFORM_KEYS[key], value])
-    const model = { preset, settings: { epsilon }, weights: Object.fromEntries(tensors) }
-    const episode = {
-      ...{ ways: expected.prototypes.length, supportLabels, queryLabels },
-      ...{ support: range(support.length), queries: range(queries.length, support.length) },
-    }
     for (const [method, field] of Object.entries(SCORES)) {
       backend.run((ops) => {
-        const table = { features: ops.constant(toTensor([...support, ...queries])) }
         const { bind } = metMethods.find(({ name }) => name === method)
-        const { nearest, score } = bind(ops, headParameters(ops, model), table)(episode)
+        const { nearest, score } = bind(ops, headParameters(ops, model), { features: ops.constant(features) })(episode)
         assert.equal(nearest, expected.nearest)
         close([...ops.read(score).data], expected[field], { label: field })
       })
