@@ -1,5 +1,5 @@
 import { architectures, initBackbone, type Backbone, type BackboneName } from '../backbones/backbone.js'
-import { encoderOf, type Encoder } from '../backbones/embed.js'
+import { trainableEncoderOf, type TrainableEncoder } from '../backbones/embed.js'
 import { mapNamed, range } from '../core/collections.js'
 import { UNKNOWN, type Episode } from '../core/episode.js'
 import { unwrap } from '../core/failure.js'
@@ -27,12 +27,12 @@ export const fullBackbone = (name: BackboneName): Backbone => ({
 })
 
 /** Random filters, with batch norms and biases that do change their input, as trained ones do. */
-export const randomEncoder = (backbone: Backbone, size: number): Encoder => {
+export const randomEncoder = (backbone: Backbone, size: number): TrainableEncoder => {
   const weights = mapNamed(initBackbone(keyFor('backbone'), backbone), (weight, name) =>
     weight.shape.length > 1 ? weight : noise(name, weight.shape, weight.data[0] - 0.2, weight.data[0] + 0.2),
   )
   const halves = range(backbone.channels).map(() => 0.5)
-  return unwrap(encoderOf({ weights, settings: {}, preprocessing: { size, mean: halves, std: halves } }))
+  return unwrap(trainableEncoderOf({ weights, settings: {}, preprocessing: { size, mean: halves, std: halves } }))
 }
 
 /** A head of the `paper` preset for features of width d. */

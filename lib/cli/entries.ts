@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs'
 import { basename } from 'node:path'
 import { InvalidArgumentError } from 'commander'
 import { fail, unwrap } from '../core/failure.js'
@@ -75,6 +76,12 @@ export const sourceOf = async (path: string, file = path): Promise<Source> => ({
   sha256: sha256(unwrap(await readBytes(file))),
 })
 
+/** A pretrained backbone that is named, and not a file, is known by the hash of its weights. */
+const modelSource = async (name: string, { origin }: Model): Promise<Source> =>
+  origin && !statSync(modelPath(name), { throwIfNoEntry: false })?.isFile()
+    ? { path: name, sha256: origin.sha256 }
+    : sourceOf(name, modelPath(name))
+
 /** What `--method`, `--model`, `--set` and `--sweep` ask to have measured. */
 export const entriesFrom = async (options: EntryOptions): Promise<(Entry & { readonly described: Described })[]> => {
   const own = options.method?.flatMap(({ model }) => model ?? []) ?? []
@@ -82,7 +89,7 @@ export const entriesFrom = async (options: EntryOptions): Promise<(Entry & { rea
   const loaded = new Map<string | undefined, { model: Model; source?: Source }>()
   for (const path of new Set([...shared, ...own])) {
     const model = await modelFrom({ ...options, model: path })
-    loaded.set(path, { model, source: path === undefined ? undefined : await sourceOf(path, modelPath(path)) })
+    loaded.set(path, { model, source: path === undefined ? undefined : await modelSource(path, model) })
   }
   const loadedAs = (path = options.model): { model: Model; source?: Source } => loaded.get(path) as { model: Model }
   checkSettings(

@@ -43,7 +43,7 @@ interface CommandModule {
 try {
   const asked = COMMANDS.filter((name) => name === process.argv[2])
   for (const name of asked.length > 0 ? asked : COMMANDS) {
-    const { register } = (await import(`./commands/${name}.js`)) as CommandModule
+    const { register } = (await import(new URL(`commands/${name}.js`, import.meta.url).href)) as CommandModule
     register(program)
   }
   await program.parseAsync()

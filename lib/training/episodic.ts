@@ -1,5 +1,5 @@
 import { isBackboneWeight } from '../backbones/backbone.js'
-import { encoderOf, standardise } from '../backbones/embed.js'
+import { trainableEncoderOf, standardise } from '../backbones/embed.js'
 import { poolMaps, trainMaps } from '../backbones/forward.js'
 import { filterNamed, type Named } from '../core/collections.js'
 import type { ImageSet } from '../core/dataset.js'
@@ -78,7 +78,7 @@ const withBackbone = (
   images: ImageSet,
   readsMaps: boolean,
 ): Measure => {
-  const { backbone, preprocessing } = unwrap(encoderOf(model))
+  const { backbone, preprocessing } = unwrap(trainableEncoderOf(model))
   return async (weights, { rows, episode, key, step, settings: headSettings }) => {
     const stored = await images.pixels(
       rows.map((row) => plan.training.items[row]),

@@ -51,8 +51,9 @@ export const startingModel = (
 ): Model => {
   const { init = NO_MODEL, method } = recipe
   const model = {
+    ...init,
+    validation: undefined,
     weights: inheritedWeights(recipe, init),
-    preprocessing: init.preprocessing,
     method: method?.name,
     preset: presetFor(recipe),
     // These say how the features are made, so they outlive a head.
@@ -63,7 +64,8 @@ export const startingModel = (
       unwrap(refuse('NothingToTrain', 'pre-training needs pictures, and these data are features'))
     const [found, expected] = [
       dataset.features.shape[1],
-      hasBackbone(model) && featureWidth(unwrap(backboneOf(model.weights))),
+      hasBackbone(model) &&
+        (model.preprocessing ? unwrap(encoderOf(model)).width : featureWidth(unwrap(backboneOf(model.weights)))),
     ]
     if (expected !== false && expected !== found) {
       unwrap(refuse('WrongWidth', `the features are ${found} wide, but the initial model's backbone makes ${expected}`))

@@ -101,7 +101,13 @@ const trainHead = async (
 /** Every setting of a run: the trainer's defaults, under the method's, under the user's. */
 export const settingsFor = (recipe: Recipe): Settings => {
   const pretrained: Settings = recipe.init && hasBackbone(recipe.init) ? { pretrainEpochs: 0 } : {}
-  const chosen = { ...recipe.method?.training?.defaults?.(presetFor(recipe)), ...pretrained, ...recipe.settings }
+  const frozen: Settings = recipe.init?.transformer ? { freezeBackbone: true } : {}
+  const chosen = {
+    ...recipe.method?.training?.defaults?.(presetFor(recipe)),
+    ...pretrained,
+    ...frozen,
+    ...recipe.settings,
+  }
   return { ...unwrap(checkMethodSettings(chosen)), ...unwrap(trainingSettings(chosen)) }
 }
 

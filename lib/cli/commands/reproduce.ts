@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { basename, join, resolve } from 'node:path'
 import { Option, type Command } from 'commander'
-import { encoderOf } from '../../backbones/embed.js'
+import { trainableEncoderOf } from '../../backbones/embed.js'
 import type { Dataset, Split } from '../../core/dataset.js'
 import { fail, unwrap } from '../../core/failure.js'
 import type { Settings } from '../../core/model.js'
@@ -11,7 +11,7 @@ import { checkTrial, itemsOfPool } from '../../evaluation/trial.js'
 import { within } from '../../core/messages.js'
 import { datasetHash } from '../../node/dataset.js'
 import { readBytes, sha256, writeAtomically } from '../../node/files.js'
-import { loadModel, modelPath } from '../../node/model.js'
+import { modelPath } from '../../node/model.js'
 import { loadSplit } from '../../node/split.js'
 import { STUDY_FILE } from '../../node/study.js'
 import { STUDY_FORMAT, type StudyFile } from '../../formats/study.js'
@@ -20,7 +20,7 @@ import type { Row } from '../../report/study.js'
 import { planOf, validationEpisodes } from '../../training/plan.js'
 import { trainingSettings, type TrainingSettings } from '../../training/settings.js'
 import { count, listOf, oneOf } from '../arguments.js'
-import { datasetFrom } from '../options.js'
+import { datasetFrom, modelFrom } from '../options.js'
 import { makeFolder, writeReport } from '../reporting.js'
 import { coreSeconds, formatDuration, mainWidth } from '../../workflows/study/estimate.js'
 import {
@@ -60,7 +60,7 @@ const backbonesOf = async (dataset: Dataset, { init, profile }: Options): Promis
   if (dataset.kind === 'features')
     return init === undefined ? [] : fail('NoPictures', '--init names a backbone, but these data are features')
   if (init === undefined) return PROFILES[profile].backbones
-  const { backbone, preprocessing } = unwrap(encoderOf(unwrap(await loadModel(init))))
+  const { backbone, preprocessing } = unwrap(trainableEncoderOf(await modelFrom({ model: init })))
   return [{ backbone: backbone.name, size: preprocessing.size, settings: { widths: backbone.widths.join() } }]
 }
 

@@ -7,7 +7,6 @@ import { attempt, fail, unwrap } from '../../core/failure.js'
 import { PRESET_NAMES, type PresetName, type Settings } from '../../core/model.js'
 import { LIMITS } from '../../core/limits.js'
 import { readAs } from '../../node/files.js'
-import { loadModel } from '../../node/model.js'
 import { loadSplit } from '../../node/split.js'
 import { trainToFile } from '../../workflows/train.js'
 import { conformJson } from '../../core/schema.js'
@@ -18,7 +17,7 @@ import type { EpochRecord } from '../../training/loop.js'
 import { isTrainingSetting } from '../../training/settings.js'
 import { hasBackbone, type Recipe } from '../../training/start.js'
 import { anyNumber, count, listOf, positiveNumber, wholeNumber } from '../arguments.js'
-import { datasetFrom, withBackendOptions, type BackendOptions } from '../options.js'
+import { datasetFrom, modelFrom, withBackendOptions, type BackendOptions } from '../options.js'
 import { checkOutputs } from '../outputs.js'
 import { warnOfStrangers, withSettingsOption } from '../settings.js'
 import { progressBars, warn } from '../terminal.js'
@@ -52,7 +51,8 @@ const recipeFrom = async (options: Options): Promise<Recipe> => {
   const preprocessing = Object.fromEntries(
     Object.entries({ size, mean, std }).filter(([, value]) => value !== undefined),
   )
-  const init = options.init === undefined ? undefined : unwrap(await loadModel(options.init, preprocessing))
+  const init =
+    options.init === undefined ? undefined : await modelFrom({ model: options.init, imageSize: size, mean, std })
   const method = options.method === 'none' ? undefined : unwrap(methodNamed(options.method))
   const file = options.settings === undefined ? {} : await readSettings(options.settings)
   const bothStages: Settings =
