@@ -7,6 +7,10 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.strict,
   {
+    files: ['bin/*.js', 'scripts/*.js'],
+    languageOptions: { globals: { console: 'readonly', process: 'readonly', URL: 'readonly' } },
+  },
+  {
     files: ['lib/**/*.ts', 'bench/**/*.ts', 'examples/**/*.ts'],
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],

@@ -1,6 +1,6 @@
 // Installs the package outside the checkout, which needs the npm registry. MET_INSTALL lists the routes: tarball, git.
 import { spawnSync } from 'node:child_process'
-import { existsSync } from 'node:fs'
+import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { test } from 'uvu'
@@ -76,8 +76,26 @@ route('tarball')('the tarball, installed with scripts off, runs the main job and
   assertRefusal(project, ['classify', 'c.met', 'queries', '--backend', 'gpu'], /GPU|gpu\.js/)
 })
 
+let bare
+
+const withoutOptionalPackages = () => (bare ??= installed(tarball(), '--ignore-scripts', '--omit=optional'))
+
+route('tarball')('without optional packages the install is at most 30 packages and 30 MB', async () => {
+  const modules = join(await withoutOptionalPackages(), 'node_modules')
+  const packages = Object.keys(JSON.parse(readFileSync(join(modules, '.package-lock.json'), 'utf8')).packages)
+  const bytes = readdirSync(modules, { recursive: true }).reduce(
+    (sum, path) => sum + lstatSync(join(modules, path)).size,
+    0,
+  )
+  console.log(`install: ${packages.length} packages, ${(bytes / 1e6).toFixed(1)} MB`)
+  assert.ok(packages.includes(`node_modules/${NAME}`))
+  assert.ok(packages.length <= 30, packages.join(' '))
+  assert.ok(bytes <= 30e6, `${bytes} bytes`)
+  assert.match(readFileSync(join(modules, NAME, 'dist/LICENCES.txt'), 'utf8'), /^commander \d[^]*Permission is hereby/m)
+})
+
 route('tarball')('without optional packages features work, and pictures say what to install', async () => {
-  const project = await installed(tarball(), '--ignore-scripts', '--omit=optional')
+  const project = await withoutOptionalPackages()
   assert.not.ok(existsSync(join(project, 'node_modules/sharp')))
   assert.equal(labelsFrom(project, ['toy.csv'], 'queries.csv'), ['cat', null])
   assertRefusal(project, ['enrol', 'known', '--model', 'characters', '--out', 'd.met'], /npm install sharp/)
