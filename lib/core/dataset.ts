@@ -6,6 +6,8 @@ export interface Catalogue {
   readonly classes: readonly string[]
   readonly labels: readonly number[]
   readonly names: readonly string[]
+  /** The split folder, such as `train`, that each item's class folder is in. */
+  readonly splitFolders?: readonly string[]
 }
 
 export interface FeatureSet extends Catalogue {
@@ -50,6 +52,24 @@ export interface Annotations {
   /** The division into parts that comes with miniImageNet and tieredImageNet. It has no roles. */
   readonly split?: Split
   readonly groups?: ReadonlyMap<string, string>
+  /** Which columns or arrays became the label and the features, as a sentence. */
+  readonly reading?: string
   /** What was left out, for the user to hear of. */
   readonly warnings?: readonly string[]
+}
+
+/** How to read data whose file or folder leaves a doubt. */
+export interface DataOptions {
+  /** The column, or the array of an `.npz`, that names each item's class. */
+  readonly labelColumn?: string
+  /** Columns or arrays that are not features. Giving a list, even an empty one, makes doubtful columns features. */
+  readonly ignoreColumns?: readonly string[]
+  /** Leaves out pictures that cannot be decoded, with a warning for each, instead of refusing them. */
+  readonly skipBad?: boolean
+}
+
+/** The features that are expected, where a classifier or a model knows them. They settle what a few rows cannot. */
+export interface Expected {
+  readonly columns?: readonly string[]
+  readonly width?: number
 }

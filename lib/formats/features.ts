@@ -13,6 +13,7 @@ export interface FeatureRows {
   readonly labels?: readonly string[]
   readonly columns?: readonly string[]
   readonly warnings?: readonly string[]
+  readonly madeBy?: string
 }
 
 /** Queries need no labels, and any that their file has are not read. */
@@ -21,6 +22,7 @@ export interface FeatureOptions {
 }
 
 const BAD = 'BadFeatures'
+const MADE_BY = 'made_by.npy'
 
 /** Squared distances between features up to this size stay within float32. */
 export const LARGEST_FEATURE = 1e15
@@ -70,17 +72,20 @@ export const decodeNpz = (bytes: Uint8Array, { labelled }: FeatureOptions): Outc
       return found ?? fail(BAD, `it has no array named ${wanted}s, only ${held.join(', ')}: ${remedy}`)
     }
     const wanted = [arrays.length === 1 ? arrays[0] : entry('feature'), ...(labelled ? [entry('label')] : [])]
-    const files = unpack(wanted)
-    return unwrap(decodeNpy(files.get(wanted[0]) ?? new Uint8Array(), files.get(wanted[1])))
+    const files = unpack([...wanted, MADE_BY])
+    const rows = unwrap(decodeNpy(files.get(wanted[0]) ?? new Uint8Array(), files.get(wanted[1])))
+    const maker = files.get(MADE_BY)
+    return maker ? { ...rows, madeBy: npyTexts(parseNpy(maker))[0] } : rows
   })
 
 /** An `.npz` file of `features`, `labels` and `names` that NumPy loads without pickles. Equal sets give equal bytes. */
-export const encodeNpz = ({ features, classes, labels, names }: FeatureSet): Uint8Array =>
+export const encodeNpz = ({ features, classes, labels, names, madeBy }: FeatureSet): Uint8Array =>
   zipSync(
     {
       'features.npy': encodeNpyNumbers(features),
       'labels.npy': [encodeNpyTexts(labels.map((label) => classes[label])), { level: 1 }],
       'names.npy': [encodeNpyTexts(names), { level: 1 }],
+      ...(madeBy && { [MADE_BY]: encodeNpyTexts([madeBy], []) }),
     },
     { level: 0, mtime: new Date(2000, 0, 1) },
   )

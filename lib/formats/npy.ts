@@ -127,9 +127,9 @@ export const encodeNpyNumbers = ({ shape, data }: Tensor): Uint8Array =>
     ? npyFile('<f8', shape, 8, (body) => data.forEach((x, at) => body.setFloat64(8 * at, x, true)))
     : npyFile('<f4', shape, 4, (body) => data.forEach((x, at) => body.setFloat32(4 * at, x, true)))
 
-export const encodeNpyTexts = (texts: readonly string[]): Uint8Array => {
+export const encodeNpyTexts = (texts: readonly string[], shape: Shape = [texts.length]): Uint8Array => {
   const width = texts.reduce((widest, text) => Math.max(widest, [...text].length), 1)
-  return npyFile(`<U${width}`, [texts.length], 4 * width, (body) =>
+  return npyFile(`<U${width}`, shape, 4 * width, (body) =>
     texts.forEach((text, row) =>
       [...text].forEach((letter, at) => body.setUint32(4 * (row * width + at), letter.codePointAt(0) ?? 0, true)),
     ),

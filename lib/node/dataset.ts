@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { range } from '../core/collections.js'
-import type { Annotations, Dataset, FeatureSet, ImageSet } from '../core/dataset.js'
+import type { Annotations, DataOptions, Dataset, Expected, FeatureSet, ImageSet } from '../core/dataset.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import { rowOf } from '../core/tensor.js'
 import { catalogueOf } from '../data/catalogue.js'
@@ -39,10 +39,17 @@ const openFeatures = async (path: string, options: FeatureOptions): Promise<Feat
   if (/\.(tar|t?gz|xls|parquet|pkl|pth?|safetensors|json|h5)$/i.test(path)) {
     fail('BadFeatures', `${path}: data must be a folder of pictures, or features in an .npz, .npy, CSV or TSV file`)
   }
-  const { features, labels, columns, warnings } = unwrap(within(path, await featureRows(path, options)))
+  const { features, labels, columns, warnings, madeBy } = unwrap(within(path, await featureRows(path, options)))
   const names = range(features.shape[0]).map((row) => `${path}[${row}]`)
   const catalogue = catalogueOf(names, labels ?? names.map(() => UNLABELLED))
-  return { kind: 'features', features, columns, ...catalogue, warnings: warnings?.map((text) => `${path}: ${text}`) }
+  return {
+    kind: 'features',
+    features,
+    columns,
+    madeBy,
+    ...catalogue,
+    warnings: warnings?.map((text) => `${path}: ${text}`),
+  }
 }
 
 const imageSetFrom = (items: Listing['items'], cacheBytes?: number): ImageSet =>
@@ -61,7 +68,7 @@ const imageSetFrom = (items: Listing['items'], cacheBytes?: number): ImageSet =>
  */
 export const openDataset = (
   path: string,
-  { cacheBytes }: { readonly cacheBytes?: number } = {},
+  { cacheBytes }: DataOptions & Expected & { readonly cacheBytes?: number } = {},
 ): Promise<Outcome<Dataset & Annotations>> =>
   attemptAsync(async () => {
     if (statOf(path).isDirectory()) {
@@ -80,12 +87,15 @@ const picturesAt = (path: string): string[] | undefined => {
 }
 
 /** Opens picture files, folders of them and feature files, in order. Pictures that follow each other form one set. */
-export const openQueries = (paths: readonly string[]): Promise<Outcome<readonly Dataset[]>> =>
+export const openQueries = (
+  paths: readonly string[],
+  options: DataOptions & Expected = {},
+): Promise<Outcome<readonly (Dataset & Annotations)[]>> =>
   attemptAsync(async () => {
     const runs: (FeatureSet | string[][])[] = []
     for (const path of paths) {
       const [pictures, last] = [picturesAt(path), runs.at(-1)]
-      if (pictures === undefined) runs.push(await openFeatures(path, { labelled: false }))
+      if (pictures === undefined) runs.push(await openFeatures(path, { ...options, labelled: false }))
       else if (Array.isArray(last)) last.push(pictures)
       else runs.push([pictures])
     }

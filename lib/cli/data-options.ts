@@ -1,0 +1,56 @@
+import type { Command } from 'commander'
+import type { Annotations, DataOptions, Dataset, Expected, Split } from '../core/dataset.js'
+import { unwrap } from '../core/failure.js'
+import { namedAs } from '../formats/split-folders.js'
+import { openDataset, openQueries } from '../node/dataset.js'
+import { warn } from './terminal.js'
+
+export type { DataOptions }
+
+const moreNames = (text: string, earlier: readonly string[] = []): string[] => [
+  ...earlier,
+  ...text.split(',').flatMap((name) => name.trim() || []),
+]
+
+export const withDataOptions = (command: Command): Command =>
+  command
+    .option('--label-column <name>', "the column that names each item's class")
+    .option('--ignore-columns <names>', 'columns that are not features, with commas between them', moreNames)
+    .option('--skip-bad', 'leave out pictures that cannot be decoded, and list them')
+
+/** The flags of `withDataOptions` again, for another command that reads the same data. */
+export const dataFlags = ({ labelColumn, ignoreColumns, skipBad }: DataOptions): string[] => [
+  ...(labelColumn === undefined ? [] : [`--label-column=${labelColumn}`]),
+  ...(ignoreColumns === undefined ? [] : [`--ignore-columns=${ignoreColumns.join()}`]),
+  ...(skipBad ? ['--skip-bad'] : []),
+]
+
+/** Says how a set was read, and what in it was left out. */
+const announce = ({ reading, warnings = [] }: Annotations): void => {
+  if (reading !== undefined) console.error(`met: ${reading}`)
+  for (const warning of warnings) warn(warning)
+  if (reading !== undefined && warnings.length > 0) console.error('met: --ignore-columns leaves a column out')
+}
+
+/** A command's labelled data. Classes under split folders take the names that the command's `split` gives them. */
+export const datasetFrom = async (
+  path: string,
+  options: DataOptions & Expected = {},
+  split: Split = [],
+): Promise<Dataset & Annotations> => {
+  const dataset = unwrap(await openDataset(path, options))
+  announce(dataset)
+  return namedAs(
+    dataset,
+    split.map(({ name }) => name),
+  )
+}
+
+export const queriesFrom = async (
+  paths: readonly string[],
+  options: DataOptions & Expected,
+): Promise<readonly Dataset[]> => {
+  const datasets = unwrap(await openQueries(paths, options))
+  datasets.forEach(announce)
+  return datasets
+}
