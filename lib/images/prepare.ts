@@ -1,13 +1,9 @@
 import type { Preprocessing } from '../core/model.js'
+import { framedInk } from './ink.js'
+import type { Picture } from './picture.js'
 import { PILLOW_FILTERS, resampleAxis, tapsOf, type Taps } from './resample.js'
 
-/** Decoded pixels, row by row: grey, grey and alpha, RGB, or RGBA as in `ImageData`. */
-export interface Picture {
-  readonly width: number
-  readonly height: number
-  readonly channels: 1 | 2 | 3 | 4
-  readonly data: Uint8Array | Uint8ClampedArray
-}
+export type { Picture }
 
 /** The colour channels, with any transparency flattened onto white. */
 const opaque = ({ channels, data }: Picture): Uint8Array => {
@@ -55,7 +51,7 @@ const centralSquare = (pixels: Uint8Array, width: number, height: number, prepro
 
 /**
  * A picture as a backbone's bytes [size, size, channels]: grey if the model has one mean, else RGB.
- * The bytes are those of Pillow's `convert`, then torchvision's `Resize(resize)` and `CenterCrop(size)`.
+ * Unless the framing is `ink`, the bytes are those of Pillow's `convert`, then torchvision's `Resize(resize)` and `CenterCrop(size)`.
  */
 export const preparePicture = (picture: Picture, preprocessing: Preprocessing): Uint8Array => {
   const { width, height, channels, data } = picture
@@ -63,6 +59,10 @@ export const preparePicture = (picture: Picture, preprocessing: Preprocessing): 
     throw new RangeError(`${data.length} bytes are not a picture of ${width} × ${height} × ${channels}`)
   }
   const [isGrey, wantsGrey] = [channels < 3, preprocessing.mean.length === 1]
+  if (preprocessing.framing === 'ink') {
+    const square = framedInk(picture, preprocessing.size)
+    return wantsGrey ? square : rgbOf(square)
+  }
   const colours = opaque(picture)
   const square = centralSquare(wantsGrey && !isGrey ? greyOf(colours) : colours, width, height, preprocessing)
   return isGrey && !wantsGrey ? rgbOf(square) : square
