@@ -1,21 +1,31 @@
 // Runs every `*.spec.ts` whose path contains one of the arguments (all, if there are none), each in its own process.
+// The slowest start first, so that no core idles at the end. `--time` writes down how long each took, for that order.
 import { spawn } from 'node:child_process'
-import { readdirSync } from 'node:fs'
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
-import { join } from 'node:path'
+import { join, sep } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { stripVTControlCharacters } from 'node:util'
+import { parseArgs, stripVTControlCharacters } from 'node:util'
 
 const folder = fileURLToPath(new URL('.', import.meta.url))
-const wanted = process.argv.slice(2)
-const queue = readdirSync(folder, { recursive: true, encoding: 'utf8' })
-  .filter((file) => file.endsWith('.spec.ts') && (wanted.length === 0 || wanted.some((part) => file.includes(part))))
+const { values, positionals: wanted } = parseArgs({ options: { time: { type: 'boolean' } }, allowPositionals: true })
+const TIMES = join(folder, 'seconds.json')
+const times = JSON.parse(readFileSync(TIMES, 'utf8'))
+// A file that has not been timed may be slow.
+const expectedTime = (file) => times[file] ?? Number.MAX_VALUE
+
+const files = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+  .filter((file) => file.endsWith('.spec.ts'))
+  .map((file) => file.replaceAll(sep, '/'))
   .sort()
+const queue = files
+  .filter((file) => wanted.length === 0 || wanted.some((part) => file.includes(part)))
+  .sort((a, b) => expectedTime(b) - expectedTime(a))
 const tally = { passed: 0, failed: 0, skipped: 0 }
 
 const run = (file) =>
   new Promise((resolve) => {
-    const child = spawn(process.execPath, ['--import', 'tsx', join(folder, file)])
+    const child = spawn(process.execPath, ['--import', 'tsx/esm', join(folder, file)])
     let output = ''
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text))
     child.on('close', (code) => resolve({ code, output: stripVTControlCharacters(output) }))
@@ -33,12 +43,15 @@ const work = async () => {
     tally.passed += passed
     tally.failed += failed
     tally.skipped += skips.length
-    const seconds = ((performance.now() - begun) / 1000).toFixed(1)
-    console.log(`${failed > 0 ? 'FAIL' : 'ok  '} ${file} (${passed} in ${seconds} s)`)
-    for (const line of failed > 0 ? [output] : skips) console.log(`     ${line}`)
+    const seconds = (performance.now() - begun) / 1000
+    times[file] = Math.round(seconds)
+    console.log(`${failed > 0 ? 'FAIL' : 'ok  '} ${file} (${passed} in ${seconds.toFixed(1)} s)`)
+    for (const line of failed > 0 ? [output] : (output.match(/(skipped|measured): .*$/gm) ?? []))
+      console.log(`     ${line}`)
   }
 }
 
 await Promise.all(Array.from({ length: Math.min(availableParallelism(), 4) }, work))
+if (values.time) writeFileSync(TIMES, `${JSON.stringify(times, files, 2)}\n`)
 console.log(`${tally.passed} passed, ${tally.failed} failed${tally.skipped > 0 ? `, ${tally.skipped} skipped` : ''}`)
 process.exitCode = tally.failed > 0 || tally.passed + tally.skipped === 0 ? 1 : 0

@@ -1,5 +1,6 @@
 // Runs the code in README.md and docs/*.md, in a project that has the package and the sample glyphs.
 // A page's ```ts blocks are one module, which is type-checked too; a ```sh run block is a script. Others are not run.
+import { spawnSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'uvu'
@@ -15,7 +16,7 @@ const blocksOf = (text, language) =>
 const pages = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)]
   .filter((path) => path.endsWith('.md') && existsSync(join(ROOT, path)))
   .map((path) => {
-    const text = readFileSync(join(ROOT, path), 'utf8')
+    const text = readFileSync(join(ROOT, path), 'utf8').replaceAll('\r\n', '\n')
     return {
       path,
       name: path.replace(/\W/g, '-'),
@@ -39,9 +40,12 @@ for (const { path, name } of programs) {
   test(`the TypeScript of ${path} runs`, () => void output(project, process.execPath, `${name}.mjs`))
 }
 
+const hasBash = spawnSync('bash', ['-c', 'true']).status === 0
+const withBash = (name, body) => (hasBash ? test(name, body) : console.log(`skipped: ${name} (it needs bash)`))
+
 for (const { path, scripts } of pages) {
   scripts.forEach((script, at) =>
-    test(`script ${at + 1} of ${path} runs`, () => void output(project, 'bash', '-e', '-c', script)),
+    withBash(`script ${at + 1} of ${path} runs`, () => void output(project, 'bash', '-e', '-c', script)),
   )
 }
 

@@ -42,7 +42,7 @@ test('the core is under 60 kB gzipped with its kernels, and needs no Node, sharp
   assert.ok(inputs.some((path) => path.endsWith('binaries.generated.js')))
   assert.not.match(text, /\b(eval|Function)\(/)
   const { length } = gzipSync(contents)
-  console.log(`core: ${(length / 1000).toFixed(1)} kB gzipped`)
+  console.log(`measured: the core is ${(length / 1000).toFixed(1)} kB gzipped`)
   assert.ok(length < 60_000, `${length} bytes`)
 })
 

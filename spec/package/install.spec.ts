@@ -7,7 +7,7 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { writeSamples } from '../../examples/glyphs/samples.js'
 import { scratch } from '../support/command.js'
-import { checkImports, NAME, output, ROOT, writeFiles } from '../support/consumer.js'
+import { checkImports, NAME, npm, output, ROOT, writeFiles } from '../support/consumer.js'
 
 const route = (name) => (title, body) =>
   process.env.MET_INSTALL?.split(',').includes(name)
@@ -20,10 +20,7 @@ let packed
 const tarball = () => {
   if (packed === undefined) {
     const folder = scratch()
-    packed = join(
-      folder,
-      output(ROOT, 'npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', folder).trim(),
-    )
+    packed = join(folder, npm(ROOT, 'pack', '--ignore-scripts', '--silent', '--pack-destination', folder).trim())
   }
   return packed
 }
@@ -33,20 +30,25 @@ const installed = async (source, ...flags) => {
   const toy = 'label,x,y\ncat,1,0\ncat,0.9,0.1\ndog,0,1\ndog,0.1,0.9\n'
   writeFiles(project, { 'package.json': '{}', 'toy.csv': toy, 'queries.csv': 'x,y\n0.95,0.05\n-50,-50\n' })
   await writeSamples(project)
-  output(project, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', ...flags, source)
+  npm(project, 'install', '--no-audit', '--no-fund', '--prefer-offline', ...flags, source)
   return project
 }
 
-const command = (project) => join(project, 'node_modules/.bin/met')
+const command = (project) => join(project, 'node_modules', NAME, 'bin/met.js')
 
 const labelsFrom = (project, enrolment, ...queries) => {
-  output(project, command(project), 'enrol', ...enrolment, '--out', 'c.met')
-  const { results } = JSON.parse(output(project, command(project), 'classify', 'c.met', ...queries, '--json'))
+  output(project, process.execPath, command(project), 'enrol', ...enrolment, '--out', 'c.met')
+  const { results } = JSON.parse(
+    output(project, process.execPath, command(project), 'classify', 'c.met', ...queries, '--json'),
+  )
   return results.map(({ label }) => label)
 }
 
 const assertRefusal = (project, args, message) => {
-  const { status, stderr } = spawnSync(command(project), args, { cwd: project, encoding: 'utf8' })
+  const { status, stderr } = spawnSync(process.execPath, [command(project), ...args], {
+    cwd: project,
+    encoding: 'utf8',
+  })
   assert.match(stderr, message)
   assert.equal([status, stderr.trimEnd().split('\n').length], [2, 1], stderr)
 }
@@ -61,13 +63,13 @@ const checkMainJob = (project) => {
     console.log(JSON.stringify(unwrap(await classifyFiles(classifier, ${JSON.stringify(queries)})).map(({ label }) => label)))`
   assert.is(output(project, process.execPath, '--input-type=module', '-e', program), '["spiral",null]\n')
   // The help loads every command, and so every dependency that one needs.
-  assert.match(output(project, command(project), '--help'), /enrol/)
+  assert.match(npm(project, 'exec', '--no', '--', 'met', '--help'), /enrol/)
   checkImports(project)
 }
 
 route('tarball')('publint and attw pass', () => {
-  output(ROOT, join(ROOT, 'node_modules/.bin/publint'), 'run', tarball(), '--strict')
-  output(ROOT, join(ROOT, 'node_modules/.bin/attw'), tarball())
+  npm(ROOT, 'exec', '--no', '--', 'publint', 'run', tarball(), '--strict')
+  npm(ROOT, 'exec', '--no', '--', 'attw', tarball())
 })
 
 route('tarball')('the tarball, installed with scripts off, runs the main job and says that it has no GPU', async () => {
@@ -87,7 +89,7 @@ route('tarball')('without optional packages the install is at most 30 packages a
     (sum, path) => sum + lstatSync(join(modules, path)).size,
     0,
   )
-  console.log(`install: ${packages.length} packages, ${(bytes / 1e6).toFixed(1)} MB`)
+  console.log(`measured: the install is ${packages.length} packages and ${(bytes / 1e6).toFixed(1)} MB`)
   assert.ok(packages.includes(`node_modules/${NAME}`))
   assert.ok(packages.length <= 30, packages.join(' '))
   assert.ok(bytes <= 30e6, `${bytes} bytes`)

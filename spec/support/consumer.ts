@@ -23,6 +23,12 @@ export const output = (cwd, program, ...args) => {
   return stdout
 }
 
+/** The same, of npm. On Windows only a shell can start `npm` by name, so its script is run if npm has said where it is. */
+export const npm = (cwd, ...args) =>
+  process.env.npm_execpath
+    ? output(cwd, process.execPath, process.env.npm_execpath, ...args)
+    : output(cwd, 'npm', ...args)
+
 export const writeFiles = (folder, files) => {
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true })
@@ -35,7 +41,7 @@ export const linkedProject = () => {
   const folder = scratch()
   writeFiles(folder, { 'package.json': '{ "type": "module" }' })
   mkdirSync(join(folder, 'node_modules/.bin'), { recursive: true })
-  symlinkSync(ROOT, join(folder, 'node_modules', NAME))
+  symlinkSync(ROOT, join(folder, 'node_modules', NAME), 'junction')
   writeFileSync(
     join(folder, 'node_modules/.bin/met'),
     `#!/bin/sh\nexec node "${join(ROOT, manifest.bin.met)}" "$@"\n`,
