@@ -7,13 +7,14 @@ import { sameShape, type Shape } from '../core/shape.js'
 import { filled, type Tensor } from '../core/tensor.js'
 import type { Architecture, Layer, Stage } from './architecture.js'
 import { conv4 } from './conv4.js'
+import { conv7 } from './conv7.js'
 import { resnet12 } from './resnet12.js'
 import { resnet18 } from './resnet18.js'
 
-export const BACKBONE_NAMES = ['conv4', 'resnet12', 'resnet18'] as const
+export const BACKBONE_NAMES = ['conv4', 'conv7', 'resnet12', 'resnet18'] as const
 export type BackboneName = (typeof BACKBONE_NAMES)[number]
 
-export const architectures: Readonly<Record<BackboneName, Architecture>> = { conv4, resnet12, resnet18 }
+export const architectures: Readonly<Record<BackboneName, Architecture>> = { conv4, conv7, resnet12, resnet18 }
 
 /** An architecture at given sizes. The last width is that of the features. */
 export interface Backbone {
@@ -53,11 +54,14 @@ export const backboneOf = (weights: Named<Tensor>): Outcome<Backbone> => {
   const shapeOf = (convolution: string): Shape =>
     `${convolution}.weight` in weights ? weights[`${convolution}.weight`].shape : []
   // ResNet-18 has a layer named like ResNet-12's first, so it is tried before it.
-  const name = (['conv4', 'resnet18', 'resnet12'] as const).find(
+  const name = (['conv4', 'conv7', 'resnet18', 'resnet12'] as const).find(
     (candidate) => shapeOf(architectures[candidate].firstLayer).length === 4,
   )
   if (name === undefined) {
-    return refuse('NoBackbone', 'the model has no Conv-4, ResNet-12 or ResNet-18 backbone, so it cannot read pictures')
+    return refuse(
+      'NoBackbone',
+      'the model has no Conv-4, Conv-7, ResNet-12 or ResNet-18 backbone, so it cannot read pictures',
+    )
   }
   const { firstLayer, widthLayers } = architectures[name]
   const absent = widthLayers.find((convolution) => shapeOf(convolution).length !== 4)

@@ -1,19 +1,19 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { pipe } from 'fp-ts/lib/function.js'
 import type { Engine } from '../core/backend.js'
 import { filterNamed, mapNamed, range } from '../core/collections.js'
-import { refuse, type Outcome } from '../core/failure.js'
+import { attempt, fail, refuse, unwrap, type Outcome } from '../core/failure.js'
 import type { Model, Preprocessing } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
 import { sizeOf } from '../core/shape.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 import { architectures, backboneOf, featureWidth, isBackboneWeight, type Backbone } from './backbone.js'
 import { inferMaps, poolMaps } from './forward.js'
+import { transformerOf } from './transformer-weights.js'
+import { transformerFeatures, type VisionTransformer } from './vision-transformer.js'
 
 /** A model that has been checked to turn pictures into features. */
-export interface Encoder {
+export interface Encoder<Network = Backbone | VisionTransformer> {
   readonly model: Model
-  readonly backbone: Backbone
+  readonly backbone: Network
   readonly preprocessing: Preprocessing
   /** The width of the features. */
   readonly width: number
@@ -21,43 +21,50 @@ export interface Encoder {
   readonly batchSize: number
 }
 
+/** An encoder whose backbone is convolutional. Only these can be trained, and only these have maps. */
+export type TrainableEncoder = Encoder<Backbone>
+
 const PIXELS_IN_A_BATCH = 64 * 32 * 32
 
-export const encoderOf = (model: Model): Outcome<Encoder> =>
-  pipe(
-    backboneOf(model.weights),
-    E.chain((backbone): Outcome<Encoder> => {
-      const { preprocessing } = model
-      if (preprocessing === undefined) {
-        return refuse(
-          'NoPreprocessing',
-          'the model does not say how to prepare pictures: give its image size, mean and std',
-        )
-      }
-      const { size, mean, std } = preprocessing
-      if (mean.length !== backbone.channels || std.length !== backbone.channels) {
-        const counts = `${mean.length} and ${std.length}`
-        return refuse(
-          'BadPreprocessing',
-          `the backbone reads ${backbone.channels} channels, but mean and std have ${counts}`,
-        )
-      }
-      const { smallestInput } = architectures[backbone.name]
-      if (size < smallestInput) {
-        return refuse(
-          'BadPreprocessing',
-          `${backbone.name} needs an image size of at least ${smallestInput}, not ${size}`,
-        )
-      }
-      const batchSize = Math.ceil(PIXELS_IN_A_BATCH / size ** 2)
-      return E.right({ model, backbone, preprocessing, width: featureWidth(backbone), batchSize })
-    }),
-  )
+const sizesOf = (backbone: Encoder['backbone']): { readonly width: number; readonly smallestInput: number } =>
+  backbone.name === 'dinov2'
+    ? { width: backbone.classToken.shape[1], smallestInput: backbone.patches.weight.shape[2] }
+    : { width: featureWidth(backbone), smallestInput: architectures[backbone.name].smallestInput }
 
-/** An encoder whose backbone can be trained. */
-export type TrainableEncoder = Encoder
+const checkedEncoder = (model: Model): Encoder => {
+  const { weights, transformer, preprocessing } = model
+  const backbone = transformer ? transformerOf(weights, transformer) : unwrap(backboneOf(weights))
+  if (preprocessing === undefined) {
+    return fail('NoPreprocessing', 'the model does not say how to prepare pictures: give its image size, mean and std')
+  }
+  const { size, mean, std } = preprocessing
+  if (mean.length !== backbone.channels || std.length !== backbone.channels) {
+    const counts = `${mean.length} and ${std.length}`
+    fail('BadPreprocessing', `the backbone reads ${backbone.channels} channels, but mean and std have ${counts}`)
+  }
+  const { width, smallestInput } = sizesOf(backbone)
+  if (size < smallestInput) {
+    fail('BadPreprocessing', `${backbone.name} needs an image size of at least ${smallestInput}, not ${size}`)
+  }
+  const batchSize = transformer
+    ? Math.round(PIXELS_IN_A_BATCH / size ** 2) || 1
+    : Math.ceil(PIXELS_IN_A_BATCH / size ** 2)
+  return { model, backbone, preprocessing, width, batchSize }
+}
 
-export const trainableEncoderOf = encoderOf
+/** A backend keeps weights by their identity, so a model's encoder is made once. */
+const encoders = new WeakMap<Model, Outcome<Encoder>>()
+
+export const encoderOf = (model: Model): Outcome<Encoder> => {
+  const encoder = encoders.get(model) ?? attempt(() => checkedEncoder(model))
+  encoders.set(model, encoder)
+  return encoder
+}
+
+export const trainableEncoderOf = (model: Model): Outcome<TrainableEncoder> =>
+  model.transformer
+    ? refuse('UnsupportedModel', 'a vision transformer cannot be trained here: keep it frozen, and train a head on it')
+    : (encoderOf(model) as Outcome<TrainableEncoder>)
 
 /** Bytes [n, size, size, channels] as a backbone's input: (pixel / 255 − mean) / std. */
 export const standardise = (pixels: Readonly<Uint8Array>, { size, mean, std }: Preprocessing): Tensor => {
@@ -77,10 +84,11 @@ const mirrored = <T>({ gather, reshape, shape }: Ops<T>, images: T): T => {
   return reshape(gather(reshape(images, [pixels, channels]), order), shape(images))
 }
 
-/** Features [n, d] and the last maps. With the setting `mirror`, features are averaged with the mirror image's. */
-const encode = <T>(ops: Ops<T>, { model, backbone }: Encoder, images: Tensor): readonly [T, T] => {
-  const weights = mapNamed(filterNamed(model.weights, isBackboneWeight), ops.resident)
+/** Features [n, d] and any last maps. With the setting `mirror`, features are averaged with the mirror image's. */
+const encode = <T>(ops: Ops<T>, { model, backbone }: Encoder, images: Tensor): readonly T[] => {
   const input = ops.constant(images)
+  if (backbone.name === 'dinov2') return [transformerFeatures(ops, backbone, input)]
+  const weights = mapNamed(filterNamed(model.weights, isBackboneWeight), ops.resident)
   const maps = inferMaps(ops, backbone, weights, input)
   const features = poolMaps(ops, backbone, model.settings, maps)
   if (model.settings.mirror !== true) return [features, maps]
@@ -92,12 +100,12 @@ const encode = <T>(ops: Ops<T>, { model, backbone }: Encoder, images: Tensor): r
 export const embed = async (engine: Engine, encoder: Encoder, images: Tensor): Promise<Tensor> =>
   (await engine.evaluate((ops) => [encode(ops, encoder, images)[0]]))[0]
 
-/** Features with the maps [n, height, width, d] that they were pooled from, for the methods that read maps. */
+/** Features with the maps [n, height, width, d] that they were pooled from. A transformer has none. */
 export const embedWithMaps = async (
   engine: Engine,
   encoder: Encoder,
   images: Tensor,
-): Promise<{ readonly features: Tensor; readonly maps: Tensor }> => {
+): Promise<{ readonly features: Tensor; readonly maps?: Tensor }> => {
   const [features, maps] = await engine.evaluate((ops) => encode(ops, encoder, images))
   return { features, maps }
 }

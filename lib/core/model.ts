@@ -1,4 +1,5 @@
 import type { Named } from './collections.js'
+import type { Precision } from './ops.js'
 import type { Tensor } from './tensor.js'
 
 export const PRESET_NAMES = ['paper', 'authors', 'practical'] as const
@@ -35,8 +36,6 @@ export interface ValidationRecord {
   readonly scores: readonly number[]
 }
 
-export const PRECISIONS = ['int16', 'float32'] as const
-
 /** What a vision transformer's weights do not say of it. */
 export interface TransformerSettings {
   readonly heads: number
@@ -44,8 +43,7 @@ export interface TransformerSettings {
   readonly epsilon: number
   /** Whether its positions are resized with antialiasing, as in DINOv2 with registers. */
   readonly antialias: boolean
-  /** With `int16`, a backend may round the factors of matrix products to 16 bits, which is about twice as fast. */
-  readonly precision: (typeof PRECISIONS)[number]
+  readonly precision: Precision
 }
 
 /** The file that a pretrained backbone's weights came from. One from a folder has only its hash. */

@@ -83,6 +83,21 @@ export interface BatchNormalised<T> {
   readonly variance: T
 }
 
+export const PRECISIONS = ['int16', 'float32'] as const
+
+/** With `int16`, a backend may round each row of a product's factors to 16-bit integers, which is twice as fast. */
+export type Precision = (typeof PRECISIONS)[number]
+
+/** A layer x Wᵀ + b that is not being trained, so that a backend may keep its weight in whatever form it likes. */
+export interface Dense {
+  /** [outputs, inputs] */
+  readonly weight: Tensor
+  readonly bias: Tensor
+  readonly precision: Precision
+  /** That form, if the backend that is to run the layer has made it ahead. `weight` then gives only the shape. */
+  readonly packed?: Tensor
+}
+
 /** Operations defined by the primitives. A backend overrides those that it does better. */
 export interface Composites<T> {
   readonly neg: (x: T) => T
@@ -104,6 +119,13 @@ export interface Composites<T> {
   readonly logSumExp: (x: T) => T
   /** Zero mean and unit variance, with 1e-5 under the root and no gain or bias. */
   readonly layerNorm: (x: T) => T
+  /** LayerNorm with a gain, a bias and any ε. */
+  readonly affineNorm: (x: T, affine: Affine<T>, epsilon: number) => T
+  /** x · Φ(x), with the normal distribution Φ to within 1e-7. */
+  readonly gelu: (x: T) => T
+  readonly dense: (x: T, layer: Dense) => T
+  /** softmax(Q Kᵀ / √depth) V in each head's own columns. Queries are [n, asking, d], the others [n, tokens, d]. */
+  readonly attend: (of: Readonly<Record<'queries' | 'keys' | 'values', T>>, heads: number, precision: Precision) => T
   /** The position of each row's least value, the first of equals. */
   readonly argmin: (x: T) => number[]
   readonly precisely: (f: PreciseFunction, x: T) => T

@@ -34,6 +34,8 @@ export interface Heap {
   readonly zeros: (shape: Shape) => Value
   readonly constant: (value: Tensor) => Value
   readonly resident: (value: Tensor) => Value
+  /** What `make` gives, made once and kept between runs as a resident value is. */
+  readonly kept: (key: object, make: () => Value) => Value
   readonly reshape: (x: Value, shape: Shape) => Value
   readonly release: (x: Value) => void
   /** A view of a value's numbers, valid until the next allocation. */
@@ -49,7 +51,7 @@ export const createHeap = (): Heap => {
   const memory = new WebAssembly.Memory({ initial: 16 })
   const { allocate: reserve, free } = createAllocator(memory)
   const scopes: Value[][] = []
-  const residents = new Map<Tensor, { readonly value: Value; lastRun: number }>()
+  const residents = new Map<object, { readonly value: Value; lastRun: number }>()
   let runs = 0
   let residentsUsed = false
 
@@ -91,6 +93,14 @@ export const createHeap = (): Heap => {
     }
   }
 
+  /** `hold` gives a handle that no scope owns. */
+  const keep = (key: object, hold: () => Value): Value => {
+    const value = residents.get(key)?.value ?? hold()
+    residents.set(key, { value, lastRun: runs })
+    residentsUsed = true
+    return own(handle(value.block, value.shape))
+  }
+
   const evictIdleResidents = (): void => {
     runs += 1
     residentsUsed = false
@@ -114,13 +124,12 @@ export const createHeap = (): Heap => {
       return x
     },
     constant: (source) => holding(allocate(source.shape), source),
-    resident: (source) => {
-      const value =
-        residents.get(source)?.value ?? holding(handle(newBlock(source.shape, new Map()), source.shape), source)
-      residents.set(source, { value, lastRun: runs })
-      residentsUsed = true
-      return own(handle(value.block, source.shape))
-    },
+    resident: (source) => keep(source, () => holding(handle(newBlock(source.shape, new Map()), source.shape), source)),
+    kept: (key, make) =>
+      keep(key, () => {
+        const { block, shape } = make()
+        return handle(block, shape)
+      }),
     reshape: (x, shape) => own(handle(x.block, reshaped(x.shape, shape))),
     packed: ({ block, shape }, name, make) => {
       const key = `${name} ${shape.join()}`

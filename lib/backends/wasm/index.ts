@@ -9,6 +9,7 @@ import { convolutionsOn } from './convolution.js'
 import { createHeap, type Heap, type Value } from './heap.js'
 import { matmul, squaredDistances } from './product.js'
 import { concat, gather, permute, scatter } from './rearrange.js'
+import { transformerKernels } from './transformer.js'
 
 const kernelsOn = (heap: Heap): Kernels<Value> => {
   const on =
@@ -34,9 +35,11 @@ const kernelsOn = (heap: Heap): Kernels<Value> => {
     convolve: convolutions.convolve,
     maxPool: on(maxPool),
   }
+  const composites = compositesOf(primitives)
   return {
     ...primitives,
-    ...compositesOf(primitives),
+    ...composites,
+    ...transformerKernels(heap, composites),
     ...convolutions,
     batchNorm: on(batchNorm),
     batchNormGradients: on(batchNormGradients),

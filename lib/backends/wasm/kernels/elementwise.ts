@@ -1,4 +1,4 @@
-import { bytes, splat, storeWithin } from './lanes'
+import { bytes, copy, splat, storeWithin } from './lanes'
 
 /** In the order of `OPERATORS` in ../arithmetic.ts. */
 enum Operator {
@@ -120,7 +120,8 @@ export function addInto(to: usize, from: usize, length: usize): void {
 
 /** Copies a matrix with any strides into dense rows. */
 export function copyStrided(out: usize, from: usize, rows: usize, columns: usize, row: usize, column: usize): void {
-  for (let i: usize = 0; i < rows; i++) {
-    for (let j: usize = 0; j < columns; j++, out += 4) store<f32>(out, load<f32>(from + i * row + j * column))
+  for (let i: usize = 0; i < rows; i++, out += bytes(columns)) {
+    if (column == 4) copy(out, from + i * row, bytes(columns))
+    else for (let j: usize = 0; j < columns; j++) store<f32>(out + bytes(j), load<f32>(from + i * row + j * column))
   }
 }

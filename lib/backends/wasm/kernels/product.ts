@@ -1,4 +1,4 @@
-import { bytes, multiplyAdd, splat, storeWithin } from './lanes'
+import { bytes, multiplyAdd, splat, storeTransposed, storeWithin } from './lanes'
 
 /** The block of A that is copied to the workspace, where it stays in cache while every panel of B passes it. */
 const ROW_BLOCK: usize = 64
@@ -71,18 +71,7 @@ function interleaveRows(to: usize, a: usize, aRow: usize, rows: usize, depth: us
   let a2 = a + min(rows - 1, 2) * aRow
   let a3 = a + min(rows - 1, 3) * aRow
   for (const end = a + bytes(depth); a < end; to += 64, a += 16, a1 += 16, a2 += 16, a3 += 16) {
-    const r0 = v128.load(a),
-      r1 = v128.load(a1),
-      r2 = v128.load(a2),
-      r3 = v128.load(a3)
-    const upperLeft = v128.shuffle<f32>(r0, r1, 0, 4, 1, 5)
-    const upperRight = v128.shuffle<f32>(r0, r1, 2, 6, 3, 7)
-    const lowerLeft = v128.shuffle<f32>(r2, r3, 0, 4, 1, 5)
-    const lowerRight = v128.shuffle<f32>(r2, r3, 2, 6, 3, 7)
-    v128.store(to, v128.shuffle<f64>(upperLeft, lowerLeft, 0, 2))
-    v128.store(to, v128.shuffle<f64>(upperLeft, lowerLeft, 1, 3), 16)
-    v128.store(to, v128.shuffle<f64>(upperRight, lowerRight, 0, 2), 32)
-    v128.store(to, v128.shuffle<f64>(upperRight, lowerRight, 1, 3), 48)
+    storeTransposed(to, 16, v128.load(a), v128.load(a1), v128.load(a2), v128.load(a3))
   }
 }
 
