@@ -1,5 +1,6 @@
 import type { Either } from 'fp-ts/lib/Either.js'
 import type { FailureTag } from './failure-tags.js'
+import type { Origin } from './model.js'
 
 export type { FailureTag }
 
@@ -18,6 +19,8 @@ export interface MetFailure extends Failure<FailureTag> {
   /** The two sizes, when a size is the fault. */
   readonly expected?: number
   readonly found?: number
+  /** With `NoModel`: the backbone that a classifier's file names and does not hold. */
+  readonly origin?: Origin
   /** What the caller's own backbone threw, or the reason given for an abort. */
   readonly cause?: unknown
 }
@@ -27,6 +30,11 @@ export type Result<A, F extends Failure = Failure> = Either<F, A>
 
 /** What the library's calls give: `Right` with the value, or `Left` with a `MetFailure`. */
 export type Outcome<A> = Result<A, MetFailure>
+
+/** As `MetFailure`, with any tag: for your own functions, which may pass on the library's failures and add theirs. */
+export interface ClassifierFailure extends Omit<MetFailure, '_tag'>, Failure {}
+
+export type AnyOutcome<A> = Result<A, ClassifierFailure>
 
 /** A refusal, with any fields that say where the fault lies. */
 export const refuse = <Tag extends FailureTag, Fields extends object = object>(

@@ -7,13 +7,16 @@ import { tensor, type Tensor } from '../core/tensor.js'
 /** Names are trimmed cells, and a table cannot hold this character. */
 const SEPARATOR = '\0'
 
+export const columnsOf = ({ settings }: Model): string[] | undefined =>
+  typeof settings.columns === 'string' ? settings.columns.split(SEPARATOR) : undefined
+
 /**
  * Where each of the model's columns is in the set, if both have the same names. Refuses columns that their names and
  * their positions would match differently.
  */
-const orderIn = ({ settings }: Model, set: FeatureSet): number[] | undefined => {
+const orderIn = (model: Model, set: FeatureSet): number[] | undefined => {
   const { columns = [] } = set
-  const known = typeof settings.columns === 'string' ? settings.columns.split(SEPARATOR) : []
+  const known = columnsOf(model) ?? []
   if (known.length === 0 || known.length !== columns.length) return undefined
   const positions = new Map(columns.map((name, at) => [name, at]))
   const order = known.map((name) => positions.get(name) ?? -1)
@@ -24,11 +27,17 @@ const orderIn = ({ settings }: Model, set: FeatureSet): number[] | undefined => 
   return fail('WrongColumns', `${fileOf(set)}: ${fault}: give them all the names that they had`)
 }
 
-/** The model, with the names of the data's columns unless it has the same already. */
-export const withColumns = (model: Model, dataset: Dataset): Model =>
-  dataset.kind === 'features' && dataset.columns && orderIn(model, dataset) === undefined
-    ? { ...model, settings: { ...model.settings, columns: dataset.columns.join(SEPARATOR) } }
-    : model
+/** The model, with the names of the data's columns unless it has the same already, and with their maker if it has none. */
+export const withColumns = (model: Model, dataset: Dataset): Model => {
+  if (dataset.kind !== 'features') return model
+  const { columns, madeBy } = dataset
+  const isRenamed = columns !== undefined && orderIn(model, dataset) === undefined
+  return {
+    ...model,
+    ...(isRenamed && { settings: { ...model.settings, columns: columns.join(SEPARATOR) } }),
+    ...(model.madeBy === undefined && madeBy !== undefined && { madeBy }),
+  }
+}
 
 /** The features in the model's order if both have the same names, and otherwise as they stand. */
 export const inOrderOf = (model: Model, set: FeatureSet): Tensor => {

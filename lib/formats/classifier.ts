@@ -5,6 +5,7 @@ import { countOf } from '../classifier/groups.js'
 import { LARGEST_FEATURE, type Input } from '../classifier/inputs.js'
 import { filterNamed, type Named } from '../core/collections.js'
 import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
+import type { Model } from '../core/model.js'
 import { concatRows, sliceRows, type Tensor } from '../core/tensor.js'
 import { checkHead } from '../met/head.js'
 import { quoted } from '../core/messages.js'
@@ -13,7 +14,7 @@ import { decodeSafetensors, encodeSafetensors } from './safetensors.js'
 import { conformJson, Finite, Natural } from '../core/schema.js'
 
 /** The newest classifier format that this release reads, and the one that it writes. See docs/classifier.md. */
-export const CLASSIFIER_FORMAT = 1
+export const CLASSIFIER_FORMAT = 2
 
 const BAD = 'BadClassifier'
 const PREFIX = 'classifier.'
@@ -56,13 +57,21 @@ const tallyOf = (groups: readonly Group[]): Tally =>
 const joined = (name: string, groups: readonly Group[] = []): Named<Tensor> =>
   groups.length === 0 ? {} : { [name]: concatRows(groups.map(({ features }) => features)) }
 
+export interface SaveOptions {
+  /** Includes the weights of a backbone from the hub, which the file otherwise only names. */
+  readonly standalone?: boolean
+}
+
 /**
  * A classifier as one safetensors file: its model's weights, preset and preprocessing, its examples' features and its
  * threshold. Equal classifiers give equal bytes.
  */
-export const classifierToBytes = (classifier: Classifier<never>): Uint8Array => {
+export const classifierToBytes = <I>(
+  classifier: Classifier<I>,
+  { standalone }: SaveOptions = {},
+): Uint8Array<ArrayBuffer> => {
   const { model, keep, examples, heldOut, threshold, evr, ratio, reach, farLimit, warnings } = classifier
-  const { tensors, metadata } = modelToFile(model)
+  const { tensors, metadata } = modelToFile(model, standalone === true)
   const [classes, heldOutClasses] = [tallyOf(examples), heldOut && tallyOf(heldOut.known)]
   const description = JSON.stringify({
     keep,
@@ -107,13 +116,16 @@ const groupsOf = (tensors: Named<Tensor>, name: string, classes: Tally): Group[]
   return classes.map(({ label, count }) => ({ label, features: sliceRows(features, end, (end += count)) }))
 }
 
-/**
- * The classifier that `classifierToBytes` wrote, in this release or any earlier one. Nothing is fitted again.
- * @param runtime - Code is not saved, so give your own `backbone` again if the classifier had one.
- */
+/** What a classifier's file may lack: code, such as your own `backbone`, and weights that it only names. */
+export interface OpenOptions<I = Input> extends Partial<Runtime<I>> {
+  /** The backbone from the hub that the file names. A file that holds its own does not read this. */
+  readonly model?: Model
+}
+
+/** The classifier that `classifierToBytes` wrote, in this release or any earlier one. Nothing is fitted again. */
 export const classifierFromBytes = <I = Input>(
   bytes: Uint8Array | ArrayBuffer,
-  runtime: Partial<Runtime<I>> = {},
+  { model: given, ...runtime }: OpenOptions<I> = {},
 ): Outcome<Classifier<I>> =>
   attempt(() => {
     const { tensors, metadata } = unwrap(decodeSafetensors(bytes))
@@ -125,7 +137,8 @@ export const classifierFromBytes = <I = Input>(
     }
     const description = conformJson(BAD, 'the metadata classifier', Description, metadata.classifier)
     const { classes, heldOutClasses, ...fitted } = description
-    const model = unwrap(modelFromFile({ tensors: filterNamed(tensors, (name) => !name.startsWith(PREFIX)), metadata }))
+    const weights = filterNamed(tensors, (name) => !name.startsWith(PREFIX))
+    const model = unwrap(modelFromFile({ tensors: weights, metadata }, given))
     const examples = groupsOf(tensors, EXAMPLES, classes)
     if (examples.length > 0) unwrap(checkHead(model, examples[0].features.shape[1]))
     const heldOut = heldOutClasses && {

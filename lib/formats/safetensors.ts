@@ -3,6 +3,7 @@ import type { Named } from '../core/collections.js'
 import { attempt, fail, type Outcome } from '../core/failure.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 import { quoted } from '../core/messages.js'
+import { checksumOf } from './checksum.js'
 import { LARGEST_HALF, toHalf } from './half.js'
 import { checkedSize, checkLimit, LIMITS } from '../core/limits.js'
 import { decodeNumbers, NUMBER_TYPES, viewOf } from './numbers.js'
@@ -15,6 +16,10 @@ export interface TensorFile {
 
 const BAD = 'BadSafetensors'
 const METADATA = '__metadata__'
+
+/** A file whose metadata has this key is checked against it when read, and has it filled in when written. */
+export const CHECKSUM = 'met_checksum'
+
 const LENGTH_BYTES = 8
 const OPENING_BRACE = 0x7b
 
@@ -24,13 +29,44 @@ type Entry = v.InferOutput<typeof Entry>
 // `v.record` would drop names such as `constructor`, so maps by name are checked entry by entry.
 const Fields = v.custom<Named<unknown>>((value) => typeof value === 'object' && value !== null && !Array.isArray(value))
 
+export const failAsDamaged = (): never =>
+  fail(
+    'Damaged',
+    'it does not match its checksum, so it was damaged or edited after it was saved: copy or make it again',
+  )
+
 export const isSafetensors = (bytes: Uint8Array): boolean => bytes[LENGTH_BYTES] === OPENING_BRACE
 
-const tensorAt = (body: Uint8Array, name: string, { dtype, shape, data_offsets: [begin, end] }: Entry): Tensor => {
+const byName = ([a]: readonly [string, unknown], [b]: readonly [string, unknown]): number => (a < b ? -1 : 1)
+
+/** Of the contents and not of the bytes, so that another program may lay the same file out in its own way. */
+const checksumFor = (
+  metadata: Named<string>,
+  entries: readonly (readonly [string, Entry])[],
+  body: Uint8Array,
+): string => {
+  const sorted = [...entries].sort(byName)
+  const notes = Object.entries({ ...metadata, [CHECKSUM]: '' }).sort(byName)
+  const layout = sorted.map(([name, { dtype, shape }]) => [name, dtype, shape])
+  return checksumOf(
+    [notes, layout],
+    sorted.map(([, { data_offsets }]) => body.subarray(...data_offsets)),
+  )
+}
+
+const tensorAt = (body: Uint8Array, name: string, entry: Entry, adopt: boolean): Tensor => {
+  const {
+    dtype,
+    shape,
+    data_offsets: [begin, end],
+  } = entry
   const type = NUMBER_TYPES.get(dtype) ?? fail(BAD, `${quoted(name)} has the unsupported type ${quoted(dtype)}`)
   const needed = checkedSize(quoted(name), shape) * type.bytes
   if (end - begin !== needed) fail(BAD, `${quoted(name)} has ${end - begin} bytes, but its shape needs ${needed}`)
-  return tensor(shape, decodeNumbers(body.subarray(begin, end), type))
+  const stored = body.subarray(begin, end)
+  if (dtype !== 'F32') return tensor(shape, decodeNumbers(stored, type))
+  const { buffer, byteOffset } = adopt && stored.byteOffset % type.bytes === 0 ? stored : new Uint8Array(stored)
+  return tensor(shape, new Float32Array(buffer, byteOffset, needed / type.bytes))
 }
 
 /** The format has tensors fill the body without gaps or overlaps, so a small file cannot claim much memory. */
@@ -45,10 +81,28 @@ const checkCoverage = (entries: readonly Entry[], length: number): void => {
   if (covered < length) fail(BAD, `${length - covered} stray bytes follow the last tensor`)
 }
 
-/** Reads a safetensors file. F64 and integers of 32 bits or more become float64, and other types float32. */
-export const decodeSafetensors = (file: Uint8Array | ArrayBuffer): Outcome<TensorFile> =>
+/** The bytes of any view or buffer, from any realm. */
+const bytesOf = (file: unknown): Uint8Array => {
+  if (ArrayBuffer.isView(file)) return new Uint8Array(file.buffer, file.byteOffset, file.byteLength)
+  const kind = Object.prototype.toString.call(file).slice('[object '.length, -1)
+  if (kind.endsWith('ArrayBuffer')) return new Uint8Array(file as ArrayBuffer)
+  const remedy =
+    kind === 'Promise' ? 'await it' : 'read a file first, or await the arrayBuffer() of a Response or a Blob'
+  return fail('BadArgument', `a Uint8Array or an ArrayBuffer is needed, but ${kind} was given: ${remedy}`, {
+    field: 'bytes',
+  })
+}
+
+/**
+ * Reads a safetensors file. F64 and integers of 32 bits or more become float64, and other types float32.
+ * With `adopt`, float32 tensors are views on the file, which the caller must then leave alone.
+ */
+export const decodeSafetensors = (
+  file: Uint8Array | ArrayBuffer,
+  { adopt = false }: { readonly adopt?: boolean } = {},
+): Outcome<TensorFile> =>
   attempt(() => {
-    const bytes = file instanceof ArrayBuffer ? new Uint8Array(file) : file
+    const bytes = bytesOf(file)
     if (!isSafetensors(bytes)) fail(BAD, bytes.length === 0 ? 'the file is empty' : 'it is not a safetensors file')
     const headerBytes = Number(viewOf(bytes).getBigUint64(0, true))
     checkLimit('the size of the header', headerBytes, LIMITS.headerBytes)
@@ -65,8 +119,11 @@ export const decodeSafetensors = (file: Uint8Array | ArrayBuffer): Outcome<Tenso
     checkCoverage(entries, body.length)
     const elements = entries.reduce((total, { shape }, at) => total + checkedSize(quoted(names[at]), shape), 0)
     checkLimit('the number of elements', elements, LIMITS.elements)
-    const tensors = names.map((name, at) => [name, tensorAt(body, name, entries[at])] as const)
-    return { tensors: Object.fromEntries(tensors), metadata: Object.fromEntries(metadata) }
+    const notesByName = Object.fromEntries(metadata)
+    const named = names.map((name, at) => [name, entries[at]] as const)
+    if (CHECKSUM in notesByName && notesByName[CHECKSUM] !== checksumFor(notesByName, named, body)) failAsDamaged()
+    const tensors = named.map(([name, entry]) => [name, tensorAt(body, name, entry, adopt)] as const)
+    return { tensors: Object.fromEntries(tensors), metadata: notesByName }
   })
 
 interface Writer {
@@ -84,35 +141,38 @@ const writerFor = ({ shape, data }: Tensor, half: boolean): Writer => {
   return shape.length >= 2 && data.every((value: number) => Math.abs(value) <= LARGEST_HALF) ? F16 : F32
 }
 
-const byName = ([a]: readonly [string, unknown], [b]: readonly [string, unknown]): number => (a < b ? -1 : 1)
-
 /**
  * Writes a safetensors file; equal contents give equal bytes. Each tensor keeps its precision, unless `half` is set:
  * then filters and matrices are stored as F16 where their range allows, and vectors as F32.
  */
-export const encodeSafetensors = (file: TensorFile, { half = false }: { readonly half?: boolean } = {}): Uint8Array => {
+export const encodeSafetensors = (
+  file: TensorFile,
+  { half = false }: { readonly half?: boolean } = {},
+): Uint8Array<ArrayBuffer> => {
   let bodyBytes = 0
   const placed = Object.entries(file.tensors)
     .sort(byName)
     .map(([name, value]) => ({ name, ...value, writer: writerFor(value, half) }))
     // Wider types go first, so that every tensor is aligned for readers that map the file.
     .sort((a, b) => b.writer.bytes - a.writer.bytes)
-    .map((item) => ({ ...item, offsets: [bodyBytes, (bodyBytes += item.data.length * item.writer.bytes)] }))
-  const header = new TextEncoder().encode(
-    JSON.stringify({
-      [METADATA]: Object.fromEntries(Object.entries(file.metadata).sort(byName)),
-      ...Object.fromEntries(
-        placed.map(({ name, shape, writer, offsets }) => [name, { dtype: writer.dtype, shape, data_offsets: offsets }]),
-      ),
-    }),
-  )
-  const bodyStart = LENGTH_BYTES + Math.ceil(header.length / 8) * 8
+    .map((item) => ({ ...item, begin: bodyBytes, end: (bodyBytes += item.data.length * item.writer.bytes) }))
+  const entries = placed.map(({ name, shape, writer: { dtype }, begin, end }): [string, Entry] => [
+    name,
+    { dtype, shape: [...shape], data_offsets: [begin, end] },
+  ])
+  const headerWith = (checksum: string): Uint8Array => {
+    const notes = Object.entries({ ...file.metadata, ...(CHECKSUM in file.metadata && { [CHECKSUM]: checksum }) })
+    const header = { [METADATA]: Object.fromEntries(notes.sort(byName)), ...Object.fromEntries(entries) }
+    return new TextEncoder().encode(JSON.stringify(header))
+  }
+  // Every checksum has one length, so the body can be placed before its own is known.
+  const bodyStart = LENGTH_BYTES + Math.ceil(headerWith(checksumOf('', [])).length / 8) * 8
   const bytes = new Uint8Array(bodyStart + bodyBytes).fill(0x20, LENGTH_BYTES, bodyStart)
   const view = viewOf(bytes)
   view.setBigUint64(0, BigInt(bodyStart - LENGTH_BYTES), true)
-  bytes.set(header, LENGTH_BYTES)
-  for (const { data, writer, offsets } of placed) {
-    for (let at = 0; at < data.length; at++) writer.write(view, bodyStart + offsets[0] + at * writer.bytes, data[at])
+  for (const { data, writer, begin } of placed) {
+    for (let at = 0; at < data.length; at++) writer.write(view, bodyStart + begin + at * writer.bytes, data[at])
   }
+  bytes.set(headerWith(checksumFor(file.metadata, entries, bytes.subarray(bodyStart))), LENGTH_BYTES)
   return bytes
 }

@@ -76,6 +76,19 @@ test("FEAT's other spellings of a name stand for the same weight", () => {
   }
 })
 
+test('a backbone is found with no prefix or under any, and two of them are refused', () => {
+  const [filters, one] = [tensor([1, 1, 1, 1], [1]), tensor([1], [1])]
+  const namesFrom = (tensors) => Object.keys(unwrap(modelFromFile({ tensors, metadata: {} })).weights)
+  for (const prefix of ['', 'model.', 'model.encoder.', 'net.feature_extractor.', 'module.backbone.']) {
+    const resnet = { [`${prefix}layer1.0.conv1.weight`]: filters, [`${prefix}bn1.bias`]: one, 'fc.bias': one }
+    assert.equal(namesFrom(resnet), ['encoder.layer1.0.conv1.weight', 'encoder.bn1.bias', 'fc.bias'])
+    const conv4 = { [`${prefix}0.0.weight`]: filters, 'model.slf_attn.fc.bias': one }
+    assert.equal(namesFrom(conv4), ['encoder.encoder.0.0.weight', 'slf_attn.fc.bias'])
+  }
+  const twins = { 'student.0.0.weight': filters, 'teacher.0.0.weight': filters }
+  assertRefused(modelFromFile({ tensors: twins, metadata: {} }), { _tag: 'BadModel' }, /"student\." and "teacher\."/)
+})
+
 test('a model of format 1 opens whole', async () => {
   const { weights, ...rest } = unwrap(await loadModel(fixturePath('model-format-1.safetensors')))
   assert.equal(plain(weights), {
@@ -97,7 +110,7 @@ test('a model of format 1 opens whole', async () => {
 
 test('a later format, a cut file, a huge header and a NaN are refused', () => {
   const file = fixture('model-format-1.safetensors')
-  assertRefused(modelFromFile({ tensors: {}, metadata: { met_format: '2' } }), { _tag: 'NewerFormat' })
+  assertRefused(modelFromFile({ tensors: {}, metadata: { met_format: '3' } }), { _tag: 'NewerFormat' })
   assertRefused(modelFromBytes(file.subarray(0, -1)), {}, /cut short/)
   assertRefused(modelFromBytes(file.with(4, 1)), { _tag: 'TooLarge' }, /header/)
   assert.throws(() => modelToBytes({ weights: { w: tensor([1], [NaN]) }, settings: {} }), /"w" holds NaN/)
