@@ -11,11 +11,14 @@ export {
   type Data,
   type FileDecision,
   type FileOptions,
+  type Queries,
 } from '../node/classifier.js'
 export { openDataset } from '../node/dataset.js'
 export { embedDataset, type Embedding, type EmbedOptions } from '../node/embed.js'
 export { openEngine, type BackendName, type Engines } from '../node/engine.js'
-export type { Annotations } from '../core/dataset.js'
+export type { Annotations, DataOptions, Expected } from '../core/dataset.js'
+export type { ModelOverrides } from '../formats/overrides.js'
+export type { HubOptions } from '../hub/requests.js'
 export { loadModel, shippedModels } from '../node/model.js'
 export { decodePicture, readPicture } from '../node/picture.js'
 export { loadSplit } from '../node/split.js'

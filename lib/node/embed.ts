@@ -3,6 +3,8 @@ import { setImmediate } from 'node:timers/promises'
 import { pMapIterable } from 'p-map'
 import { isBackboneWeight } from '../backbones/backbone.js'
 import { encoderOf, type Encoder } from '../backbones/embed.js'
+import { mapLayers } from '../backbones/vision-transformer.js'
+import { layerPacker } from '../backends/wasm/transformer.js'
 import type { Engine } from '../core/backend.js'
 import { chunksOf, filterNamed } from '../core/collections.js'
 import type { Dataset, ImageSet } from '../core/dataset.js'
@@ -13,6 +15,7 @@ import { checkIndices, sizeOf } from '../core/shape.js'
 import { takeRows, tensor, type Tensor } from '../core/tensor.js'
 import { inOrderOf } from '../data/columns.js'
 import { checkLimit, LIMITS } from '../core/limits.js'
+import { checkProvenance } from '../formats/provenance.js'
 import { embedBatch, type Embedding } from './embed-batch.js'
 import type { Batch, WorkerSetup } from './embed-worker.js'
 import { readPixels, sourcesOf } from './image-set.js'
@@ -61,6 +64,25 @@ const onWorkers = async (threads: number, workerData: WorkerSetup): Promise<Runn
   return { ...pool, inFlight: 4 * threads }
 }
 
+/** A transformer applies its weights once to a patch. A convolution does so at every pixel, but most after pooling. */
+const workOf = ({ model, backbone, preprocessing: { size } }: Encoder): number => {
+  const weights = Object.values(filterNamed(model.weights, isBackboneWeight))
+  const uses = backbone.name === 'dinov2' ? 2 * (size / backbone.patches.weight.shape[2]) ** 2 : size ** 2
+  return uses * weights.reduce((sum, { data }) => sum + data.length, 0)
+}
+
+/** Just what a worker needs of an encoder. A transformer's weights are rounded here, once for all of them. */
+const portable = (encoder: Encoder, backend: WorkerSetup['backend']): Encoder => {
+  const { model, backbone } = encoder
+  const weights = backbone.name === 'dinov2' ? {} : filterNamed(model.weights, isBackboneWeight)
+  const isRounded = backbone.name === 'dinov2' && backbone.precision === 'int16' && backend === 'wasm'
+  return {
+    ...encoder,
+    model: { ...model, weights },
+    ...(isRounded && { backbone: mapLayers(backbone, layerPacker()) }),
+  }
+}
+
 const runnerFor = async (
   encoder: Encoder,
   pictures: number,
@@ -68,12 +90,9 @@ const runnerFor = async (
   options: EmbedOptions,
 ): Promise<Runner> => {
   const { engine, threads = availableParallelism(), maps = false } = options
-  const weights = filterNamed(encoder.model.weights, isBackboneWeight)
-  const work =
-    pictures * encoder.preprocessing.size ** 2 * Object.values(weights).reduce((sum, { data }) => sum + data.length, 0)
-  const workers = Math.min(threads, batches, Math.floor(work / WORK_FOR_A_WORKER))
+  const workers = Math.min(threads, batches, Math.floor((pictures * workOf(encoder)) / WORK_FOR_A_WORKER))
   return workers > 1 && (engine.name === 'wasm' || engine.name === 'reference')
-    ? onWorkers(workers, { backend: engine.name, maps, encoder: { ...encoder, model: { ...encoder.model, weights } } })
+    ? onWorkers(workers, { backend: engine.name, maps, encoder: portable(encoder, engine.name) })
     : onThisThread(engine, encoder, maps)
 }
 
@@ -140,9 +159,10 @@ export const embedDataset = (
   attemptAsync(async () => {
     options.signal?.throwIfAborted()
     checkIndices(items, dataset.labels.length)
+    checkProvenance(model, dataset)
     if (dataset.kind === 'features') return { features: takeRows(inOrderOf(model, dataset), items) }
     if (Object.keys(model.weights).length === 0) {
-      fail('NoBackbone', 'pictures need a model to turn them into features: give one, such as --model photos')
+      fail('NoBackbone', 'pictures need a model to turn them into features')
     }
     return embedPictures(dataset, items, unwrap(encoderOf(model)), options)
   })

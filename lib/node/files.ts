@@ -1,10 +1,10 @@
 import { createHash, randomUUID } from 'node:crypto'
 import type { Stats } from 'node:fs'
-import { access, constants, open, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises'
+import { access, constants, open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import * as E from 'fp-ts/lib/Either.js'
 import type { Named } from '../core/collections.js'
-import { attempt, MetError, refusalOf, refuse, type Outcome } from '../core/failure.js'
+import { MetError, refusalOf, refuse, type Outcome } from '../core/failure.js'
 import { causeOf, within } from '../core/messages.js'
 import { checkLimit, LIMITS } from '../core/limits.js'
 
@@ -31,16 +31,54 @@ export const unreadable = (path: string, error: unknown): Outcome<never> =>
 const unwritable = (path: string, reason: string): Outcome<never> =>
   refuse('Unwritable', `cannot write ${path}: ${reason}`, { path })
 
-export const readBytes = async (path: string, limit: number = LIMITS.fileBytes): Promise<Outcome<Uint8Array>> => {
+/** Large enough that few reads are needed, and small enough that one part is in cache while the next is read. */
+const PART_BYTES = 2 ** 22
+
+/** A pipe or a device has no size until it ends, so the limit is held to as the bytes arrive. */
+const readWhole = async (path: string, limit: number, onPart?: (part: Uint8Array) => void): Promise<Uint8Array> => {
+  const file = await open(path)
   try {
-    const { size } = await stat(path)
-    const allowed = attempt(() => checkLimit('its size in bytes', size, limit))
-    if (E.isLeft(allowed)) return within(path, allowed)
-    const { buffer, byteOffset, length } = await readFile(path)
-    return E.right(new Uint8Array(buffer, byteOffset, length))
-  } catch (error) {
-    return unreadable(path, error)
+    const { size } = await file.stat()
+    checkLimit('its size in bytes', size, limit)
+    // One byte more than the size lets the end be seen without a second buffer.
+    const buffers = [Buffer.allocUnsafeSlow(size + 1)]
+    let [filled, total, unseen] = [0, 0, new Uint8Array() as Uint8Array]
+    for (;;) {
+      if (filled === buffers[0].length) {
+        buffers.unshift(Buffer.allocUnsafeSlow(PART_BYTES))
+        filled = 0
+      }
+      const reading = file.read(buffers[0], filled, Math.min(PART_BYTES, buffers[0].length - filled), null)
+      onPart?.(unseen)
+      const { bytesRead } = await reading
+      if (bytesRead === 0) break
+      checkLimit('its size in bytes', (total += bytesRead), limit)
+      unseen = buffers[0].subarray(filled, (filled += bytesRead))
+    }
+    const { buffer, byteOffset } = buffers.length === 1 ? buffers[0] : Buffer.concat(buffers.reverse(), total)
+    return new Uint8Array(buffer, byteOffset, total)
+  } finally {
+    await file.close()
   }
+}
+
+/** @param onPart - Sees the bytes in order, while more are being read. */
+export const readBytes = (
+  path: string,
+  limit: number = LIMITS.fileBytes,
+  onPart?: (part: Uint8Array) => void,
+): Promise<Outcome<Uint8Array>> =>
+  readWhole(path, limit, onPart).then(E.right, (error: unknown) =>
+    error instanceof MetError ? within(path, refusalOf(error)) : unreadable(path, error),
+  )
+
+export const readHashed = async (
+  path: string,
+  limit?: number,
+): Promise<Outcome<{ readonly bytes: Uint8Array; readonly sha256: string }>> => {
+  const hash = createHash('sha256')
+  const read = await readBytes(path, limit, (part) => hash.update(part))
+  return E.isLeft(read) ? read : E.right({ bytes: read.right, sha256: hash.digest('hex') })
 }
 
 /** Reads a file and decodes it; a refusal names the file. */

@@ -2,13 +2,18 @@ import { existsSync, readdirSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import * as E from 'fp-ts/lib/Either.js'
-import { pipe } from 'fp-ts/lib/function.js'
-import { refuse, type Outcome } from '../core/failure.js'
-import type { Model, Preprocessing } from '../core/model.js'
-import { modelFromBytes, modelFromFile, preprocessingOf } from '../formats/model.js'
-import { decodePth, isPth } from '../formats/pth.js'
+import { attemptAsync, refuse, unwrap, type Outcome } from '../core/failure.js'
+import { within } from '../core/messages.js'
+import type { Model } from '../core/model.js'
+import { modelFromBytes, modelFromFile } from '../formats/model.js'
+import { withOverrides, type ModelOverrides } from '../formats/overrides.js'
+import { CONFIG_FILE } from '../formats/pretrained.js'
 import { isSafetensors } from '../formats/safetensors.js'
-import { readAs } from './files.js'
+import { addressOf, isHubName, PINNED_MODELS } from '../hub/address.js'
+import { assembleModel, fetchFrom } from '../hub/fetch-model.js'
+import type { HubOptions } from '../hub/requests.js'
+import { readBytes, readHashed } from './files.js'
+import { diskCache, withEnvironment } from './hub-cache.js'
 
 const SHIPPED = fileURLToPath(new URL('../../models/', import.meta.url))
 const EXTENSION = '.safetensors'
@@ -19,47 +24,41 @@ export const shippedModels = (): string[] =>
     .filter((file) => file.endsWith(EXTENSION))
     .map((file) => basename(file, EXTENSION))
 
+/** Every name that stands for a model. */
+export const modelNames = (): string[] => [...PINNED_MODELS.keys(), ...shippedModels()]
+
+const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile()
+
 /** The file that a model's name or path stands for. A folder called `photos` does not hide the model of that name. */
 export const modelPath = (nameOrPath: string): string =>
-  shippedModels().includes(nameOrPath) && !statSync(nameOrPath, { throwIfNoEntry: false })?.isFile()
-    ? join(SHIPPED, nameOrPath + EXTENSION)
-    : nameOrPath
+  shippedModels().includes(nameOrPath) && !isFile(nameOrPath) ? join(SHIPPED, nameOrPath + EXTENSION) : nameOrPath
 
-const decodeModel = (bytes: Uint8Array): Outcome<Model> => {
+const decodeModel = async (bytes: Uint8Array): Promise<Outcome<Model>> => {
   if (isSafetensors(bytes) || bytes.length === 0) return modelFromBytes(bytes)
-  if (isPth(bytes)) return pipe(decodePth(bytes), E.chain(modelFromFile))
+  const { decodePth, isPth } = await import('../formats/pth.js')
+  if (isPth(bytes)) return E.chain(modelFromFile)(decodePth(bytes))
   return refuse('BadModel', 'it is neither a safetensors file nor a PyTorch checkpoint')
 }
 
-const withPreprocessing = (model: Model, overrides: Partial<Preprocessing>): Outcome<Model> => {
-  const given = Object.entries(overrides).filter(([, value]) => value !== undefined)
-  if (given.length === 0) return E.right(model)
-  const [size, mean, std] = (['size', 'mean', 'std'] as const).map(
-    (name) => overrides[name] ?? model.preprocessing?.[name],
-  )
-  if (size === undefined || mean === undefined || std === undefined) {
-    return refuse('NoPreprocessing', 'the model has no image size, mean or std of its own, so give all three')
-  }
-  return pipe(
-    preprocessingOf({ ...model.preprocessing, ...Object.fromEntries(given) }),
-    E.map((preprocessing) => ({ ...model, preprocessing })),
-  )
+const fromFolder = (folder: string): Promise<Outcome<Model>> =>
+  attemptAsync(() => assembleModel(async (name, limit) => unwrap(await readHashed(join(folder, name), limit))))
+
+const findModel = async (name: string, options: HubOptions): Promise<Outcome<Model>> => {
+  const path = modelPath(name)
+  if (isFile(join(path, CONFIG_FILE))) return within(path, await fromFolder(path))
+  if (isHubName(name) && !isFile(path)) return fetchFrom(diskCache, addressOf(name), withEnvironment(options))
+  if (existsSync(path) && !statSync(path).isDirectory())
+    return within(path, await decodeModel(unwrap(await readBytes(path))))
+  const fault = existsSync(path) ? `the folder has no ${CONFIG_FILE}` : 'no such file'
+  const names = `${modelNames().join(', ')} and hf:OWNER/NAME`
+  return refuse('Unreadable', `cannot read ${path}: ${fault}, and the models with names are ${names}`, { path })
 }
 
-/** Loads a shipped model, a safetensors file or a PyTorch checkpoint. `overrides` replace or supply its preprocessing. */
-export const loadModel = async (
-  nameOrPath: string,
-  overrides: Partial<Preprocessing> = {},
-): Promise<Outcome<Model>> => {
-  const path = modelPath(nameOrPath)
-  if (!existsSync(path)) {
-    const message = `cannot read ${path}: no such file, and the shipped models are ${shippedModels().join(', ')}`
-    return refuse('Unreadable', message, { path })
-  }
-  return readAs(path, (bytes) =>
-    pipe(
-      decodeModel(bytes),
-      E.chain((model) => withPreprocessing(model, overrides)),
-    ),
+/**
+ * Loads a shipped model, `dinov2-small`, `hf:OWNER/NAME[@REVISION]`, a folder in the hub's layout, a safetensors file or
+ * a PyTorch checkpoint. A model from the hub is downloaded once. `options` can replace or supply its preprocessing.
+ */
+export const loadModel = (nameOrPath: string, options: ModelOverrides & HubOptions = {}): Promise<Outcome<Model>> =>
+  attemptAsync(async () =>
+    unwrap(within(nameOrPath, withOverrides(unwrap(await findModel(nameOrPath, options)), options))),
   )
-}

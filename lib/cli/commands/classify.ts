@@ -1,13 +1,18 @@
-import type { Command } from 'commander'
+import { Option, type Command } from 'commander'
 import { withThreshold } from '../../classifier/enrol.js'
-import { unwrap } from '../../core/failure.js'
-import { loadClassifier, mapDecisions, type FileDecision } from '../../node/classifier.js'
+import { fail, unwrap } from '../../core/failure.js'
+import { expectedBy, loadClassifier, mapDecisions, type FileDecision } from '../../node/classifier.js'
 import { openEngine } from '../../node/engine.js'
+import { copyByLabel } from '../../node/sorting.js'
 import { anyNumber } from '../arguments.js'
-import { withBackendOptions, type BackendOptions } from '../options.js'
+import { queriesFrom, withDataOptions, type DataOptions } from '../data-options.js'
+import { modelFrom, withBackendOptions, withDownload, type BackendOptions } from '../options.js'
 import { formatTable, warn, withProgress } from '../terminal.js'
 
-interface Options extends BackendOptions {
+interface Options extends BackendOptions, DataOptions {
+  readonly model?: string
+  readonly copyTo?: string
+  readonly csv?: boolean
   readonly threshold?: number
   readonly json?: boolean
 }
@@ -17,22 +22,33 @@ const brief = (value: number): string => String(Number(value.toPrecision(4)))
 const HEADER = ['input', 'answer', 'label', 'nearest', 'score', 'threshold', 'vacuity']
 
 /** The answer has a column of its own, so that a class called "unknown" is never taken for a rejection. */
-const cellsOf = ({ input, label, nearest, rejection, score, threshold, vacuity }: FileDecision): string[] => [
+const wordsOf = ({ input, label, nearest, rejection }: FileDecision): string[] => [
   input,
   rejection === null ? 'known' : rejection === 'far' ? 'unknown (far)' : 'unknown',
   label ?? '',
   nearest ?? '',
-  ...[score, threshold, vacuity].map(brief),
 ]
 
-const run = async (file: string, queries: readonly string[], options: Options): Promise<void> => {
+const figuresOf = ({ score, threshold, vacuity }: FileDecision): number[] => [score, threshold, vacuity]
+
+const run = async (file: string, paths: readonly string[], options: Options): Promise<void> => {
   const engines = unwrap(await openEngine(options.backend))
-  const saved = unwrap(await loadClassifier(file, engines))
+  const model = options.model === undefined ? undefined : await modelFrom({ model: options.model })
+  const saved = unwrap(await withDownload('its model', (hub) => loadClassifier(file, { ...engines, ...hub, model })))
+  if (model && (model.origin === undefined || saved.model.origin?.sha256 !== model.origin.sha256)) {
+    warn(`--model is not used, since ${file} does not name a backbone from the hub`)
+  }
+  const queries = await queriesFrom(paths, { ...options, ...expectedBy(saved) })
+  if (options.copyTo !== undefined && queries.some(({ kind }) => kind === 'features')) {
+    fail('BadOutput', '--copy-to sorts picture files, and some of the queries are features')
+  }
+  const files: Pick<FileDecision, 'input' | 'label'>[] = []
   const classifier = options.threshold === undefined ? saved : unwrap(withThreshold(saved, options.threshold))
   const doubts: string[] = []
   const decide = async <A>(format: (decision: FileDecision) => A): Promise<readonly A[]> => {
     const keep = (decision: FileDecision): A => {
       for (const { message } of decision.warnings) doubts.push(`${decision.input}: ${message}`)
+      if (options.copyTo !== undefined) files.push({ input: decision.input, label: decision.label })
       return format(decision)
     }
     return unwrap(
@@ -49,7 +65,19 @@ const run = async (file: string, queries: readonly string[], options: Options): 
     console.log(`${about.slice(0, -1)},"results":[`)
     lines.forEach((line, at) => console.log(at < lines.length - 1 ? `${line},` : line))
     console.log(']}')
-  } else console.log(formatTable(HEADER, await decide(cellsOf)))
+  } else if (options.csv) {
+    const { formatCsv } = await import('../../formats/table.js')
+    const rows = await decide((decision) => [...wordsOf(decision), ...figuresOf(decision)])
+    process.stdout.write(formatCsv([HEADER, ...rows]))
+  } else {
+    console.log(
+      formatTable(HEADER, await decide((decision) => [...wordsOf(decision), ...figuresOf(decision).map(brief)])),
+    )
+  }
+  if (options.copyTo !== undefined) {
+    unwrap(await copyByLabel(options.copyTo, classifier.classes, files))
+    console.error(`met: sorted ${files.length} ${files.length === 1 ? 'file' : 'files'} into ${options.copyTo}`)
+  }
   for (const { message } of classifier.warnings) warn(message)
   if (doubts.length > 0) warn(doubts[0] + (doubts.length > 1 ? ` (and ${doubts.length - 1} more like it)` : ''))
 }
@@ -62,5 +90,11 @@ export const register = (program: Command): void => {
     .argument('<query...>', 'pictures, folders of them, or features in an .npz, .npy or CSV file')
     .option('--threshold <score>', "the largest score to accept, in place of the classifier's own", anyNumber)
     .option('--json', 'print the results, with evidence, belief and probability, as JSON')
-  withBackendOptions(command).action(run)
+    .addOption(new Option('--csv', 'print the table as CSV').conflicts('json'))
+    .option(
+      '--copy-to <folder>',
+      'copy each picture into a folder for its label, or into `unknown`; overwrites nothing',
+    )
+    .option('--model <folder>', "a local copy of the hub's backbone that the classifier names")
+  withBackendOptions(withDataOptions(command)).action(run)
 }

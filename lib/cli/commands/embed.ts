@@ -2,34 +2,35 @@ import type { Command } from 'commander'
 import { range } from '../../core/collections.js'
 import { refuse, unwrap } from '../../core/failure.js'
 import { encodeNpz } from '../../formats/features.js'
+import { fingerprintOf } from '../../formats/provenance.js'
 import { embedDataset } from '../../node/embed.js'
 import { openEngine } from '../../node/engine.js'
 import { writeAtomically } from '../../node/files.js'
-import {
-  datasetFrom,
-  modelFrom,
-  withBackendOptions,
-  withModelOptions,
-  type BackendOptions,
-  type ModelOptions,
-} from '../options.js'
+import { datasetFrom, withDataOptions, type DataOptions } from '../data-options.js'
+import { modelFor, withBackendOptions, withModelOptions, type BackendOptions, type ModelOptions } from '../options.js'
 import { checkOutputs } from '../outputs.js'
 import { withProgress } from '../terminal.js'
 
-const run = async (path: string, options: ModelOptions & BackendOptions & { readonly out: string }): Promise<void> => {
+interface Options extends ModelOptions, BackendOptions, DataOptions {
+  readonly out: string
+}
+
+const run = async (path: string, options: Options): Promise<void> => {
   const { out, threads } = options
   if (!/\.npz$/i.test(out)) unwrap(refuse('BadOutput', `the output is a NumPy archive, so name it .npz, not ${out}`))
   await checkOutputs([out], [path, options.model])
-  const model = await modelFrom(options)
-  const dataset = await datasetFrom(path)
+  const dataset = await datasetFrom(path, options)
+  const model = await modelFor(dataset, options)
   const { engine } = unwrap(await openEngine(options.backend))
-  const { classes, labels, names } = dataset
+  const { classes, labels, names, splitFolders } = dataset
   const { features } = unwrap(
     await withProgress('embedding', (watch) =>
       embedDataset(dataset, range(labels.length), model, { engine, threads, ...watch }),
     ),
   )
-  unwrap(await writeAtomically(out, encodeNpz({ kind: 'features', features, classes, labels, names })))
+  const madeBy = dataset.kind === 'images' ? fingerprintOf(model) : dataset.madeBy
+  const set = { kind: 'features', features, classes, labels, names, splitFolders, madeBy } as const
+  unwrap(await writeAtomically(out, encodeNpz(set)))
   const origin = dataset.kind === 'images' ? `embedded on ${engine.name}` : 'copied as they were'
   console.log(`${out}: ${features.shape.join(' × ')} features of ${classes.length} classes, ${origin}`)
 }
@@ -40,5 +41,5 @@ export const register = (program: Command): void => {
     .description('turn pictures into features that NumPy and every other command can read')
     .argument('<data>', 'a folder of class folders')
     .requiredOption('--out <file>', 'the .npz file to write')
-  withBackendOptions(withModelOptions(command)).action(run)
+  withBackendOptions(withModelOptions(withDataOptions(command))).action(run)
 }

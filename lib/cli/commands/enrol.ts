@@ -8,18 +8,13 @@ import { openEngine } from '../../node/engine.js'
 import { isMet } from '../../core/method.js'
 import { checkTransform, presetOf } from '../../met/transform-weights.js'
 import { share } from '../arguments.js'
-import {
-  datasetFrom,
-  modelFrom,
-  withBackendOptions,
-  withModelOptions,
-  type BackendOptions,
-  type ModelOptions,
-} from '../options.js'
+import { datasetFrom, queriesFrom, withDataOptions, type DataOptions } from '../data-options.js'
+import { modelFor, withBackendOptions, withModelOptions, type BackendOptions, type ModelOptions } from '../options.js'
 import { checkOutputs } from '../outputs.js'
 import { printJson, warn, withProgress } from '../terminal.js'
 
-interface Options extends ModelOptions, BackendOptions {
+interface Options extends ModelOptions, BackendOptions, DataOptions {
+  readonly standalone?: boolean
   readonly out: string
   readonly keep: number
   readonly heldOut?: string
@@ -56,15 +51,17 @@ const summaryOf = (classifier: Classifier, out: string): string => {
 }
 
 const run = async (data: string, options: Options): Promise<void> => {
-  const { out, keep, heldOut, unknown, threads } = options
-  await checkOutputs([out], [data, options.model, heldOut, ...(unknown ?? [])])
-  const model = await modelFrom(options)
+  const { out, keep, heldOut, standalone, threads } = options
+  await checkOutputs([out], [data, options.model, heldOut, ...(options.unknown ?? [])])
+  const dataset = await datasetFrom(data, options)
+  const model = await modelFor(dataset, options)
   // A preset is a way to read a head, so asking for one without a head is refused, not ignored.
   if (options.preset !== undefined && presetOf(model) === undefined) unwrap(checkTransform(model, 0))
   if (model.method !== undefined && !isMet(model.method))
     warn(`the model was trained for ${model.method}, but a classifier does not use that method's score`)
-  const dataset = await datasetFrom(data)
-  const known = heldOut === undefined ? undefined : await datasetFrom(heldOut)
+  const like = dataset.kind === 'features' ? { columns: dataset.columns, width: dataset.features.shape[1] } : {}
+  const known = heldOut === undefined ? undefined : await datasetFrom(heldOut, { ...options, ...like })
+  const unknown = options.unknown && (await queriesFrom(options.unknown, { ...options, ...like }))
   const engines = unwrap(await openEngine(options.backend))
   const enrolled = unwrap(
     await withProgress('enrolling', (watch) => enrolFiles(dataset, { model, keep, threads, ...engines, ...watch })),
@@ -77,7 +74,7 @@ const run = async (data: string, options: Options): Promise<void> => {
           ),
         )
       : enrolled
-  unwrap(await saveClassifier(out, classifier))
+  unwrap(await saveClassifier(out, classifier, { standalone }))
   const { classes, threshold, evr, ratio, warnings } = classifier
   for (const { message } of warnings) warn(message)
   if (options.json)
@@ -94,6 +91,7 @@ export const register = (program: Command): void => {
     .option('--keep <share>', 'the share of known queries that the threshold is meant to keep', share, DEFAULT_KEEP)
     .option('--held-out <data>', 'other examples of the same classes, for a threshold with a guarantee')
     .option('--unknown <query...>', 'examples of no enrolled class, to measure how many the threshold accepts')
+    .option('--standalone', 'include the weights of a backbone from the hub, which the file otherwise only names')
     .option('--json', 'print the summary as JSON')
-  withBackendOptions(withModelOptions(command)).action(run)
+  withBackendOptions(withModelOptions(withDataOptions(command))).action(run)
 }
