@@ -37,18 +37,19 @@ const isBlank = (prepared: Uint8Array, channels: number): boolean =>
 
 /** Noise has neighbours no more alike than any two pixels, and none of the outliers that strokes on paper are. */
 const isNoise = (picture: Picture, samples: Uint32Array, tones: Uint32Array, leastDeviation: number): boolean => {
-  const pixels = picture.width * picture.height
+  const { width, height } = picture
   const mean = tones.reduce((sum, tone) => sum + tone, 0) / tones.length
-  const moment = (other: (at: number, deviation: number) => number): number =>
-    samples.reduce((sum, at, n) => sum + (tones[n] - mean) * other(at, tones[n] - mean), 0) / samples.length
-  const variance = moment((_, deviation) => deviation)
-  const correlation = (step: number): number => moment((at) => toneAt(picture, (at + step) % pixels) - mean) / variance
-  return (
-    pixels >= 256 &&
-    variance > leastDeviation ** 2 &&
-    [1, picture.width].every((step) => Math.abs(correlation(step)) < 0.15) &&
-    moment((_, deviation) => deviation ** 3) < 6 * variance ** 2
-  )
+  let [variance, fourth, across, down] = [0, 0, 0, 0]
+  for (let n = 0; n < tones.length; n++) {
+    const deviation = tones[n] - mean
+    const weighted = deviation / tones.length
+    variance += weighted * deviation
+    fourth += weighted * deviation * deviation * deviation
+    across += weighted * (toneAt(picture, (samples[n] + 1) % (width * height)) - mean)
+    down += weighted * (toneAt(picture, (samples[n] + width) % (width * height)) - mean)
+  }
+  const correlation = Math.max(Math.abs(across), Math.abs(down)) / variance
+  return tones.length >= 256 && variance > leastDeviation ** 2 && correlation < 0.15 && fourth < 6 * variance ** 2
 }
 
 /** The share of some pixels that lie outside the central square. */

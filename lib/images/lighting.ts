@@ -1,6 +1,6 @@
 import { histogramOf, levelAt, type Plane } from './picture.js'
 
-type Levels = Plane<Float32Array>
+type Levels = Plane<Int16Array>
 
 /** What is wider than this share of the picture's longer side is light or shadow, and not a stroke. */
 const WIDEST_STROKE = 1 / 4
@@ -33,9 +33,20 @@ const smoothed = ({ width, height, data }: Levels): Levels => ({
   data: data.map((level, at) => {
     const right = (at + 1) % width === 0 ? 0 : 1
     const down = at + width < data.length ? width : 0
-    return (level + data[at + right] + data[at + down] + data[at + right + down]) / 4
+    return (level + data[at + right] + data[at + down] + data[at + right + down] + 2) >> 2
   }),
 })
+
+/** The lesser of a whole number and 0, without a branch that noise would make unpredictable. */
+const belowZero = (difference: number): number => difference & (difference >> 31)
+
+const erode = (levels: Int16Array, step: number): void => {
+  for (let at = step; at < levels.length; at++) levels[at - step] += belowZero(levels[at] - levels[at - step])
+}
+
+const dilate = (levels: Int16Array, step: number): void => {
+  for (let at = levels.length - 1; at >= step; at--) levels[at] -= belowZero(levels[at] - levels[at - step])
+}
 
 /**
  * What stands above the plane's opening by a square: all that is narrower than `side`. Squares may hang over the
@@ -43,20 +54,18 @@ const smoothed = ({ width, height, data }: Levels): Levels => ({
  */
 const topHat = ({ width, height, data }: Levels, side: number): Uint8ClampedArray => {
   const row = width + side
-  const paper = new Float32Array(row * (height + side)).fill(Infinity)
+  const paper = new Int16Array(row * (height + side)).fill(255)
   const placeOf = (y: number): number => (y + side) * row + side
   for (let y = 0; y < height; y++) paper.set(data.subarray(y * width, (y + 1) * width), placeOf(y))
   const steps: number[] = []
   for (let seen = 1; seen < side; seen *= 2) steps.push(...[1, row].map((unit) => unit * Math.min(seen, side - seen)))
-  for (const step of steps) {
-    for (let at = step; at < paper.length; at++) paper[at - step] = Math.min(paper[at - step], paper[at])
+  for (const step of steps) erode(paper, step)
+  for (const step of steps) dilate(paper, step)
+  const depth = new Uint8ClampedArray(data.length)
+  for (let y = 0; y < height; y++) {
+    for (let x = 0; x < width; x++) depth[y * width + x] = data[y * width + x] - paper[placeOf(y) + x]
   }
-  for (const step of steps) {
-    for (let at = paper.length - 1; at >= step; at--) paper[at] = Math.max(paper[at], paper[at - step])
-  }
-  return new Uint8ClampedArray(data.length).map(
-    (_, at) => data[at] - paper[placeOf(Math.floor(at / width)) + (at % width)],
-  )
+  return depth
 }
 
 /** The depth of the strokes on unevenly lit paper, from how much darker and lighter than one colour each pixel is. */
