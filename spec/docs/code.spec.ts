@@ -1,5 +1,6 @@
 // Runs the code in README.md and docs/*.md, in a project that has the package and the sample glyphs.
 // A page's ```ts blocks are one module, which is type-checked too; a ```sh run block is a script. Others are not run.
+// Each ```text output block must be among what the module prints.
 import { spawnSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -21,6 +22,7 @@ const pages = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `do
       path,
       name: path.replace(/\W/g, '-'),
       program: blocksOf(text, 'ts').join('\n'),
+      printed: blocksOf(text, 'text output'),
       scripts: blocksOf(text, 'sh run'),
     }
   })
@@ -36,8 +38,11 @@ test('the TypeScript of every page type-checks', () => {
   compile(project, ...nodeTypes, ...programs.map(({ name }) => `${name}.mts`))
 })
 
-for (const { path, name } of programs) {
-  test(`the TypeScript of ${path} runs`, () => void output(project, process.execPath, `${name}.mjs`))
+for (const { path, name, printed } of programs) {
+  test(`the TypeScript of ${path} runs, and prints what the page shows`, () => {
+    const found = output(project, process.execPath, `${name}.mjs`)
+    for (const expected of printed) assert.ok(found.includes(expected), `expected\n${expected}in\n${found}`)
+  })
 }
 
 const hasBash = spawnSync('bash', ['-c', 'true']).status === 0
