@@ -10,6 +10,8 @@ export const LIMITS = {
   headerBytes: 2 ** 24,
   /** One array, and all the tensors of a checkpoint together. */
   elements: 2 ** 28,
+  /** The values of a Parquet or JSON table, which are held as objects while they are read. */
+  cells: 2 ** 27,
   axes: 8,
   pixels: 120_000_000,
   imageSize: 1024,
@@ -22,9 +24,9 @@ export const checkLimit = (what: string, found: number, limit: number): void => 
 }
 
 /** The number of elements of a shape that a file claims. */
-export const checkedSize = (what: string, shape: Shape): number => {
+export const checkedSize = (what: string, shape: Shape, limit: number = LIMITS.elements): number => {
   checkLimit(`the number of axes of ${what}`, shape.length, LIMITS.axes)
   // An empty array may still claim an absurd length for its other axes.
-  checkLimit(`the number of elements of ${what}`, sizeOf(shape.map((length) => length || 1)), LIMITS.elements)
+  checkLimit(`the number of elements of ${what}`, sizeOf(shape.map((length) => length || 1)), limit)
   return sizeOf(shape)
 }

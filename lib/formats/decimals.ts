@@ -12,7 +12,7 @@ export const isDecimal = (cell: string): boolean => DECIMAL.test(plain(cell))
 
 export interface DecimalReader {
   /** The cell's number, or NaN if it is none. */
-  readonly read: (cell: string, line: number) => number
+  readonly read: (cell: string, place: string) => number
   /** Refuses the file if its numbers, taken together, could be read in two ways. */
   readonly finish: () => void
 }
@@ -22,11 +22,11 @@ export const decimalReader = (delimiter: string): DecimalReader => {
   const firstUse = new Map<string, string>()
   let surelyDecimal = false
   return {
-    read: (cell, line) => {
+    read: (cell, place) => {
       const text = plain(cell)
       if (!DECIMAL.test(text)) return NaN
       const mark = text.includes('.') ? '.' : text.includes(',') ? ',' : undefined
-      if (mark !== undefined && !firstUse.has(mark)) firstUse.set(mark, `${quoted(cell)} on line ${line}`)
+      if (mark !== undefined && !firstUse.has(mark)) firstUse.set(mark, `${quoted(cell)} on ${place}`)
       surelyDecimal ||= mark !== undefined && !MAYBE_THOUSANDS.test(text)
       return Number(mark === ',' ? text.replace(',', '.') : text)
     },

@@ -1,131 +1,99 @@
-import { range } from '../core/collections.js'
 import { attempt, fail, type Outcome } from '../core/failure.js'
 import { tensor } from '../core/tensor.js'
-import { quoted } from '../core/messages.js'
-import { decimalReader, isDecimal } from './decimals.js'
-import { LARGEST_FEATURE, type FeatureOptions, type FeatureRows } from './features.js'
-import { BAD_TABLE, columnName, columnOf, eachUnder, headerAmong, openTable, type Row, type Table } from './table.js'
+import { isNumeric, kindOf } from './cells.js'
+import { isIdentifier, labelNames } from './column-roles.js'
+import { isDecimal } from './decimals.js'
+import type { FeatureOptions, FeatureRows } from './feature-rows.js'
+import { featuresIn, numberedColumns, type Frame } from './frame.js'
+import { BAD_TABLE, eachUnder, headerAmong, isComment, openTable, SPACE, type Row, type Table } from './table.js'
+import { readingOf } from './wording.js'
 
-const LABEL = ['label', 'labels', 'class']
+/** pandas calls the columns of a bare matrix 0, 1, 2…, after a blank if it writes the index, and before any added. */
+const isCounting = ({ cells }: Row): boolean => {
+  const numbers = cells.filter(isDecimal)
+  return numbers.length > 0 && numbers.every((cell, at) => cell === String(at))
+}
 
-/** Columns that number, name or annotate the rows, as pandas, R and people write them. They are never features. */
-const BOOKKEEPING =
-  /^(|unnamed: \d+(\.\d+)?|level_\d+|index|idx|(.+[_ .-])?id|name|file|filename|path|image|input|text|split|notes?|remarks?|comments?)$/
-
-const isData = ({ cells }: Row): boolean => cells.every((cell) => isDecimal(cell) || /^[+-]?(nan|inf)/i.test(cell))
-
-/** pandas calls the columns of a bare matrix 0, 1, 2…, after a blank if it writes the index. */
-const isCounting = ({ cells }: Row): boolean =>
-  cells.slice(cells[0] === '' ? 1 : 0).every((cell, at) => cell === String(at))
-
-/** Where the rows of a file with no label column start: under a header, or at once if there is none. */
-const unlabelledHeader = (head: readonly Row[]): Row => {
-  const width = head.reduce((widest, { cells }) => Math.max(widest, cells.length), 0)
-  const first = head.find((row) => row.cells.length === width || isData(row) || row.cells.length > 1) as Row
-  const counting = isCounting(first) && first !== head.at(-1)
-  if (counting && first.cells[0] !== '' && width <= 3) {
-    fail(BAD_TABLE, `line ${first.line} could be a header or a row of features: add a header that names the columns`)
+/** The header of a file with no label column, if it has one: its first row of several cells, or the comment above. */
+const unlabelledHeader = (head: readonly Row[]): Row | undefined => {
+  const rows = head.filter((row) => !isComment(row))
+  const isWide = rows.some(({ cells }) => cells.length > 1)
+  const first = rows.find(({ cells }) => !isWide || cells.length > 1 || cells.every(isNumeric))
+  if (first === undefined) return fail(BAD_TABLE, 'it has no rows')
+  const { line, cells } = first
+  const next = rows.at(rows.indexOf(first) + 1)
+  if (next !== undefined && isCounting(first)) {
+    const numbered = cells.filter(isDecimal).length
+    if (numbered > 3 || cells[0] === '') return first
+    if (numbered === cells.length || numbered > 1) {
+      fail(BAD_TABLE, `line ${line} could be a header or a row of features: add a header that names the columns`)
+    }
   }
-  const headless =
-    !counting && first.cells.some(isDecimal) && !first.cells.some((cell) => BOOKKEEPING.test(columnName(cell)))
-  if (!headless) return first
-  return { line: first.line - 1, cells: range(first.cells.length, 1).map((column) => `column ${column}`) }
+  const headsNumbers = (cell: string, at: number): boolean =>
+    (isIdentifier(cell) && cell !== '') || (kindOf(cell) === 'text' && isDecimal(next?.cells[at] ?? ''))
+  const isData = cells.some((cell) => isDecimal(cell) || kindOf(cell) === 'vector') && !cells.some(headsNumbers)
+  return isData ? head.find((row, at) => head[at + 1] === first && namesColumnsOf(first, row)) : first
 }
 
-/** Whether a column holds a feature, by its name and by its first cells. */
-const isFeature = ({ head }: Table, header: Row, column: number): boolean => {
-  const name = header.cells[column]
-  if (!BOOKKEEPING.test(columnName(name))) return true
-  const numbers = head
-    .filter(({ line }) => line > header.line)
-    .map(({ cells }) => cells[column] ?? '')
-    .filter(isDecimal)
-  // Only the columns before the first heading are an index: a later one has merely lost its name.
-  if (name === '' && header.cells.slice(0, column).some((cell) => cell !== '')) return numbers.length > 0
-  const fraction = numbers.find((cell) => /[.,]\d*[1-9]/.test(cell))
-  const doubt = `column ${column + 1} is headed ${quoted(name)} like an index, but holds ${fraction}`
-  return fraction === undefined ? false : fail(BAD_TABLE, `${doubt}: rename it if it is a feature, or else delete it`)
+/** A comment's cells without its mark. */
+const uncommented = (row: Row): Row =>
+  row.cells[0] === '#' && row.cells.length > 1 ? { ...row, cells: row.cells.slice(1) } : row
+
+const namesColumnsOf = (data: Row, row: Row): boolean =>
+  isComment(row) && uncommented(row).cells.length === data.cells.length
+
+/** R's `write.table` starts each row with its name, and gives that column no heading. */
+const hasRowNames = ({ delimiter, isQuoted }: Table, header: Row, rows: readonly Row[]): boolean =>
+  rows.every(({ cells }) => cells.length === header.cells.length + 1) &&
+  new Set(rows.map(({ cells }) => cells[0])).size === rows.length &&
+  (delimiter !== ',' || isQuoted) &&
+  (isQuoted || rows.every(({ cells }) => /^\d+$/.test(cells[0])))
+
+/** `savetxt` writes a label of 3 as it writes the features, with many zeros. */
+const plainLabel = (label: string): string =>
+  /^-?\d+\.(0{3,}|\d+e[+-]\d\d)$/.test(label) ? String(Number(label)) : label
+
+const frameIn = (table: Table, options: FeatureOptions): Frame => {
+  const { delimiter } = table
+  const found = headerAmong(table.head, labelNames(options)) ?? unlabelledHeader(table.head)
+  const written = found && delimiter === SPACE ? uncommented(found) : found
+  const isRow = (row: Row): boolean => !isComment(row) || (row.cells.length > 1 && delimiter !== SPACE && !!written)
+  const rows = table.head.filter((row) => row.line > (written?.line ?? 0) && isRow(row))
+  // Without a header, the rows start after any title.
+  const first = rows.find(({ cells }) => cells.length > 1 || kindOf(cells[0]) !== 'text') ?? rows[0]
+  const header = written
+    ? { ...written, cells: [...(hasRowNames(table, written, rows) ? [''] : []), ...written.cells] }
+    : { line: first.line - 1, cells: numberedColumns(first.cells.length) }
+  const uncommentedTable: Table = { ...table, each: (visit) => table.each((row) => isRow(row) && visit(row)) }
+  return {
+    names: header.cells,
+    isHeaded: written !== undefined,
+    delimiter,
+    head: rows.filter(({ line }) => line > header.line).map(({ cells }) => cells),
+    each: (visit) =>
+      eachUnder(uncommentedTable, header, (row) => {
+        // Between spaces, a missing cell moves the later ones under other headings.
+        if (delimiter === SPACE && row.cells.length < header.cells.length) {
+          fail(BAD_TABLE, `line ${row.line} has ${row.cells.length} cells, but others have ${header.cells.length}`)
+        }
+        visit(row.cells, `line ${row.line}`)
+      }),
+  }
 }
 
-/** A spreadsheet's closing row of sums would otherwise become a class of one. */
-const isTotal = (label: string, rows: readonly Float64Array[]): boolean =>
-  /^(grand )?(totals?|sum):?$/i.test(label) &&
-  rows.length > 2 &&
-  rows[rows.length - 1].every((total, column) => {
-    const above = rows.slice(0, -1).reduce((sum, row) => sum + row[column], 0)
-    return Math.abs(total - above) <= 0.01 * Math.max(Math.abs(total), 1)
-  })
-
-/** Names that may as well be a feature's. */
-const DOUBTFUL = /^(level_\d+|.+id|image|input|text)$/
-
-/** Fewer rows than this may count up by chance. */
-const COUNTER_ROWS = 8
-
-/** Where a column may have been taken for what it is not. */
-const doubtsOf = (
-  { head }: Table,
-  header: Row,
-  columns: readonly number[],
-  rows: readonly Float64Array[],
-): string[] => {
-  const first = head.find(({ line }) => line > header.line)?.cells ?? []
-  const skipped = header.cells.filter(
-    (name, column) => DOUBTFUL.test(columnName(name)) && !columns.includes(column) && isDecimal(first[column] ?? ''),
-  )
-  const counters = columns.filter(
-    (_, at) => rows.length >= COUNTER_ROWS && rows.every((row, n) => row[at] === rows[0][at] + n),
-  )
-  return [
-    ...skipped.map((name) => `the column ${quoted(name)} is not read as a feature: rename it if it is one`),
-    ...counters.map(
-      (column) =>
-        `the column ${quoted(header.cells[column])} counts the rows, yet is read as a feature: call it index if it is not one`,
-    ),
-  ]
+/** One number on each line is one vector, as `savetxt` writes it, unless each item is known to have one feature. */
+const asOneVector = ({ names, isHeaded }: Frame, rows: FeatureRows, { width }: FeatureOptions): FeatureRows => {
+  const [count, columns] = rows.features.shape
+  if (rows.labels || names.length > 1 || columns > 1 || (width === undefined ? isHeaded : width !== count)) return rows
+  return { features: tensor([1, count], rows.features.data), reading: readingOf(count, 'its one column') }
 }
 
-/** The rows of a CSV or TSV file with a `label` column and a column for each feature. */
-export const decodeFeatureTable = (bytes: Uint8Array, { labelled }: FeatureOptions): Outcome<FeatureRows> =>
+/** The rows of a table whose cells are divided by commas, semicolons, tabs, bars or spaces. */
+export const decodeFeatureTable = (bytes: Uint8Array, options: FeatureOptions): Outcome<FeatureRows> =>
   attempt(() => {
-    const table = openTable(bytes, LABEL)
-    const header =
-      headerAmong(table.head, LABEL) ??
-      (labelled
-        ? fail(BAD_TABLE, 'it needs a header with a column named label and a column for each feature')
-        : unlabelledHeader(table.head))
-    const labelColumn = columnOf(header, LABEL)
-    const columns = [...header.cells.keys()].filter(
-      (column) => column !== labelColumn && isFeature(table, header, column),
-    )
-    if (columns.length === 0) fail(BAD_TABLE, 'it has no columns of features')
-    const decimals = decimalReader(table.delimiter)
-    const rows: Float64Array[] = []
-    const labels: string[] = []
-
-    const featureAt = ({ line, cells }: Row, column: number): number => {
-      const cell = cells[column] ?? ''
-      const value = decimals.read(cell, line)
-      if (Math.abs(value) <= LARGEST_FEATURE) return value
-      const cause = Number.isNaN(value) ? 'is not a finite number' : `is over ${LARGEST_FEATURE.toExponential()}`
-      const place = `line ${line}, under ${quoted(header.cells[column])}`
-      return fail('NotFinite', `${place}: ${cell === '' ? 'the number is missing' : `${quoted(cell)} ${cause}`}`)
-    }
-
-    eachUnder(table, header, (row) => {
-      rows.push(new Float64Array(columns.length).map((_, at) => featureAt(row, columns[at])))
-      if (labelled) labels.push(row.cells[labelColumn] || fail(BAD_TABLE, `line ${row.line} has no label`))
-    })
-    decimals.finish()
-    if (rows.length === 0) fail(BAD_TABLE, 'it has a header but no rows')
-    if (isTotal(labels.at(-1) ?? '', rows)) fail(BAD_TABLE, 'its last row is the total of the others: delete it')
-    const data = new Float64Array(rows.length * columns.length)
-    rows.forEach((row, at) => data.set(row, at * columns.length))
-    const names = columns.map((column) => columnName(header.cells[column]))
-    return {
-      features: tensor([rows.length, columns.length], data),
-      labels: labelled ? labels : undefined,
-      columns: names,
-      warnings: doubtsOf(table, header, columns, rows),
-    }
+    const table = openTable(bytes, labelNames(options), true)
+    const frame = frameIn(table, options)
+    const rows = featuresIn(frame, options)
+    const isSavetxt = table.delimiter === SPACE
+    return asOneVector(frame, isSavetxt ? { ...rows, labels: rows.labels?.map(plainLabel) } : rows, options)
   })

@@ -1,31 +1,20 @@
 import { zipSync } from 'fflate'
 import type { FeatureSet } from '../core/dataset.js'
 import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
+import { checkLimit } from '../core/limits.js'
+import { quoted, within } from '../core/messages.js'
 import { sizeOf } from '../core/shape.js'
 import { tensor, type Tensor } from '../core/tensor.js'
-import { quoted, within } from '../core/messages.js'
+import { mayBeLabels } from './column-roles.js'
+import { LARGEST_FEATURE, type FeatureOptions, type FeatureRows } from './feature-rows.js'
 import { encodeNpyNumbers, encodeNpyTexts, npyNumbers, npyTexts, parseNpy, type NpyArray } from './npy.js'
+import { listed, readingOf } from './wording.js'
 import { openZip } from './zip.js'
 
-/** What a feature file holds: rows [items, d], and each row's class where labels were asked for. */
-export interface FeatureRows {
-  readonly features: Tensor
-  readonly labels?: readonly string[]
-  readonly columns?: readonly string[]
-  readonly warnings?: readonly string[]
-  readonly madeBy?: string
-}
-
-/** Queries need no labels, and any that their file has are not read. */
-export interface FeatureOptions {
-  readonly labelled: boolean
-}
-
 const BAD = 'BadFeatures'
-const MADE_BY = 'made_by.npy'
 
-/** Squared distances between features up to this size stay within float32. */
-export const LARGEST_FEATURE = 1e15
+/** The arrays in which `met embed` says which backbone made the features, and from which split folders. */
+const [MADE_BY, SPLIT_FOLDERS] = ['made_by', 'split_folders']
 
 const matrixOf = (array: NpyArray): Tensor => {
   const { shape, data } = npyNumbers(array)
@@ -42,7 +31,7 @@ const matrixOf = (array: NpyArray): Tensor => {
   return tensor([rows, width], data)
 }
 
-const labelsOf = (array: NpyArray, rows: number): string[] => {
+export const labelsOf = (array: NpyArray, rows: number): string[] => {
   if (sizeOf(array.shape) !== rows || array.shape.filter((length) => length > 1).length > 1) {
     fail(BAD, `its shape is [${array.shape.join(', ')}], but each of the ${rows} rows of features needs one label`)
   }
@@ -51,41 +40,91 @@ const labelsOf = (array: NpyArray, rows: number): string[] => {
   return blank < 0 ? labels : fail(BAD, `item ${blank} is blank`)
 }
 
-/** Features from the bytes of a `.npy` file, with labels from those of another. */
-export const decodeNpy = (features: Uint8Array, labels?: Uint8Array): Outcome<FeatureRows> =>
-  attempt(() => {
-    const named = <A>(name: string, read: () => A): A => unwrap(within(name, attempt(read)))
-    const matrix = named('features', () => matrixOf(parseNpy(features)))
-    return { features: matrix, labels: labels && named('labels', () => labelsOf(parseNpy(labels), matrix.shape[0])) }
-  })
+const named = <A>(name: string, read: () => A): A => unwrap(within(name, attempt(read)))
 
-/** The arrays `features` and `labels` of an `.npz` file. A lone array is the features, whatever its name. */
-export const decodeNpz = (bytes: Uint8Array, { labelled }: FeatureOptions): Outcome<FeatureRows> =>
+export const decodeNpy = (bytes: Uint8Array): Outcome<FeatureRows> =>
+  attempt(() => ({ features: matrixOf(parseNpy(bytes)) }))
+
+/** The arrays of an `.npz` file by name, each unpacked when it is first asked for. */
+const arraysIn = (bytes: Uint8Array): { readonly names: string[]; readonly open: (name: string) => NpyArray } => {
+  const zip = openZip(bytes)
+  const names = zip.names.filter((name) => name.endsWith('.npy')).map((name) => name.slice(0, -'.npy'.length))
+  if (names.length === 0) fail(BAD, 'it is a zip archive with no NumPy arrays: unpack it, or save a workbook as CSV')
+  const opened = new Map<string, NpyArray>()
+  const open = (name: string): NpyArray => {
+    const array = opened.get(name) ?? named(name, () => parseNpy([...zip.unpack([`${name}.npy`]).values()][0]))
+    opened.set(name, array)
+    return array
+  }
+  return { names, open }
+}
+
+/** The array with the usual name, or else the only one that `fits`. */
+const arrayFor = (
+  role: 'feature' | 'label',
+  names: readonly string[],
+  fits: (names: readonly string[]) => readonly string[],
+): string => {
+  const usual = names.find((name) => new RegExp(`^${role}s?$`, 'i').test(name))
+  if (usual !== undefined) return usual
+  checkLimit('the number of its arrays', names.length, MOST_ARRAYS)
+  const candidates = fits(names)
+  if (candidates.length === 1) return candidates[0]
+  const field = role === 'label' ? 'labelColumn' : 'ignoreColumns'
+  if (candidates.length > 1) fail('AmbiguousData', `its ${role}s could be ${listed(candidates, 'or')}`, { field })
+  const held = names.length === 0 ? '' : `, only ${listed(names)}`
+  const remedy = 'save it with numpy.savez(path, features=…, labels=…)'
+  return fail(BAD, `it has no array named ${role}s${held}: ${remedy}`, names.length > 0 ? { field } : {})
+}
+
+const MOST_ARRAYS = 64
+
+/** The arrays `features` and `labels` of an `.npz` file, or the only arrays that could be those. */
+export const decodeNpz = (bytes: Uint8Array, options: FeatureOptions): Outcome<FeatureRows> =>
   attempt(() => {
-    const { names, unpack } = openZip(bytes)
-    const arrays = names.filter((name) => name.endsWith('.npy'))
-    if (arrays.length === 0) fail(BAD, 'it is a zip archive with no NumPy arrays: unpack it, or save a workbook as CSV')
-    const entry = (wanted: string): string => {
-      const found = arrays.find((name) => new RegExp(`^${wanted}s?\\.npy$`, 'i').test(name))
-      const held = arrays.slice(0, 8).map((name) => quoted(name.slice(0, -'.npy'.length)))
-      const remedy = 'save it with numpy.savez(path, features=…, labels=…)'
-      return found ?? fail(BAD, `it has no array named ${wanted}s, only ${held.join(', ')}: ${remedy}`)
+    const { labelled, labelColumn, ignoreColumns = [] } = options
+    const { names: all, open } = arraysIn(bytes)
+    const names = all.filter((name) => ![MADE_BY, SPLIT_FOLDERS, labelColumn, ...ignoreColumns].includes(name))
+    const source = arrayFor('feature', names, (among) => {
+      const numbers = among.filter((name) => 'fiub'.includes(open(name).kind))
+      const matrices = numbers.filter((name) => sizeOf(open(name).shape.slice(1)) > 1)
+      const floats = matrices.filter((name) => open(name).kind === 'f')
+      return among.length === 1 ? among : floats.length > 0 ? floats : matrices
+    })
+    const features = named(source, () => matrixOf(open(source)))
+    const [rows, width] = features.shape
+    const texts = (name: string): string[] => named(name, () => labelsOf(open(name), rows))
+    const repeats = (name: string): boolean => {
+      const values = attempt(() => texts(name))
+      return values._tag === 'Right' && mayBeLabels({ name, values: values.right })
     }
-    const wanted = [arrays.length === 1 ? arrays[0] : entry('feature'), ...(labelled ? [entry('label')] : [])]
-    const files = unpack([...wanted, MADE_BY])
-    const rows = unwrap(decodeNpy(files.get(wanted[0]) ?? new Uint8Array(), files.get(wanted[1])))
-    const maker = files.get(MADE_BY)
-    return maker ? { ...rows, madeBy: npyTexts(parseNpy(maker))[0] } : rows
+    const labelArray = (): string => {
+      const others = names.filter((name) => name !== source)
+      if (labelColumn === undefined) return arrayFor('label', others, (among) => among.filter(repeats))
+      return all.includes(labelColumn)
+        ? labelColumn
+        : fail(BAD, `it has no array ${quoted(labelColumn)}, only ${listed(all)}`)
+    }
+    const label = labelled ? labelArray() : undefined
+    const others = all.filter((name) => ![source, label, MADE_BY, SPLIT_FOLDERS, 'names'].includes(name))
+    return {
+      features,
+      labels: label === undefined ? undefined : texts(label),
+      reading: readingOf(width, quoted(source), label && quoted(label), others),
+      ...(all.includes(MADE_BY) && { madeBy: named(MADE_BY, () => npyTexts(open(MADE_BY))[0]) }),
+      ...(labelled && all.includes(SPLIT_FOLDERS) && { splitFolders: texts(SPLIT_FOLDERS) }),
+    }
   })
 
 /** An `.npz` file of `features`, `labels` and `names` that NumPy loads without pickles. Equal sets give equal bytes. */
-export const encodeNpz = ({ features, classes, labels, names, madeBy }: FeatureSet): Uint8Array =>
+export const encodeNpz = ({ features, classes, labels, names, madeBy, splitFolders }: FeatureSet): Uint8Array =>
   zipSync(
     {
       'features.npy': encodeNpyNumbers(features),
       'labels.npy': [encodeNpyTexts(labels.map((label) => classes[label])), { level: 1 }],
       'names.npy': [encodeNpyTexts(names), { level: 1 }],
-      ...(madeBy && { [MADE_BY]: encodeNpyTexts([madeBy], []) }),
+      ...(madeBy && { [`${MADE_BY}.npy`]: encodeNpyTexts([madeBy], []) }),
+      ...(splitFolders && { [`${SPLIT_FOLDERS}.npy`]: [encodeNpyTexts(splitFolders), { level: 1 }] }),
     },
     { level: 0, mtime: new Date(2000, 0, 1) },
   )

@@ -1,9 +1,13 @@
-import { attempt, fail, type Outcome } from '../core/failure.js'
+import type { DataOptions } from '../core/dataset.js'
+import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
 import { className } from '../data/catalogue.js'
 import { quoted } from '../core/messages.js'
 import { LIMITS } from '../core/limits.js'
+import { labelAmong, labelNames } from './column-roles.js'
+import { labelsOf } from './features.js'
+import { isNpy, parseNpy } from './npy.js'
 import { CLASS_COLUMN, nameIn } from './split.js'
-import { BAD_TABLE, headerAmong, openTable, readRecords, textOf } from './table.js'
+import { BAD_TABLE, columnName, eachUnder, headerAmong, openTable, readRecords, textOf, type Row } from './table.js'
 
 /** One name on each line that is not blank. */
 export const decodeNames = (bytes: Uint8Array): Outcome<string[]> =>
@@ -13,6 +17,29 @@ export const decodeNames = (bytes: Uint8Array): Outcome<string[]> =>
       .map(className)
       .filter((name) => name !== ''),
   )
+
+/** The labels of `count` rows: a NumPy array, one on each line, or a column of a table, as in TensorBoard's `metadata.tsv`. */
+export const decodeLabels = (bytes: Uint8Array, count: number, options: DataOptions): Outcome<string[]> =>
+  attempt(() => {
+    if (isNpy(bytes)) return labelsOf(parseNpy(bytes), count)
+    const keys = labelNames(options)
+    const lines = unwrap(decodeNames(bytes))
+    const isTable = lines[0]?.includes('\t') || headerAmong(openTable(bytes, keys).head.slice(0, 1), keys)
+    const labels = isTable ? labelColumnIn(bytes, options) : lines.slice(keys.includes(columnName(lines[0])) ? 1 : 0)
+    if (labels.length !== count) fail(BAD_TABLE, `it has ${labels.length} labels for ${count} rows of features`)
+    return labels
+  })
+
+const labelColumnIn = (bytes: Uint8Array, options: DataOptions): string[] => {
+  const table = openTable(bytes, labelNames(options))
+  const [header] = table.head
+  const rows: Row[] = []
+  eachUnder(table, header, (row) => rows.push(row))
+  const columns = header.cells.map((name, at) => ({ name, values: rows.map(({ cells }) => cells[at] ?? '') }))
+  const { values } = labelAmong(columns, options)
+  const blank = values.indexOf('')
+  return blank < 0 ? values : fail(BAD_TABLE, `line ${rows[blank].line} has no label`)
+}
 
 /** One of miniImageNet's lists: the columns `filename` and `label`. */
 export const decodeFileList = (bytes: Uint8Array): Outcome<{ readonly file: string; readonly label: string }[]> =>

@@ -1,12 +1,11 @@
-import * as v from 'valibot'
 import { fail } from '../core/failure.js'
 import { sizeOf, stridesOf, type Shape } from '../core/shape.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 import { quoted } from '../core/messages.js'
 import { checkedSize, checkLimit, LIMITS } from '../core/limits.js'
 import { decodeNumbers, densify, NUMBER_TYPES, startsWith, viewOf, type NumberType } from './numbers.js'
-import { unpickle, type AllowedNames } from './pickle.js'
-import { conform } from '../core/schema.js'
+import { NUMPY_NAMES, pickledArray, type NpyArray } from './numpy-pickle.js'
+import { unpickle } from './pickle.js'
 
 const BAD = 'BadNumpy'
 const MAGIC = [0x93, ...new TextEncoder().encode('NUMPY')]
@@ -14,18 +13,10 @@ const LARGEST_HEADER = 10_000
 
 export const isNpy = (bytes: Uint8Array): boolean => startsWith(bytes, MAGIC)
 
-/** An array whose elements are not yet decoded. `kind` and `width` are NumPy's, as in `f` and 4. */
-export interface NpyArray {
-  readonly shape: Shape
-  readonly kind: string
-  readonly width: number
-  readonly littleEndian: boolean
-  readonly fortran: boolean
-  readonly body: Uint8Array
-}
+export type { NpyArray }
 
-/** Reads the header of a `.npy` file, of any version of the format. */
-export const parseNpy = (bytes: Uint8Array): NpyArray => {
+/** Reads the header of a `.npy` file, of any version of the format, if it has at most `limit` elements. */
+export const parseNpy = (bytes: Uint8Array, limit?: number): NpyArray => {
   if (!isNpy(bytes) || bytes.length < 12) fail(BAD, 'it is not a NumPy array')
   const view = viewOf(bytes)
   const [start, length] = bytes[6] === 1 ? [10, view.getUint16(8, true)] : [12, view.getUint32(8, true)]
@@ -36,12 +27,12 @@ export const parseNpy = (bytes: Uint8Array): NpyArray => {
   const [order, kind, width] = field(/'descr': *'([<>|=]?)([a-zA-Z])(\d{0,9})[^']*'/)
   const [fortran] = field(/'fortran_order': *(True|False)/)
   const shape = (field(/'shape': *\(([\dL, ]*)\)/)[0].match(/\d+/g) ?? []).map(Number)
-  checkedSize('the array', shape)
+  checkedSize('the array', shape, limit)
   const body = bytes.subarray(start + length)
   return { shape, kind, width: Number(width), littleEndian: order !== '>', fortran: fortran === 'True', body }
 }
 
-const elementBytes = ({ shape, body }: NpyArray, each: number): Uint8Array => {
+export const elementBytes = ({ shape, body }: NpyArray, each: number): Uint8Array => {
   const needed = sizeOf(shape) * each
   if (body.length < needed) fail(BAD, `it is cut short: its shape needs ${needed} bytes, and ${body.length} remain`)
   return body.subarray(0, needed)
@@ -78,33 +69,38 @@ const utf8 = (bytes: Uint8Array): string => {
   return text.includes('\ufffd') ? fail(BAD, `${quoted(text)} is not UTF-8`) : text
 }
 
-/** NumPy pickles an array of Python objects, which is how pandas gives text. The items end the array's state. */
-const objectsOf = ({ shape, body }: NpyArray): readonly (string | number)[] => {
-  let items: unknown
-  const array = (): object => ({ __setstate__: (state: unknown) => (items = Array.isArray(state) && state.at(-1)) })
-  const names: AllowedNames = new Map([
-    ...['core', '_core'].map((module) => [`numpy.${module}.multiarray._reconstruct`, array] as const),
-    ...['ndarray', 'dtype'].map((name) => [`numpy.${name}`, () => ({ __setstate__: () => undefined })] as const),
-  ])
-  unpickle(body, { names, remedy: 'convert it with astype(str)', limit: LIMITS.textBytes })
-  const Items = v.pipe(v.array(v.union([v.string(), v.number()])), v.length(sizeOf(shape)))
-  return conform(BAD, 'its list of Python objects', Items, items)
+const wholeOrText = (value: unknown, at: number): string =>
+  typeof value === 'string' || typeof value === 'bigint' || Number.isInteger(value)
+    ? String(typeof value === 'number' ? BigInt(value) : value)
+    : fail(
+        BAD,
+        `item ${at} is ${typeof value === 'number' ? `${value}, which is ` : ''}neither text nor a whole number`,
+      )
+
+/** An unpickled string, bytes or whole number as text, whether it is Python's or NumPy's. */
+export const pickledText = (value: unknown, at = 0): string => {
+  const scalar = pickledArray(value)
+  if (scalar?.shape.length === 0 && scalar.kind !== 'O') return npyTexts(scalar)[0]
+  return value instanceof Uint8Array ? utf8(value) : wholeOrText(value, at)
+}
+
+/** NumPy pickles an array of Python objects, which is how pandas gives text. */
+const objectsOf = ({ shape, body, items }: NpyArray): readonly unknown[] => {
+  const options = { names: NUMPY_NAMES, remedy: 'convert it with astype(str)', limit: LIMITS.textBytes }
+  const objects = items ?? pickledArray(unpickle(body, options).value)?.items
+  return objects?.length === sizeOf(shape) ? objects : fail(BAD, 'its list of Python objects is damaged')
 }
 
 /** The elements as text, in stored order: strings as they are, and whole numbers of any type in decimal. */
 export const npyTexts = (array: NpyArray): string[] => {
   const { shape, kind, width, littleEndian } = array
-  const textOf = (value: string | number | bigint, at: number): string =>
-    typeof value !== 'number' || Number.isInteger(value)
-      ? String(value)
-      : fail(BAD, `item ${at} is ${value}, which is neither text nor a whole number`)
-  if (kind === 'O') return objectsOf(array).map(textOf)
+  if (kind === 'O') return objectsOf(array).map(pickledText)
   const type = kind === 'U' || kind === 'S' ? undefined : numberTypeOf(array)
   const each = (kind === 'U' ? 4 * width : width) || fail(BAD, 'its elements are empty')
   const bytes = elementBytes(array, each)
   const view = viewOf(bytes)
   return Array.from({ length: sizeOf(shape) }, (_, at) => {
-    if (type !== undefined) return textOf(type.read(view, at * each, littleEndian), at)
+    if (type !== undefined) return wholeOrText(type.read(view, at * each, littleEndian), at)
     const element = bytes.subarray(at * each, (at + 1) * each)
     return kind === 'U' ? utf32(element, littleEndian) : utf8(element)
   })

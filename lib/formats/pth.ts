@@ -4,7 +4,8 @@ import { tensor, type Tensor } from '../core/tensor.js'
 import { quoted } from '../core/messages.js'
 import { checkedSize, checkLimit, LIMITS } from '../core/limits.js'
 import { decodeNumbers, densify, NUMBER_TYPES, startsWith, viewOf, type NumberType } from './numbers.js'
-import { pythonNameOf, unpickle, type AllowedNames, type PickleOptions } from './pickle.js'
+import { NUMPY_NAMES } from './numpy-pickle.js'
+import { pythonNameOf, unpickle, type AllowedNames, type PickleOptions, type StandIn } from './pickle.js'
 import type { TensorFile } from './safetensors.js'
 import { conform, Natural } from '../core/schema.js'
 import { isZip, openZip } from './zip.js'
@@ -19,6 +20,7 @@ export const isPth = (bytes: Uint8Array): boolean => isZip(bytes) || isLegacy(by
 
 const STORAGE_TYPES = new Map(
   Object.entries({
+    'storage.Untyped': 'U8',
     ...{ Double: 'F64', Float: 'F32', Half: 'F16', BFloat16: 'BF16', Bool: 'BOOL' },
     ...{ Long: 'I64', Int: 'I32', Short: 'I16', Char: 'I8', Byte: 'U8' },
   }).map(([kind, dtype]) => [`torch.${kind}Storage`, NUMBER_TYPES.get(dtype) as NumberType]),
@@ -42,19 +44,26 @@ const orderedDict = (pairs: unknown): Map<unknown, unknown> => {
   return new Map(pairs.splice(0) as [unknown, unknown][])
 }
 
-const NAMES: AllowedNames = new Map<string, (...args: unknown[]) => unknown>([
+const REBUILDERS = new Map<string, StandIn>([
   ['collections.OrderedDict', orderedDict],
   ['torch._utils._rebuild_tensor', (...args) => new TensorCall(args.slice(0, 4))],
   ['torch._utils._rebuild_tensor_v2', (...args) => new TensorCall(args.slice(0, 4))],
   ['torch._utils._rebuild_parameter', (data) => data],
+  ['torch._utils._rebuild_parameter_with_state', (data) => data],
+  ['torch._tensor._rebuild_from_type_v2', (rebuild, _, args) => (rebuild as StandIn)(...(args as unknown[]))],
   ['torch.Size', (lengths) => lengths],
-  // Training scripts keep their arguments and best score beside the weights; those are skipped.
-  ...[
-    ...STORAGE_TYPES.keys(),
-    ...['argparse.Namespace', 'torch.device', '_codecs.encode'],
-    ...['numpy.dtype', 'numpy.core.multiarray.scalar', 'numpy._core.multiarray.scalar'],
-  ].map((name) => [name, ignored] as const),
 ])
+
+/** What training scripts keep beside the weights, and is skipped: all else that `weights_only=True` allows, and more. */
+const SKIPPED = [
+  /^(builtins|__builtin__)\.(set|frozenset|complex|bytearray)$/,
+  /^(collections\.Counter|argparse\.Namespace)$/,
+  /^torch\.(\w+\.)*(\w*(Storage|Tensor)|Parameter|_rebuild_\w+|_get_layout)$/,
+  /^torch\.(device|bool|per_\w+|(b?float|complex|q?u?int|bits)\d\w*)$/,
+]
+
+const NAMES: AllowedNames = (name) =>
+  REBUILDERS.get(name) ?? NUMPY_NAMES(name) ?? (SKIPPED.some((pattern) => pattern.test(name)) ? ignored : undefined)
 
 const PICKLE: PickleOptions = {
   names: NAMES,
@@ -111,14 +120,18 @@ const legacyContainer = (bytes: Uint8Array): Container => {
 
 const WEIGHT_KEYS = ['params', 'state_dict', 'model_state_dict', 'model']
 
+const tensorsIn = (value: unknown): [string, TensorCall][] =>
+  [...(value instanceof Map ? (value as Map<unknown, unknown>) : [])].filter(
+    (entry): entry is [string, TensorCall] => typeof entry[0] === 'string' && entry[1] instanceof TensorCall,
+  )
+
+/** The tensors under a usual key, or else at the top, or else in the only dictionary that has any. */
 const stateDictOf = (saved: unknown): [string, TensorCall][] => {
-  const candidates = saved instanceof Map ? [...WEIGHT_KEYS.map((key): unknown => saved.get(key)), saved] : []
-  const entries = candidates
-    .map((candidate) => (candidate instanceof Map ? [...(candidate as Map<unknown, unknown>)] : []))
-    .map((all) => all.filter(([name, value]) => typeof name === 'string' && value instanceof TensorCall))
-    .find(({ length }) => length > 0)
+  const fields = saved instanceof Map ? (saved as Map<unknown, unknown>) : new Map<unknown, unknown>()
+  const inner = [...new Set(fields.values())].filter((value) => tensorsIn(value).length > 0)
+  const candidates = [...WEIGHT_KEYS.map((key) => fields.get(key)), saved, ...(inner.length === 1 ? inner : [])]
   const problem = `it holds no named tensors, at the top or under ${WEIGHT_KEYS.join(', ')}`
-  return (entries as [string, TensorCall][] | undefined) ?? fail(BAD, problem)
+  return candidates.map(tensorsIn).find(({ length }) => length > 0) ?? fail(BAD, problem)
 }
 
 /** Checks a tensor against its storage, and says how many numbers reading it will take. */

@@ -15,6 +15,9 @@ const PARTS = new Map<string, Part>([
   ...['test', 'testing'].map((word) => [word, 'test'] as const),
 ])
 
+/** The part that a word such as `valid` stands for. */
+export const partNamed = (word: string): Part | undefined => PARTS.get(word.toLowerCase())
+
 const ROLES = new Map<string, Pick<SplitEntry, 'role'>>([
   ['closed', { role: 'closed' }],
   ['open', { role: 'open' }],

@@ -13,6 +13,8 @@ export interface Row {
 
 export interface Table {
   readonly delimiter: string
+  /** Whether the first cell is in quotation marks, as R writes it. */
+  readonly isQuoted: boolean
   /** The first rows, among which any title and the header are. */
   readonly head: readonly Row[]
   /** Visits every row without keeping it, so that a large file is never held as cells. */
@@ -23,6 +25,9 @@ const HEAD_ROWS = 40
 
 /** The comma is last because it is also a decimal mark. */
 const DELIMITERS = ['\t', ';', '|', ',']
+
+/** Any run of spaces is one delimiter, as NumPy and R write and read them. */
+export const SPACE = ' '
 
 /** UTF-8, or UTF-16 with a byte-order mark, with every line ending as a line feed. */
 export const textOf = (bytes: Uint8Array): string => {
@@ -44,7 +49,7 @@ const scan = (text: string, delimiter: string, visit: (row: Row, wellQuoted: boo
     delimiter,
     newline: '\n',
     step: ({ data, errors, meta }, parser) => {
-      const trimmed = data.map((cell) => cell.trim())
+      const trimmed = data.map((cell) => cell.trim()).filter((cell) => cell !== '' || delimiter !== SPACE)
       const cells = trimmed.slice(0, trimmed.findLastIndex((cell) => cell !== '') + 1)
       if (cells.length > 0 && !visit({ line, cells }, errors.length === 0)) parser.abort()
       for (let end = text.indexOf('\n', offset); end >= 0 && end < meta.cursor; end = text.indexOf('\n', end + 1))
@@ -64,20 +69,33 @@ const headOf = (text: string, delimiter: string): Row[] => {
 export const headerAmong = (rows: readonly Row[], keys: readonly string[]): Row | undefined =>
   rows.find(({ cells }) => cells.length > 1 && cells.some((cell) => keys.includes(columnName(cell))))
 
-/** What NumPy's `savetxt` writes unless told otherwise. Its exponents tell it from numbers with spaced thousands. */
-const spacedNumbers = (text: string): Omit<Table, 'each'> | undefined =>
-  /^-?\d\.\d+e[+-]\d+ /.test(text) ? { delimiter: ' ', head: headOf(text, ' ') } : undefined
+/** Whether a row names one of the `keys` and is about as wide as the next, which few titles are. */
+const isHeaded = (head: readonly Row[], keys: readonly string[]): boolean => {
+  const header = headerAmong(head, keys)
+  const next = header && head.at(head.indexOf(header) + 1)
+  return !!header && !!next && Math.abs(next.cells.length - header.cells.length) <= 1
+}
 
-/** Opens a CSV or TSV file, with the delimiter that shows a header naming one of `keys`, or else splits most rows. */
-export const openTable = (bytes: Uint8Array, keys: readonly string[]): Table => {
+const splitsMost = (head: readonly Row[]): boolean => {
+  const rows = head.filter((row) => !isComment(row))
+  return 2 * rows.filter(({ cells }) => cells.length > 1).length >= rows.length && (rows.at(-1)?.cells.length ?? 0) > 1
+}
+
+/** NumPy's `savetxt` starts each line of a header or footer so. */
+export const isComment = ({ cells }: Row): boolean => /^#( |$)/.test(cells[0])
+
+/**
+ * Opens a CSV or TSV file, with the delimiter that shows a header naming one of `keys`, or else splits most rows.
+ * With `spaced`, spaces may be the delimiter.
+ */
+export const openTable = (bytes: Uint8Array, keys: readonly string[], spaced = false): Table => {
   const text = textOf(bytes)
   const readings = DELIMITERS.map((delimiter) => ({ delimiter, head: headOf(text, delimiter) }))
-  const splitsMost = (head: readonly Row[]): boolean =>
-    2 * head.filter(({ cells }) => cells.length > 1).length >= head.length && (head.at(-1)?.cells.length ?? 0) > 1
+  const spaces = spaced ? [{ delimiter: SPACE, head: headOf(text, SPACE) }] : []
   const { delimiter, head } =
     readings.find((reading) => headerAmong(reading.head, keys)) ??
-    readings.find((reading) => splitsMost(reading.head)) ??
-    spacedNumbers(text) ??
+    spaces.find((reading) => isHeaded(reading.head, keys)) ??
+    [...readings, ...spaces].find((reading) => splitsMost(reading.head)) ??
     readings[readings.length - 1]
   if (head.length === 0) fail(BAD_TABLE, 'the file is empty')
   const each: Table['each'] = (visit) =>
@@ -86,15 +104,15 @@ export const openTable = (bytes: Uint8Array, keys: readonly string[]): Table => 
       visit(row)
       return true
     })
-  return { delimiter, head, each }
+  return { delimiter, head, each, isQuoted: text.startsWith('"') }
 }
 
 /** The position of the one column with any of these names, the earlier names first, or −1. */
-export const columnOf = ({ line, cells }: Row, names: readonly string[]): number => {
-  const columns = cells.map(columnName)
+export const columnOf = (headings: readonly string[], names: readonly string[]): number => {
+  const columns = headings.map(columnName)
   const name = names.find((candidate) => columns.includes(candidate))
   if (name === undefined) return -1
-  if (columns.indexOf(name) !== columns.lastIndexOf(name)) fail(BAD_TABLE, `line ${line} has two columns named ${name}`)
+  if (columns.indexOf(name) !== columns.lastIndexOf(name)) fail(BAD_TABLE, `it has two columns named ${name}`)
   return columns.indexOf(name)
 }
 
@@ -120,12 +138,12 @@ export const readRecords = <A>(
 ): A[] => {
   const table = openTable(bytes, required[0])
   const header = headerAmong(table.head, required[0])
-  if (header === undefined || required.some((names) => columnOf(header, names) < 0)) {
+  if (header === undefined || required.some((names) => columnOf(header.cells, names) < 0)) {
     return fail(BAD_TABLE, `it needs a header with the columns ${required.map(([name]) => name).join(' and ')}`)
   }
   const records: A[] = []
   eachUnder(table, header, ({ line, cells }) =>
-    records.push(read((names) => cells[columnOf(header, names)] ?? '', line)),
+    records.push(read((names) => cells[columnOf(header.cells, names)] ?? '', line)),
   )
   return records
 }

@@ -1,56 +1,14 @@
 import { createHash } from 'node:crypto'
-import { existsSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
 import { range } from '../core/collections.js'
 import type { Annotations, DataOptions, Dataset, Expected, FeatureSet, ImageSet } from '../core/dataset.js'
-import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
+import { attemptAsync, fail, type Outcome } from '../core/failure.js'
 import { rowOf } from '../core/tensor.js'
 import { catalogueOf } from '../data/catalogue.js'
-import { within } from '../core/messages.js'
-import { decodeFeatureTable } from '../formats/feature-table.js'
-import { decodeNpy, decodeNpz, type FeatureOptions, type FeatureRows } from '../formats/features.js'
-import { isNpy } from '../formats/npy.js'
-import { isZip } from '../formats/zip.js'
 import { benchmarkLayout } from './benchmark-layouts.js'
-import { readBytes } from './files.js'
+import { openFeatures, UNLABELLED } from './feature-files.js'
 import { contentsOf, isPictureName, statOf, walk } from './folders.js'
 import { imageSetOf, sourceBytes, sourcesOf } from './image-set.js'
 import { classFolders, type Listing } from './layout.js'
-
-/** The one class of queries. */
-const UNLABELLED = ''
-
-/** The labels of `train_features.npy` are in `train_labels.npy`, and those of any other name in `labels.npy`. */
-const labelsBeside = async (path: string): Promise<Uint8Array> => {
-  const name = basename(path).includes('features') ? basename(path).replace('features', 'labels') : 'labels.npy'
-  const sibling = join(dirname(path), name)
-  if (!existsSync(sibling)) fail('BadFeatures', `${path} has no labels: save them beside it as ${name}`)
-  return unwrap(await readBytes(sibling))
-}
-
-const featureRows = async (path: string, options: FeatureOptions): Promise<Outcome<FeatureRows>> => {
-  const bytes = unwrap(await readBytes(path))
-  if (isZip(bytes) || /\.npz$/i.test(path)) return decodeNpz(bytes, options)
-  if (!isNpy(bytes) && !/\.npy$/i.test(path)) return decodeFeatureTable(bytes, options)
-  return decodeNpy(bytes, options.labelled ? await labelsBeside(path) : undefined)
-}
-
-const openFeatures = async (path: string, options: FeatureOptions): Promise<FeatureSet & Annotations> => {
-  if (/\.(tar|t?gz|xls|parquet|pkl|pth?|safetensors|json|h5)$/i.test(path)) {
-    fail('BadFeatures', `${path}: data must be a folder of pictures, or features in an .npz, .npy, CSV or TSV file`)
-  }
-  const { features, labels, columns, warnings, madeBy } = unwrap(within(path, await featureRows(path, options)))
-  const names = range(features.shape[0]).map((row) => `${path}[${row}]`)
-  const catalogue = catalogueOf(names, labels ?? names.map(() => UNLABELLED))
-  return {
-    kind: 'features',
-    features,
-    columns,
-    madeBy,
-    ...catalogue,
-    warnings: warnings?.map((text) => `${path}: ${text}`),
-  }
-}
 
 const imageSetFrom = (items: Listing['items'], cacheBytes?: number): ImageSet =>
   imageSetOf(
@@ -68,7 +26,7 @@ const imageSetFrom = (items: Listing['items'], cacheBytes?: number): ImageSet =>
  */
 export const openDataset = (
   path: string,
-  { cacheBytes }: DataOptions & Expected & { readonly cacheBytes?: number } = {},
+  { cacheBytes, ...options }: DataOptions & Expected & { readonly cacheBytes?: number } = {},
 ): Promise<Outcome<Dataset & Annotations>> =>
   attemptAsync(async () => {
     if (statOf(path).isDirectory()) {
@@ -77,7 +35,7 @@ export const openDataset = (
     }
     if (isPictureName(path))
       fail('NoPictures', `${path} is one picture, but labelled data are a folder of class folders`)
-    return openFeatures(path, { labelled: true })
+    return openFeatures(path, { ...options, labelled: true })
   })
 
 const picturesAt = (path: string): string[] | undefined => {

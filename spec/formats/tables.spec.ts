@@ -32,6 +32,17 @@ const SAVED_AS = {
   'an index that was read and saved again': 'Unnamed: 0,label,x,y\n0,café,1.5,-2\n1,dog,0.25,1000\n',
   'a column of ids': 'image_id,level_0,label,x,y\n17,0,café,1.5,-2\n18,1,dog,0.25,1000\n',
   'quoted cells and a typeset minus': '"label","x","y"\n"café","1.5","\u22122"\n"dog","0.25","1000"\n',
+  'text columns of any name': 'caption,label,x,y,taken\n"Hello, 2",café,1.5,-2,2024-01-02\n,dog,0.25,1000,2024-01-03\n',
+  "R's write.table": '"x" "y" "label" "said"\n"1" 1.5 -2 "café" "a, b"\n"2" 0.25 1000 "dog" "c, d"\n',
+  'row names with no heading, between tabs': 'x\ty\tlabel\n1\t1.5\t-2\tcafé\n2\t0.25\t1000\tdog\n',
+  'savetxt with a header': '# label x y\ncafé 1.5 -2\ndog 0.25 1000\n',
+  'a Python list in a cell': 'label,n,v\ncafé,7,"[1.5, -2]"\ndog,9,"[0.25, 1000.0]"\n',
+  'a list of NumPy scalars':
+    'label,v\ncafé,"[np.float32(1.5), np.float32(-2.0)]"\ndog,"[np.float32(0.25), np.float32(1e3)]"',
+  'a printed array': 'label,v\ncafé,[ 1.5 -2. ]\ndog,"[2.5e-01\n 1.0e+03]"\n',
+  'a printed tensor': `label\tv\ncafé\ttensor([[1.5, -2.]], device='cuda:0')\ndog\ttensor([[0.25, 1000.]])\n`,
+  'pgvector and Postgres arrays': 'id;label;v;tokens\n1;café;[1.5,-2];{1,2}\n2;dog;{0.25,1000};{3,4,5}\n',
+  'bare numbers in a cell': 'label,v\ncafé,1.5 -2.0\ndog,0.25 1000.0\n',
   'two files joined': 'label,x,y\ncafé,1.5,-2\nlabel,x,y\ndog,0.25,1000\n',
 }
 for (const [form, file] of Object.entries(SAVED_AS)) {
@@ -49,17 +60,22 @@ test('queries need neither labels nor a header', () => {
     'x,y\n1.5,-2\n0.25,1000\n',
     CLEAN,
     '1.5e+00 -2.0e+00\n2.5e-01 1.0e+03\n',
+    '    1.500   -2.000\n    0.250 1000.000\n',
+    '# x y\n1.5 -2\n0.25 1000\n# the end\n',
+    '# made on Monday, by hand\n# 2 2 0\n1.5 -2\n0.25 1000\n',
+    '# x,y\n1.5,-2\n0.25,1000\n',
+    'a.png,1.5,-2\nb.png,0.25,1000\n',
+    '"V1" "V2"\n"1" 1.5 -2\n"2" 0.25 1000\n',
+    'embedding\n"[1.5, -2]"\n"[0.25, 1000]"\n',
   ]) {
-    assert.equal(toRows(unwrap(read(file, false)).features), EXPECTED.rows)
+    assert.equal(toRows(unwrap(read(file, false)).features), EXPECTED.rows, file)
   }
 })
 
-test('a column that may or may not be a feature is warned of', () => {
-  const rows = [1, 2, 3, 4, 5, 6, 7, 8].map((n) => `${n},cat,${n % 3}`).join('\n')
-  const warningsOf = (first) => unwrap(read(`${first},label,x\n${rows}`)).warnings.join()
-  assert.match(warningsOf('sample'), /"sample" counts the rows, yet is read as a feature/)
-  assert.match(warningsOf('sample_id'), /"sample_id" is not read as a feature/)
-  assert.is(warningsOf('index'), '')
+test('one number on each line is one query, unless items have one feature', () => {
+  const shapeOf = (file, width) => unwrap(decodeFeatureTable(bytesOf(file), { labelled: false, width })).features.shape
+  assert.equal([shapeOf('1.5\n-2\n'), shapeOf('1.5\n-2\n', 2), shapeOf('# x\n1.5\n-2\n', 2)].join(' '), '1,2 1,2 1,2')
+  assert.equal([shapeOf('1.5\n-2\n', 1), shapeOf('x\n1.5\n-2\n')].join(' '), '2,1 2,1')
 })
 
 const REFUSED = [
@@ -69,6 +85,12 @@ const REFUSED = [
   ['label,x,y\ncat,1,\n', /line 2, under "y": the number is missing/],
   ['label,x\ncat,1\ndog,NaN\n', /line 3.*"NaN" is not a finite number/],
   ['label,x\ncat,1,2\n', /line 2 has 3 cells, but the header has 2/],
+  ['label,x,y\ncat,1,12%\ndog,2,15%\n', /line 2, under "y": "12%"/],
+  ['label,x,y\ncat,1,5,7\ndog,2,5,8\n', /line 2 has 4 cells/],
+  ['label,v\ncat,[1. 2. ... 8. 9.]\n', /middle left out/],
+  ['label,v\ncat,"[1.5, 2]"\ndog,"[1, 2, 3]"\n', /line 3, under "v": there are 3 numbers, but the first row has 2/],
+  ['label,a,b\ncat,"[1.5, 2]","[0.5, 2]"\n', /could be in "a", or in "b"/],
+  ['label x y\ncat 1 2\ndog 3\n', /line 3 has 2 cells/],
   ['label,x\n,1\n', /line 2 has no label/],
   ['label;x\ncat;1.234\n', /"1.234" on line 2 could be a fraction or thousands/],
   ['label;x\ncat;1.5\ndog;2,5\n', /disagree/],
