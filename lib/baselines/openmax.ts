@@ -1,14 +1,16 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { Backend } from '../core/backend.js'
 import { range } from '../core/collections.js'
-import { MetError } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { sample, split, type Key } from '../core/random.js'
 import { takeRows, tensor, toRows } from '../core/tensor.js'
+import { withWeights } from '../core/weights.js'
+import { membersOf } from '../data/catalogue.js'
 import { prototypes } from '../equations/prototypes.js'
-import type { Method, TrainingData } from '../core/method.js'
+import { defineMethod, type TrainingData } from '../core/method.js'
 import { RELATIVE_TEMPERATURES } from './protonet.js'
 import { logSoftmax, spaceOf } from './scores.js'
-import { membersOf, temperatureOf, withStatistics } from './statistics.js'
+import { TEMPERATURE_SETTINGS, temperatureOf, withStatistics } from './statistics.js'
 import { fitWeibull, type Weibull } from './weibull.js'
 import { untrained } from './weights.js'
 
@@ -55,7 +57,7 @@ const revisedScore = (logProbabilities: readonly number[], squared: readonly num
 }
 
 /** OpenMax (Bendale and Boult 2016). A few shots cannot fit a Weibull for each class, so training classes fit one. */
-export const openmax: Method = {
+export const openmax = defineMethod(TEMPERATURE_SETTINGS, {
   name: 'openmax',
   transductive: false,
   adaptation: () => 'one Weibull from training episodes revises the probabilities',
@@ -84,12 +86,12 @@ export const openmax: Method = {
         const { shape, scale } = fitWeibull(distances)
         return [[shots, shape, scale]]
       })
-      if (fits.length === 0) {
-        throw new MetError({ _tag: 'TooFewItems', message: 'openmax needs a training class with two different items' })
-      }
-      const weights = { ...model.weights, [WEIBULLS]: tensor([fits.length, 3], Float32Array.from(fits.flat())) }
-      return withStatistics({ ...model, weights }, data)
+      if (fits.length === 0) fail('TooFewItems', 'openmax needs a training class with two different items')
+      return withStatistics(
+        withWeights(model, { [WEIBULLS]: tensor([fits.length, 3], Float32Array.from(fits.flat())) }),
+        data,
+      )
     },
     choices: () => [RELATIVE_TEMPERATURES],
   },
-}
+})

@@ -1,21 +1,20 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { range } from '../core/collections.js'
-import { numberSetting } from '../core/model.js'
+import { positive, whole } from '../core/settings.js'
 import { filled } from '../core/tensor.js'
-import { alternatives, type Method } from '../core/method.js'
+import { alternatives, defineMethod } from '../core/method.js'
 import { fitting } from './protonet.js'
-import { argmax, cosines, negate, sigmoid, unit } from './scores.js'
+import { argmax, cosines, sigmoid, unit } from './scores.js'
+
+const SETTINGS = { steps: whole(2, 1, 100), inlierTemperature: positive(0.05), assignmentTemperature: positive(0.1) }
 
 /** OSLO (Boudiaf et al. 2023): moves the class means towards the queries that look like inliers. */
-export const oslo: Method = {
+export const oslo = defineMethod(SETTINGS, {
   name: 'oslo',
   transductive: true,
   check: E.right,
-  bind: (ops, { settings }, { features }) => {
+  bind: (ops, { settings: { steps, inlierTemperature, assignmentTemperature } }, { features }) => {
     const { add, constant, div, expand, gather, matmul, mean, mul, scatter, softmax, sub, sum } = ops
-    const steps = Math.max(1, Math.round(numberSetting(settings, 'steps', 2)))
-    const inlierTemperature = numberSetting(settings, 'inlierTemperature', 0.05)
-    const assignmentTemperature = numberSetting(settings, 'assignmentTemperature', 0.1)
     return (episode) => {
       const centre = mean(gather(features, [...episode.support, ...episode.queries]), 0)
       const [support, queries] = [episode.support, episode.queries].map((rows) =>
@@ -35,7 +34,7 @@ export const oslo: Method = {
         { mu: supportSums, z: div(uniform, episode.ways), inlierLogit: uniform },
       )
       const space = { queries, prototypes: unit(ops, mu) }
-      return { nearest: argmax(ops, cosines(ops, queries, mu)), score: negate(ops, inlierLogit), space }
+      return { nearest: argmax(ops, cosines(ops, queries, mu)), score: ops.neg(inlierLogit), space }
     }
   },
   training: fitting(
@@ -43,4 +42,4 @@ export const oslo: Method = {
     alternatives('inlierTemperature', [0.05, 0.02, 0.1, 0.2]),
     alternatives('assignmentTemperature', [0.1, 0.03, 0.05, 0.2]),
   ),
-}
+})

@@ -1,17 +1,20 @@
 import { range, type Named } from '../core/collections.js'
 import type { Episode } from '../core/episode.js'
 import { linear } from '../core/layers.js'
-import { numberSetting } from '../core/model.js'
+import { real, trainingOnly, type ValuesOf } from '../core/settings.js'
 import type { Ops } from '../core/ops.js'
 import { distanceFrom } from '../equations/floors.js'
-import type { HeadParameters, Method, Table } from '../core/method.js'
+import { defineMethod, type HeadParameters, type Method, type Table } from '../core/method.js'
 import * as S from './scores.js'
-import { deviationOf, standardised, withStatistics } from './statistics.js'
+import { deviationOf, SCALE_SETTINGS, standardised, type Scaled, withStatistics } from './statistics.js'
+import { withLayout, type WeightLayout } from '../core/weights.js'
 import * as W from './weights.js'
+
+const SETTINGS = { ...SCALE_SETTINGS, openWeight: trainingOnly(real(0.5)) }
 
 const onFeatures = (weights: Named<unknown>): boolean => 'peeler.precision.weight' in weights
 
-const blockLayout = (name: string, inputs: number, d: number): W.Layout => ({
+const blockLayout = (name: string, inputs: number, d: number): WeightLayout => ({
   ...W.filterLayout(`${name}.filters1`, inputs, d, 3),
   ...W.normLayout(`${name}.norm1`, d),
   ...W.filterLayout(`${name}.filters2`, d, d, 3),
@@ -19,14 +22,14 @@ const blockLayout = (name: string, inputs: number, d: number): W.Layout => ({
   ...(inputs === d ? {} : { ...W.filterLayout(`${name}.shortcut`, inputs, d, 1), ...W.normLayout(`${name}.norm3`, d) }),
 })
 
-const mapLayout = (d: number): W.Layout => ({
+const mapLayout = (d: number): WeightLayout => ({
   ...blockLayout('peeler.context.0', d, d),
   ...blockLayout('peeler.context.1', d, d),
   ...blockLayout('peeler.class.0', 2 * d, d),
   ...blockLayout('peeler.class.1', d, d),
 })
 
-const featureLayout = (d: number): W.Layout => ({
+const featureLayout = (d: number): WeightLayout => ({
   ...W.meanLayout(d),
   ...W.denseLayout('peeler.context', d, d),
   ...W.denseLayout('peeler.item', d, d, 1),
@@ -78,20 +81,19 @@ const featureDistances = <T>(ops: Ops<T>, weights: Named<T>, rows: T, episode: E
 /** ℓ_n = −d_n, [Q, N]. */
 const logitsOf = <T>(
   ops: Ops<T>,
-  head: HeadParameters<T>,
+  head: HeadParameters<T, Scaled>,
   table: Table<T>,
   norm: W.Norm<T>,
 ): ((episode: Episode) => T) => {
   if (onFeatures(head.weights)) {
     const rows = standardised(ops, head, table.features)
-    return (episode) => S.negate(ops, featureDistances(ops, head.weights, rows, episode))
+    return (episode) => ops.neg(featureDistances(ops, head.weights, rows, episode))
   }
   const maps = ops.div(W.mapsOf(table), deviationOf(head.settings, ops.shape(table.features)[1]))
-  return (episode) => S.negate(ops, mapDistances(ops, head.weights, norm, maps, episode))
+  return (episode) => ops.neg(mapDistances(ops, head.weights, norm, maps, episode))
 }
 
-/** PEELER (Liu et al. 2020), with the score of its released code: the logarithm of min_n softmax(+d)_n. */
-export const peeler: Method = {
+const published: Method<ValuesOf<typeof SETTINGS>> = {
   name: 'peeler',
   transductive: false,
   readsMaps: ({ weights }) => !onFeatures(weights),
@@ -103,37 +105,35 @@ export const peeler: Method = {
   bind: (ops, head, table) => {
     const logitsFor = logitsOf(ops, head, table, W.runningNorm(ops, head.weights))
     return (episode) => {
-      const distances = S.negate(ops, logitsFor(episode))
-      return { nearest: ops.argmin(distances), score: S.least(ops, S.logSoftmax(ops, distances)) }
+      const distances = ops.neg(logitsFor(episode))
+      return { nearest: ops.argmin(distances), score: ops.min(S.logSoftmax(ops, distances), -1) }
     }
   },
   training: {
     opponents: true,
-    defaults: () => ({ optimiser: 'adam', rate: 1e-4, headRate: 1e-3, weightDecay: 0, clip: 0.5, opponents: 'fresh' }),
+    defaults: () => ({ headRate: 1e-3, clip: 0.5, opponents: 'fresh' }),
     init: (_, key, model, data) =>
-      W.withWeights(
-        key,
-        withStatistics(model, data),
-        (data.mapShape ? mapLayout : featureLayout)(data.features.shape[1]),
-      ),
+      withLayout(key, withStatistics(model, data), (data.mapShape ? mapLayout : featureLayout)(data.features.shape[1])),
     loss: (ops, head, table, episode) =>
       W.withBatchNorm(ops, head.weights, (norm) => {
         const logits = logitsOf(ops, head, table, norm)(episode)
         const closedLoss = S.knownCrossEntropy(ops, logits, episode)
         const logPi = S.logSoftmax(ops, logits)
         const openLoss = S.meansBySide(ops, ops.sum(ops.mul(ops.exp(logPi), logPi), -1), episode).unknown
-        const weight = numberSetting(head.settings, 'openWeight', 0.5)
-        return { loss: ops.add(closedLoss, ops.mul(openLoss, weight)), closedLoss, openLoss }
+        return { loss: ops.add(closedLoss, ops.mul(openLoss, head.settings.openWeight)), closedLoss, openLoss }
       }),
   },
 }
 
+/** PEELER (Liu et al. 2020), with the score of its released code: the logarithm of min_n softmax(+d)_n. */
+export const peeler = defineMethod(SETTINGS, published)
+
 /** PEELER, scored by one minus the largest softmax probability. */
-export const peelerProbability: Method = {
-  ...peeler,
+export const peelerProbability = defineMethod(SETTINGS, {
+  ...published,
   name: 'peeler-probability',
   bind: (ops, head, table) => {
     const logitsFor = logitsOf(ops, head, table, W.runningNorm(ops, head.weights))
     return (episode) => S.byProbability(ops, logitsFor(episode))
   },
-}
+})

@@ -1,14 +1,19 @@
 import type { Named } from '../core/collections.js'
 import type { Episode } from '../core/episode.js'
 import { linear } from '../core/layers.js'
-import { numberSetting, type Model } from '../core/model.js'
+import type { Model } from '../core/model.js'
+import { parseSettings, positive, whole, type ValuesOf } from '../core/settings.js'
 import type { Ops } from '../core/ops.js'
 import { sizeOf } from '../core/shape.js'
 import { oneHot } from '../core/tensor.js'
-import type { HeadParameters, Method, Table } from '../core/method.js'
-import { argmax, negate, sigmoid, spaceOf } from './scores.js'
-import { standardised, withStatistics } from './statistics.js'
+import { defineMethod, type HeadParameters, type Table } from '../core/method.js'
+import { argmax, sigmoid, spaceOf } from './scores.js'
+import { SCALE_SETTINGS, standardised, withStatistics } from './statistics.js'
+import { withLayout, type WeightLayout } from '../core/weights.js'
 import * as W from './weights.js'
+
+const SETTINGS = { ...SCALE_SETTINGS, mapSide: whole(1, 1), summedMaps: positive(1) }
+type RelationHead<T> = HeadParameters<T, ValuesOf<typeof SETTINGS>>
 
 const CHANNELS = 64
 const HIDDEN = { maps: 8, features: 64 }
@@ -20,7 +25,7 @@ const onFeatures = (weights: Named<unknown>): boolean => 'relationnet.difference
 
 const paddingFor = (side: number): number => (side < SMALLEST_UNPADDED ? 1 : 0)
 
-const mapLayout = (side: number, d: number): W.Layout => {
+const mapLayout = (side: number, d: number): WeightLayout => {
   const afterBlock = (before: number): number => Math.max((before + 2 * paddingFor(side) - 2) >> 1, 1)
   return {
     ...W.filterLayout('relationnet.class_filters', d, CHANNELS, 3),
@@ -33,7 +38,7 @@ const mapLayout = (side: number, d: number): W.Layout => {
   }
 }
 
-const featureLayout = (d: number): W.Layout => ({
+const featureLayout = (d: number): WeightLayout => ({
   ...W.meanLayout(d),
   ...W.denseLayout('relationnet.class', d, HIDDEN.features, 0.01),
   'relationnet.query': { shape: [HIDDEN.features, d], gain: 0.01 },
@@ -49,7 +54,7 @@ const pairSums = <T>({ add, expand, reshape, shape }: Ops<T>, queries: T, classe
 
 const mapLogits = <T>(
   ops: Ops<T>,
-  { weights, settings }: HeadParameters<T>,
+  { weights, settings }: RelationHead<T>,
   norm: W.Norm<T>,
   maps: T,
   episode: Episode,
@@ -59,7 +64,7 @@ const mapLogits = <T>(
   const finish = (x: T, name: string): T => norm(`relationnet.${name}`, x, { slope: 0, pool: ops.shape(x)[1] > 1 })
   const { queries, prototypes } = spaceOf(ops, maps, episode)
   // The published sum of a class's maps. At other shots than it was trained with, the sum is kept to that scale.
-  const sums = ops.mul(prototypes, numberSetting(settings, 'summedMaps', 1))
+  const sums = ops.mul(prototypes, settings.summedMaps)
   const pairs = pairSums(ops, convolved(queries, 'query_filters'), convolved(sums, 'class_filters'))
   const last = finish(convolved(finish(pairs, 'norm1'), 'filters'), 'norm2')
   const [count, ...rest] = ops.shape(last)
@@ -70,7 +75,7 @@ const mapLogits = <T>(
 /** MLP([p; q; (p − q)²]), with one hidden layer. */
 const featureLogits = <T>(ops: Ops<T>, weights: Named<T>, rows: T, episode: Episode): T => {
   const { queries, prototypes } = spaceOf(ops, rows, episode)
-  const differences = ops.square(pairSums(ops, queries, negate(ops, prototypes)))
+  const differences = ops.square(pairSums(ops, queries, ops.neg(prototypes)))
   const separate = pairSums(
     ops,
     linear(ops, queries, weights['relationnet.query']),
@@ -83,7 +88,7 @@ const featureLogits = <T>(ops: Ops<T>, weights: Named<T>, rows: T, episode: Epis
 /** The logit of each relation score, [Q, N]. */
 const relations = <T>(
   ops: Ops<T>,
-  head: HeadParameters<T>,
+  head: RelationHead<T>,
   table: Table<T>,
   norm: W.Norm<T>,
 ): ((episode: Episode) => T) => {
@@ -97,10 +102,10 @@ const relations = <T>(
   }
 }
 
-const sideOf = ({ settings }: Model): number => numberSetting(settings, 'mapSide', 1)
+const sideOf = ({ settings }: Model): number => parseSettings(SETTINGS, settings).mapSide
 
 /** RelationNet (Sung et al. 2018), scored by minus the logit of the highest relation score. */
-export const relationnet: Method = {
+export const relationnet = defineMethod(SETTINGS, {
   name: 'relationnet',
   transductive: false,
   readsMaps: ({ weights }) => !onFeatures(weights),
@@ -114,18 +119,18 @@ export const relationnet: Method = {
     const logitsOf = relations(ops, head, table, W.runningNorm(ops, head.weights))
     return (episode) => {
       const logits = logitsOf(episode)
-      return { nearest: argmax(ops, logits), score: negate(ops, ops.max(logits, -1)) }
+      return { nearest: argmax(ops, logits), score: ops.neg(ops.max(logits, -1)) }
     }
   },
   training: {
     opponents: false,
-    defaults: () => ({ optimiser: 'adam', rate: 1e-4, headRate: 3e-3, weightDecay: 0, clip: 0.5 }),
+    defaults: () => ({ headRate: 3e-3, clip: 0.5 }),
     init: (_, key, model, data) => {
       const d = data.features.shape[1]
-      if (data.mapShape === undefined) return W.withWeights(key, withStatistics(model, data), featureLayout(d))
+      if (data.mapShape === undefined) return withLayout(key, withStatistics(model, data), featureLayout(d))
       const [mapSide] = data.mapShape
-      const settings = { ...model.settings, mapSide, summedMaps: numberSetting(model.settings, 'shots', 1) }
-      return W.withWeights(key, { ...model, settings }, mapLayout(mapSide, d))
+      const settings = { ...model.settings, mapSide, summedMaps: model.settings.shots ?? 1 }
+      return withLayout(key, { ...model, settings }, mapLayout(mapSide, d))
     },
     loss: (ops, head, table, episode) =>
       W.withBatchNorm(ops, head.weights, (norm) => {
@@ -134,4 +139,4 @@ export const relationnet: Method = {
         return { loss: ops.mean(ops.mean(errors, -1), 0) }
       }),
   },
-}
+})

@@ -24,11 +24,7 @@ export const spaceOf = <T>(ops: Ops<T>, rows: T, { ways, support, supportLabels,
   }
 }
 
-export const negate = <T>({ mul }: Ops<T>, x: T): T => mul(x, -1)
-
-export const least = <T>(ops: Ops<T>, x: T): T => negate(ops, ops.max(negate(ops, x), -1))
-
-export const argmax = <T>(ops: Ops<T>, x: T): number[] => ops.argmin(negate(ops, x))
+export const argmax = <T>(ops: Ops<T>, x: T): number[] => ops.argmin(ops.neg(x))
 
 export const norms = <T>(ops: Ops<T>, x: T): T => distanceFrom(ops, ops.sum(ops.square(x), -1))
 
@@ -43,10 +39,10 @@ export const logSoftmax = <T>({ expand, logSumExp, sub }: Ops<T>, x: T): T => su
 export const softplus = <T>(ops: Ops<T>, x: T): T => {
   const { add, exp, log, maximum, sub } = ops
   const top = ops.detach(maximum(x, 0))
-  return add(top, log(add(exp(negate(ops, top)), exp(sub(x, top)))))
+  return add(top, log(add(exp(ops.neg(top)), exp(sub(x, top)))))
 }
 
-export const sigmoid = <T>(ops: Ops<T>, x: T): T => ops.exp(negate(ops, softplus(ops, negate(ops, x))))
+export const sigmoid = <T>(ops: Ops<T>, x: T): T => ops.exp(ops.neg(softplus(ops, ops.neg(x))))
 
 /** Lower than any logit, and still finite in float32. */
 const STRUCK_OUT = -1e30
@@ -70,7 +66,7 @@ export const meanOfLargest = <T>(ops: Ops<T>, x: T, k: number): T => {
 /** Scores by the squared distance to the nearest prototype. */
 export const byDistance = <T>(ops: Ops<T>, space: Space<T>): Prediction<T> => {
   const squared = ops.squaredDistances(space.queries, space.prototypes)
-  return { nearest: ops.argmin(squared), score: least(ops, squared), space }
+  return { nearest: ops.argmin(squared), score: ops.min(squared, -1), space }
 }
 
 /** Scores by 1 − max softmax, given as its log-odds: the order is the same, and confident queries do not tie at 0. */

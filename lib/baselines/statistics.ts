@@ -1,8 +1,7 @@
-import { range } from '../core/collections.js'
-import { FEATURE_MEAN, numberSetting, type Model, type Settings } from '../core/model.js'
+import { FEATURE_MEAN, type Model } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
+import { positive, type ValuesOf } from '../core/settings.js'
 import { rowOf } from '../core/tensor.js'
-import { itemsByClass } from '../data/catalogue.js'
 import { meanFeature } from '../data/means.js'
 import type { HeadParameters, TrainingData } from '../core/method.js'
 
@@ -26,25 +25,28 @@ export const withStatistics = (model: Model, { features, labels }: TrainingData)
   }
 }
 
+export const SCALE_SETTINGS = { featureVariance: positive(undefined) }
+export type Scaled = ValuesOf<typeof SCALE_SETTINGS>
+
+export const TEMPERATURE_SETTINGS = {
+  ...SCALE_SETTINGS,
+  temperature: positive(undefined),
+  relativeTemperature: positive(undefined),
+}
+export type Tempered = ValuesOf<typeof TEMPERATURE_SETTINGS>
+
 /** τ: the setting `temperature`; else `relativeTemperature` × the features' variance; else the published value. */
-export const temperatureOf = (settings: Settings, published: number): number =>
-  numberSetting(
-    settings,
-    'temperature',
-    numberSetting(settings, 'relativeTemperature', NaN) * numberSetting(settings, 'featureVariance', NaN) || published,
-  )
+export const temperatureOf = (
+  { temperature, relativeTemperature, featureVariance }: Tempered,
+  published: number,
+): number => temperature ?? (relativeTemperature && featureVariance ? relativeTemperature * featureVariance : published)
 
 /** The deviation of one coordinate of the training features, on average. */
-export const deviationOf = (settings: Settings, d: number): number =>
-  Math.sqrt(numberSetting(settings, 'featureVariance', d) / d)
+export const deviationOf = ({ featureVariance }: Scaled, d: number): number => Math.sqrt((featureVariance ?? d) / d)
 
-/** The items of each training class. */
-export const membersOf = ({ labels, classes }: TrainingData): number[][] =>
-  itemsByClass({ labels, classes: range(classes).map(String) })
-
-export const centred = <T>({ detach, sub }: Ops<T>, { weights }: HeadParameters<T>, features: T): T =>
+export const centred = <T>({ detach, sub }: Ops<T>, { weights }: HeadParameters<T, unknown>, features: T): T =>
   sub(features, detach(weights[FEATURE_MEAN]))
 
 /** Features with mean 0 and, on average, variance 1 in each coordinate: the input of a head's linear layers. */
-export const standardised = <T>(ops: Ops<T>, head: HeadParameters<T>, features: T): T =>
+export const standardised = <T>(ops: Ops<T>, head: HeadParameters<T, Scaled>, features: T): T =>
   ops.div(centred(ops, head, features), deviationOf(head.settings, ops.shape(features)[1]))

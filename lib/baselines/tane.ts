@@ -4,16 +4,19 @@ import { crossEntropy, dropout, linear } from '../core/layers.js'
 import type { Ops } from '../core/ops.js'
 import { split, type Key } from '../core/random.js'
 import { oneHot, tensor } from '../core/tensor.js'
+import { parseSettings } from '../core/settings.js'
+import { withLayout, withWeights, type WeightLayout } from '../core/weights.js'
+import { membersOf } from '../data/catalogue.js'
 import { classMeans } from '../data/means.js'
-import type { HeadParameters, Method } from '../core/method.js'
+import { defineMethod, type HeadParameters, type Method } from '../core/method.js'
 import { argmax, cosines, softplus, spaceOf, type Space } from './scores.js'
-import { deviationOf, membersOf, withStatistics } from './statistics.js'
-import { checkLayout, withWeights, type Layout } from './weights.js'
+import { deviationOf, SCALE_SETTINGS, withStatistics, type Scaled } from './statistics.js'
+import { checkLayout } from './weights.js'
 
 const MEMORY = 'tane.memory'
 const BLOCKS = ['tane.calibrator', 'tane.generator']
 
-const layoutOf = (d: number, hasMemory: boolean): Layout => ({
+const layoutOf = (d: number, hasMemory: boolean): WeightLayout => ({
   ...Object.fromEntries(
     BLOCKS.flatMap((block) =>
       [...(hasMemory ? ['query', 'key'] : []), 'value', 'out'].map((part) => [
@@ -28,7 +31,7 @@ const layoutOf = (d: number, hasMemory: boolean): Layout => ({
 /** B(x; M) = x + W_o Σ_j a_j W_v m_j. With no memory each row attends to itself alone, as in the released ATT. */
 const blockOf = <T>(
   ops: Ops<T>,
-  { weights }: HeadParameters<T>,
+  { weights }: HeadParameters<T, Scaled>,
   name: string,
   memory?: T,
 ): ((x: T, noise?: Key) => T) => {
@@ -53,7 +56,7 @@ interface Task<T> {
 
 const tasksOf = <T>(
   ops: Ops<T>,
-  head: HeadParameters<T>,
+  head: HeadParameters<T, Scaled>,
   features: T,
   memory?: T,
 ): ((episode: Episode, noise?: Key) => Task<T>) => {
@@ -113,7 +116,7 @@ const memoryBeside = <T>(ops: Ops<T>, memory: T, { knownClasses, unknownClasses 
   return others.length > 0 ? ops.gather(memory, others) : memory
 }
 
-const taneVariant = (name: string, hasMemory: boolean): Method => ({
+const taneVariant = (name: string, hasMemory: boolean): Method<Scaled> => ({
   name,
   transductive: false,
   adaptation: () => (hasMemory ? "the training classes' means stand in for the base classifier's weights" : undefined),
@@ -132,25 +135,19 @@ const taneVariant = (name: string, hasMemory: boolean): Method => ({
   },
   training: {
     opponents: true,
-    defaults: () => ({
-      optimiser: 'adam',
-      rate: 1e-4,
-      headRate: hasMemory ? 1e-2 : 3e-3,
-      weightDecay: 0,
-      opponents: 'fresh',
-    }),
+    defaults: () => ({ headRate: hasMemory ? 1e-2 : 3e-3, opponents: 'fresh' }),
     // Adam moves every entry of a d × d matrix by the rate, so its output by d times that. Unscaled, d = 256 diverges.
     rateFactor: (d) => Math.min(1, 64 / d),
     init: (_, key, model, data) => {
       const d = data.features.shape[1]
-      const started = withWeights(key, withStatistics(model, data), layoutOf(d, hasMemory))
+      const started = withLayout(key, withStatistics(model, data), layoutOf(d, hasMemory))
       if (!hasMemory || started.weights[MEMORY]?.shape[0] === data.classes) return started
-      const deviation = deviationOf(started.settings, d)
+      const deviation = deviationOf(parseSettings(SCALE_SETTINGS, started.settings), d)
       const memory = tensor(
         [data.classes, d],
         Float32Array.from(classMeans(data.features, membersOf(data)).data, (x) => x / deviation),
       )
-      return { ...started, weights: { ...started.weights, [MEMORY]: memory } }
+      return withWeights(started, { [MEMORY]: memory })
     },
     loss: (ops, head, { features }, episode, key) => {
       const memory = hasMemory ? memoryBeside(ops, head.weights[MEMORY], episode) : undefined
@@ -162,7 +159,7 @@ const taneVariant = (name: string, hasMemory: boolean): Method => ({
 })
 
 /** TANE (Huang et al. 2022) with ATT-G: prototypes attend to the training classes to make a negative prototype. */
-export const tane: Method = taneVariant('tane', true)
+export const tane = defineMethod(SCALE_SETTINGS, taneVariant('tane', true))
 
 /** TANE with ATT, which has no memory. */
-export const taneAtt: Method = taneVariant('tane-att', false)
+export const taneAtt = defineMethod(SCALE_SETTINGS, taneVariant('tane-att', false))

@@ -1,48 +1,27 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { mapNamed, type Named } from '../core/collections.js'
+import type { Named } from '../core/collections.js'
 import { NORM_EPSILON } from '../core/composites.js'
 import { refuse, type Outcome } from '../core/failure.js'
-import { linear, randomWeights } from '../core/layers.js'
+import { linear } from '../core/layers.js'
 import { FEATURE_MEAN, type Model } from '../core/model.js'
 import type { Activation, Ops } from '../core/ops.js'
-import { split, type Key } from '../core/random.js'
-import { sameShape, sizeOf, type Shape } from '../core/shape.js'
-import { filled, type Tensor } from '../core/tensor.js'
-
-/** A weight's shape, and how it starts: all at `value`, or else from N(0, `gain` / fan-in). */
-export interface Declaration {
-  readonly shape: Shape
-  readonly value?: number
-  readonly gain?: number
-}
-
-export type Layout = Named<Declaration>
-
-/** The model with fresh weights for those of the layout that it lacks. */
-export const withWeights = (key: Key, model: Model, layout: Layout): Model => {
-  const start = ({ shape, value, gain = 1 }: Declaration, name: string): Tensor =>
-    value === undefined
-      ? randomWeights(split(key, name), shape, Math.sqrt(gain / sizeOf(shape.slice(1))))
-      : filled(shape, value)
-  return { ...model, weights: { ...mapNamed(layout, start), ...model.weights } }
-}
+import { misfitOf, type WeightLayout } from '../core/weights.js'
 
 export const untrained = (method: string): Outcome<never> =>
-  refuse(
-    'MissingWeights',
-    `the model has no trained parts for ${method}: make them with \`met train DATA --method ${method} --out FILE\``,
-  )
+  refuse('MissingWeights', `the model has no trained parts for ${method}: train it with that method`, { method })
 
 /** The model, if it has each weight of the layout in that shape. */
-export const checkLayout = (method: string, model: Model, layout: Layout): Outcome<Model> => {
-  if (!Object.keys(layout).every((name) => name in model.weights)) return untrained(method)
-  const misfit = Object.keys(layout).find((name) => !sameShape(model.weights[name].shape, layout[name].shape))
+export const checkLayout = (method: string, model: Model, layout: WeightLayout): Outcome<Model> => {
+  const misfit = misfitOf(model, layout)
   if (misfit === undefined) return E.right(model)
+  if (!Object.keys(layout).every((name) => name in model.weights)) return untrained(method)
   const [found, needed] = [model.weights[misfit].shape.join(', '), layout[misfit].shape.join(', ')]
   return refuse('WrongWidth', `${misfit} has shape [${found}], but ${method} needs [${needed}] for these features`)
 }
 
-export const meanLayout = (d: number): Layout => ({ [FEATURE_MEAN]: { shape: [d], value: 0 } })
+export const meanLayout = (d: number): WeightLayout => ({ [FEATURE_MEAN]: { shape: [d], value: 0 } })
+
+const MEAN_REMEDY = 'give a split that has some, or a trained model'
 
 /** The check of a method that needs only the mean feature of the training classes. */
 export const checkMean =
@@ -50,12 +29,9 @@ export const checkMean =
   (model: Model, width: number): Outcome<Model> =>
     FEATURE_MEAN in model.weights
       ? checkLayout(method, model, meanLayout(width))
-      : refuse(
-          'MissingMean',
-          `${method} needs the mean feature of the training classes: give a split that has some, or a model from \`met train\``,
-        )
+      : refuse('MissingMean', `${method} needs the mean feature of the training classes: ${MEAN_REMEDY}`, { method })
 
-export const denseLayout = (name: string, inputs: number, outputs: number, gain = 2): Layout => ({
+export const denseLayout = (name: string, inputs: number, outputs: number, gain = 2): WeightLayout => ({
   [`${name}.weight`]: { shape: [outputs, inputs], gain },
   [`${name}.bias`]: { shape: [outputs], value: 0 },
 })
@@ -63,11 +39,11 @@ export const denseLayout = (name: string, inputs: number, outputs: number, gain 
 export const dense = <T>(ops: Ops<T>, weights: Named<T>, name: string, x: T): T =>
   ops.add(linear(ops, x, weights[`${name}.weight`]), weights[`${name}.bias`])
 
-export const filterLayout = (name: string, inputs: number, outputs: number, side: number): Layout => ({
+export const filterLayout = (name: string, inputs: number, outputs: number, side: number): WeightLayout => ({
   [name]: { shape: [outputs, inputs, side, side], gain: 2 },
 })
 
-export const normLayout = (name: string, channels: number): Layout => ({
+export const normLayout = (name: string, channels: number): WeightLayout => ({
   [`${name}.weight`]: { shape: [channels], value: 1 },
   [`${name}.bias`]: { shape: [channels], value: 0 },
   [`${name}.running_mean`]: { shape: [channels], value: 0 },

@@ -4,12 +4,14 @@ import { inferMaps, poolMaps, trainMaps } from '../backbones/forward.js'
 import type { Kernels } from '../core/backend.js'
 import { mapNamed, range, type Named } from '../core/collections.js'
 import type { Tensor } from '../core/tensor.js'
+import { episodeLoss } from '../equations/algorithm-1.js'
 import { crossAttention } from '../equations/cross-attention.js'
 import { evidence, opinion } from '../equations/evidence.js'
 import { evidenceToVarianceRatio } from '../equations/evr.js'
-import { paperLosses, trainingLoss } from '../equations/losses.js'
+import { paperLosses } from '../equations/losses.js'
+import { paper } from '../equations/presets.js'
 import { prototypes } from '../equations/prototypes.js'
-import { paperTransform, transformSet } from '../equations/transform.js'
+import { paperTransform, transformed } from '../equations/transform.js'
 import { met } from '../met/met.js'
 import { headParameters } from '../core/method.js'
 import { transformWeights } from '../met/transform-weights.js'
@@ -129,7 +131,7 @@ export const operations = {
       const [P, head] = [noise('prototypes', [ways, width]), randomHead(width)]
       return (ops) => {
         const transform = paperTransform(ops, transformWeights(headParameters(ops, head).weights))
-        return [transformSet(ops, transform, transform.project(ops.constant(P))).transformed]
+        return [transformed(ops, transform, ops.constant(P))]
       }
     },
   },
@@ -167,13 +169,11 @@ export const operations = {
     ...onEpisode,
     prepare: (sizes) => {
       const [features, { weights }] = [noise('features', [rowsOf(sizes), sizes.width]), randomHead(sizes.width)]
-      const { ways, support, supportLabels, queries, queryLabels } = randomEpisode(sizes, rowsOf(sizes))
-      const objective: Objective = (ops, parameters) => {
-        const [table, transform] = [ops.constant(features), paperTransform(ops, transformWeights(parameters))]
-        const P = prototypes(ops, ops.gather(table, support), supportLabels, ways)
-        const { transformed } = transformSet(ops, transform, transform.project(P))
-        const e = evidence(ops, ops.squaredDistances(ops.gather(table, queries), transformed))
-        return trainingLoss(ops, paperLosses, e, queryLabels, 1)
+      const [episode, reading] = [randomEpisode(sizes, rowsOf(sizes)), { ...paper, ...paperLosses }]
+      const objective: Objective = (ops, learned) => {
+        const table = ops.constant(features)
+        const [support, queries] = [episode.support, episode.queries].map((rows) => ops.gather(table, rows))
+        return episodeLoss(ops, reading, transformWeights(learned), { ...episode, support, queries }, 1)
       }
       return (ops) => descend(ops, objective, weights)
     },

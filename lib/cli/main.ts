@@ -10,6 +10,8 @@ const BAD_INPUT = 2
 
 enableRelaxedSimd()
 watchStandardOutput(BAD_INPUT)
+// A study's job ends with the process that started it.
+process.once('disconnect', () => process.kill(process.pid)).channel?.unref()
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
   version: string

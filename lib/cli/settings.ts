@@ -1,8 +1,5 @@
 import { InvalidArgumentError, type Command } from 'commander'
 import type { Settings } from '../core/model.js'
-import { METHOD_SETTINGS } from '../met/settings.js'
-import { isTrainingSetting } from '../training/settings.js'
-import { warn } from './terminal.js'
 
 /** A setting's value as typed: a number or a truth value if it reads as one, else text. */
 export const settingValue = (text: string): Settings[string] => {
@@ -28,11 +25,3 @@ export const withSettingsOption = (command: Command): Command =>
     },
     {},
   )
-
-/** A misspelt setting of a training would otherwise change nothing, and say nothing. */
-export const warnOfStrangers = (settings: Settings): void => {
-  for (const name of Object.keys(settings)) {
-    if (isTrainingSetting(name) || Object.hasOwn(METHOD_SETTINGS, name)) continue
-    warn(`${name} is not a setting of the trainer or of any method; it is stored in the model as given`)
-  }
-}

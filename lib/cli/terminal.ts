@@ -1,5 +1,5 @@
 import cliProgress from 'cli-progress'
-import type { Watch } from '../core/progress.js'
+import type { JobWatch, Watch } from '../core/progress.js'
 
 const { Format, Presets, SingleBar } = cliProgress
 
@@ -46,11 +46,24 @@ export const progressBars = (): ProgressBars => {
   }
 }
 
-/** Runs `work` with a progress bar. */
-export const withProgress = async <A>(label: string, work: (watch: Watch) => A | Promise<A>): Promise<A> => {
-  const { show, close } = progressBars()
+/** What a job reports to: `onProgress` is the bar of the job's own label, and `onStep` that of any other. */
+type Bars = Required<Omit<JobWatch, 'signal'>> & {
+  readonly onStep: ProgressBars['show']
+  readonly onEmbedding: Watch['onProgress']
+  readonly say: ProgressBars['say']
+}
+
+/** Runs `work` with progress bars. */
+export const withProgress = async <A>(label: string, work: (watch: Bars) => A | Promise<A>): Promise<A> => {
+  const { show, say, close } = progressBars()
   try {
-    return await work({ onProgress: (done, total) => show(label, done, total) })
+    return await work({
+      onProgress: (done, total) => show(label, done, total),
+      onEmbedding: (done, total) => show('embedding', done, total),
+      onStep: show,
+      onWarning: (message) => say(`met: warning: ${message}`),
+      say,
+    })
   } finally {
     close()
   }

@@ -7,6 +7,9 @@ export const mapNamed = <A, B>(values: Named<A>, f: (value: A, name: string) => 
 export const filterNamed = <A>(values: Named<A>, keep: (name: string) => boolean): Named<A> =>
   Object.fromEntries(Object.entries(values).filter(([name]) => keep(name)))
 
+export const withoutAbsent = <A extends object>(fields: A): A =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as A
+
 /** 0, 1, …, count − 1, each plus `start`. */
 export const range = (count: number, start = 0): number[] => Array.from({ length: count }, (_, index) => start + index)
 
@@ -19,7 +22,24 @@ export const meanOf = (values: readonly number[]): number =>
 
 export const largest = (values: readonly number[]): number => values.reduce((a, b) => Math.max(a, b), -Infinity)
 
-export const median = (values: readonly number[]): number => {
-  const sorted = [...values].sort((a, b) => a - b)
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2
+/** Where a quantile lies among n sorted values, by NumPy's names for the conventions. */
+const POSITIONS = {
+  linear: (n: number, share: number): number => share * (n - 1),
+  higher: (n: number, share: number): number => Math.ceil(share * (n - 1)),
+  inverted_cdf: (n: number, share: number): number => Math.max(Math.ceil(share * n) - 1, 0),
 }
+
+/** Sorts the values once, and gives the one below which each share of them lies. Only `linear` interpolates. */
+export const quantilesOf = (
+  values: ArrayLike<number>,
+  method: keyof typeof POSITIONS = 'linear',
+): ((share: number) => number) => {
+  const sorted = Float64Array.from(values).sort()
+  return (share) => {
+    const position = POSITIONS[method](sorted.length, share)
+    const [below, above] = [sorted[Math.floor(position)], sorted[Math.ceil(position)]]
+    return below === above ? below : below + (position % 1) * (above - below)
+  }
+}
+
+export const median = (values: ArrayLike<number>): number => quantilesOf(values)(0.5)

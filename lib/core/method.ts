@@ -1,10 +1,11 @@
 import type { Backend } from './backend.js'
 import { filterNamed, mapNamed, type Named } from './collections.js'
 import type { Episode } from './episode.js'
-import type { Result } from './failure.js'
+import { attempt, unwrap, type Result } from './failure.js'
 import type { Model, PresetName, Settings } from './model.js'
 import type { Ops } from './ops.js'
 import type { Key } from './random.js'
+import { parseSettings, type Schema } from './settings.js'
 import type { Tensor } from './tensor.js'
 
 /** The items that episodes point into: features [items, d], and their maps if the method reads maps and there are any. */
@@ -14,9 +15,9 @@ export interface Table<T> {
 }
 
 /** A model's head on a backend: every weight outside the backbone, and the choices that go with them. */
-export interface HeadParameters<T> {
+export interface HeadParameters<T, S = Settings> {
   readonly weights: Named<T>
-  readonly settings: Settings
+  readonly settings: S
   readonly preset?: PresetName
 }
 
@@ -50,9 +51,11 @@ export interface TrainingData {
 }
 
 /** How a method is trained. The trainer owns the episodes, the optimiser and the validation. */
-export interface Training {
+export interface Training<S = Settings> {
   /** Whether training episodes have unknown queries. */
   readonly opponents: boolean
+  /** Given by a method that comes in presets: the one to train unless another is asked for. */
+  readonly defaultPreset?: PresetName
   /** The method's own choices of training settings, which the user's override. */
   readonly defaults?: (preset?: PresetName) => Settings
   /** Multiplies `headRate` for features of width d, where no one rate suits every width. */
@@ -67,7 +70,7 @@ export interface Training {
    */
   readonly loss?: <T>(
     ops: Ops<T>,
-    head: HeadParameters<T>,
+    head: HeadParameters<T, S>,
     table: Table<T>,
     episode: Episode,
     key: Key,
@@ -86,10 +89,14 @@ export const alternatives = (name: string, values: readonly Settings[string][]):
 export const isMet = (name = ''): boolean => /^met($|-)/.test(name)
 
 /** A few-shot open-set method. Implement this to put your own into every table. */
-export interface Method {
+export interface Method<S = Settings> {
   readonly name: string
   /** Whether it adapts to an episode's queries. As in the paper, the one average of Eq. (13) does not count. */
   readonly transductive: boolean
+  /** The settings that it reads. Without this, it is given whatever the caller sets. */
+  readonly settings?: (preset?: PresetName) => Schema
+  /** Settings that it always runs with, whatever the model's are. */
+  readonly overrides?: Settings
   /** Whether it reads `Table.maps` when the data are pictures. */
   readonly readsMaps?: (model: Model) => boolean
   /** How this model's use of the method departs from the published one, if it does. */
@@ -97,6 +104,30 @@ export interface Method {
   /** The model, if it has all that the method needs for features of this width; else what to run instead. */
   readonly check: (model: Model, width: number) => Result<Model>
   /** Does the work that is per item once, for the whole table, and returns the work that is per episode. */
-  readonly bind: <T>(ops: Ops<T>, head: HeadParameters<T>, table: Table<T>) => (episode: Episode) => Prediction<T>
-  readonly training?: Training
+  readonly bind: <T>(ops: Ops<T>, head: HeadParameters<T, S>, table: Table<T>) => (episode: Episode) => Prediction<T>
+  readonly training?: Training<S>
 }
+
+export const parsedHead = <T, S>(schema: Schema<S>, head: HeadParameters<T>): HeadParameters<T, S> => ({
+  ...head,
+  settings: parseSettings(schema, head.settings),
+})
+
+/** A training whose `loss` is given the schema's settings, parsed. */
+export const defineTraining = <S>(schema: Schema<S>, { loss, ...rest }: Training<NoInfer<S>>): Training => ({
+  ...rest,
+  loss: loss && ((ops, head, ...episode) => loss(ops, parsedHead(schema, head), ...episode)),
+})
+
+/** A method whose `bind` and `loss` are given the schema's settings, parsed, and whose `check` refuses wrong ones. */
+export const defineMethod = <S>(schema: Schema<S>, method: Method<NoInfer<S>>): Method => ({
+  ...method,
+  settings: () => schema as Schema,
+  check: (model, width) =>
+    attempt(() => {
+      parseSettings(schema, model.settings)
+      return unwrap(method.check(model, width))
+    }),
+  bind: (ops, head, table) => method.bind(ops, parsedHead(schema, head), table),
+  training: method.training && defineTraining(schema, method.training),
+})

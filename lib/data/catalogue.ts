@@ -1,3 +1,4 @@
+import { range } from '../core/collections.js'
 import type { Catalogue } from '../core/dataset.js'
 
 /** One spelling for a class, wherever its name comes from: macOS writes accents apart from their letters. */
@@ -17,3 +18,12 @@ export const itemsByClass = ({ classes, labels }: Pick<Catalogue, 'classes' | 'l
   labels.forEach((label, item) => items[label].push(item))
   return items
 }
+
+/** The same, for classes that are only counted. */
+export const membersOf = ({
+  labels,
+  classes,
+}: {
+  readonly labels: readonly number[]
+  readonly classes: number
+}): number[][] => itemsByClass({ labels, classes: range(classes).map(String) })

@@ -3,6 +3,8 @@
  * check another implementation against this one. Run a formula on `wasm`, or on `reference` from its own entry.
  * @module meta-evidential-transformer/equations
  */
+export { episodeLoss, type LabelledTask } from '../equations/algorithm-1.js'
+export { recognise, type Recognition } from '../equations/algorithm-2.js'
 export { attentionRatio, crossAttention, renormalisedCrossAttention } from '../equations/cross-attention.js'
 export { evidence, inverseSquareEvidence, opinion, type Opinion } from '../equations/evidence.js'
 export { alphaToDeviationRatio, evidenceToVarianceRatio } from '../equations/evr.js'
@@ -16,6 +18,7 @@ export {
   squaredErrorLoss,
   trainingLoss,
   type Losses,
+  type LossTerms,
 } from '../equations/losses.js'
 export { authors, paper, PAPER_EPSILON, type Preset } from '../equations/presets.js'
 export { alteredPrototypes, prototypes } from '../equations/prototypes.js'
@@ -41,9 +44,11 @@ export type {
   Affine,
   BatchNormalised,
   Composites,
+  Dense,
   Operand,
   Ops,
   PreciseFunction,
+  Precision,
   Primitives,
 } from '../core/ops.js'
 export { keyOf, normals, split, uniforms, type Key } from '../core/random.js'

@@ -6,6 +6,7 @@
 import ndarray, { type NdArray } from 'ndarray'
 import type { Tensor } from '../core/tensor.js'
 
+export type { Array64 } from '../backends/reference/arrays.js'
 export { reference, referenceOps } from '../backends/reference/index.js'
 
 /** A tensor as an ndarray of its own, which the caller is free to change. */

@@ -36,6 +36,8 @@ export interface Losses {
 export const paperLosses: Losses = { closed: closedSetLoss, open: openSetLoss }
 export const authorsLosses: Losses = { closed: squaredErrorLoss, open: alphaLogAlphaLoss }
 
+export type LossTerms<T> = Readonly<Record<'closedLoss' | 'openLoss' | 'loss', T>>
+
 /**
  * Eq. (10), an episode's term of the meta-objective, Eq. (1): L = L_closed + λ · L_open. Algorithm 1 steps on it.
  * @param e - Evidence for all queries, [Q, N].
@@ -47,7 +49,7 @@ export const trainingLoss = <T>(
   e: T,
   queryLabels: readonly number[],
   lambda: number,
-): Readonly<Record<'closedLoss' | 'openLoss' | 'loss', T>> => {
+): LossTerms<T> => {
   const { add, gather, mul, total } = ops
   const { known, unknown, labels } = partitionQueries(queryLabels)
   const closedLoss = known.length > 0 ? closed(ops, gather(e, known), labels) : total(gather(e, known))

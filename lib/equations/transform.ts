@@ -76,3 +76,11 @@ export const transformSet = <T>(ops: Ops<T>, { mix }: SetTransform<T>, projected
   const A = attention(ops, projected)
   return { projected, attention: A, transformed: mix(projected, A) }
 }
+
+/** P′ alone, from rows that are not yet projected. */
+export const transformed = <T>(ops: Ops<T>, transform: SetTransform<T>, P: T): T =>
+  transformSet(ops, transform, transform.project(P)).transformed
+
+/** Rows with their projections, which are computed unless they are there already. */
+export const projected = <T>({ project }: SetTransform<T>, items: Projected<T> | { readonly rows: T }): Projected<T> =>
+  'keys' in items ? items : project(items.rows)

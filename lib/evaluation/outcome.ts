@@ -1,4 +1,4 @@
-import { chunksOf, mapNamed, meanOf, range, type Named } from '../core/collections.js'
+import { chunksOf, mapNamed, meanOf, quantilesOf, range, type Named } from '../core/collections.js'
 import { partitionQueries, type Episode } from '../core/episode.js'
 import type { Ops } from '../core/ops.js'
 import { toRows } from '../core/tensor.js'
@@ -33,17 +33,13 @@ export interface EpisodeOutcome {
   readonly classes: readonly ClassOutcome[]
 }
 
-/** The value below which `share` of the values lie, as one of the values. */
-export const quantile = (values: readonly number[], share: number): number =>
-  Float64Array.from(values).sort()[Math.max(Math.ceil(share * values.length) - 1, 0)]
-
 /** Queries must come class by class and in equal numbers, as the sampler draws them. */
 export const outcomeOf = (episode: Episode, prediction: EpisodePrediction): EpisodeOutcome => {
   const { ways, queries, queryLabels, knownClasses, unknownClasses } = episode
   const { nearest, scores, details } = prediction
   const sweep = sweepEpisode(episode, prediction)
   const knownScores = partitionQueries(queryLabels).known.map((query) => scores[query])
-  const threshold = quantile(knownScores, CONFUSION_KEEPS)
+  const threshold = quantilesOf(knownScores, 'inverted_cdf')(CONFUSION_KEEPS)
   const labels = [...knownClasses, ...unknownClasses]
   const classes = chunksOf(range(queries.length), queries.length / labels.length).map((members, at) => {
     const decisions = new Array<number>(ways + 1).fill(0)

@@ -28,9 +28,10 @@ export const pairedDifference = (a: readonly number[], b: readonly number[]): Es
   return estimate(a.map((value, episode) => value - b[episode]))
 }
 
-type Answers = Pick<EpisodePrediction, 'nearest' | 'scores'>
-
-export const sweepEpisode = ({ queryLabels }: Episode, { nearest, scores }: Answers): Sweep =>
+export const sweepEpisode = (
+  { queryLabels }: Episode,
+  { nearest, scores }: Omit<EpisodePrediction, 'details'>,
+): Sweep =>
   sweepOf(
     scores,
     queryLabels.map((label) => label === UNKNOWN),
@@ -46,7 +47,10 @@ export const metricsOf = (sweep: Sweep): ByMetric<number> => {
 export type Summary = ByMetric<Estimate>
 
 /** Each metric in percent, computed for each episode and then averaged. */
-export const summarise = (episodes: readonly Episode[], predictions: readonly Answers[]): Summary => {
+export const summarise = (
+  episodes: readonly Episode[],
+  predictions: readonly Omit<EpisodePrediction, 'details'>[],
+): Summary => {
   const metrics = episodes.map((episode, at) => metricsOf(sweepEpisode(episode, predictions[at])))
   return byMetric((metric) => estimate(metrics.map((episode) => episode[metric])))
 }

@@ -1,5 +1,5 @@
-import { mapNamed, range, type Named } from '../core/collections.js'
-import { quantile, ROC_STEPS, type Points } from './outcome.js'
+import { mapNamed, quantilesOf, range, type Named } from '../core/collections.js'
+import { ROC_STEPS, type Points } from './outcome.js'
 import { byMetric, estimate, METRIC_NAMES, type Summary } from './summary.js'
 import { episodesOf, type Observed, type Trial } from './trial.js'
 
@@ -126,10 +126,10 @@ export const createTally = (trial: Trial): Tally => {
       [...perEpisode].filter(([name]) => !METRIC_NAMES.some((metric) => metric === name)),
     )
     const box = (values: readonly number[]): number[] =>
-      [0.05, 0.25, 0.5, 0.75, 0.95].map((share) => quantile(values, share))
+      [0.05, 0.25, 0.5, 0.75, 0.95].map(quantilesOf(values, 'inverted_cdf'))
     return {
       ...byMetric((metric) => estimate(series[metric])),
-      details: mapNamed(details, (values) => quantile(values, 0.5)),
+      details: mapNamed(details, (values) => quantilesOf(values, 'inverted_cdf')(0.5)),
       breakdown: {
         perEpisode: series,
         roc: Array.from(roc, (total) => total / series.auroc.length),

@@ -4,14 +4,14 @@ import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
 import type { Tensor } from '../core/tensor.js'
 import type { Progress } from '../training/loop.js'
 import type { Checkpoint } from '../training/train.js'
-import { decodeSafetensors, encodeSafetensors } from './safetensors.js'
+import { CHECKSUM, decodeSafetensors, encodeSafetensors } from './safetensors.js'
 import { conformJson, Finite, Natural } from '../core/schema.js'
 
 const CHECKPOINT_FORMAT = '1'
 
-const Stage = v.picklist(['pretraining', 'episodes'])
+const TrainingStage = v.picklist(['pretraining', 'episodes'])
 const Epoch = v.object({
-  stage: Stage,
+  stage: TrainingStage,
   epoch: Natural,
   terms: v.record(v.string(), Finite),
   accuracy: Finite,
@@ -19,7 +19,7 @@ const Epoch = v.object({
   merit: Finite,
   collapsed: v.boolean(),
 })
-const Stages = v.record(Stage, v.object({ steps: Natural, history: v.array(Epoch) }))
+const Stages = v.record(TrainingStage, v.object({ steps: Natural, history: v.array(Epoch) }))
 
 const prefixed = (prefix: string, tensors: Named<Tensor>): [string, Tensor][] =>
   Object.entries(tensors).map(([name, value]) => [prefix + name, value])
@@ -42,7 +42,12 @@ export const checkpointToBytes = (checkpoint: Checkpoint, run: string): Uint8Arr
   const positions = stages.map(([stage, { state, history }]) => [stage, { steps: state.steps, history }])
   return encodeSafetensors({
     tensors: Object.fromEntries(tensors),
-    metadata: { met_checkpoint: CHECKPOINT_FORMAT, run, stages: JSON.stringify(Object.fromEntries(positions)) },
+    metadata: {
+      [CHECKSUM]: '',
+      met_checkpoint: CHECKPOINT_FORMAT,
+      run,
+      stages: JSON.stringify(Object.fromEntries(positions)),
+    },
   })
 }
 

@@ -95,7 +95,7 @@ const versioned = <A>(what: string, newest: number, schema: v.GenericSchema<unkn
 }
 
 export const decodeEvaluation = (bytes: Uint8Array): Outcome<EvaluationRecord> =>
-  attempt(() => versioned('the file, which must come from `met evaluate --out`,', EVALUATION_FORMAT, Evaluation, bytes))
+  attempt(() => versioned('the evaluation', EVALUATION_FORMAT, Evaluation, bytes))
 
 export const STUDY_FORMAT = 1
 

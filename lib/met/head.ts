@@ -1,38 +1,24 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { pipe } from 'fp-ts/lib/function.js'
-import type { Backend } from '../core/backend.js'
-import { mapNamed } from '../core/collections.js'
-import { compactEpisodes, type Episode } from '../core/episode.js'
-import type { Outcome } from '../core/failure.js'
-import type { Model } from '../core/model.js'
+import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
+import { parsedHead, type HeadParameters } from '../core/method.js'
+import { FEATURE_MEAN, type Model } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
-import { takeRows, type Tensor } from '../core/tensor.js'
+import { misfitOf } from '../core/weights.js'
 import { attentionRatio } from '../equations/cross-attention.js'
 import { distanceFrom } from '../equations/floors.js'
-import { authors, paper, PAPER_EPSILON } from '../equations/presets.js'
-import { prototypes } from '../equations/prototypes.js'
-import type { Encoded, Head } from './head-types.js'
-import { headParameters, type HeadParameters } from '../core/method.js'
-import { checkPractical, practicalHead } from './practical.js'
-import { presetHead } from './preset-head.js'
+import { paper, PAPER_EPSILON } from '../equations/presets.js'
+import { settingFaults } from './settings.js'
 import { checkTransform, hasTransform, presetOf } from './transform-weights.js'
+import type { Head } from './variant.js'
+import { VARIANTS } from './variants.js'
 
-export type { Encoded, Head, Observation } from './head-types.js'
-
-export const mapEncoded = <T>(items: Encoded<T>, f: (part: T, name: string) => T): Encoded<T> =>
-  mapNamed(items, f) as Encoded<T>
-
-/** Eq. (4) on encoded items. The projections are linear, so the mean of the projected is the projected mean. */
-export const encodedPrototypes = <T>(
-  ops: Ops<T>,
-  support: Encoded<T>,
-  labels: readonly number[],
-  N: number,
-): Encoded<T> => mapEncoded(support, (part) => prototypes(ops, part, labels, N))
+export { encodedPrototypes, mapEncoded } from './encoded.js'
+export type { Encoded, Head, Observation } from './variant.js'
 
 /** With no trained head there is no transform, and the score is the distance to the nearest prototype. */
 const plainHead = <T>(ops: Ops<T>): Head<T> => ({
   scoreName: 'distance',
+  altersSets: false,
   encode: (rows) => ({ rows }),
   project: (items) => items,
   task: (P) => (queries) => {
@@ -42,7 +28,7 @@ const plainHead = <T>(ops: Ops<T>): Head<T> => ({
       squaredDistances,
       evidence: paper.evidence(ops, squaredDistances),
       nearest: ops.argmin(squaredDistances),
-      score: () => distanceFrom(ops, ops.mul(ops.max(ops.mul(squaredDistances, -1), -1), -1)),
+      score: () => distanceFrom(ops, ops.min(squaredDistances, -1)),
     }
   },
   evr: (e) => paper.evr(ops, e),
@@ -52,43 +38,29 @@ const plainHead = <T>(ops: Ops<T>): Head<T> => ({
 /** The head of a model that `checkHead` has passed. */
 export const headOf = <T>(ops: Ops<T>, parameters: HeadParameters<T>): Head<T> => {
   const preset = presetOf(parameters)
-  if (preset === undefined) return plainHead(ops)
-  return preset === 'practical'
-    ? practicalHead(ops, parameters)
-    : presetHead(ops, { paper, authors }[preset], parameters)
+  const variant = preset && VARIANTS[preset]
+  return variant ? variant.head(ops, parsedHead(variant.settings, parameters)) : plainHead(ops)
 }
 
-/** Eq. (12) for an episode's queries, [Q, N]. */
-export const evidenceIn = <T>(ops: Ops<T>, head: Head<T>, features: T, episode: Episode): T => {
-  const items = head.encode(features)
-  const [support, queries] = [episode.support, episode.queries].map((at) =>
-    mapEncoded(items, (part) => ops.gather(part, at)),
-  )
-  return head.task(encodedPrototypes(ops, support, episode.supportLabels, episode.ways))(queries).evidence
-}
-
-/** What `read` makes of each episode's evidence. */
-export const mapEvidence = <A>(
-  backend: Backend,
-  model: Model,
-  features: Tensor,
-  episodes: readonly Episode[],
-  read: <T>(ops: Ops<T>, e: T, head: Head<T>, episode: Episode) => A,
-): A[] =>
-  episodes.map((whole) => {
-    const { rows, episodes: compacted } = compactEpisodes([whole])
-    return backend.run((ops) => {
-      const head = headOf(ops, headParameters(ops, model))
-      return read(ops, evidenceIn(ops, head, ops.constant(takeRows(features, rows)), compacted[0]), head, whole)
-    })
-  })
-
-/** The model, if it has a trained head that fits its preset and features of this width. */
+/** The model, if it has exactly the weights of its preset for features of this width, and sound settings. */
 export const checkTrainedHead = (model: Model, width: number): Outcome<Model> =>
-  pipe(
-    checkTransform(model, width),
-    E.chain(() => checkPractical(model, width)),
-  )
+  attempt(() => {
+    const { weights } = model
+    const preset = unwrap(checkTransform(model, width))
+    const own = VARIANTS[preset].layout(width, weights)
+    const foreign = Object.values(VARIANTS)
+      .flatMap(({ layout }) => Object.keys(layout(width, weights)))
+      .find((name) => name in weights && !(name in own) && name !== FEATURE_MEAN)
+    const misfit = misfitOf(model, own) ?? foreign
+    if (misfit !== undefined) {
+      const remedy = 'leave the preset out, or train a model for it'
+      fail('WrongPreset', `the preset ${preset} does not fit the model's weights (see ${misfit}): ${remedy}`, {
+        preset,
+      })
+    }
+    for (const { field, message } of settingFaults(model)) fail('BadSetting', message, { field })
+    return model
+  })
 
 /** The same, but a model with no head passes too. */
 export const checkHead = (model: Model, width: number): Outcome<Model> =>

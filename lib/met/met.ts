@@ -1,55 +1,41 @@
-import { numberSetting, type Settings } from '../core/model.js'
-import { checkTrainedHead, encodedPrototypes, headOf, mapEncoded } from './head.js'
-import { metTraining } from './training.js'
-import { refined, TRANSDUCTIVE_CHOICES } from './transductive.js'
 import type { Method } from '../core/method.js'
+import { parseSettings } from '../core/settings.js'
+import { encodedPrototypes, itemsOf } from './encoded.js'
+import { checkTrainedHead, headOf } from './head.js'
+import { MET_METHODS } from './settings.js'
+import { metTraining } from './training.js'
+import { refined, TRANSDUCTIVE_CHOICES, TRANSDUCTIVE_SETTINGS } from './transductive.js'
+import { VARIANTS } from './variants.js'
 
-/**
- * Algorithm 2, with some of the model's settings overridden. Eq. (13) averages over all of an episode's queries,
- * unless an `evr` is given, which fixes it as a classifier does.
- */
-export const metVariant = (name: string, overrides: Settings, transductive = false): Method => ({
+/** Algorithm 2 as a method. Eq. (13) averages over all of an episode's queries, unless `evr` fixes it as a classifier does. */
+export const metMethod = (
+  name: string,
+  { overrides, transductive = false, evr: fixedEvr }: (typeof MET_METHODS)[string] & { readonly evr?: number },
+): Method => ({
   name,
   transductive,
-  training: transductive
-    ? { ...metTraining, choices: (model) => [...(metTraining.choices?.(model) ?? []), ...TRANSDUCTIVE_CHOICES] }
-    : metTraining,
+  overrides,
+  settings: (preset = 'paper') => ({ ...VARIANTS[preset].settings, ...(transductive && TRANSDUCTIVE_SETTINGS) }),
   check: checkTrainedHead,
   bind: (ops, parameters, { features }) => {
     const settings = { ...parameters.settings, ...overrides }
     const head = headOf(ops, { ...parameters, settings })
-    const items = head.encode(features)
+    const table = head.encode(features)
     return (episode) => {
-      const { ways, supportLabels: labels } = episode
-      const [support, asked] = [episode.support, episode.queries].map((rows) =>
-        mapEncoded(items, (part) => ops.gather(part, rows)),
-      )
+      const [support, asked] = itemsOf(ops, table, episode)
       const [P, queries] = transductive
-        ? refined(ops, head, settings, { support, labels, ways, queries: asked })
-        : [encodedPrototypes(ops, support, labels, ways), asked]
+        ? refined(ops, head, parseSettings(TRANSDUCTIVE_SETTINGS, settings), episode, support, asked)
+        : [encodedPrototypes(ops, support, episode.supportLabels, episode.ways), asked]
       const { evidence, nearest, score, transformed } = head.task(P)(queries)
       const evr = head.evr(evidence)
-      const ratio = head.ratio(numberSetting(overrides, 'evr', 0) || evr)
-      return {
-        nearest,
-        score: score(ratio),
-        details: { evr, ratio },
-        space: { queries: queries.rows, prototypes: transformed },
-      }
+      const ratio = head.ratio(fixedEvr ?? evr)
+      const space = { queries: queries.rows, prototypes: transformed }
+      return { nearest, score: score(ratio), details: { evr, ratio }, space }
     }
   },
+  training: metTraining(transductive ? TRANSDUCTIVE_CHOICES : []),
 })
 
-export const met: Method = metVariant('met', {})
+export const metMethods: readonly Method[] = Object.entries(MET_METHODS).map(([name, mode]) => metMethod(name, mode))
 
-/** `practical` blends scores; a variant that names one gets that alone. */
-export const SET_SCORE_ALONE = { vacuityWeight: 0, setWeight: 1 }
-
-/** MET and its variants, for the list of all methods. */
-export const metMethods: readonly Method[] = [
-  met,
-  metVariant('met-algorithm', { score: 'algorithm', ...SET_SCORE_ALONE }),
-  metVariant('met-theorem', { score: 'theorem', ...SET_SCORE_ALONE }),
-  metVariant('met-snatcher', { score: 'snatcher', ...SET_SCORE_ALONE }),
-  metVariant('met-transductive', {}, true),
-]
+export const [met] = metMethods

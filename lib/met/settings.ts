@@ -1,46 +1,44 @@
-import * as E from 'fp-ts/lib/Either.js'
-import * as v from 'valibot'
-import type { Named } from '../core/collections.js'
-import { refuse, type Outcome } from '../core/failure.js'
-import type { Settings } from '../core/model.js'
+import { filterNamed, type Named } from '../core/collections.js'
+import type { Model, Settings } from '../core/model.js'
+import { faultOf, FEATURE_SETTINGS, isMisspelt, type Schema } from '../core/settings.js'
+import { TRANSDUCTIVE_SETTINGS } from './transductive.js'
+import { hasTransform } from './transform-weights.js'
+import { VARIANTS } from './variants.js'
 
-const Weight = v.pipe(v.number(), v.minValue(0), v.maxValue(1e12))
-const Positive = v.pipe(Weight, v.gtValue(0))
-const upTo = (most: number): v.GenericSchema<number> => v.pipe(Positive, v.integer(), v.maxValue(most))
-const all = (schema: v.GenericSchema, ...names: readonly string[]): Named<v.GenericSchema> =>
-  Object.fromEntries(names.map((name) => [name, schema]))
+/** `practical` blends scores, so a method that names one switches the others off. */
+export const scoreAlone = (score: string): Settings => ({ score, vacuityWeight: 0, setWeight: 1 })
 
-/** What the built-in methods read at test time. */
-export const TEST_SETTINGS: Named<v.GenericSchema> = {
-  score: v.picklist(['algorithm', 'theorem', 'snatcher']),
-  pooling: v.picklist(['max', 'mean']),
-  mirror: v.boolean(),
-  ...all(Positive, 'epsilon', 'temperature', 'relativeTemperature', 'inlierTemperature', 'assignmentTemperature'),
-  ...all(upTo(100), 'neighbours', 'topPixels', 'steps'),
-  backgroundSharpness: Positive,
-  ...all(Weight, 'smoothing', 'backgroundWeight', 'crowdingWeight', 'vacuityWeight', 'setWeight'),
-  ...all(Weight, 'batchCentring', 'densityWeight', 'refinement'),
+/** MET's methods by name, each with what it overrides of a model's settings. */
+export const MET_METHODS: Named<{ readonly overrides?: Settings; readonly transductive?: boolean }> = {
+  met: {},
+  'met-algorithm': { overrides: scoreAlone('algorithm') },
+  'met-theorem': { overrides: scoreAlone('theorem') },
+  'met-snatcher': { overrides: scoreAlone('snatcher') },
+  'met-transductive': { transductive: true },
 }
 
-/** What they read only in training, so that changing it later changes nothing. */
-export const FITTING_SETTINGS: Named<v.GenericSchema> = {
-  loss: v.picklist(['evidential', 'cross-entropy']),
-  epsilonRule: v.picklist(['given', 'validated', 'above-evr']),
-  ...all(Weight, 'lambda', 'auxiliaryWeight', 'whitening', 'beta', 'openWeight', 'margin'),
-  backgroundRows: v.pipe(Weight, v.integer()),
-}
+export const isTrainedByMet = ({ method = '' }: Model): boolean => Object.hasOwn(MET_METHODS, method)
 
-export const METHOD_SETTINGS: Named<v.GenericSchema> = {
-  ...TEST_SETTINGS,
-  ...FITTING_SETTINGS,
-  ...all(v.boolean(), 'centre', 'normalise', 'learnedEvidence'),
-}
+const KNOWN = Object.values(VARIANTS).reduce<Schema>((all, { settings }) => ({ ...all, ...settings }), {
+  ...FEATURE_SETTINGS,
+  ...TRANSDUCTIVE_SETTINGS,
+})
 
-/** Refuses a value that its setting cannot take. Other names pass, since a user's own method may read them. */
-export const checkMethodSettings = (settings: Settings): Outcome<Settings> => {
-  for (const [field, value] of Object.entries(settings).filter(([name]) => Object.hasOwn(METHOD_SETTINGS, name))) {
-    const { success, issues } = v.safeParse(METHOD_SETTINGS[field], value)
-    if (!success) return refuse('BadSetting', `the setting ${field}: ${issues[0].message}`, { field })
+/** The wrong values and misspelt names among a head's settings. Names unlike any of MET's may be another method's. */
+export const settingFaults = ({ weights, settings }: Model): { readonly field: string; readonly message: string }[] =>
+  Object.entries(hasTransform(weights) ? settings : {}).flatMap(([field, value]) => {
+    const message = (Object.hasOwn(KNOWN, field) || isMisspelt(KNOWN, field)) && faultOf(KNOWN, field, value)
+    return message ? [{ field, message }] : []
+  })
+
+/** A model from a file, without the settings that `checkHead` would refuse, and with a warning for each. */
+export const withSoundSettings = (model: Model): Model & { readonly warnings?: readonly string[] } => {
+  const faults = settingFaults(model)
+  if (faults.length === 0) return model
+  const settings = filterNamed(model.settings, (name) => !faults.some(({ field }) => field === name))
+  return {
+    ...model,
+    settings,
+    warnings: faults.map(({ field, message }) => `the model's ${field} is ignored, as ${message}`),
   }
-  return E.right(settings)
 }

@@ -1,23 +1,18 @@
-import { range } from '../core/collections.js'
-import { numberSetting, type Settings } from '../core/model.js'
+import { quantilesOf, range } from '../core/collections.js'
+import type { Episode } from '../core/episode.js'
+import type { Settings } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
-import { oneHot, tensor } from '../core/tensor.js'
+import { real, type ValuesOf } from '../core/settings.js'
+import { oneHot } from '../core/tensor.js'
 import { opinion } from '../equations/evidence.js'
-import { encodedPrototypes, mapEncoded, type Encoded, type Head } from './head.js'
+import { encodedPrototypes, mapEncoded } from './encoded.js'
+import type { Encoded, Head } from './variant.js'
 
-/** A task's labelled items and its whole batch of queries. */
-export interface Batch<T> {
-  readonly support: Encoded<T>
-  readonly labels: readonly number[]
-  readonly ways: number
-  readonly queries: Encoded<T>
-}
+export const TRANSDUCTIVE_SETTINGS = { batchCentring: real(0), densityWeight: real(0), refinement: real(0.3) }
 
 /** Beliefs [Q, N] from evidence that is rescaled so that the batch's median query has one unit for its best class. */
-const relativeBeliefs = <T>(ops: Ops<T>, e: T): T => {
-  const largest = Float64Array.from(ops.read(ops.max(e, -1)).data).sort()
-  return opinion(ops, ops.div(e, largest[largest.length >> 1])).belief
-}
+const relativeBeliefs = <T>(ops: Ops<T>, e: T): T =>
+  opinion(ops, ops.div(e, quantilesOf(ops.read(ops.max(e, -1)).data, 'higher')(0.5))).belief
 
 const DENSITY_SHARPNESS = 10
 
@@ -39,29 +34,26 @@ const density = <T>(ops: Ops<T>, rows: T): T => {
 export const refined = <T>(
   ops: Ops<T>,
   head: Head<T>,
-  settings: Settings,
-  batch: Batch<T>,
+  { batchCentring, densityWeight, refinement }: ValuesOf<typeof TRANSDUCTIVE_SETTINGS>,
+  { supportLabels, ways }: Episode,
+  support: Encoded<T>,
+  batch: Encoded<T>,
 ): readonly [P: Encoded<T>, queries: Encoded<T>] => {
-  const { add, constant, div, expand, layerNorm, matmul, mean, mul, sub, sum } = ops
-  const { labels, ways } = batch
-  const centring = numberSetting(settings, 'batchCentring', 0)
-  const centre = mul(mean(batch.queries.rows, 0), centring)
-  const [support, centred] = [batch.support, batch.queries].map((items) =>
-    centring === 0 ? items : head.project({ ...items, rows: layerNorm(sub(items.rows, centre)) }),
-  )
-  const weight = ops.shape(centred.rows)[0] > 1 ? numberSetting(settings, 'densityWeight', 0) : 0
-  const queries = weight === 0 ? centred : { ...centred, handicap: mul(density(ops, centred.rows), weight) }
-  const P = encodedPrototypes(ops, support, labels, ways)
-  const shares = mul(relativeBeliefs(ops, head.task(P)(queries).evidence), numberSetting(settings, 'refinement', 0.3))
-  const shots = constant(
-    tensor(
-      [ways, 1],
-      range(ways).map((n) => labels.filter((label) => label === n).length),
-    ),
-  )
-  const examples = add(shots, expand(sum(shares, 0), -1))
+  const { add, constant, div, expand, layerNorm, matmul, mean, mul, shape, sub, sum } = ops
+  const centre = mul(mean(batch.rows, 0), batchCentring)
+  const centred = (items: Encoded<T>): Encoded<T> => {
+    if (batchCentring === 0) return items
+    const moved = { ...items, rows: layerNorm(sub(items.rows, centre)) }
+    return head.altersSets ? head.project(moved) : moved
+  }
+  const asked = centred(batch)
+  const penalised = densityWeight !== 0 && shape(batch.rows)[0] > 1
+  const queries = penalised ? { ...asked, densityPenalty: mul(density(ops, asked.rows), densityWeight) } : asked
+  const P = encodedPrototypes(ops, centred(support), supportLabels, ways)
+  const shares = mul(relativeBeliefs(ops, head.task(P)(queries).evidence), refinement)
+  const [shots, joining] = [constant(oneHot(supportLabels, ways)), shares].map((part) => expand(sum(part, 0), -1))
   const joined = (part: T, name: string): T =>
-    div(add(mul(part, shots), matmul(shares, queries[name], { transposeA: true })), examples)
+    div(add(mul(part, shots), matmul(shares, queries[name], { transposeA: true })), add(shots, joining))
   return [mapEncoded(P, joined), queries]
 }
 

@@ -1,12 +1,12 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { mapNamed, type Named } from '../core/collections.js'
 import { refuse, type Outcome } from '../core/failure.js'
-import { randomWeights } from '../core/layers.js'
+import type { HeadParameters } from '../core/method.js'
 import type { Model, PresetName } from '../core/model.js'
-import { split, type Key } from '../core/random.js'
-import { sameShape, type Shape } from '../core/shape.js'
-import { filled, type Tensor } from '../core/tensor.js'
-import { authors, paper } from '../equations/presets.js'
+import type { Key } from '../core/random.js'
+import type { Tensor } from '../core/tensor.js'
+import { freshWeights, type WeightLayout } from '../core/weights.js'
+import { authors, paper, type Preset } from '../equations/presets.js'
 
 /** The checkpoint's name, which is FEAT's, for each weight of Eq. (6). */
 export const TRANSFORM_KEYS: Named<string> = {
@@ -28,53 +28,29 @@ export const hasTransform = (weights: Named<unknown>): boolean => TRANSFORM_KEYS
 export const presetOf = ({
   weights,
   preset,
-}: {
-  readonly weights: Named<unknown>
-  readonly preset?: PresetName
-}): PresetName | undefined =>
+}: Pick<HeadParameters<unknown>, 'weights' | 'preset'>): PresetName | undefined =>
   hasTransform(weights) ? (preset ?? (TRANSFORM_KEYS.outWeight in weights ? 'authors' : 'paper')) : undefined
 
-const transformShapes = (preset: PresetName, d: number): Named<Shape> =>
+const VECTORS: Named<number> = { outBias: 0, normGain: 1, normBias: 0 }
+
+/** The weights of Eq. (6) under their checkpoint names. Matrices start from N(0, 1 / d), as in FEAT. */
+export const transformLayout = ({ weightNames }: Preset, d: number): WeightLayout =>
   Object.fromEntries(
-    (preset === 'authors' ? authors : paper).weightNames.map((name) => [
-      TRANSFORM_KEYS[name],
-      ['outBias', 'normGain', 'normBias'].includes(name) ? [d] : [d, d],
-    ]),
+    weightNames.map((name) => [TRANSFORM_KEYS[name], { shape: name in VECTORS ? [d] : [d, d], value: VECTORS[name] }]),
   )
 
-/** Fresh weights for Eq. (6), under their checkpoint names: matrices from N(0, 1 / d), as in FEAT. */
+/** Random weights for the paper's transform, or for FEAT's block, which `authors` has. */
 export const initTransform = (key: Key, preset: PresetName, d: number): Named<Tensor> =>
-  mapNamed(transformShapes(preset, d), (shape, name) =>
-    shape.length === 2
-      ? randomWeights(split(key, name), shape, 1 / Math.sqrt(d))
-      : filled(shape, name === TRANSFORM_KEYS.normGain ? 1 : 0),
-  )
+  freshWeights(key, transformLayout(preset === 'authors' ? authors : paper, d))
 
-/** The model, if it has exactly the transform that its preset needs for features of this width. */
-export const checkTransform = (model: Model, width: number): Outcome<Model> => {
-  const { weights } = model
+/** The preset of a model whose transform takes features of this width. */
+export const checkTransform = (model: Model, width: number): Outcome<PresetName> => {
   const preset = presetOf(model)
-  if (preset === undefined) {
-    return refuse(
-      'MissingWeights',
-      'there is no trained head: give a model that has one, or make one with `met train DATA --out FILE`',
-    )
-  }
-  const expected = weights[TRANSFORM_KEYS.query].shape[0]
-  if (expected !== width) {
-    const message = `the features are ${width} wide, but the model's head takes ${expected}`
-    return refuse('WrongWidth', message, { field: 'features', expected, found: width })
-  }
-  const shapes = transformShapes(preset, width)
-  const misfit = Object.values(TRANSFORM_KEYS).find((name) =>
-    name in shapes ? !(name in weights && sameShape(weights[name].shape, shapes[name])) : name in weights,
-  )
-  return misfit === undefined ? E.right(model) : wrongPreset(preset, misfit)
+  if (preset === undefined)
+    return refuse('MissingWeights', 'there is no trained head: give a model that has one, or train one')
+  const expected = model.weights[TRANSFORM_KEYS.query].shape[0]
+  const message = `the features are ${width} wide, but the model's head takes ${expected}`
+  return expected === width
+    ? E.right(preset)
+    : refuse('WrongWidth', message, { field: 'features', expected, found: width })
 }
-
-export const wrongPreset = (preset: PresetName, weight: string): Outcome<never> =>
-  refuse(
-    'WrongPreset',
-    `the preset ${preset} does not fit the model's weights (see ${weight}): ` +
-      `leave the preset out, or train for it with \`met train DATA --preset ${preset} --out FILE\``,
-  )

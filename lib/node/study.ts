@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
+import type { ImageSet } from '../core/dataset.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import { nameOf, type EvaluationRecord } from '../evaluation/record.js'
 import { hardestOf } from '../report/hardest.js'
@@ -7,6 +8,7 @@ import type { Thumbnail } from '../report/page.js'
 import { distinct, outlineOf, shotsOf, shownAt, type Curve, type Study } from '../report/study.js'
 import { LIMITS } from '../core/limits.js'
 import { decodeEvaluation, decodeLog, decodeStudy } from '../formats/study.js'
+import { namedAs } from '../formats/split-folders.js'
 import { openDataset } from './dataset.js'
 import { readAs } from './files.js'
 import { statOf } from './folders.js'
@@ -87,12 +89,8 @@ export const loadStudy = (paths: readonly string[]): Promise<Outcome<LoadedStudy
     const loaded =
       paths.length === 1 && statOf(paths[0]).isDirectory() ? await fromFolder(paths[0]) : await fromFiles(paths)
     const { study } = loaded
-    if (study.results.length === 0 || shownAt(study, shotsOf(study)[0]).length === 0) {
-      fail(
-        'NoResults',
-        `${paths.join(', ')}: there are no results yet; make some with \`met evaluate --out FILE\` or \`met reproduce\``,
-      )
-    }
+    if (study.results.length === 0 || shownAt(study, shotsOf(study)[0]).length === 0)
+      fail('NoResults', `${paths.join(', ')}: there are no results yet`)
     return loaded
   })
 
@@ -101,14 +99,21 @@ const THUMBNAIL = { size: 72, mean: [0, 0, 0], std: [1, 1, 1] }
 /** The pictures of the study's hardest queries, if `folder` still holds the data that it was measured on. */
 export const loadThumbnails = (study: Study, folder: string): Promise<Outcome<ReadonlyMap<number, Thumbnail>>> =>
   attemptAsync(async () => {
-    const dataset = unwrap(await openDataset(folder))
     const { hardest } = hardestOf(study)
-    if (
-      dataset.kind !== 'images' ||
-      hardest.some((query) => dataset.classes[dataset.labels[query.item]] !== query.class)
-    ) {
-      return fail('WrongPictures', `${folder} does not hold the pictures that were evaluated`)
+    const open = async (skipBad: boolean): Promise<ImageSet | false> => {
+      const found = namedAs(
+        unwrap(await openDataset(folder, { skipBad })),
+        hardest.map((query) => query.class),
+      )
+      return (
+        found.kind === 'images' &&
+        hardest.every((query) => found.classes[found.labels[query.item]] === query.class) &&
+        found
+      )
     }
+    // A study that left out bad pictures numbered the others without them. Finding those decodes every picture.
+    const dataset = (await open(false)) || (await open(true))
+    if (!dataset) return fail('WrongPictures', `${folder} does not hold the pictures that were evaluated`)
     const thumbnails = new Map<number, Thumbnail>()
     for (const { item } of hardest) {
       // Reading the pixels has already refused if sharp is absent.

@@ -2,7 +2,8 @@ import type { Preprocessing } from '../core/model.js'
 import { split, uniformAt, type Key } from '../core/random.js'
 import type { TrainingSettings } from './settings.js'
 
-export type Augmentation = Pick<TrainingSettings, 'flip' | 'shift' | 'warp' | 'jitter'>
+export type Augmentation = Pick<TrainingSettings, 'flip' | 'shift' | 'warp' | 'jitter'> &
+  Partial<Pick<TrainingSettings, 'thicken'>>
 
 const QUARTER_TURNS = [
   [1, 0],
@@ -61,6 +62,19 @@ const recolour = (picture: Uint8ClampedArray, channels: number, jitter: number, 
   }
 }
 
+/** Widens dark strokes by `share` of a pixel on each side: a pixel moves that far towards its darkest neighbour. */
+const widen = (picture: Uint8ClampedArray, size: number, share: number): void => {
+  const before = picture.slice()
+  const channels = picture.length / (size * size)
+  const row = size * channels
+  before.forEach((own, at) => {
+    const left = at % row < channels ? own : before[at - channels]
+    const right = at % row >= row - channels ? own : before[at + channels]
+    const darkest = Math.min(own, left, right, at < row ? own : before[at - row], before.at(at + row) ?? own)
+    picture[at] = own + share * (darkest - own)
+  })
+}
+
 /** Randomly changed copies of pictures [n, size, size, channels], each first given its number of quarter turns. */
 export const augment = (
   key: Key,
@@ -76,6 +90,8 @@ export const augment = (
     const draw: Draw = (index) => 2 * uniformAt(own, index) - 1
     const [start, end] = [image * length, (image + 1) * length]
     move(changed.subarray(start, end), pixels.subarray(start, end), size, augmentation, turns[image] ?? 0, draw)
+    const widening = (augmentation.thicken ?? 0) * draw(10)
+    if (widening > 0) widen(changed.subarray(start, end), size, widening)
     if (augmentation.jitter > 0) recolour(changed.subarray(start, end), mean.length, augmentation.jitter, draw)
   }
   return new Uint8Array(changed.buffer)

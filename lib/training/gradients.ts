@@ -5,7 +5,7 @@ import { FEATURE_MEAN } from '../core/model.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 
 /** What one batch or episode says of the weights. */
-export interface Measured {
+export interface Gradients {
   /** `loss` and its parts. */
   readonly terms: Named<number>
   readonly gradients: Named<Tensor>
@@ -17,7 +17,7 @@ export interface Measured {
 const isStatistic = (name: string): boolean => name === FEATURE_MEAN || /\.(running|fitted)_\w+$/.test(name)
 
 /** Differentiates an objective of these weights. A result that is named like a weight replaces it. */
-export const measure = (backend: Backend, weights: Named<Tensor>, objective: Objective): Measured =>
+export const measure = (backend: Backend, weights: Named<Tensor>, objective: Objective): Gradients =>
   backend.run((base) => {
     const withStatistics: Objective = (ops, learned) =>
       objective(ops, { ...mapNamed(filterNamed(weights, isStatistic), ops.constant), ...learned })
@@ -50,7 +50,7 @@ export const meanTerms = (parts: readonly Named<number>[]): Named<number> =>
   mapNamed(parts[0], (_, name) => meanOf(parts.map((terms) => terms[name])))
 
 /** The shards of a batch as one, summed in their own order, so that threads cannot change the result. */
-export const averaged = (shards: readonly Measured[]): Measured => ({
+export const averaged = (shards: readonly Gradients[]): Gradients => ({
   terms: meanTerms(shards.map(({ terms }) => terms)),
   gradients: meanTensors(shards.map(({ gradients }) => gradients)),
   replaced: meanTensors(shards.map(({ replaced }) => replaced)),

@@ -1,14 +1,14 @@
 import type { Named } from '../core/collections.js'
-import { MetError } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import type { Tensor } from '../core/tensor.js'
-import { meanTerms, type Measured } from './gradients.js'
+import { meanTerms, type Gradients } from './gradients.js'
 import { clipped, sumOfSquares, type Optimised, type Optimiser } from './optimisers.js'
-import type { Verdict } from './validation.js'
+import type { ValidationScore } from './validation.js'
 
 export type StageName = 'pretraining' | 'episodes'
 
 /** One line of the log: an epoch's mean loss terms, and its validation figures in percent. */
-export interface EpochRecord extends Verdict {
+export interface EpochRecord extends ValidationScore {
   readonly stage: StageName
   readonly epoch: number
   readonly terms: Named<number>
@@ -20,7 +20,7 @@ export interface Progress extends Optimised {
   readonly history: readonly EpochRecord[]
 }
 
-export interface Stage {
+export interface TrainingStage {
   readonly name: StageName
   readonly epochs: number
   readonly stepsPerEpoch: number
@@ -28,8 +28,8 @@ export interface Stage {
   /** The largest gradient norm; 0 for no limit. */
   readonly clip: number
   readonly rate: (step: number, weight: string) => number
-  readonly measure: (weights: Named<Tensor>, step: number) => Promise<Measured>
-  readonly validate: (weights: Named<Tensor>) => Promise<Verdict>
+  readonly measure: (weights: Named<Tensor>, step: number) => Promise<Gradients>
+  readonly validate: (weights: Named<Tensor>) => Promise<ValidationScore>
 }
 
 export interface StageWatch {
@@ -38,17 +38,20 @@ export interface StageWatch {
   readonly signal?: AbortSignal
 }
 
-const diverged = ({ name, stepsPerEpoch }: Stage, step: number, term: string): never => {
+const diverged = ({ name, stepsPerEpoch }: TrainingStage, step: number, term: string): never => {
   const where = `step ${step + 1} (epoch ${Math.floor(step / stepsPerEpoch) + 1} of ${name})`
-  const message = `training stopped at ${where}: ${term} is not finite. Try a lower rate, or set clip`
-  throw new MetError({ _tag: 'Diverged', message })
+  return fail('Diverged', `training stopped at ${where}: ${term} is not finite. Try a lower rate, or set clip`)
 }
 
 const firstNotFinite = (tensors: Named<Tensor>): string | undefined =>
   Object.keys(tensors).find((name) => !Number.isFinite(sumOfSquares(tensors[name])))
 
 /** One pure step: checks what was measured, then moves the weights. */
-export const advance = (stage: Stage, before: Optimised, { terms, gradients, replaced }: Measured): Optimised => {
+export const advance = (
+  stage: TrainingStage,
+  before: Optimised,
+  { terms, gradients, replaced }: Gradients,
+): Optimised => {
   const step = before.state.steps
   // The total is tried last, as a part says more about the cause.
   const term = [...Object.keys(terms).filter((name) => name !== 'loss'), 'loss'].find(
@@ -62,18 +65,12 @@ export const advance = (stage: Stage, before: Optimised, { terms, gradients, rep
   return { weights: { ...weights, ...replaced }, state }
 }
 
-export const beginStage = ({ optimiser }: Stage, weights: Named<Tensor>): Progress => ({
-  weights,
-  state: optimiser.init(),
-  best: weights,
-  history: [],
-})
-
 /** Runs the epochs that are left, validating after each and keeping the best weights. */
 export const runStage = async (
-  stage: Stage,
+  stage: TrainingStage,
   from: Progress,
   { onStep, onEpoch, signal }: StageWatch,
+  pause: () => Promise<void>,
 ): Promise<Progress> => {
   const { name, epochs, stepsPerEpoch } = stage
   let progress = from
@@ -81,6 +78,7 @@ export const runStage = async (
     let current: Optimised = progress
     const terms: Named<number>[] = []
     while (current.state.steps < epoch * stepsPerEpoch) {
+      await pause()
       signal?.throwIfAborted()
       const measured = await stage.measure(current.weights, current.state.steps)
       current = advance(stage, current, measured)
@@ -89,10 +87,10 @@ export const runStage = async (
     }
     const weight = firstNotFinite(current.weights)
     if (weight !== undefined) diverged(stage, current.state.steps - 1, `the weight ${weight}`)
-    const verdict = await stage.validate(current.weights)
-    if (Number.isNaN(verdict.merit)) diverged(stage, current.state.steps - 1, 'a validation score')
-    const improved = progress.history.every(({ merit }) => verdict.merit > merit)
-    const history = [...progress.history, { stage: name, epoch, terms: meanTerms(terms), ...verdict }]
+    const score = await stage.validate(current.weights)
+    if (Number.isNaN(score.merit)) diverged(stage, current.state.steps - 1, 'a validation score')
+    const improved = progress.history.every(({ merit }) => score.merit > merit)
+    const history = [...progress.history, { stage: name, epoch, terms: meanTerms(terms), ...score }]
     progress = { ...current, best: improved ? current.weights : progress.best, history }
     await onEpoch(progress)
   }

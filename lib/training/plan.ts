@@ -94,7 +94,7 @@ export const validationEpisodes = (
   { validation }: Plan,
   settings: TrainingSettings,
   shots: readonly number[],
-  count: number,
+  count = settings.validationEpisodes,
 ): Episode[] =>
   [...new Set(shots)].flatMap((K) =>
     range(count).map(episodesOf('validation', validation, { ...settings, shots: K }, settings.seed)),

@@ -5,10 +5,11 @@ import { unwrap } from '../core/failure.js'
 import { randomWeights } from '../core/layers.js'
 import { FEATURE_MEAN, type Model } from '../core/model.js'
 import { keyOf, shuffled, split } from '../core/random.js'
+import { withWeights } from '../core/weights.js'
 import { protonetNormalised } from '../baselines/protonet.js'
 import { meanFeature } from '../data/means.js'
 import { averaged } from './gradients.js'
-import type { Stage } from './loop.js'
+import type { TrainingStage } from './loop.js'
 import { sgd, warmCosine } from './optimisers.js'
 import { validationEpisodes } from './plan.js'
 import type { Run } from './run.js'
@@ -21,13 +22,13 @@ export const withClassifier = ({ plan, settings }: Run, model: Model): Model => 
   const rows = plan.training.classes.length * turnsOf(settings)
   if (model.weights[CLASSIFIER]?.shape[0] === rows) return model
   const W = randomWeights(split(keyOf(settings.seed), CLASSIFIER), [rows, width], 0.5 / Math.sqrt(width))
-  return { ...model, weights: { ...model.weights, [CLASSIFIER]: W } }
+  return withWeights(model, { [CLASSIFIER]: W })
 }
 
 const MOMENTUM = 0.9
 
 /** Trains the backbone as an ordinary classifier of all training classes, opponents included. */
-export const pretraining = ({ plan, settings, workbench }: Run, images: ImageSet, model: Model): Stage => {
+export const pretraining = ({ plan, settings, workbench }: Run, images: ImageSet, model: Model): TrainingStage => {
   const { backbone, preprocessing } = unwrap(trainableEncoderOf(model))
   const { items, labels } = plan.training
   const key = split(keyOf(settings.seed), 'pretraining')
@@ -35,7 +36,7 @@ export const pretraining = ({ plan, settings, workbench }: Run, images: ImageSet
   const shardSize = Math.max(Math.floor(Math.min(settings.batchSize, items.length) / settings.shards), 2)
   const shards = Math.min(settings.shards, Math.floor(items.length / shardSize))
   const stepsPerEpoch = Math.floor(items.length / (shards * shardSize))
-  const episodes = validationEpisodes(plan, settings, [1, settings.shots], settings.validationEpisodes)
+  const episodes = validationEpisodes(plan, settings, [1, settings.shots])
   let order = { epoch: -1, positions: [0] }
 
   return {

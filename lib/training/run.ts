@@ -3,7 +3,7 @@ import type { Dataset } from '../core/dataset.js'
 import type { Model } from '../core/model.js'
 import type { Tensor } from '../core/tensor.js'
 import type { Table } from '../core/method.js'
-import type { Measured } from './gradients.js'
+import type { Gradients } from './gradients.js'
 import type { Plan } from './plan.js'
 import type { TrainingSettings } from './settings.js'
 import type { Shard } from './shard.js'
@@ -11,10 +11,12 @@ import type { Shard } from './shard.js'
 /** Where the work is done. The trainer itself knows nothing of threads or files. */
 export interface Workbench {
   readonly backend: Backend
+  /** Lets the event loop run between steps, so that progress shows and an abort can arrive. */
+  readonly pause: () => Promise<void>
   /** The features of some of the data set's items under a model, and their maps if asked. */
   readonly embed: (items: readonly number[], model: Model, maps: boolean) => Promise<Table<Tensor>>
   /** `measureShard` for each shard, on any threads. */
-  readonly measureShards: (shards: readonly Shard[]) => Promise<readonly Measured[]>
+  readonly measureShards: (shards: readonly Shard[]) => Promise<readonly Gradients[]>
 }
 
 /** What both stages of a training run share. */

@@ -1,74 +1,55 @@
-import * as E from 'fp-ts/lib/Either.js'
-import * as v from 'valibot'
 import { BACKBONE_NAMES } from '../backbones/backbone.js'
-import { filterNamed } from '../core/collections.js'
-import { refuse, type Outcome } from '../core/failure.js'
-import type { Settings } from '../core/model.js'
-
-const from = (least: number, most = Number.MAX_VALUE): v.GenericSchema<number> =>
-  v.pipe(v.number(), v.minValue(least), v.maxValue(most))
-const whole = (least: number, most = 1e9): v.GenericSchema<number> => v.pipe(from(least, most), v.integer())
+import { choice, flag, real, text, whole, type ValuesOf } from '../core/settings.js'
 
 /** Every setting of the trainer with its default; docs/training.md explains each. Methods add their own. */
-const Schema = v.object({
-  seed: v.optional(whole(0, Number.MAX_SAFE_INTEGER), 0),
+export const TRAINER_SETTINGS = {
+  seed: whole(0, 0, Number.MAX_SAFE_INTEGER),
 
-  backbone: v.optional(v.picklist(BACKBONE_NAMES), 'conv4'),
-  widths: v.optional(
-    v.pipe(v.string(), v.regex(/^[1-9]\d{0,3}(,[1-9]\d{0,3}){3}$/, 'Expected four widths, such as 32,64,128,256')),
-  ),
+  backbone: choice('conv4', BACKBONE_NAMES),
+  widths: text('four widths, such as 32,64,128,256', /^[1-9]\d{0,3}(,[1-9]\d{0,3}){3}$/),
 
-  pretrainEpochs: v.optional(whole(0), 20),
-  pretrainRate: v.optional(from(0), 0.1),
-  pretrainWeightDecay: v.optional(from(0), 5e-4),
-  batchSize: v.optional(whole(2), 128),
-  shards: v.optional(whole(1), 2),
-  cosineScale: v.optional(from(0), 0),
-  rotations: v.optional(v.boolean(), false),
-  flip: v.optional(v.boolean(), true),
-  shift: v.optional(from(0, 0.5), 0.125),
-  warp: v.optional(from(0, 0.5), 0),
-  jitter: v.optional(from(0, 1), 0.4),
-  dropRate: v.optional(from(0, 0.9), 0.1),
+  pretrainEpochs: whole(20, 0, 100_000),
+  pretrainRate: real(0.1),
+  pretrainWeightDecay: real(5e-4),
+  batchSize: whole(128, 2),
+  shards: whole(2, 1),
+  cosineScale: real(0),
+  rotations: flag(false),
+  flip: flag(true),
+  shift: real(0.125, 0, 0.5),
+  warp: real(0, 0, 0.5),
+  jitter: real(0.4, 0, 1),
+  thicken: real(0, 0, 1),
+  dropRate: real(0.1, 0, 0.9),
 
-  epochs: v.optional(whole(0), 10),
-  episodes: v.optional(whole(1), 100),
-  ways: v.optional(whole(2), 5),
-  unknownWays: v.optional(whole(1), 5),
-  shots: v.optional(whole(1), 5),
-  queries: v.optional(whole(1), 15),
-  opponents: v.optional(v.picklist(['fixed', 'fresh']), 'fixed'),
-  annealEpochs: v.optional(whole(0), 0),
-  freezeBackbone: v.optional(v.boolean(), false),
-  augmentEpisodes: v.optional(v.boolean(), false),
-  classifierWeight: v.optional(from(0), 0),
-  itemsPerClass: v.optional(whole(1), 600),
+  epochs: whole(10, 0, 100_000),
+  episodes: whole(100, 1, 1_000_000),
+  ways: whole(5, 2),
+  unknownWays: whole(5, 1),
+  shots: whole(5, 1),
+  queries: whole(15, 1),
+  opponents: choice('fixed', ['fixed', 'fresh']),
+  annealEpochs: whole(0, 0),
+  freezeBackbone: flag(false),
+  augmentEpisodes: flag(false),
+  classifierWeight: real(0),
+  itemsPerClass: whole(600, 1),
 
-  optimiser: v.optional(v.picklist(['sgd', 'adam']), 'adam'),
-  rate: v.optional(from(0), 1e-4),
-  headRate: v.optional(from(0)),
-  momentum: v.optional(from(0, 0.999), 0.9),
-  weightDecay: v.optional(from(0), 0),
-  decayEvery: v.optional(whole(1), 20),
-  decayFactor: v.optional(from(0, 1), 0.5),
-  clip: v.optional(from(0), 0),
+  optimiser: choice('adam', ['sgd', 'adam']),
+  rate: real(1e-4),
+  headRate: real(undefined),
+  momentum: real(0.9, 0, 0.999),
+  weightDecay: real(0),
+  decayEvery: whole(20, 1),
+  decayFactor: real(0.5, 0, 1),
+  clip: real(0),
 
-  validationEpisodes: v.optional(whole(1), 200),
-  validationRoles: v.optional(v.picklist(['fixed', 'any']), 'fixed'),
-  select: v.optional(v.picklist(['accuracy', 'auroc', 'both']), 'both'),
-})
-
-export type TrainingSettings = Readonly<v.InferOutput<typeof Schema>>
-
-export const isTrainingSetting = (name: string): boolean => name in Schema.entries
-
-/** The settings that belong to the method or the model, and not to the trainer. */
-export const modelSettings = (settings: Settings): Settings => filterNamed(settings, (name) => !isTrainingSetting(name))
-
-/** The trainer's settings, with defaults for those not given. */
-export const trainingSettings = (settings: Settings): Outcome<TrainingSettings> => {
-  const { success, output, issues } = v.safeParse(Schema, settings)
-  if (success) return E.right(output)
-  const field = v.getDotPath(issues[0]) ?? undefined
-  return refuse('BadSetting', `the setting ${field}: ${issues[0].message}`, { field })
+  // All validation episodes are in memory at once, with their predictions.
+  validationEpisodes: whole(200, 1, 20_000),
+  validationRoles: choice('fixed', ['fixed', 'any']),
+  select: choice('both', ['accuracy', 'auroc', 'both']),
 }
+
+export type TrainingSettings = ValuesOf<typeof TRAINER_SETTINGS>
+
+export const isTrainingSetting = (name: string): boolean => Object.hasOwn(TRAINER_SETTINGS, name)

@@ -1,14 +1,13 @@
-import type { Backbone } from '../backbones/backbone.js'
-import { standardise } from '../backbones/embed.js'
+import { standardise, type TrainableEncoder } from '../backbones/embed.js'
 import { poolMaps, trainMaps } from '../backbones/forward.js'
 import type { Backend } from '../core/backend.js'
 import type { Named } from '../core/collections.js'
 import { crossEntropy, linear } from '../core/layers.js'
-import type { Model, Preprocessing } from '../core/model.js'
+import type { Table } from '../core/method.js'
 import type { Ops } from '../core/ops.js'
 import { split, uniformAt, type Key } from '../core/random.js'
 import { augment } from './augment.js'
-import { measure, type Measured } from './gradients.js'
+import { measure, type Gradients } from './gradients.js'
 import type { TrainingSettings } from './settings.js'
 
 /** The last layer of pre-training, under FEAT's name. It is dropped from the finished model. */
@@ -33,28 +32,43 @@ export const classifierLoss = <T>(
   return crossEntropy(ops, logits, labels)
 }
 
-/** One part of a pre-training batch, as plain data that another thread can be sent. */
-export interface Shard {
-  readonly backbone: Backbone
-  readonly preprocessing: Preprocessing
-  readonly model: Model
+/** What a step needs to pass pictures through a backbone in training. */
+export interface Pass extends Pick<TrainableEncoder, 'backbone' | 'preprocessing' | 'model'> {
   readonly settings: TrainingSettings
   readonly pixels: Uint8Array
-  readonly labels: readonly number[]
   readonly key: Key
   readonly step: number
 }
 
-export const measureShard = (backend: Backend, shard: Shard): Measured => {
-  const { backbone, preprocessing, model, settings, pixels, labels, key, step } = shard
+/** The features and maps of a pass, and the batch norms' running statistics after it. */
+export const forward = <T>(
+  ops: Ops<T>,
+  weights: Named<T>,
+  pass: Pass,
+): Required<Table<T>> & { readonly statistics: Named<T> } => {
+  const { backbone, preprocessing, model, settings, pixels, key, step } = pass
+  const noise = settings.dropRate > 0 ? { key: split(key, 'noise'), step, rate: settings.dropRate } : undefined
+  const { maps, statistics } = trainMaps(
+    ops,
+    backbone,
+    weights,
+    ops.constant(standardise(pixels, preprocessing)),
+    noise,
+  )
+  return { features: poolMaps(ops, backbone, model.settings, maps), maps, statistics }
+}
+
+/** One part of a pre-training batch, as plain data that another thread can be sent. */
+export type Shard = Pass & { readonly labels: readonly number[] }
+
+export const measureShard = (backend: Backend, shard: Shard): Gradients => {
+  const { preprocessing, model, settings, labels, key } = shard
   const turnKey = split(key, 'turns')
   const turns = labels.map((_, image) => Math.floor(uniformAt(turnKey, image) * turnsOf(settings)))
-  const images = standardise(augment(split(key, 'augment'), pixels, preprocessing, settings, turns), preprocessing)
+  const pixels = augment(split(key, 'augment'), shard.pixels, preprocessing, settings, turns)
   const targets = labels.map((label, image) => label * turnsOf(settings) + turns[image])
-  const noise = settings.dropRate > 0 ? { key: split(key, 'noise'), step, rate: settings.dropRate } : undefined
-  return measure(backend, model.weights, <T>(ops: Ops<T>, weights: Named<T>) => {
-    const { maps, statistics } = trainMaps(ops, backbone, weights, ops.constant(images), noise)
-    const features = poolMaps(ops, backbone, model.settings, maps)
+  return measure(backend, model.weights, (ops, weights) => {
+    const { features, statistics } = forward(ops, weights, { ...shard, pixels })
     return { ...statistics, loss: classifierLoss(ops, features, weights[CLASSIFIER], targets, settings.cosineScale) }
   })
 }

@@ -2,12 +2,13 @@ import { architectures, backboneOf, featureWidth, initBackbone, isBackboneWeight
 import { encoderOf } from '../backbones/embed.js'
 import { filterNamed, type Named } from '../core/collections.js'
 import type { Dataset } from '../core/dataset.js'
-import { refuse, unwrap } from '../core/failure.js'
+import { fail, unwrap } from '../core/failure.js'
 import { NO_MODEL, type Model, type Preprocessing, type PresetName, type Settings } from '../core/model.js'
 import { keyOf, split } from '../core/random.js'
+import { FEATURE_SETTINGS } from '../core/settings.js'
 import type { Tensor } from '../core/tensor.js'
 import { withColumns } from '../data/columns.js'
-import { isMet, type Method } from '../core/method.js'
+import type { Method } from '../core/method.js'
 import { presetOf } from '../met/transform-weights.js'
 import type { TrainingSettings } from './settings.js'
 
@@ -25,15 +26,18 @@ export interface Recipe {
 
 /** ImageNet's channel statistics, and the sizes that the backbones are usually given. */
 const usualPreprocessing = ({ backbone }: TrainingSettings): Preprocessing => ({
-  size: backbone === 'conv4' ? 32 : 84,
+  size: backbone.startsWith('conv') ? 32 : 84,
   mean: [0.485, 0.456, 0.406],
   std: [0.229, 0.224, 0.225],
 })
 
 export const presetFor = ({ method, preset, init }: Recipe): PresetName | undefined =>
-  isMet(method?.name) ? (preset ?? init?.preset ?? 'practical') : undefined
+  method?.training?.defaultPreset && (preset ?? init?.preset ?? method.training.defaultPreset)
 
 export const hasBackbone = ({ weights }: Model): boolean => Object.keys(weights).some(isBackboneWeight)
+
+const backboneWidth = (model: Model): number =>
+  model.preprocessing ? unwrap(encoderOf(model)).width : featureWidth(unwrap(backboneOf(model.weights)))
 
 /** A head is trained further only by the method and preset that it is for. */
 const inheritedWeights = (recipe: Recipe, init: Model): Named<Tensor> => {
@@ -51,25 +55,19 @@ export const startingModel = (
 ): Model => {
   const { init = NO_MODEL, method } = recipe
   const model = {
-    ...init,
-    validation: undefined,
+    ...{ preprocessing: init.preprocessing, transformer: init.transformer, origin: init.origin, madeBy: init.madeBy },
     weights: inheritedWeights(recipe, init),
     method: method?.name,
     preset: presetFor(recipe),
-    // These say how the features are made, so they outlive a head.
-    settings: { ...filterNamed(init.settings, (name) => ['pooling', 'mirror', 'columns'].includes(name)), ...chosen },
+    // How the features are made outlives a head.
+    settings: { ...filterNamed(init.settings, (name) => name in FEATURE_SETTINGS), ...chosen },
   }
   if (dataset.kind === 'features') {
-    if (method === undefined)
-      unwrap(refuse('NothingToTrain', 'pre-training needs pictures, and these data are features'))
-    const [found, expected] = [
-      dataset.features.shape[1],
-      hasBackbone(model) &&
-        (model.preprocessing ? unwrap(encoderOf(model)).width : featureWidth(unwrap(backboneOf(model.weights)))),
-    ]
-    if (expected !== false && expected !== found) {
-      unwrap(refuse('WrongWidth', `the features are ${found} wide, but the initial model's backbone makes ${expected}`))
-    }
+    if (method === undefined) fail('NothingToTrain', 'pre-training needs pictures, and these data are features')
+    const found = dataset.features.shape[1]
+    const expected = hasBackbone(model) ? backboneWidth(model) : found
+    if (expected !== found)
+      fail('WrongWidth', `the features are ${found} wide, but the initial model's backbone makes ${expected}`)
     return withColumns(model, dataset)
   }
   const preprocessing = { ...(init.preprocessing ?? usualPreprocessing(settings)), ...recipe.preprocessing }

@@ -1,32 +1,30 @@
 import { filterNamed, range, type Named } from '../core/collections.js'
 import type { Dataset, Split } from '../core/dataset.js'
 import type { Episode } from '../core/episode.js'
-import { refuse, unwrap } from '../core/failure.js'
+import { fail, unwrap } from '../core/failure.js'
+import type { Table, TrainingData } from '../core/method.js'
 import { FEATURE_MEAN, type Model, type Settings } from '../core/model.js'
 import { keyOf, split } from '../core/random.js'
+import { parseSettings } from '../core/settings.js'
 import type { Tensor } from '../core/tensor.js'
 import { meanFeature } from '../data/means.js'
-import { withFreshOpponents } from '../data/pool.js'
-import type { Method, Table, TrainingData } from '../core/method.js'
-import { checkMethodSettings } from '../met/settings.js'
 import { hasTransform } from '../met/transform-weights.js'
-import { episodic, jointImages } from './episodic.js'
+import { episodic, jointImages, trainingEpisodes } from './episodic.js'
 import {
-  beginStage,
   runStage,
   type EpochRecord,
   type Progress,
-  type Stage,
   type StageName,
   type StageWatch,
+  type TrainingStage,
 } from './loop.js'
-import { episodesOf, planOf, validationEpisodes } from './plan.js'
+import { planOf, validationEpisodes } from './plan.js'
 import { pretraining, withClassifier } from './pretraining.js'
 import type { Run, Workbench } from './run.js'
-import { modelSettings, trainingSettings } from './settings.js'
+import { isTrainingSetting, TRAINER_SETTINGS } from './settings.js'
 import { CLASSIFIER } from './shard.js'
 import { hasBackbone, presetFor, startingModel, type Recipe } from './start.js'
-import { validationRecord, withBestChoices } from './validation.js'
+import { judge, validationRecord, withBestChoices } from './validation.js'
 
 /** How far each stage has come. A run that is given one goes on to the same result as if it had never stopped. */
 export type Checkpoint = Readonly<Partial<Record<StageName, Progress>>>
@@ -42,16 +40,15 @@ export const historyOf = ({ pretraining, episodes }: Checkpoint): EpochRecord[] 
 ]
 
 /** Runs a stage from these weights, or from where the checkpoint left it, and gives its best weights. */
-type Perform = (stage: Stage, weights: Named<Tensor>) => Promise<Named<Tensor>>
+type Perform = (stage: TrainingStage, weights: Named<Tensor>) => Promise<Named<Tensor>>
 
 /** A classifier falls back on the model's own thresholds only when it has this few examples of a class. */
 const RECORDED_SHOTS = 5
 
 const trainHead = async (
   run: Run,
-  method: Method | undefined,
+  { method, settings: given }: Recipe,
   backbone: Model,
-  given: Settings,
   perform: Perform,
 ): Promise<Model> => {
   const { dataset, plan, settings, workbench } = run
@@ -74,14 +71,20 @@ const trainHead = async (
   const frozenTable = jointImages(run) ? undefined : await embed(plan.validation.items, initial, maps)
   const tableOf = async (model: Model): Promise<Table<Tensor>> =>
     frozenTable ?? embed(plan.validation.items, model, maps)
-  const episodesAt = (...shots: readonly number[]): Episode[] =>
-    validationEpisodes(plan, settings, shots, settings.validationEpisodes)
-  const calibration = episodesAt(settings.shots)
+  const episodesAt = (...shots: readonly number[]): Episode[] => validationEpisodes(plan, settings, shots)
+  const [calibration, episodes] = [episodesAt(settings.shots), episodesAt(1, settings.shots)]
   const calibrated = (model: Model, { features }: Table<Tensor>): Model =>
     training?.calibrate?.(backend, model, features, calibration) ?? model
   const start = training?.calibrate ? calibrated(initial, await tableOf(initial)) : initial
-  const loss = training?.loss
-  const stage = training && loss && episodic(run, method, { ...training, loss }, start, embedded, tableOf)
+  const validate: TrainingStage['validate'] = async (weights) =>
+    judge(
+      backend,
+      method,
+      { ...start, weights },
+      { table: await tableOf({ ...start, weights }), episodes },
+      settings.select,
+    )
+  const stage = training?.loss && episodic(run, { ...training, loss: training.loss }, start, embedded, validate)
   const stepped = stage ? { ...start, weights: await perform(stage, start.weights) } : start
   const trained =
     training?.refits?.(stepped) && jointImages(run) && settings.epochs > 0
@@ -89,8 +92,9 @@ const trainHead = async (
       : stepped
 
   const table = await tableOf(trained)
-  const trial = { table, episodes: episodesAt(1, settings.shots) }
-  const chosen = withBestChoices(backend, method, trained, trial, given, (model) => calibrated(model, table))
+  const chosen = withBestChoices(backend, method, trained, { table, episodes }, given, (model) =>
+    calibrated(model, table),
+  )
   if (!hasTransform(chosen.weights)) return chosen
   const validation = range(Math.min(RECORDED_SHOTS, settings.shots), 1).map((shots) =>
     validationRecord(backend, chosen, { table, episodes: episodesAt(shots) }, shots),
@@ -100,36 +104,14 @@ const trainHead = async (
 
 /** Every setting of a run: the trainer's defaults, under the method's, under the user's. */
 export const settingsFor = (recipe: Recipe): Settings => {
-  const pretrained: Settings = recipe.init && hasBackbone(recipe.init) ? { pretrainEpochs: 0 } : {}
-  const frozen: Settings = recipe.init?.transformer ? { freezeBackbone: true } : {}
+  const { init, method } = recipe
   const chosen = {
-    ...recipe.method?.training?.defaults?.(presetFor(recipe)),
-    ...pretrained,
-    ...frozen,
+    ...method?.training?.defaults?.(presetFor(recipe)),
+    ...(init && hasBackbone(init) && { pretrainEpochs: 0 }),
+    ...(init?.transformer && { freezeBackbone: true }),
     ...recipe.settings,
   }
-  return { ...unwrap(checkMethodSettings(chosen)), ...unwrap(trainingSettings(chosen)) }
-}
-
-const prepare = (dataset: Dataset, classes: Split | undefined, recipe: Recipe, workbench: Workbench): Run => {
-  const settings = unwrap(trainingSettings(settingsFor(recipe)))
-  const plan = planOf(dataset, classes, settings)
-  const training = recipe.method?.training
-  // Drawing the first episodes refuses too little data before any work is done.
-  validationEpisodes(plan, settings, [settings.shots], 1)
-  if (training?.loss) {
-    const fixed = training.opponents && settings.opponents === 'fixed' && plan.training.pool.open.length > 0
-    const subset = { ...plan.training, pool: fixed ? plan.training.pool : withFreshOpponents(plan.training.pool) }
-    episodesOf(
-      'training',
-      subset,
-      { ...settings, unknownWays: training.opponents ? settings.unknownWays : 0 },
-      settings.seed,
-    )
-  }
-  if (plan.training.classes.length < 2)
-    unwrap(refuse('TooFewClasses', 'training needs at least 2 classes, but found 1'))
-  return { dataset, plan, settings, workbench }
+  return { ...chosen, ...(parseSettings(TRAINER_SETTINGS, chosen) as Settings) }
 }
 
 /**
@@ -144,9 +126,14 @@ export const train = async (
   { onCheckpoint, onWarning, ...watch }: TrainingWatch = {},
   resumed: Checkpoint = {},
 ): Promise<Model> => {
-  const run = prepare(dataset, classes, recipe, workbench)
   const all = settingsFor(recipe)
-  const start = startingModel(dataset, recipe, all, run.settings)
+  const settings = parseSettings(TRAINER_SETTINGS, all)
+  const run = { dataset, plan: planOf(dataset, classes, settings), settings, workbench }
+  // Drawing the first episodes refuses too little data before any work is done.
+  validationEpisodes(run.plan, settings, [settings.shots], 1)
+  if (recipe.method?.training?.loss) trainingEpisodes(run, recipe.method.training)
+  if (run.plan.training.classes.length < 2) fail('TooFewClasses', 'training needs at least 2 classes, but found 1')
+  const start = startingModel(dataset, recipe, all, settings)
   if (run.plan.validatesOnTraining)
     onWarning?.('there are no validation classes, so the training classes validate and the figures will be too high')
 
@@ -161,22 +148,22 @@ export const train = async (
           `epoch ${epoch} of ${stage.name} collapsed: validation accuracy is ${accuracy.toFixed(1)}%, no better than chance`,
         )
     }
-    return (await runStage(stage, checkpoint[stage.name] ?? beginStage(stage, weights), { ...watch, onEpoch })).best
+    const fresh = { weights, state: stage.optimiser.init(), best: weights, history: [] }
+    return (await runStage(stage, checkpoint[stage.name] ?? fresh, { ...watch, onEpoch }, workbench.pause)).best
   }
 
-  const needsClassifier =
-    dataset.kind === 'images' && (run.settings.pretrainEpochs > 0 || run.settings.classifierWeight > 0)
+  const needsClassifier = dataset.kind === 'images' && (settings.pretrainEpochs > 0 || settings.classifierWeight > 0)
   const classifier = needsClassifier ? withClassifier(run, start) : start
   const backbone =
-    dataset.kind === 'images' && run.settings.pretrainEpochs > 0
+    dataset.kind === 'images' && settings.pretrainEpochs > 0
       ? { ...classifier, weights: await perform(pretraining(run, dataset, classifier), classifier.weights) }
       : classifier
-  const model = await trainHead(run, recipe.method, backbone, recipe.settings, perform)
+  const model = await trainHead(run, recipe, backbone, perform)
   return {
     ...model,
     // A backbone alone keeps its last layer, for a later run that trains with `classifierWeight`.
     weights: filterNamed(model.weights, (name) => recipe.method === undefined || name !== CLASSIFIER),
-    settings: modelSettings(model.settings),
+    settings: filterNamed(model.settings, (name) => !isTrainingSetting(name)),
     training: all,
   }
 }

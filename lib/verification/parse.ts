@@ -17,7 +17,6 @@ export interface CaseFailure extends Failure<'MalformedCase'> {
 export const CASE_LIMITS = { width: 1024, altered: 2 ** 22 } as const
 
 type Sizes = Readonly<Record<Axis, number>>
-type Checked = Result<Case, CaseFailure>
 
 const malformed = (path: string, complaint: string): Result<never, CaseFailure> =>
   refuse('MalformedCase', `${path} ${complaint}`, { path })
@@ -76,12 +75,17 @@ const describe = (value: unknown): string => {
   return typeof value === 'object' && value !== null ? 'is an object' : `is ${String(value)}`
 }
 
-const refuseValue = (field: string, at: readonly unknown[], value: unknown, sizes: Partial<Sizes>): Checked => {
+const refuseValue = (
+  field: string,
+  at: readonly unknown[],
+  value: unknown,
+  sizes: Partial<Sizes>,
+): Result<Case, CaseFailure> => {
   const path = (field || 'the case') + at.map((index) => `[${index}]`).join('')
   return malformed(path, `${describe(value)}, but ${at.length > 0 ? field : 'it'} must be ${expectation(field, sizes)}`)
 }
 
-const checkTypes = (input: unknown): Checked => {
+const checkTypes = (input: unknown): Result<Case, CaseFailure> => {
   const { issues } = v.safeParse(caseSchema, input, { abortEarly: true })
   if (Array.isArray(input)) return refuseValue('', [], input, {})
   if (issues === undefined) return E.right(input as Case)
@@ -91,7 +95,7 @@ const checkTypes = (input: unknown): Checked => {
   return refuseValue(field, indices, issues[0].input, sizesOf(input))
 }
 
-const checkLabels = (episode: Case): Checked => {
+const checkLabels = (episode: Case): Result<Case, CaseFailure> => {
   const N = waysOf(episode)
   for (const field of ['supportLabels', 'queryLabels'] as const) {
     const at = episode[field].findIndex((label) => label >= N)
@@ -117,7 +121,7 @@ const expectedArrays = ({ expected = {} }: Case): Arrays => {
 
 const checkShapes =
   (arraysOf: (episode: Case) => Arrays) =>
-  (episode: Case): Checked => {
+  (episode: Case): Result<Case, CaseFailure> => {
     const sizes = sizesOf(episode)
     for (const [field, value] of arraysOf(episode)) {
       const [rows, columns] = ARRAY_AXES[field].map((axis) => sizes[axis])
@@ -139,7 +143,7 @@ export const checkSizes = ({ Q, N, d }: Omit<Sizes, 'S'>): Result<void, CaseFail
 }
 
 /** A case from parsed JSON, or the path of a field that prevents it and the shape that the field must have. */
-export const parseCase = (input: unknown): Checked =>
+export const parseCase = (input: unknown): Result<Case, CaseFailure> =>
   pipe(
     checkTypes(input),
     E.tap((episode) => checkSizes({ Q: episode.queries.length, N: waysOf(episode), d: episode.support[0].length })),
@@ -149,5 +153,5 @@ export const parseCase = (input: unknown): Checked =>
   )
 
 /** Like `parseCase`, but whatever stands under `expected` is dropped unread. */
-export const parseInputs = (input: unknown): Checked =>
+export const parseInputs = (input: unknown): Result<Case, CaseFailure> =>
   parseCase(v.is(v.looseObject({ expected: v.unknown() }), input) ? { ...input, expected: undefined } : input)

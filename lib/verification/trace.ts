@@ -6,30 +6,28 @@ import { mapNamed, type Named } from '../core/collections.js'
 import { refuse, type Outcome } from '../core/failure.js'
 import type { Ops } from '../core/ops.js'
 import { toRows } from '../core/tensor.js'
+import { episodeLoss } from '../equations/algorithm-1.js'
+import { recognise } from '../equations/algorithm-2.js'
 import { attentionRatio } from '../equations/cross-attention.js'
 import { opinion } from '../equations/evidence.js'
 import { distanceFrom } from '../equations/floors.js'
-import { authorsLosses, paperLosses, trainingLoss, type Losses } from '../equations/losses.js'
+import { authorsLosses, paperLosses, type Losses, type LossTerms } from '../equations/losses.js'
 import { authors, paper, type Preset } from '../equations/presets.js'
 import { prototypes } from '../equations/prototypes.js'
-import { setScores } from '../equations/scores.js'
-import { transformSet, type SetTransform, type TransformedSet } from '../equations/transform.js'
+import { transformSet, type TransformedSet } from '../equations/transform.js'
 import { toArrays, toTensor, waysOf, type Case, type Trace } from './case.js'
 import { parseInputs } from './parse.js'
 import { fieldsOf } from './steps.js'
 
 /** One way to read every equation: a preset, or a preset with some of its choices changed. */
 export interface Reading extends Preset, Losses {
-  /** Eq. (8), each query's class c. */
-  readonly nearest: <T>(ops: Ops<T>, queries: T, set: TransformedSet<T>) => readonly number[]
+  /** Eq. (8), each query's class c, if it is not the nearest. */
+  readonly nearest?: <T>(ops: Ops<T>, queries: T, set: TransformedSet<T>) => readonly number[]
 }
 
-const nearest: Reading['nearest'] = (ops, queries, { transformed }) =>
-  ops.argmin(ops.squaredDistances(queries, transformed))
-
 export const READINGS: Readonly<Record<Case['preset'], Reading>> = {
-  paper: { ...paper, ...paperLosses, nearest },
-  authors: { ...authors, ...authorsLosses, nearest },
+  paper: { ...paper, ...paperLosses },
+  authors: { ...authors, ...authorsLosses },
 }
 
 const inputsOf = <T>({ constant }: Ops<T>, { weights, support, queries }: Case, { weightNames }: Reading): Named<T> =>
@@ -37,37 +35,23 @@ const inputsOf = <T>({ constant }: Ops<T>, { weights, support, queries }: Case, 
     constant(toTensor(numbers)),
   )
 
-interface Trunk<T> {
-  readonly transform: SetTransform<T>
-  readonly set: TransformedSet<T>
-  readonly squaredDistances: T
-  readonly losses: Readonly<Record<'closedLoss' | 'openLoss' | 'loss', T>>
-}
-
-/** From the inputs to the loss: the part of an episode that has a gradient. */
-const trunkOf = <T>(ops: Ops<T>, inputs: Named<T>, episode: Case, reading: Reading): Trunk<T> => {
-  const P = prototypes(ops, inputs.support, episode.supportLabels, waysOf(episode))
-  const transform = reading.transform(ops, inputs)
-  const set = transformSet(ops, transform, transform.project(P))
-  const squaredDistances = ops.squaredDistances(inputs.queries, set.transformed)
-  const e = reading.trainingEvidence(ops, squaredDistances)
-  return {
-    transform,
-    set,
-    squaredDistances,
-    losses: trainingLoss(ops, reading, e, episode.queryLabels, episode.lambda),
-  }
+const lossesOf = <T>(ops: Ops<T>, inputs: Named<T>, episode: Case, reading: Reading): LossTerms<T> => {
+  const task = { ...episode, ways: waysOf(episode), support: inputs.support, queries: inputs.queries }
+  return episodeLoss(ops, reading, inputs, task, episode.lambda)
 }
 
 /** Every field of a trace but the gradients, for a case that `parseCase` has passed. */
 export const valuesOf = (backend: Backend, episode: Case, reading: Reading): Omit<Trace, 'gradients'> =>
   backend.run(<T>(ops: Ops<T>) => {
     const inputs = inputsOf(ops, episode, reading)
-    const { transform, set, squaredDistances, losses } = trunkOf(ops, inputs, episode, reading)
-    const e = reading.evidence(ops, squaredDistances)
+    const P = prototypes(ops, inputs.support, episode.supportLabels, waysOf(episode))
+    const transform = reading.transform(ops, inputs)
+    const set = transformSet(ops, transform, transform.project(P))
+    const { squaredDistances, evidence: e, ...seen } = recognise(ops, reading, transform, set, { rows: inputs.queries })
     const { belief, vacuity } = opinion(ops, e)
-    const c = reading.nearest(ops, inputs.queries, set)
-    const scores = setScores(ops, reading, transform, set, transform.project(inputs.queries), c)
+    const c = reading.nearest?.(ops, inputs.queries, set) ?? seen.nearest
+    const scores = seen.scores(c)
+    const losses = lossesOf(ops, inputs, episode, reading)
     const evr = reading.evr(ops, e)
     const r = attentionRatio(ops, episode.epsilon, evr)
 
@@ -75,7 +59,7 @@ export const valuesOf = (backend: Backend, episode: Case, reading: Reading): Omi
     const vector = (x: T): number[] => Array.from(ops.read(x).data)
     const scalar = (x: T): number => vector(x)[0]
     return {
-      prototypes: matrix(set.projected.rows),
+      prototypes: matrix(P),
       attention: matrix(set.attention),
       transformed: matrix(set.transformed),
       distances: matrix(distanceFrom(ops, squaredDistances)),
@@ -97,7 +81,7 @@ export const gradientsOf = (backend: Backend, episode: Case, reading: Reading): 
   backend.run((base) => {
     const { gradients } = differentiate(
       base,
-      (ops, inputs) => trunkOf(ops, inputs, episode, reading).losses,
+      (ops, inputs) => lossesOf(ops, inputs, episode, reading),
       inputsOf(base, episode, reading),
     )
     return mapNamed(gradients, (gradient) => toArrays(base.read(gradient)))

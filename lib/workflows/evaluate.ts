@@ -1,115 +1,113 @@
-import { availableParallelism } from 'node:os'
-import { setImmediate } from 'node:timers/promises'
-import { pMapIterable } from 'p-map'
-import type { Backend } from '../core/backend.js'
-import { attemptAsync, type Outcome } from '../core/failure.js'
-import type { Watch } from '../core/progress.js'
-import { tensor, type Tensor } from '../core/tensor.js'
-import { createTally, type Measured } from '../evaluation/tally.js'
-import { blocksOf, episodesOf, observe, type Contender, type Observed, type Trial } from '../evaluation/trial.js'
-import { openPool, type Pool } from '../node/pool.js'
-import { methods } from './methods.js'
-import type { EvaluationSetup, EvaluationTask } from './evaluate-worker.js'
+import { withoutAbsent } from '../core/collections.js'
+import type { Dataset, Part, Split } from '../core/dataset.js'
+import { fail, unwrap, type Outcome } from '../core/failure.js'
+import { checkLimit } from '../core/limits.js'
+import { abortable, type Watch } from '../core/progress.js'
+import type { Protocol } from '../data/episodes.js'
+import { classPool, withFreshOpponents } from '../data/pool.js'
+import { differencesOf, EVALUATION_FORMAT, nameOf, type EvaluationRecord, type Source } from '../evaluation/record.js'
+import { checkTrial, episodesOf, itemsUsed, type Trial } from '../evaluation/trial.js'
+import { classesCsv, confusionCsv, QUERY_COLUMNS, queryRows } from '../formats/evaluation-csv.js'
+import { formatCsv } from '../formats/table.js'
+import { datasetHash } from '../node/dataset.js'
+import { openEngine, type BackendName } from '../node/engine.js'
+import { readBytes, sha256, writeAtomically } from '../node/files.js'
+import { prepareContenders } from './contenders.js'
+import { entriesOf, type Comparison } from './entrants.js'
+import { runTrials, type TrialOptions } from './trials.js'
 
-export interface EvaluateOptions extends Watch {
-  readonly backend: Backend
-  /** The most worker threads to use; one for each core unless given. The results do not depend on it. */
+/** What is left out is as in the paper: 1,000 episodes of 5 + 5 test classes with 15 queries each, at 1 and 5 shots. */
+export interface EvaluateOptions extends Comparison, Partial<Omit<Protocol, 'shots'>> {
+  /** Without one, every class is a test class. */
+  readonly split?: Split
+  readonly part?: Part
+  /** `any` lets every class play known or unknown, whatever the split says. */
+  readonly roles?: 'fixed' | 'any'
+  readonly shots?: readonly number[]
+  readonly episodes?: number
+  readonly seed?: number
+  readonly backend?: BackendName
   readonly threads?: number
-  /** Receives each block's outcomes in order, with their predictions, for each contender. */
-  readonly onBlock?: (task: EvaluationTask, outcomes: readonly (readonly Observed[])[]) => void
+  /** Where the data and the split came from, for the record. */
+  readonly sources?: { readonly data?: string; readonly split?: Source }
+  /** Files to write: the record as JSON, and each query, each class and the confusion matrix as CSV. */
+  readonly out?: string
+  readonly exportQueries?: string
+  readonly exportClasses?: string
+  readonly exportConfusion?: string
+  readonly onEmbedding?: Watch['onProgress']
 }
 
-/** Queries × width that repay starting one worker: about 2,000 episodes of one method on 64-wide features. */
-const WORK_FOR_A_WORKER = 2e7
+export const PAPER_PROTOCOL = { shots: [1, 5], episodes: 1000, ways: 5, unknownWays: 5, queries: 15 }
 
-/** How many workers an evaluation gets; 1 means this thread. A method of the caller's own cannot be sent to one. */
-export const workersFor = (contenders: readonly Contender[], trials: readonly Trial[], threads: number): number => {
-  const queries = trials.reduce(
-    (sum, { episodes, protocol: p }) => sum + episodes * (p.ways + p.unknownWays) * p.queries,
-    0,
-  )
-  const widths = contenders.reduce(
-    (sum, { table }) => sum + (table.maps ?? table.features).data.length / table.features.shape[0],
-    0,
-  )
-  const portable = contenders.every(({ method }) => methods.includes(method))
-  return portable ? Math.max(1, Math.min(threads, Math.floor((queries * widths) / WORK_FOR_A_WORKER))) : 1
-}
+const MOST_EPISODES = 1_000_000
+const MOST_EXPORTED_QUERIES = 3_000_000
 
-/** Copies each distinct tensor once into memory that all workers read. */
-const sharer = (): ((source: Tensor) => Tensor) => {
-  const copies = new Map<Tensor, Tensor>()
-  return (source) => {
-    const copy = (): Tensor => {
-      const Floats = source.data instanceof Float64Array ? Float64Array : Float32Array
-      const data = new Floats(new SharedArrayBuffer(source.data.byteLength) as unknown as ArrayBuffer)
-      data.set(source.data)
-      return tensor(source.shape, data)
+export const sourceOf = async (path: string): Promise<Source> => ({
+  path,
+  sha256: sha256(unwrap(await readBytes(path))),
+})
+
+const episodesHash = ({ catalogue: { classes, labels }, ...rest }: Trial): string =>
+  sha256(JSON.stringify([classes, labels, rest]))
+
+/** Measures methods by the paper's protocol, all on the same seeded episodes. */
+export const evaluateMethods = (dataset: Dataset, options: EvaluateOptions = {}): Promise<Outcome<EvaluationRecord>> =>
+  abortable(options, async () => {
+    const { split, part = 'test', roles = 'fixed', seed = 0, sources, exportQueries, threads, signal } = options
+    const { shots, episodes, ways, unknownWays, queries } = { ...PAPER_PROTOCOL, ...withoutAbsent(options) }
+    checkLimit('the number of episodes', episodes, MOST_EPISODES)
+    const entries = entriesOf(options)
+    if (split === undefined && part !== 'test')
+      fail('EmptyPart', `there are no ${part} classes: without a split, every class is a test class`, {
+        field: 'split',
+      })
+    const catalogue = { classes: dataset.classes, labels: dataset.labels }
+    const fixed = unwrap(classPool(catalogue, split, part))
+    const pool = roles === 'fixed' ? fixed : withFreshOpponents(fixed)
+    const trials = [...new Set(shots)].map((K) =>
+      unwrap(checkTrial({ catalogue, pool, protocol: { ways, shots: K, queries, unknownWays }, seed, episodes })),
+    )
+    const rows = entries.length * trials.length * episodes * (ways + unknownWays) * queries
+    if (exportQueries !== undefined) checkLimit('the number of queries to export', rows, MOST_EXPORTED_QUERIES)
+
+    const { engine, backend } = unwrap(await openEngine(options.backend ?? 'auto'))
+    const items = itemsUsed(trials)
+    const contenders = await prepareContenders(dataset, split, entries, items, {
+      engine,
+      threads,
+      signal,
+      onProgress: options.onEmbedding,
+    })
+    const exported = trials.map(() => entries.map((): Uint8Array[] => []))
+    const keepQueries: TrialOptions['onBlock'] = ({ trial, block }, outcomes) => {
+      const drawn = episodesOf(trials[trial], block)
+      entries.forEach(({ described }, at) =>
+        exported[trial][at].push(Buffer.from(queryRows(dataset, nameOf(described), drawn, block[0], outcomes[at]))),
+      )
     }
-    return copies.get(source) ?? (copies.set(source, copy()).get(source) as Tensor)
-  }
-}
+    const onBlock = exportQueries === undefined ? undefined : keepQueries
+    const measured = await runTrials(contenders, trials, { ...options, backend, onBlock })
 
-type Runner = Pool<EvaluationTask, Observed[][]>
-
-const onWorkers = async (
-  threads: number,
-  contenders: readonly Contender[],
-  setup: Omit<EvaluationSetup, 'contenders'>,
-): Promise<Runner> => {
-  const share = sharer()
-  const portable = contenders.map(({ method, table: { features, maps }, ...rest }) => ({
-    ...rest,
-    method: method.name,
-    table: { features: share(features), maps: maps && share(maps) },
-  }))
-  const workerData: EvaluationSetup = { ...setup, contenders: portable }
-  return openPool('workflows/evaluate', { threads, workerData })
-}
-
-/** Every contender on every trial, as `[trial][contender]`. All must have passed their checks. */
-export const evaluateAll = (
-  contenders: readonly Contender[],
-  trials: readonly Trial[],
-  { backend, threads = availableParallelism(), onBlock, onProgress, signal }: EvaluateOptions,
-): Promise<Outcome<Measured[][]>> =>
-  attemptAsync(async () => {
-    const { name } = backend
-    const portable = name === 'wasm' || name === 'reference'
-    const workers = portable ? workersFor(contenders, trials, threads) : 1
-    const keepPredictions = onBlock !== undefined
-    const total = contenders.length * trials.reduce((sum, { episodes }) => sum + episodes, 0)
-    let done = 0
-    const advance = (episodes: number): void => onProgress?.((done += episodes), total)
-
-    const here: Runner['run'] = async ({ trial, block }) => {
-      await setImmediate()
-      const episodes = episodesOf(trials[trial], block)
-      const options = { from: block[0], keepPredictions, signal, onProgress: () => advance(1) }
-      return contenders.map((contender) => observe(backend, contender, episodes, options))
+    const results = trials.flatMap((trial, at) => {
+      const shared = { shots: trial.protocol.shots, episodesSha256: episodesHash(trial) }
+      return entries.map(({ described }, entry) => ({ ...described, ...shared, ...measured[at][entry] }))
+    })
+    const record: EvaluationRecord = {
+      format: EVALUATION_FORMAT,
+      positive: 'unknown',
+      data: { path: sources?.data ?? '', kind: dataset.kind, sha256: await datasetHash(dataset, items) },
+      ...{ split: sources?.split, part, roles, seed, episodes, ways, unknownWays, queries },
+      backend: { backbone: dataset.kind === 'images' ? engine.name : undefined, heads: backend.name },
+      results,
+      differences: differencesOf(results),
     }
-    const { run, close }: Runner =
-      portable && workers > 1
-        ? await onWorkers(workers, contenders, { backend: name, trials, keepPredictions })
-        : { run: here, close: async () => {} }
-
-    const tasks = trials.flatMap((trial, at) => blocksOf(trial, workers).map((block) => ({ trial: at, block })))
-    const tallies = trials.map((trial) => contenders.map(() => createTally(trial)))
-    const inFlight = { concurrency: workers, backpressure: 2 * workers - 1 }
-    try {
-      // Blocks are added in order, whichever ends first, so every sum is the same for any number of threads.
-      for await (const { task, outcomes } of pMapIterable(
-        tasks,
-        async (task) => ({ task, outcomes: await run(task) }),
-        inFlight,
-      )) {
-        signal?.throwIfAborted()
-        outcomes.forEach((observed, contender) => observed.forEach(tallies[task.trial][contender].add))
-        onBlock?.(task, outcomes)
-        if (workers > 1) advance(contenders.length * (task.block[1] - task.block[0]))
-      }
-    } finally {
-      await close()
-    }
-    return tallies.map((row) => row.map(({ measured }) => measured()))
+    const outputs = [
+      [exportQueries, () => Buffer.concat([Buffer.from(formatCsv([QUERY_COLUMNS])), ...exported.flat(2)])],
+      [options.exportClasses, () => classesCsv(results)],
+      [options.exportConfusion, () => confusionCsv(results)],
+      [options.out, () => `${JSON.stringify(record)}\n`],
+    ] as const
+    for (const [file, contents] of outputs) if (file !== undefined) unwrap(await writeAtomically(file, contents()))
+    return record
   })

@@ -1,5 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { refuse, type Outcome } from '../core/failure.js'
+import { PRESET_NAMES } from '../core/model.js'
+import { FEATURE_SETTINGS, type Schema } from '../core/settings.js'
 import { feat, featProbability } from '../baselines/feat.js'
 import { glocal } from '../baselines/glocal.js'
 import { knn } from '../baselines/knn.js'
@@ -39,3 +41,11 @@ export const methodNamed = (name: string): Outcome<Method> => {
   const names = methods.map((candidate) => candidate.name).join(', ')
   return method ? E.right(method) : refuse('UnknownMethod', `there is no method "${name}": choose from ${names}`)
 }
+
+/** Every setting that some built-in method reads, under any preset. One run's settings may serve several methods. */
+export const builtInSettings = (): Schema =>
+  Object.assign(
+    {},
+    FEATURE_SETTINGS,
+    ...methods.flatMap((method) => PRESET_NAMES.map((preset) => method.settings?.(preset))),
+  )

@@ -2,6 +2,7 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { differentiate } from '../../lib/autodiff/index.js'
 import { wasm } from '../../lib/backends/wasm/index.js'
+import { withHint } from '../../lib/cli/hints.js'
 import { mapNamed, range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
 import { NO_MODEL } from '../../lib/core/model.js'
@@ -123,7 +124,7 @@ test('scores do not saturate for queries far from every class, or sure of one', 
 test('a method without its trained parts, or with those of another width, says what to run', () => {
   const free = ['protonet', 'protonet-probability', 'oslo']
   for (const method of baselines.filter(({ name }) => !free.includes(name))) {
-    assert.match(method.check(NO_MODEL, 8).left.message, 'met train')
+    assert.match(withHint(method.check(NO_MODEL, 8).left), /met train DATA --method \w/)
     if (method.name !== 'openmax') assert.is(method.check(started(method, data, false), 9).left._tag, 'WrongWidth')
   }
   assert.match(methodNamed('constructor').left.message, /no method "constructor": choose from protonet, /)

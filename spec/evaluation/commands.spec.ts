@@ -6,7 +6,7 @@ import Papa from 'papaparse'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { meanOf, range } from '../../lib/core/collections.js'
-import { workersFor } from '../../lib/workflows/evaluate.js'
+import { workersFor } from '../../lib/workflows/trials.js'
 import { methods } from '../../lib/workflows/methods.js'
 import { overSeeds } from '../../lib/report/study.js'
 import { assertClose } from '../support/close.js'
@@ -76,7 +76,7 @@ test("a data set's own split is used, and --part needs a split", async () => {
     at('own.csv'),
   )
   assert.equal(new Set(rowsOf('own.csv').map((row) => row.class)), new Set(['test0', 'test1', 'test2']))
-  assert.match(met('evaluate', DATA[0], '--part', 'val').stderr, /--part val needs --split/)
+  assert.match(met('evaluate', DATA[0], '--part', 'val').stderr, /no val classes.*--part needs --split/)
 })
 
 test('evaluations of one name are reported apart, by their files', () => {
@@ -118,7 +118,7 @@ test('the figures can be counted again from the exported queries', () => {
 test('a method that lacks its trained parts is refused with what to run', () => {
   const { status, stdout, stderr } = met('evaluate', ...DATA, '--method', 'met', '--out', at('never.json'))
   assert.equal([status, stdout, existsSync(at('never.json'))], [2, '', false])
-  assert.match(stderr, /^met: .*met train/)
+  assert.match(stderr, /^met: .*met train/m)
 })
 
 test("seeds widen an interval by Student's t", () => {
@@ -148,7 +148,7 @@ const study = (folder, ...flags) => [
 
 test('met reproduce fills every cell, and a second run repeats no job', () => {
   const { stdout, stderr } = succeed(...study('study'))
-  assert.match(stderr, /^(\d+) of \1 jobs to run: roughly \d+ seconds/)
+  assert.match(stderr, /^(\d+) of \1 jobs to run: roughly \d+ seconds/m)
   for (const title of [
     'Open-set detection',
     'Closed-set accuracy',
@@ -161,7 +161,7 @@ test('met reproduce fills every cell, and a second run repeats no job', () => {
   assert.not.match(stdout, '| – |')
   const times = () => readdirSync(at('study/models')).map((file) => statSync(at(`study/models/${file}`)).mtimeMs)
   const before = times()
-  assert.match(succeed(...study('study')).stderr, /^0 of \d+ jobs/)
+  assert.match(succeed(...study('study')).stderr, /^0 of \d+ jobs/m)
   assert.equal(times(), before)
   assert.match(succeed(...study('study', '--episodes', 11, '--estimate')).stdout, /^12 of 21 jobs/)
 })

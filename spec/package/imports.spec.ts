@@ -10,7 +10,8 @@ const LIB = fileURLToPath(new URL('../../lib', import.meta.url))
 const LEVELS = [
   ['core'],
   ['equations', 'backbones', 'backends', 'autodiff', 'data', 'images'],
-  ['met', 'baselines'],
+  ['met'],
+  ['baselines'],
   ['classifier', 'evaluation', 'verification'],
   ['training', 'report', 'benchmarks'],
   ['formats'],

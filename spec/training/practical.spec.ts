@@ -7,14 +7,9 @@ import { keyOf } from '../../lib/core/random.js'
 import { filled, tensor, toRows } from '../../lib/core/tensor.js'
 import { episodeSampler } from '../../lib/data/episodes.js'
 import { predictEpisodes } from '../../lib/evaluation/predict.js'
-import { headParameters } from '../../lib/core/method.js'
-import { BACKGROUND, EVIDENCE_BIAS, LOG_SHARPNESS, WHITENING } from '../../lib/met/practical.js'
-import {
-  initPractical,
-  PRACTICAL_DEFAULTS,
-  practicalEvidence,
-  withCentredEvidence,
-} from '../../lib/met/practical-training.js'
+import { headParameters, parsedHead } from '../../lib/core/method.js'
+import { BACKGROUND, EVIDENCE_BIAS, LOG_SHARPNESS, PRACTICAL_SETTINGS, WHITENING } from '../../lib/met/practical.js'
+import { practicalEvidence, practicalTraining } from '../../lib/met/practical-training.js'
 import { methodNamed } from '../../lib/workflows/methods.js'
 import { initTransform, TRANSFORM_KEYS } from '../../lib/met/transform-weights.js'
 import { withBestChoices } from '../../lib/training/validation.js'
@@ -38,9 +33,9 @@ const started = (set, settings = {}) => {
   const start = {
     preset: 'practical',
     weights: {},
-    settings: { ...PRACTICAL_DEFAULTS, ...settings },
+    settings: { ...practicalTraining.defaults(), ...settings },
   }
-  return initPractical(reference, keyOf(0), start, { ...set, classes: new Set(set.labels).size })
+  return practicalTraining.init(reference, keyOf(0), start, { ...set, classes: new Set(set.labels).size })
 }
 
 test('with every addition off, practical is paper', () => {
@@ -86,7 +81,16 @@ const handModel = (weights, settings) => ({
   settings,
 })
 const evidenceOf = (model, { features }, episode) =>
-  reference.run((ops) => ops.read(practicalEvidence(ops, headParameters(ops, model), ops.constant(features), episode)))
+  reference.run((ops) =>
+    ops.read(
+      practicalEvidence(
+        ops,
+        parsedHead(PRACTICAL_SETTINGS, headParameters(ops, model)),
+        ops.constant(features),
+        episode,
+      ),
+    ),
+  )
 
 test('evidence is exp(b + a · cosine), and the score −ln Σe / a', () => {
   const model = handModel({}, {})
@@ -128,7 +132,7 @@ test('starting again refits the statistics, and drops those that are switched of
       data.features.data.map((x) => x + 1),
     ),
   }
-  const { weights } = initPractical(
+  const { weights } = practicalTraining.init(
     reference,
     keyOf(0),
     { ...first, settings: { whitening: 0, backgroundRows: 0 } },
@@ -150,7 +154,9 @@ test('whitening is the inverse root of I + strength · d · C / trace C', () => 
 })
 
 test('a vacuity of ½ is put midway between known and unknown queries', () => {
-  const model = withCentredEvidence(reference, started(data, { backgroundRows: 0 }), data.features, [episodes[0]])
+  const model = practicalTraining.calibrate(reference, started(data, { backgroundRows: 0 }), data.features, [
+    episodes[0],
+  ])
   const odds = toRows(evidenceOf(model, data, episodes[0])).map((e) => Math.log((e[0] + e[1] + e[2]) / 3))
   const [known, unknown] = [median(odds.slice(0, 15)), median(odds.slice(15))]
   assert.ok(known > 0)

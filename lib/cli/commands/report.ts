@@ -1,8 +1,14 @@
+import { join } from 'node:path'
 import type { Command } from 'commander'
-import { writeReport, type ReportOptions } from '../reporting.js'
+import { unwrap } from '../../core/failure.js'
+import { STUDY_FILE } from '../../node/study.js'
+import { writeReport, type ReportOptions } from '../../workflows/report.js'
+import { checkOutputs } from '../outputs.js'
+import { warn } from '../terminal.js'
 
 const run = async (paths: readonly string[], options: ReportOptions): Promise<void> => {
-  const tables = await writeReport(paths, options)
+  await checkOutputs([options.out, options.markdown], [...paths, ...paths.map((path) => join(path, STUDY_FILE))])
+  const tables = unwrap(await writeReport(paths, { ...options, onWarning: warn }))
   const written = [options.out, options.markdown, options.svg].filter((path) => path !== undefined)
   console.log(written.length > 0 ? `wrote ${written.join(', ')}` : tables.trimEnd())
 }

@@ -1,28 +1,27 @@
 import { Option, type Command } from 'commander'
 import * as v from 'valibot'
 import { BACKBONE_NAMES } from '../../backbones/backbone.js'
-import { filterNamed } from '../../core/collections.js'
-import type { Dataset } from '../../core/dataset.js'
+import { filterNamed, withoutAbsent } from '../../core/collections.js'
 import { attempt, fail, unwrap } from '../../core/failure.js'
-import { PRESET_NAMES, type PresetName, type Settings } from '../../core/model.js'
+import { FRAMINGS, PRESET_NAMES, type Preprocessing, type PresetName, type Settings } from '../../core/model.js'
 import { LIMITS } from '../../core/limits.js'
 import { readAs } from '../../node/files.js'
-import { loadSplit } from '../../node/split.js'
 import { trainToFile } from '../../workflows/train.js'
 import { conformJson } from '../../core/schema.js'
 import { textOf } from '../../formats/table.js'
-import { isMet } from '../../core/method.js'
 import { methodNamed } from '../../workflows/methods.js'
 import type { EpochRecord } from '../../training/loop.js'
 import { isTrainingSetting } from '../../training/settings.js'
-import { hasBackbone, type Recipe } from '../../training/start.js'
+import { presetFor, type Recipe } from '../../training/start.js'
 import { anyNumber, count, listOf, positiveNumber, wholeNumber } from '../arguments.js'
-import { datasetFrom, modelFrom, withBackendOptions, type BackendOptions } from '../options.js'
+import { withDataOptions, type DataOptions } from '../data-options.js'
+import { modelFrom, withBackendOptions, type BackendOptions } from '../options.js'
 import { checkOutputs } from '../outputs.js'
-import { warnOfStrangers, withSettingsOption } from '../settings.js'
-import { progressBars, warn } from '../terminal.js'
+import { withSettingsOption } from '../settings.js'
+import { splitDataFrom } from '../split-data.js'
+import { withProgress } from '../terminal.js'
 
-interface Options extends BackendOptions {
+interface Options extends BackendOptions, DataOptions {
   readonly out: string
   readonly split?: string
   readonly method: string
@@ -34,6 +33,7 @@ interface Options extends BackendOptions {
   readonly imageSize?: number
   readonly mean?: readonly number[]
   readonly std?: readonly number[]
+  readonly framing?: Preprocessing['framing']
   readonly log?: string
   readonly half?: boolean
 }
@@ -47,10 +47,8 @@ const readSettings = async (path: string): Promise<Settings> => {
 }
 
 const recipeFrom = async (options: Options): Promise<Recipe> => {
-  const { imageSize: size, mean, std, epochs, preset } = options
-  const preprocessing = Object.fromEntries(
-    Object.entries({ size, mean, std }).filter(([, value]) => value !== undefined),
-  )
+  const { imageSize: size, mean, std, framing, epochs, preset } = options
+  const preprocessing = withoutAbsent({ size, mean, std, framing })
   const init =
     options.init === undefined ? undefined : await modelFrom({ model: options.init, imageSize: size, mean, std })
   const method = options.method === 'none' ? undefined : unwrap(methodNamed(options.method))
@@ -64,31 +62,15 @@ const recipeFrom = async (options: Options): Promise<Recipe> => {
 const describe = ({ stage, epoch, terms, accuracy, auroc }: EpochRecord): string =>
   `${stage} ${epoch}: loss ${terms.loss.toPrecision(4)}, validation accuracy ${accuracy.toFixed(1)}, AUROC ${auroc.toFixed(1)}`
 
-/** Flags that would otherwise change nothing, and say nothing. */
-const checkUse = ({ method, preset, init, settings }: Recipe, { kind }: Dataset): void => {
-  if (preset !== undefined && !isMet(method?.name))
-    fail('BadSetting', `--preset is a reading of MET, so it does not go with --method ${method?.name ?? 'none'}`)
-  const reason = kind === 'features' ? 'the data are features' : init && hasBackbone(init) && '--init has a backbone'
-  for (const name of ['backbone', 'widths'])
-    if (reason && name in settings) warn(`${name} is not used, since ${reason}`)
-}
-
 const run = async (data: string, options: Options): Promise<void> => {
   await checkOutputs([options.out, options.log], [data, options.split, options.init, options.settings])
   const recipe = await recipeFrom(options)
-  warnOfStrangers(recipe.settings)
-  const dataset = await datasetFrom(data)
-  checkUse(recipe, dataset)
-  const split = options.split === undefined ? dataset.split : unwrap(await loadSplit(options.split))
-  const bars = progressBars()
-  const trained = await trainToFile(dataset, recipe, {
-    ...options,
-    split,
-    onStep: bars.show,
-    onEmbedding: (done, total) => bars.show('embedding', done, total),
-    onEpoch: (record) => bars.say(describe(record)),
-    onWarning: (message) => bars.say(`met: warning: ${message}`),
-  }).finally(bars.close)
+  if (options.preset !== undefined && presetFor(recipe) === undefined)
+    fail('BadSetting', `--preset is a reading of MET, so it does not go with --method ${options.method}`)
+  const [dataset, split] = await splitDataFrom(data, options)
+  const trained = await withProgress('training', ({ say, ...watch }) =>
+    trainToFile(dataset, recipe, { ...options, ...watch, split, onEpoch: (record) => say(describe(record)) }),
+  )
   const { method = 'a backbone', preset } = unwrap(trained)
   console.log(`Trained ${method}${preset ? ` (${preset})` : ''} into ${options.out}`)
 }
@@ -115,8 +97,11 @@ export const register = (program: Command): void => {
     .option('--image-size <pixels>', 'the side that pictures are resized to', count)
     .option('--mean <values>', 'subtracted from pixel / 255; one value makes a grey backbone', listOf(anyNumber))
     .option('--std <values>', 'then divided by, one value for each channel', listOf(positiveNumber))
+    .addOption(
+      new Option('--framing <framing>', 'ink finds the strokes of a drawing (default: centre)').choices(FRAMINGS),
+    )
     .option('--settings <file>', 'a JSON object of settings, which flags and --set override')
     .option('--log <file>', 'a JSON line for each epoch (default: <out>.log.jsonl)')
     .option('--half', 'store filters and matrices as float16, at half the size')
-  withBackendOptions(withSettingsOption(command)).action(run)
+  withBackendOptions(withSettingsOption(withDataOptions(command))).action(run)
 }

@@ -2,11 +2,11 @@
 import { PRESET_NAMES, type PresetName, type Settings } from '../../core/model.js'
 import { baselines } from '../methods.js'
 import type { Row, Section } from '../../report/study.js'
-import type { Sweep } from '../../cli/entries.js'
+import type { Sweep } from '../entrants.js'
 import type { BackboneRecipe } from './profiles.js'
 
 /** One way to train a model. Lines that ask for equal ones share the model. */
-export interface Schooling {
+export interface ModelRecipe {
   readonly method: string
   readonly preset?: PresetName
   readonly settings?: Settings
@@ -17,17 +17,19 @@ export interface Schooling {
 /** A row of a table, with how its figures are made. */
 export interface Line extends Row {
   readonly method: string
-  readonly trained: Schooling
+  readonly trained: ModelRecipe
   readonly roles?: 'any'
   readonly sweep?: Sweep
 }
 
-export interface Table extends Section {
+export interface Experiment extends Section {
   readonly groups: readonly (readonly Line[])[]
 }
 
 export const EXPERIMENT_NAMES = ['ablation', 'backbones', 'roles', 'sweeps', 'diagnosis'] as const
 export type ExperimentName = (typeof EXPERIMENT_NAMES)[number]
+
+export const USUAL_EXPERIMENTS = EXPERIMENT_NAMES.filter((name) => name !== 'diagnosis')
 
 const baseline = (method: string): Line => ({ name: method, label: method, method, trained: { method } })
 
@@ -62,9 +64,9 @@ export const COMPARISON: readonly Line[] = [
 ]
 
 /** `practical` has the diagnosis instead, since its score need not use Eq. 9 or 14. */
-const ablation = (presets: readonly Line[]): Table => ({
+const ablation = (presets: readonly Line[]): Experiment => ({
   title: 'Ablation',
-  note: "The paper's Table 3. Δ is the row less the one above it. Eq. 9 is SnaTCHer's score; Algorithm 2 adds the EVR.",
+  note: "The paper's Experiment 3. Δ is the row less the one above it. Eq. 9 is SnaTCHer's score; Algorithm 2 adds the EVR.",
   paired: true,
   groups: presets.map((line) => [
     varied(line, 'untrained, Eq. 9', { epochs: 0 }, { method: 'met-snatcher' }),
@@ -75,18 +77,18 @@ const ablation = (presets: readonly Line[]): Table => ({
   ]),
 })
 
-const byBackbone = (lines: readonly Line[], backbones: readonly BackboneRecipe[]): Table => ({
+const byBackbone = (lines: readonly Line[], backbones: readonly BackboneRecipe[]): Experiment => ({
   title: 'By backbone',
-  note: "The paper's Table 2a. Δ is the row less the one above it.",
+  note: "The paper's Experiment 2a. Δ is the row less the one above it.",
   paired: true,
   groups: lines.map((line) =>
     backbones.map((backbone) => varied(line, backbone.backbone, {}, { trained: { ...line.trained, backbone } })),
   ),
 })
 
-const byRoles = (lines: readonly Line[]): Table => ({
+const byRoles = (lines: readonly Line[]): Experiment => ({
   title: 'Fixed roles against the standard split',
-  note: "The paper's Table 2b. In the standard split any class may be known or unknown, in training and in testing.",
+  note: "The paper's Experiment 2b. In the standard split any class may be known or unknown, in training and in testing.",
   paired: false,
   groups: lines.map((line) => [
     { ...line, name: `${line.name}: fixed roles` },
@@ -123,7 +125,7 @@ const CHANGES: Readonly<Record<string, Settings>> = {
   'λ annealed to 1': { lambda: 1, annealEpochs: 3 },
 }
 
-const diagnosis = (): Table => {
+const diagnosis = (): Experiment => {
   const changed = (name: string, settings?: Settings): Line =>
     varied(met('practical'), name, settings, { roles: 'any' })
   const unchanged = changed('as it is')
@@ -141,7 +143,7 @@ export const experimentsOf = (
   names: readonly ExperimentName[],
   comparison: readonly Line[],
   backbones: readonly BackboneRecipe[],
-): { readonly tables: readonly Table[]; readonly swept: readonly Line[] } => {
+): { readonly tables: readonly Experiment[]; readonly swept: readonly Line[] } => {
   const presets = comparison.filter(({ method }) => method === 'met')
   const rivals = comparison.filter(({ method }) => ['protonet-normalised', 'snatcher', 'met'].includes(method))
   const tables = [

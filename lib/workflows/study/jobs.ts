@@ -1,24 +1,21 @@
 // Turns the lines of a study into `met` commands.
 import { join } from 'node:path'
 import { mapNamed, range, type Named } from '../../core/collections.js'
-import type { Part } from '../../core/dataset.js'
+import type { DataOptions, Part } from '../../core/dataset.js'
 import type { Settings } from '../../core/model.js'
+import type { Source } from '../../evaluation/record.js'
 import { sha256 } from '../../node/files.js'
-import type { Line, Schooling } from './experiments.js'
+import { TRAINER_SETTINGS } from '../../training/settings.js'
+import type { Line, ModelRecipe } from './experiments.js'
 import type { BackboneRecipe, Profile } from './profiles.js'
 
 /** A job needs only the outputs of earlier stages. */
 export const STAGES = ['backbones', 'features', 'models', 'evaluations'] as const
-export type Stage = (typeof STAGES)[number]
+export type StudyStage = (typeof STAGES)[number]
 
-/** A file, and a hash of all that decides its contents. */
-export interface Artefact {
-  readonly path: string
-  readonly hash: string
-}
-
-export interface Job extends Artefact {
-  readonly stage: Stage
+/** One command. Its `sha256` is of all that decides the contents of its output. */
+export interface Job extends Source {
+  readonly stage: StudyStage
   readonly name: string
   /** The output's name within the study's folder. It holds the hash, so a job whose inputs change is done afresh. */
   readonly file: string
@@ -30,10 +27,11 @@ export interface Job extends Artefact {
 
 export interface Design {
   readonly folder: string
-  readonly data: Artefact
-  readonly split: Artefact
+  readonly data: Source
+  readonly reading: DataOptions
+  readonly split: Source
   /** A pre-trained backbone, in place of the profile's. */
-  readonly init?: Artefact
+  readonly init?: Source
   /** Empty if the data are features. The first describes `init`, if there is one. */
   readonly backbones: readonly BackboneRecipe[]
   readonly pictures: { readonly all: number; readonly training: number }
@@ -45,31 +43,47 @@ export interface Design {
   readonly settings: Settings
 }
 
-const OUTPUTS: Readonly<Record<Stage, readonly [command: string, extension: string]>> = {
+const OUTPUTS: Readonly<Record<StudyStage, readonly [command: string, extension: string]>> = {
   backbones: ['train', 'safetensors'],
   features: ['embed', 'npz'],
   models: ['train', 'safetensors'],
   evaluations: ['evaluate', 'json'],
 }
 
-type Inputs = { readonly data: Artefact } & Named<Artefact | undefined>
+type Inputs = { readonly data: Source } & Named<Source | undefined>
+
+const readingFlags = ({ labelColumn, ignoreColumns, skipBad }: DataOptions): string[] => [
+  ...(labelColumn === undefined ? [] : [`--label-column=${labelColumn}`]),
+  ...(ignoreColumns === undefined ? [] : [`--ignore-columns=${ignoreColumns.join()}`]),
+  ...(skipBad ? ['--skip-bad'] : []),
+]
 
 const jobOf = (
-  { folder }: Design,
-  stage: Stage,
+  design: Design,
+  stage: StudyStage,
   name: string,
   inputs: Inputs,
-  flags: readonly string[],
+  own: readonly string[],
   work: Job['work'],
 ): Job => {
   const [command, extension] = OUTPUTS[stage]
-  const hash = sha256(JSON.stringify([stage, mapNamed(inputs, (input) => input?.hash), flags]))
+  const flags = inputs.data === design.data ? [...own, ...readingFlags(design.reading)] : own
+  const hash = sha256(JSON.stringify([stage, mapNamed(inputs, (input) => input?.sha256), flags]))
   const file = `${stage}/${name.replace(/\W+/g, '-')}-${hash.slice(0, 10)}.${extension}`
-  const path = join(folder, file)
+  const path = join(design.folder, file)
   const { data, ...named } = inputs
   const files = Object.entries(named).flatMap(([flag, input]) => (input ? [`--${flag}`, input.path] : []))
   const needs = Object.values(inputs).flatMap((input) => (input && 'stage' in input ? [(input as Job).path] : []))
-  return { stage, name, file, path, hash, needs, work, args: [command, data.path, ...files, ...flags, '--out', path] }
+  return {
+    stage,
+    name,
+    file,
+    path,
+    sha256: hash,
+    needs,
+    work,
+    args: [command, data.path, ...files, ...flags, '--out', path],
+  }
 }
 
 const setFlags = (settings: Settings): string[] =>
@@ -90,7 +104,7 @@ const pretrainingOf = (design: Design, recipe: BackboneRecipe): Job => {
 }
 
 /** What a method is trained from, and the jobs that make it. */
-const sourceOf = (design: Design, recipe?: BackboneRecipe): { inputs: Inputs; jobs: Job[] } => {
+const inputsOf = (design: Design, recipe?: BackboneRecipe): { inputs: Inputs; jobs: Job[] } => {
   const { data, init, profile, pictures } = design
   if (recipe === undefined) return { inputs: { data }, jobs: [] }
   const jobs = init ? [] : [pretrainingOf(design, recipe)]
@@ -103,18 +117,15 @@ const sourceOf = (design: Design, recipe?: BackboneRecipe): { inputs: Inputs; jo
   return { inputs: { data: features }, jobs: [...jobs, features] }
 }
 
-const nameOf = ({ method, preset, settings = {} }: Schooling): string =>
+const nameOf = ({ method, preset, settings = {} }: ModelRecipe): string =>
   [preset ?? method, ...Object.entries(settings).flat()].join(' ')
-
-/** What `met train` does unless told otherwise. */
-const EPISODES_PER_EPOCH = 100
 
 const jobsOfLine = (design: Design, line: Line, shots: readonly number[], seed: number): Job[] => {
   const { split, profile, part, episodes } = design
   const { trained, sweep, roles = 'fixed' } = line
   const recipe = trained.backbone ?? design.backbones.at(0)
   const backbone = profile.joint ? recipe : undefined
-  const { inputs, jobs } = sourceOf(design, recipe)
+  const { inputs, jobs } = inputsOf(design, recipe)
 
   const own = { shots: Math.max(...shots), seed, pretrainEpochs: 0, ...trained.settings }
   const settings: Settings = {
@@ -124,7 +135,7 @@ const jobsOfLine = (design: Design, line: Line, shots: readonly number[], seed: 
     ...own,
   }
   const training = ['--method', trained.method, ...(trained.preset ? ['--preset', trained.preset] : [])]
-  const steps = Number(settings.epochs) * Number(settings.episodes ?? EPISODES_PER_EPOCH)
+  const steps = Number(settings.epochs) * Number(settings.episodes ?? TRAINER_SETTINGS.episodes.fallback)
   const model = jobOf(design, 'models', nameOf(trained), { ...inputs, split }, [...training, ...setFlags(settings)], {
     count: steps,
     backbone,

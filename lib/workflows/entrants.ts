@@ -1,0 +1,115 @@
+import { filterNamed } from '../core/collections.js'
+import { fail, unwrap } from '../core/failure.js'
+import type { Method } from '../core/method.js'
+import { NO_MODEL, type Model, type Settings } from '../core/model.js'
+import type { JobWatch } from '../core/progress.js'
+import { checkSetting, faultOf, parseSettings, type Schema } from '../core/settings.js'
+import type { Described, Source } from '../evaluation/record.js'
+import { hasTransform, presetOf } from '../met/transform-weights.js'
+import { builtInSettings, methodNamed, methods } from './methods.js'
+
+/** A method to measure, by name or as a value. It uses the evaluation's model unless it has its own. */
+export interface Entrant {
+  readonly method: string | Method
+  readonly label?: string
+  readonly model?: Model
+  /** Where the model came from, for the record. */
+  readonly source?: Source
+}
+
+/** One result for each value of a setting. */
+export interface Sweep {
+  readonly name: string
+  readonly values: readonly number[]
+}
+
+export interface Comparison extends Pick<Entrant, 'model' | 'source'>, JobWatch {
+  /** By default the model's own method, then the paper's main comparison as far as the model can serve it. */
+  readonly methods?: readonly (string | Entrant)[]
+  /** These replace the models' own. */
+  readonly settings?: Settings
+  readonly sweep?: Sweep
+}
+
+interface Entry {
+  readonly method: Method
+  readonly model: Model
+  readonly described: Described
+}
+
+const defaultMethods = ({ method, weights }: Model): string[] => {
+  const own = methods.filter(({ name }) => name === method).map(({ name }) => name)
+  return [...new Set([...own, ...(hasTransform(weights) ? ['met', 'snatcher'] : []), 'protonet'])]
+}
+
+/** A saved model's wrong values are passed over, as they were when it was made. */
+const withoutFaults = (model: Model, schema: Schema, { onWarning }: JobWatch): Model => {
+  const settings = filterNamed(model.settings, (name) => {
+    const fault = Object.hasOwn(schema, name) && faultOf(schema, name, model.settings[name])
+    if (fault) onWarning?.(`the model's ${name} is ignored, as ${fault}`)
+    return !fault
+  })
+  return { ...model, settings }
+}
+
+/** The model's settings, under the method's own defaults and overrides for all that it reads at test time. */
+const settingsInUse = (method: Method, model: Model): Settings => {
+  const read = Object.entries(method.settings?.(presetOf(model)) ?? {}).filter(([, setting]) => !setting.trainingOnly)
+  return {
+    ...model.settings,
+    ...(parseSettings(Object.fromEntries(read), { ...model.settings, ...method.overrides }) as Settings),
+  }
+}
+
+/** Refuses a setting that is wrong, and warns of one that will change nothing. The caller's own method may read any. */
+const checkGiven = (entries: readonly Entry[], given: Settings, { onWarning }: JobWatch): void => {
+  if (!entries.every(({ method }) => methods.includes(method))) return
+  const known = builtInSettings()
+  for (const [name, value] of Object.entries(given)) {
+    checkSetting(known, name, value)
+    if (known[name].trainingOnly) onWarning?.(`${name} is read only in training, and changes nothing here`)
+  }
+  const idle = entries.find(({ described }) => 'epsilon' in given && described.settings.setWeight === 0)
+  if (idle)
+    onWarning?.(
+      `epsilon changes nothing in ${idle.described.label}'s score while setWeight is 0: set that too, or measure met-algorithm`,
+    )
+}
+
+/** Each method with each value of the sweep, and the model and settings that it will run with. */
+export const entriesOf = (comparison: Comparison): Entry[] => {
+  const { model: shared = NO_MODEL, settings, sweep } = comparison
+  const entrants = (comparison.methods ?? defaultMethods(shared)).map((given) => {
+    const entrant: Entrant = typeof given === 'string' ? { method: given } : given
+    const method = typeof entrant.method === 'string' ? unwrap(methodNamed(entrant.method)) : entrant.method
+    const { model = shared, source } = entrant.model ? entrant : comparison
+    return {
+      method,
+      model: withoutFaults(model, method.settings?.(presetOf(model)) ?? {}, comparison),
+      source,
+      label: entrant.label ?? method.name,
+    }
+  })
+  if (entrants.length === 0 || sweep?.values.length === 0) fail('BadOptions', 'there is no method or value to measure')
+  const twice = entrants.find(({ label }, at) => entrants.findIndex((other) => other.label === label) < at)
+  if (twice) fail('RepeatedMethod', `${twice.label} is asked for twice: give each a label of its own`)
+
+  const points = sweep ? [...new Set(sweep.values)].map((value) => ({ name: sweep.name, value })) : [undefined]
+  const entries = entrants.flatMap(({ method, model: stored, source, label }) =>
+    points.map((point) => {
+      const model = {
+        ...stored,
+        settings: { ...stored.settings, ...settings, ...(point && { [point.name]: point.value }) },
+      }
+      const { name, transductive } = method
+      const about = { transductive, adaptation: method.adaptation?.(model), model: source, preset: presetOf(model) }
+      return {
+        method,
+        model,
+        described: { method: name, label, sweep: point, ...about, settings: settingsInUse(method, model) },
+      }
+    }),
+  )
+  checkGiven(entries, { ...settings, ...(sweep && { [sweep.name]: sweep.values[0] }) }, comparison)
+  return entries
+}
