@@ -1,4 +1,5 @@
 import { MetError } from '../../core/failure.js'
+import { growMemory } from './instance.js'
 
 export const FLOAT = 4
 const PAGE = 65_536
@@ -36,7 +37,7 @@ export const createAllocator = (memory: WebAssembly.Memory): Allocator => {
     const { address, bytes: room } = gaps[at]
     if (address + bytes > capacity) {
       const wanted = Math.min(Math.max(address + bytes, capacity * 1.125), LIMIT)
-      memory.grow(Math.ceil((wanted - capacity) / PAGE))
+      growMemory(memory, Math.ceil((wanted - capacity) / PAGE))
       capacity = memory.buffer.byteLength
     }
     if (room === bytes) gaps.splice(at, 1)

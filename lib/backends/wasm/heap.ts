@@ -1,7 +1,7 @@
 import { reshaped, sizeOf, type Shape } from '../../core/shape.js'
 import type { Tensor } from '../../core/tensor.js'
 import { createAllocator, FLOAT, type Span } from './allocator.js'
-import { instantiate, type Routines } from './instance.js'
+import { createMemory, instantiate, type Routines } from './instance.js'
 
 /** Memory that one or more values share. A resident block also keeps the forms that were packed from it. */
 interface Block extends Span {
@@ -48,7 +48,7 @@ export interface Heap {
 }
 
 export const createHeap = (): Heap => {
-  const memory = new WebAssembly.Memory({ initial: 16 })
+  const memory = createMemory()
   const { allocate: reserve, free } = createAllocator(memory)
   const scopes: Value[][] = []
   const residents = new Map<object, { readonly value: Value; lastRun: number }>()

@@ -1,3 +1,5 @@
+import { fail } from '../../core/failure.js'
+import { causeOf } from '../../core/messages.js'
 import { RELAXED_SIMD, SIMD } from './binaries.generated.js'
 
 /** The exports of ./kernels, where each is documented. They take only numbers: addresses, sizes and flags. */
@@ -30,11 +32,48 @@ export type Routines = Readonly<
   >
 >
 
-const decode = (base64: string): Uint8Array<ArrayBuffer> => Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))
+const decode = (base64: string): Uint8Array<ArrayBuffer> => {
+  const text = atob(base64)
+  return new Uint8Array(text.length).map((_, at) => text.charCodeAt(at))
+}
+
+const unavailable = (problem: string, remedy: string): never =>
+  fail('NoWebAssembly', `${problem}: ${remedy}, or use the slow backend \`reference\``)
+
+const outOfMemory = (error: unknown): never =>
+  fail(
+    'OutOfMemory',
+    `WebAssembly was refused memory (${causeOf(error)}): free some, or use smaller batches or pictures`,
+  )
+
+export const createMemory = (): WebAssembly.Memory => {
+  if (typeof WebAssembly === 'undefined') {
+    unavailable('this engine has WebAssembly turned off', 'run Node without --jitless, allow it in the browser')
+  }
+  try {
+    return new WebAssembly.Memory({ initial: 16 })
+  } catch (error) {
+    return outOfMemory(error)
+  }
+}
+
+export const growMemory = (memory: WebAssembly.Memory, pages: number): void => {
+  try {
+    memory.grow(pages)
+  } catch (error) {
+    outOfMemory(error)
+  }
+}
 
 /** The kernels on `memory`, with fused multiply-add if the engine has relaxed SIMD. */
 export const instantiate = (memory: WebAssembly.Memory): Routines => {
-  const relaxed = decode(RELAXED_SIMD)
-  const binary = WebAssembly.validate(relaxed) ? relaxed : decode(SIMD)
-  return new WebAssembly.Instance(new WebAssembly.Module(binary), { env: { memory } }).exports as Routines
+  const binary =
+    [RELAXED_SIMD, SIMD].map(decode).find((candidate) => WebAssembly.validate(candidate)) ??
+    unavailable('this engine has no WebAssembly SIMD', 'use Chrome 91, Firefox 89, Safari 16.4, Node 20 or a later one')
+  try {
+    return new WebAssembly.Instance(new WebAssembly.Module(binary), { env: { memory } }).exports as Routines
+  } catch (error) {
+    const remedy = "add 'wasm-unsafe-eval' to script-src in the page's content security policy"
+    return unavailable(`WebAssembly may not be compiled here (${causeOf(error)})`, remedy)
+  }
 }
