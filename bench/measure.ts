@@ -44,3 +44,9 @@ export const checkAgreement = (
   if (found.length === wanted.length && difference <= tolerance) return difference
   throw new Error(`${what} disagree (by ${difference} of the largest value), so their speeds cannot be compared`)
 }
+
+export const cosineOf = (a: ArrayLike<number>, b: ArrayLike<number>): number => {
+  const dot = (x: ArrayLike<number>, y: ArrayLike<number>): number =>
+    Array.from(x).reduce((sum, v, at) => sum + v * y[at], 0)
+  return dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b))
+}

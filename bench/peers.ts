@@ -1,56 +1,85 @@
-// Our WebAssembly backend against tfjs and onnxruntime-web: one thread, the same weights and inputs, taking turns.
+// Our WebAssembly backend against tfjs and ONNX Runtime: one thread, the same weights and inputs, taking turns.
 import { Command, Option } from 'commander'
 import { wasm } from '../lib/backends/wasm/index.js'
-import { fullBackbone, noise, randomEncoder } from '../lib/benchmarks/inputs.js'
 import { count } from '../lib/cli/arguments.js'
-import { formatTable, printJson } from '../lib/cli/terminal.js'
+import { formatTable, printJson, warn } from '../lib/cli/terminal.js'
 import { median } from '../lib/core/collections.js'
+import { attemptAsync, unwrap } from '../lib/core/failure.js'
 import { describeMachine, thisMachine } from '../lib/node/machine.js'
-import { checkAgreement, interleaved, ratioOf } from './measure.js'
-import { onnxRuntime, ours, tensorFlow } from './peers/contenders.js'
-import { WORKLOADS, type WorkloadName } from './workloads.js'
+import { readPicture } from '../lib/node/picture.js'
+import { checkAgreement, cosineOf, interleaved, ratioOf } from './measure.js'
+import { onnxRuntimeNode, onnxRuntimeWeb, ours } from './peers/contenders.js'
+import { onnxModel } from './peers/onnx-model.js'
+import { tensorFlow } from './peers/tensorflow.js'
+import { COMPARISONS } from './peers/workloads.js'
 
 const options = new Command('npm run bench:peers --')
-  .addOption(new Option('--workload <names...>', 'run only these').choices(Object.keys(WORKLOADS)))
+  .addOption(new Option('--workload <names...>', 'run only these').choices(Object.keys(COMPARISONS)))
   .option('--rounds <n>', 'turns that each library takes', count, 9)
+  .option('--picture <file>', 'what DINOv2 is shown, in place of a drawn pattern')
   .option('--json', 'print JSON instead of a table')
   .parse()
-  .opts<{ workload?: WorkloadName[]; rounds: number; json?: true }>()
+  .opts<{ workload?: string[]; rounds: number; picture?: string; json?: true }>()
 
+/** As shares of the largest feature. Rounding to int8 moves features far, and a wrong graph farther still. */
+const TOLERANCES = { float32: 1e-3, int16: 5e-3, int8: 0.5 }
+
+const picture = options.picture === undefined ? undefined : unwrap(await readPicture(options.picture))
 const results = []
-for (const workload of options.workload ?? (Object.keys(WORKLOADS) as WorkloadName[])) {
-  const { backbone, size, batch } = WORKLOADS[workload]
-  const encoder = randomEncoder(fullBackbone(backbone), size)
-  const images = noise('images', [batch, size, size, 3])
-  const all = [ours(wasm, encoder, images), await tensorFlow(encoder, images), await onnxRuntime(encoder, images)]
+for (const workload of options.workload ?? Object.keys(COMPARISONS)) {
+  const prepared = await attemptAsync(() => COMPARISONS[workload](picture))
+  if (prepared._tag === 'Left') {
+    warn(`${workload} is skipped: ${prepared.left.message}`)
+    continue
+  }
+  const { encoder, exact, images, quantised } = prepared.right
+  const graph = onnxModel(encoder, quantised)
+  const all = [
+    ours(wasm, encoder, images),
+    await onnxRuntimeWeb(graph, images),
+    // tfjs has no integer products.
+    ...(quantised ? [] : [await tensorFlow(encoder, images)]),
+    await onnxRuntimeNode(graph, images),
+  ]
 
-  const outputs: ArrayLike<number>[] = []
-  for (const { run } of all) outputs.push(await run())
-  const differences = all.map(({ name }, at) => checkAgreement(`${all[0].name} and ${name}`, outputs[at], outputs[0]))
+  const expected = await ours(wasm, exact, images).run()
+  const agreements: { precision: string; difference: number; cosine: number }[] = []
+  for (const { name, run } of all) {
+    const own = encoder.model.transformer?.precision ?? 'float32'
+    const [found, precision] = [await run(), name === all[0].name ? own : quantised ? 'int8' : 'float32'] as const
+    const difference = checkAgreement(`${name} and our float32`, found, expected, TOLERANCES[precision])
+    agreements.push({ precision, difference, cosine: cosineOf(found, expected) })
+  }
 
   const seconds = await interleaved(
     all.map(({ run }) => run),
     options.rounds,
   )
-  const fastest = median(seconds[1]) < median(seconds[2]) ? 1 : 2
-  const libraries = all.map(({ name, version }, at) => ({
-    name,
-    version,
+  const [batch] = images.shape
+  const libraries = all.map(({ name, version, native = false }, at) => ({
+    ...{ name, version, native },
     imagesPerSecond: batch / median(seconds[at]),
-    difference: differences[at],
+    ...agreements[at],
   }))
-  const comparison = ratioOf(seconds[fastest], seconds[0])
-  results.push({ workload, batch, threads: 1, peer: all[fastest].name, ...comparison, libraries })
+  const [peer] = libraries
+    .filter(({ native }, at) => at > 0 && !native)
+    .sort((a, b) => b.imagesPerSecond - a.imagesPerSecond)
+  const comparison = ratioOf(seconds[libraries.indexOf(peer)], seconds[0])
+  results.push({ workload, batch, threads: 1, peer: peer.name, ...comparison, libraries })
 }
 
 if (options.json) printJson({ machine: thisMachine(), rounds: options.rounds, results })
 else {
-  const header = ['workload', ...results[0].libraries.map(({ name }) => name), 'ratio', 'range']
-  const rows = results.map(({ workload, libraries, ratio, range }) => [
-    workload,
-    ...libraries.map(({ imagesPerSecond }) => imagesPerSecond.toFixed(1)),
-    ratio.toFixed(2),
-    range.map((end) => end.toFixed(2)).join(' to '),
-  ])
-  console.log(`Images a second on one thread of ${describeMachine(thisMachine())}\n\n${formatTable(header, rows)}`)
+  const header = ['workload', 'library', 'numbers', 'images a second', 'cosine with float32', 'ours over it']
+  const rows = results.flatMap(({ workload, libraries, peer, ratio, range }) =>
+    libraries.map(({ name, native, precision, imagesPerSecond, cosine }) => [
+      workload,
+      native ? `${name} (native)` : name,
+      precision,
+      imagesPerSecond.toFixed(2),
+      cosine.toFixed(6),
+      name === peer ? `${ratio.toFixed(2)} (${range.map((end) => end.toFixed(2)).join(' to ')})` : '',
+    ]),
+  )
+  console.log(`One thread of ${describeMachine(thisMachine())}\n\n${formatTable(header, rows)}`)
 }

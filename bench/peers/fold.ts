@@ -1,7 +1,10 @@
 import type { Layer } from '../../lib/backbones/architecture.js'
+import type { Encoder } from '../../lib/backbones/embed.js'
+import { embedTokens, type VisionTransformer } from '../../lib/backbones/vision-transformer.js'
+import { wasm } from '../../lib/backends/wasm/index.js'
 import type { Named } from '../../lib/core/collections.js'
 import { NORM_EPSILON } from '../../lib/core/composites.js'
-import type { Tensor } from '../../lib/core/tensor.js'
+import { filled, tensor, type Tensor } from '../../lib/core/tensor.js'
 
 /** A layer as one convolution with a bias. Filters are [outputs, inputs, side, side]. */
 export interface Folded {
@@ -21,4 +24,17 @@ export const fold = (weights: Named<Tensor>, { convolution, norm, outputs, bias 
     filters: Float32Array.from(data).map((value, at) => value * scales[Math.floor((at * outputs) / data.length)]),
     bias: Float32Array.from(scales, (scale, at) => (offsets[at] - mean[at]) * scale + shift[at]),
   }
+}
+
+/** What an exporter folds into constants: the tokens before the patches, and what is added to each patch. Each is [1, tokens, d]. */
+export const tokenOffsets = ({
+  backbone,
+  preprocessing: { size },
+  width,
+}: Encoder<VisionTransformer>): Readonly<Record<'leading' | 'offsets', Tensor>> => {
+  const blank = filled([1, size, size, backbone.channels], 0)
+  const { data } = wasm.run((ops) => ops.read(embedTokens(ops, backbone, ops.constant(blank))))
+  const tokens = (values: Tensor['data']): Tensor => tensor([1, values.length / width, width], values)
+  const boundary = (1 + backbone.registers.shape[0]) * width
+  return { leading: tokens(data.subarray(0, boundary)), offsets: tokens(data.subarray(boundary)) }
 }

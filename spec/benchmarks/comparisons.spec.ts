@@ -1,16 +1,23 @@
 // That the comparisons under bench/ compare like with like. Nothing here is timed.
+import { fileURLToPath } from 'node:url'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { checkAgreement, ratioOf } from '../../bench/measure.js'
-import { onnxRuntime, tensorFlow } from '../../bench/peers/contenders.js'
+import { checkAgreement, cosineOf, ratioOf } from '../../bench/measure.js'
+import { onnxRuntimeWeb } from '../../bench/peers/contenders.js'
+import { onnxModel } from '../../bench/peers/onnx-model.js'
+import { tensorFlow } from '../../bench/peers/tensorflow.js'
 import { literalScores } from '../../bench/ratios/literal.js'
 import { BACKBONE_NAMES } from '../../lib/backbones/backbone.js'
-import { embed } from '../../lib/backbones/embed.js'
+import { embed, encoderOf } from '../../lib/backbones/embed.js'
 import { reference } from '../../lib/backends/reference/index.js'
 import { noise, randomEncoder, randomEpisode, randomHead } from '../../lib/benchmarks/inputs.js'
 import { predictEpisodes } from '../../lib/evaluation/predict.js'
 import { met } from '../../lib/met/met.js'
+import { unwrap } from '../../lib/core/failure.js'
+import { loadModel } from '../../lib/node/model.js'
 import { assertClose } from '../support/close.js'
+
+const onnxRuntime = (encoder, images) => onnxRuntimeWeb(onnxModel(encoder), images)
 
 for (const name of BACKBONE_NAMES) {
   test(`tfjs and onnxruntime-web compute the reference's ${name}`, async () => {
@@ -23,6 +30,16 @@ for (const name of BACKBONE_NAMES) {
     }
   })
 }
+
+test("they compute the reference's transformer too, and in int8 come near it", async () => {
+  const folder = fileURLToPath(new URL('../vectors/transformers/narrow-registers', import.meta.url))
+  const [encoder, images] = [unwrap(encoderOf(unwrap(await loadModel(folder)))), noise('images', [1, 56, 56, 3])]
+  const expected = await embed(reference, encoder, images)
+  for (const prepare of [tensorFlow, onnxRuntime])
+    assertClose(await (await prepare(encoder, images)).run(), expected, 1e-4)
+  const cosine = cosineOf(await (await onnxRuntimeWeb(onnxModel(encoder, true), images)).run(), expected.data)
+  assert.ok(cosine > 0.99 && cosine < 1 - 1e-6, `${cosine}`)
+})
 
 test('the literal per-query form gives the scores of the shipped one', () => {
   const [model, features] = [randomHead(9), noise('features', [30, 9])]

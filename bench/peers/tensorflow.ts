@@ -1,0 +1,100 @@
+import { setThreadsCount, version_wasm } from '@tensorflow/tfjs-backend-wasm'
+import * as tf from '@tensorflow/tfjs-core'
+import type { Layer, StageTools } from '../../lib/backbones/architecture.js'
+import { architectures, stagesOf } from '../../lib/backbones/backbone.js'
+import type { Encoder, TrainableEncoder } from '../../lib/backbones/embed.js'
+import type { VisionTransformer } from '../../lib/backbones/vision-transformer.js'
+import { mapNamed } from '../../lib/core/collections.js'
+import type { Affine, Dense } from '../../lib/core/ops.js'
+import type { Tensor } from '../../lib/core/tensor.js'
+import type { Contender } from './contenders.js'
+import { fold, tokenOffsets } from './fold.js'
+
+type Network = (images: tf.Tensor4D) => tf.Tensor
+
+const convolutional = ({ model, backbone }: TrainableEncoder): Network => {
+  const upload = (layer: Layer): { filter: tf.Tensor4D; bias: tf.Tensor1D } => {
+    const { filters, bias } = fold(model.weights, layer)
+    const stored = tf.tensor4d(filters, [layer.outputs, layer.inputs, layer.side, layer.side])
+    return { filter: tf.transpose(stored, [2, 3, 1, 0]), bias: tf.tensor1d(bias) }
+  }
+  const stages = stagesOf(backbone)
+  const weights = Object.fromEntries(
+    stages.flatMap(({ layers }) => layers).map((layer) => [layer.convolution, tf.tidy(() => upload(layer))]),
+  )
+
+  const tools: StageTools<tf.Tensor4D> = {
+    apply: ({ convolution, side, stride }, x, { residual, slope, pool }) => {
+      const fused = slope === 0 && residual === undefined
+      const activation = fused ? 'relu' : 'linear'
+      const convolved = tf.fused.conv2d({ x, ...weights[convolution], strides: stride, pad: side >> 1, activation })
+      const sum = residual === undefined ? convolved : tf.add<tf.Tensor4D>(convolved, residual)
+      // Only a plain ReLU runs inside XNNPACK's convolution. Any other is cheaper after the pooling.
+      const pooled = pool ? tf.maxPool(sum, 2, 2, 'valid') : sum
+      return fused || slope === 1 ? pooled : tf.leakyRelu(pooled, slope)
+    },
+    dropout: (maps) => maps,
+    dropBlock: (maps) => maps,
+  }
+  return (images) => {
+    const maps = stages.reduce((before, { run }) => tf.tidy(() => run(tools, before)), images)
+    return tf[architectures[backbone.name].pooling](maps, [1, 2])
+  }
+}
+
+/** Of one picture at a time, with the short cuts that onnx-transformer.ts names. */
+const transformer = (encoder: Encoder<VisionTransformer>): Network => {
+  const { blocks, heads, epsilon, patches, norm: lastNorm } = encoder.backbone
+  const { width } = encoder
+  const upload = ({ shape, data }: Tensor): tf.Tensor => tf.tensor(Float32Array.from(data), [...shape])
+  const denseOf = (layer: Dense): ((a: tf.Tensor) => tf.Tensor) => {
+    const [b, bias] = [tf.tidy(() => tf.transpose(upload(layer.weight))), upload(layer.bias)]
+    return (a) => tf.fused.matMul({ a, b, bias })
+  }
+  const normOf = (affine: Affine<Tensor>): ((x: tf.Tensor) => tf.Tensor) => {
+    const [scale, shift] = [affine.scale, affine.shift].map(upload)
+    return (x) => {
+      const centred = tf.sub(x, tf.mean(x, -1, true))
+      const factor = tf.rsqrt(tf.add(tf.mean(tf.square(centred), -1, true), epsilon))
+      return tf.add(tf.mul(tf.mul(centred, factor), scale), shift)
+    }
+  }
+  const gelu = (x: tf.Tensor): tf.Tensor => tf.mul(tf.mul(x, 0.5), tf.add(tf.erf(tf.mul(x, Math.SQRT1_2)), 1))
+  const byHead = (x: tf.Tensor, axes: number[]): tf.Tensor =>
+    tf.transpose(tf.reshape(x, [-1, heads, width / heads]), axes)
+  // Only a product of two matrices goes to XNNPACK, so the heads take turns.
+  const eachHead = (a: tf.Tensor, b: tf.Tensor): tf.Tensor => {
+    const right = tf.unstack(b)
+    return tf.stack(tf.unstack(a).map((left, head) => tf.matMul(left, right[head])))
+  }
+  const steps = blocks.map((block, at) => {
+    const [norms, scales] = [block.norms.map(normOf), block.scales.map(upload)]
+    const { query, key, value, output, fc1, fc2 } = mapNamed(block.layers, denseOf)
+    const wanted = (all: tf.Tensor): tf.Tensor => (at < blocks.length - 1 ? all : tf.slice(all, 0, 1))
+    return (x: tf.Tensor): tf.Tensor => {
+      const u = norms[0](x)
+      const Q = byHead(tf.div(query(wanted(u)), Math.sqrt(width / heads)), [1, 0, 2])
+      const mixed = eachHead(tf.softmax(eachHead(Q, byHead(key(u), [1, 2, 0]))), byHead(value(u), [1, 0, 2]))
+      const y = tf.add(wanted(x), tf.mul(output(tf.reshape(tf.transpose(mixed, [1, 0, 2]), [-1, width])), scales[0]))
+      return tf.add(y, tf.mul(fc2(gelu(fc1(norms[1](y)))), scales[1]))
+    }
+  })
+  const filters = tf.transpose(upload(patches.weight) as tf.Tensor4D, [2, 3, 1, 0])
+  const [leading, offsets] = Object.values(tokenOffsets(encoder)).map((x) => tf.reshape(upload(x), [-1, width]))
+  const finish = normOf(lastNorm)
+  return (images) => {
+    const placed = tf.add(tf.reshape(tf.conv2d(images, filters, filters.shape[0], 'valid'), [-1, width]), offsets)
+    return finish(steps.reduce((x, step) => tf.tidy(() => step(x)), tf.concat([leading, placed])))
+  }
+}
+
+export const tensorFlow = async (encoder: Encoder, images: Tensor): Promise<Contender> => {
+  if (!tf.findBackend('wasm')) setThreadsCount(1)
+  if (!(await tf.setBackend('wasm'))) throw new Error('tfjs could not start its wasm backend')
+  const { backbone } = encoder
+  const network =
+    backbone.name === 'dinov2' ? transformer({ ...encoder, backbone }) : convolutional({ ...encoder, backbone })
+  const [pixels, shape] = [Float32Array.from(images.data), [...images.shape] as [number, number, number, number]]
+  const run = async (): Promise<ArrayLike<number>> => tf.tidy(() => network(tf.tensor4d(pixels, shape)).dataSync())
+  return { name: 'tfjs wasm', version: version_wasm, run }
+}
