@@ -75,6 +75,7 @@ export const modelFrom = async ({
     model === undefined
       ? NO_MODEL
       : unwrap(await withDownload(model, (hub) => loadModel(model, { size, mean, std, precision, ...hub })))
+  loaded.warnings?.forEach(warn)
   return preset === undefined ? loaded : { ...loaded, preset }
 }
 

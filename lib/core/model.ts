@@ -71,6 +71,8 @@ export interface Model {
   readonly validation?: readonly ValidationRecord[]
   /** The settings of the run that made the model. */
   readonly training?: Settings
+  /** What was wrong with its file, short of a reason to refuse it. Not saved. */
+  readonly warnings?: readonly string[]
 }
 
 /** The model of features that are used as they come. */
@@ -78,8 +80,3 @@ export const NO_MODEL: Model = { weights: {}, settings: {} }
 
 /** The name of the weight that holds the mean feature of the training classes, [d]. */
 export const FEATURE_MEAN = 'feature_mean'
-
-export const numberSetting = (settings: Settings, name: string, fallback: number): number => {
-  const value = settings[name]
-  return typeof value === 'number' ? value : fallback
-}

@@ -7,7 +7,7 @@ import { wasm } from '../backends/wasm/index.js'
 import type { Engine } from '../core/backend.js'
 
 export type { GpuMode } from '../backends/gpu/devices/device.js'
-export type { GpuLimits, GpuUsage } from '../backends/gpu/engine.js'
+export type { DeviceEngine, GpuLimits, GpuUsage } from '../backends/gpu/engine.js'
 export { openGpu, type GpuEngine, type GpuOptions } from '../backends/gpu/index.js'
 
 /** A real GPU if there is one, and WebAssembly SIMD otherwise. Never a software renderer. */

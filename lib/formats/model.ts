@@ -2,7 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { pipe } from 'fp-ts/lib/function.js'
 import * as v from 'valibot'
 import { isBackboneWeight } from '../backbones/backbone.js'
-import { filterNamed, type Named } from '../core/collections.js'
+import { filterNamed, withoutAbsent, type Named } from '../core/collections.js'
 import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
 import { LIMITS } from '../core/limits.js'
 import { quoted } from '../core/messages.js'
@@ -10,6 +10,7 @@ import { FILTERS, FRAMINGS, PRESET_NAMES, type Model, type Preprocessing } from 
 import { PRECISIONS } from '../core/ops.js'
 import { conform, conformJson, Finite, Natural } from '../core/schema.js'
 import type { Tensor } from '../core/tensor.js'
+import { withSoundSettings } from '../met/settings.js'
 import { standardNames } from './checkpoint-names.js'
 import { CHECKSUM, decodeSafetensors, encodeSafetensors, failAsDamaged, type TensorFile } from './safetensors.js'
 
@@ -78,9 +79,6 @@ const weightsOf = (tensors: Named<Tensor>, foreign: boolean): Named<Tensor> => {
   return Object.fromEntries(weights)
 }
 
-const withoutAbsent = <A extends object>(fields: A): A =>
-  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as A
-
 /** The backbone that a file names in place of holding it. Only its hash matters, not where the caller found it. */
 const namedBackbone = ({ origin }: Model, given?: Model): Named<Tensor> => {
   if (origin === undefined) return fail(BAD, 'it neither holds its transformer nor says where that is')
@@ -123,7 +121,9 @@ export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Mode
       training: field('training', Settings),
     })
     const isWhole = model.transformer === undefined || Object.keys(model.weights).some(isBackboneWeight)
-    return isWhole ? model : { ...model, weights: { ...namedBackbone(model, backbone), ...model.weights } }
+    return withSoundSettings(
+      isWhole ? model : { ...model, weights: { ...namedBackbone(model, backbone), ...model.weights } },
+    )
   })
 
 /**
