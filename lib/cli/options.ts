@@ -1,10 +1,9 @@
 import { Option, type Command } from 'commander'
-import type { Annotations, Dataset } from '../core/dataset.js'
+import type { Dataset } from '../core/dataset.js'
 import { fail, unwrap } from '../core/failure.js'
 import { NO_MODEL, PRESET_NAMES, type Model, type PresetName } from '../core/model.js'
 import { PRECISIONS, type Precision } from '../core/ops.js'
 import type { HubOptions } from '../hub/requests.js'
-import { openDataset } from '../node/dataset.js'
 import { BACKEND_NAMES } from '../node/engine.js'
 import { hubFolder } from '../node/hub-cache.js'
 import { loadModel, modelNames } from '../node/model.js'
@@ -86,11 +85,4 @@ export const modelFor = ({ kind }: Dataset, options: ModelOptions): Promise<Mode
   if (kind === 'features' || options.model !== undefined) return modelFrom(options)
   console.error(`met: using the model ${MODEL_FOR_PICTURES}, which is for photographs; --model chooses another`)
   return modelFrom({ ...options, model: MODEL_FOR_PICTURES })
-}
-
-/** A command's labelled data, after a warning for anything in it that is left out. */
-export const datasetFrom = async (path: string): Promise<Dataset & Annotations> => {
-  const dataset = unwrap(await openDataset(path))
-  dataset.warnings?.forEach(warn)
-  return dataset
 }

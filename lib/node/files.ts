@@ -48,7 +48,12 @@ const readWhole = async (path: string, limit: number, onPart?: (part: Uint8Array
         buffers.unshift(Buffer.allocUnsafeSlow(PART_BYTES))
         filled = 0
       }
-      const reading = file.read(buffers[0], filled, Math.min(PART_BYTES, buffers[0].length - filled), null)
+      const reading = file.read(
+        buffers[0],
+        filled,
+        Math.min(onPart ? PART_BYTES : Infinity, buffers[0].length - filled),
+        null,
+      )
       onPart?.(unseen)
       const { bytesRead } = await reading
       if (bytesRead === 0) break

@@ -1,5 +1,5 @@
 // The hub's cache on disk, laid out as Python's huggingface_hub lays it out, so that each uses what the other fetched.
-import { createWriteStream, existsSync, readFileSync } from 'node:fs'
+import { createWriteStream, existsSync, readFileSync, statSync } from 'node:fs'
 import { mkdir, rename, rm, stat } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -9,7 +9,7 @@ import { WEIGHTS_FILE } from '../formats/pretrained.js'
 import { isCommit } from '../hub/address.js'
 import type { Hashed, HubCache } from '../hub/fetch-model.js'
 import { checkDownload, checkOnline, describe, download, type HubFile, type HubOptions } from '../hub/requests.js'
-import { readHashed, reasonOf, writeAtomically } from './files.js'
+import { readBytes, readHashed, reasonOf, writeAtomically } from './files.js'
 import { withLock } from './lock.js'
 
 const { env } = process
@@ -34,18 +34,39 @@ export const withEnvironment = <Options extends HubOptions>(options: Options): O
       : env.HF_TOKEN?.trim() || textAt(expanded(env.HF_TOKEN_PATH || join(home(), 'token')))),
 })
 
+/** For what only saves work later, so that a cache which is read-only still serves. */
+const tryToWrite = async (path: string, text: string): Promise<void> => {
+  await mkdir(dirname(path), { recursive: true }).catch(() => undefined)
+  await writeAtomically(path, text)
+}
+
 const inCache = (repository: string, ...trail: readonly string[]): string =>
   join(hubFolder(), `models--${repository.replace('/', '--')}`, ...trail)
 
 const pathOf = ({ repository, revision, name }: Omit<HubFile, 'mostBytes'>): string =>
   inCache(repository, 'snapshots', encodeURIComponent(revision), name)
 
+/** Hashing the weights takes as long as using them, so each file's hash is noted until anything about the file changes. */
+const noteFor = ({ repository }: HubFile, path: string): string => {
+  const { ino, size, ctimeNs, mtimeNs } = statSync(path, { bigint: true })
+  return inCache(repository, '.hashes', [ino, size, ctimeNs, mtimeNs].join('-'))
+}
+
+const readKept = async (file: HubFile, path: string): Promise<Hashed> => {
+  const [note, { mostBytes }] = [noteFor(file, path), file]
+  const sha256 = textAt(note)
+  if (sha256?.length === 64) return { sha256, bytes: unwrap(await readBytes(path, mostBytes)) }
+  const hashed = unwrap(await readHashed(path, mostBytes))
+  await tryToWrite(note, hashed.sha256)
+  return hashed
+}
+
 /** A copy with the right hash. Python keeps large files under their hash, so any revision's copy will do. */
 const keptCopy = async (file: HubFile, { offline }: HubOptions): Promise<Hashed | undefined> => {
   const paths = [pathOf(file), ...(file.sha256 ? [inCache(file.repository, 'blobs', file.sha256)] : [])]
   const present = paths.filter(existsSync)
   for (const path of present) {
-    const copy = unwrap(await readHashed(path, file.mostBytes))
+    const copy = await readKept(file, path)
     if (copy.sha256 === (file.sha256 ?? copy.sha256)) return copy
   }
   return offline && present.length > 0
@@ -64,6 +85,7 @@ const fetchInto = async (file: HubFile, options: HubOptions): Promise<Hashed> =>
   else await rm(part)
   if (start > 0 && fresh.sha256 !== sha256) return fetchInto(file, options)
   checkDownload({ ...file, sha256 }, fresh.sha256)
+  await tryToWrite(noteFor(file, pathOf(file)), fresh.sha256)
   return fresh
 }
 
@@ -92,10 +114,5 @@ export const diskCache: HubCache = {
     // A mirror that tells no commit leaves its files under the branch's own name.
     return existsSync(pathOf({ repository, revision, name: WEIGHTS_FILE })) ? revision : undefined
   },
-  remember: async (repository, revision, commit) => {
-    const path = inCache(repository, 'refs', revision)
-    // Without this file the branch is only looked up again, so a cache that is read-only still serves.
-    await mkdir(dirname(path), { recursive: true }).catch(() => undefined)
-    await writeAtomically(path, commit)
-  },
+  remember: (repository, revision, commit) => tryToWrite(inCache(repository, 'refs', revision), commit),
 }

@@ -6,6 +6,9 @@ const PAGE = 65_536
 const CACHE_LINE = 64
 const LIMIT = 2 ** 32
 
+/** Each growth can set off a garbage collection, while pages that are never touched cost nothing. */
+const LEAST_GROWTH = 2 ** 26
+
 /** Kernels read, and some write, up to two vectors past the end of a block. */
 const SLACK = 32
 
@@ -36,7 +39,7 @@ export const createAllocator = (memory: WebAssembly.Memory): Allocator => {
     }
     const { address, bytes: room } = gaps[at]
     if (address + bytes > capacity) {
-      const wanted = Math.min(Math.max(address + bytes, capacity * 1.125), LIMIT)
+      const wanted = Math.min(Math.max(address + bytes, capacity * 1.125, capacity + LEAST_GROWTH), LIMIT)
       growMemory(memory, Math.ceil((wanted - capacity) / PAGE))
       capacity = memory.buffer.byteLength
     }
