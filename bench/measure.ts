@@ -10,8 +10,8 @@ const TURN_SECONDS = 0.25
  * The seconds of a call of each work in each round, after a warm-up that lets V8 optimise it.
  * The works take turns, and a different one begins each round, so a change in the machine's speed falls on all alike.
  */
-export const interleaved = async (works: readonly Work[], rounds: number): Promise<number[][]> => {
-  for (const work of works) await secondsPerCall(work, WARM_UP_SECONDS)
+export const interleaved = async (works: readonly Work[], rounds: number, warmUp = true): Promise<number[][]> => {
+  for (const work of warmUp ? works : []) await secondsPerCall(work, WARM_UP_SECONDS)
   const seconds = works.map((): number[] => [])
   for (const round of range(rounds)) {
     for (const turn of works.keys()) {

@@ -18,15 +18,15 @@ export interface Comparison {
 }
 
 /** Smooth waves of colour, for want of a photograph. Speed does not depend on what a picture shows. */
-const WAVES: Picture = {
-  ...{ width: 256, height: 256, channels: 3 },
-  data: new Uint8Array(3 * 256 * 256).map((_, at) => {
-    const [x, y, colour] = [Math.floor(at / 3) % 256, Math.floor(at / 768), at % 3]
+export const waves = (width: number, height: number): Picture => ({
+  ...{ width, height, channels: 3 },
+  data: new Uint8Array(3 * width * height).map((_, at) => {
+    const [x, y, colour] = [Math.floor(at / 3) % width, Math.floor(at / (3 * width)), at % 3]
     return 128 + 120 * Math.sin(x / (9 + 4 * colour) + 3 * Math.cos(y / 23)) * Math.cos(y / (31 - 7 * colour))
   }),
-}
+})
 
-const dinov2 = async (picture: Picture = WAVES): Promise<Comparison> => {
+const dinov2 = async (picture: Picture = waves(256, 256)): Promise<Comparison> => {
   const encoder = unwrap(encoderOf(unwrap(await loadModel('dinov2-small'))))
   const exact = unwrap(encoderOf(unwrap(await loadModel('dinov2-small', { precision: 'float32' }))))
   const { preprocessing } = encoder
