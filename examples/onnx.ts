@@ -1,13 +1,14 @@
 // Any function from inputs to features can be the backbone. Here the inputs are paths, and ONNX Runtime embeds them.
 //   npm run example:onnx      writes the shipped `characters` backbone as an ONNX model and uses that
 //   npm run example:onnx -- dino.onnx --size 224 --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225 --data FOLDER
+// --native runs it on onnxruntime-node, which is faster.
 // FOLDER holds known/CLASS/pictures and queries/pictures; without it, sample glyphs are drawn.
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { classifyMany, enrol, unwrap, type Embed, type Preprocessing } from 'meta-evidential-transformer'
 import { loadModel } from 'meta-evidential-transformer/node'
-import * as ort from 'onnxruntime-web'
+import type * as Runtime from 'onnxruntime-web'
 import sharp from 'sharp'
 import { onnxModel } from '../bench/peers/onnx-model.js'
 import { encoderOf } from '../lib/backbones/embed.js'
@@ -26,12 +27,13 @@ const inputOf = async (path: string, { size, mean, std }: Preprocessing): Promis
 }
 
 const onnxBackbone = async (bytes: Uint8Array, preprocessing: Preprocessing): Promise<Embed<string>> => {
-  ort.env.wasm.numThreads = 1
+  const ort: typeof Runtime = await import(values.native ? 'onnxruntime-node' : 'onnxruntime-web')
+  if (!values.native) ort.env.wasm.numThreads = 1
   const session = await ort.InferenceSession.create(bytes)
   const { size, mean } = preprocessing
   return async (paths) => {
-    const values = (await Promise.all(paths.map((path) => inputOf(path, preprocessing)))).flat()
-    const images = new ort.Tensor('float32', values, [paths.length, mean.length, size, size])
+    const pixels = (await Promise.all(paths.map((path) => inputOf(path, preprocessing)))).flat()
+    const images = new ort.Tensor('float32', pixels, [paths.length, mean.length, size, size])
     const { data, dims } = (await session.run({ [session.inputNames[0]]: images }))[session.outputNames[0]]
     // The output is [n, d], or a transformer's [n, tokens, d], of which this view takes each first token.
     const shape = [paths.length, dims[dims.length - 1]]
@@ -46,6 +48,7 @@ const { positionals, values } = parseArgs({
     mean: { type: 'string', default: '0.485,0.456,0.406' },
     std: { type: 'string', default: '0.229,0.224,0.225' },
     data: { type: 'string' },
+    native: { type: 'boolean' },
   },
 })
 
