@@ -1,7 +1,8 @@
+import { sharesOf } from '../core/filters.js'
 import { drawingIn, type Drawing } from './marks.js'
 import { inkOf } from './paper.js'
 import type { Picture, Plane } from './picture.js'
-import { PILLOW_FILTERS, sharesOf } from './resample.js'
+import { PILLOW_FILTERS } from './resample.js'
 
 /** The share of the square's side that the longer side of the drawing fills. */
 const FILL = 28 / 32

@@ -8,7 +8,7 @@ import { keyOf, normals, uniformAt } from '../../lib/core/random.js'
 import { flawOf, flawWarnings } from '../../lib/images/flaws.js'
 import { preparePicture } from '../../lib/images/prepare.js'
 import { loadModel } from '../../lib/node/model.js'
-import { EXACT_CAPTURES, painted, ROUGH_CAPTURES } from '../support/captures.js'
+import { EXACT_CAPTURES, painted, ROUGH_CAPTURES } from '../../bench/captures.js'
 
 const models = [
   unwrap(await loadModel('characters')),

@@ -4,7 +4,7 @@ import { inked } from '../../examples/glyphs/ink.js'
 import { drawn } from '../../examples/glyphs/shapes.js'
 import { meanOf, range } from '../../lib/core/collections.js'
 import { preparePicture } from '../../lib/images/prepare.js'
-import { EXACT_CAPTURES, painted, ROUGH_CAPTURES } from '../support/captures.js'
+import { EXACT_CAPTURES, painted, ROUGH_CAPTURES } from '../../bench/captures.js'
 
 const INK = { size: 32, mean: [1], std: [0.3], framing: 'ink' }
 const framed = (picture) => preparePicture(picture, INK)
