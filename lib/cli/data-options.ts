@@ -18,18 +18,10 @@ export const withDataOptions = (command: Command): Command =>
     .option('--ignore-columns <names>', 'columns that are not features, with commas between them', moreNames)
     .option('--skip-bad', 'leave out pictures that cannot be decoded, and list them')
 
-/** The flags of `withDataOptions` again, for another command that reads the same data. */
-export const dataFlags = ({ labelColumn, ignoreColumns, skipBad }: DataOptions): string[] => [
-  ...(labelColumn === undefined ? [] : [`--label-column=${labelColumn}`]),
-  ...(ignoreColumns === undefined ? [] : [`--ignore-columns=${ignoreColumns.join()}`]),
-  ...(skipBad ? ['--skip-bad'] : []),
-]
-
 /** Says how a set was read, and what in it was left out. */
-const announce = ({ reading, warnings = [] }: Annotations): void => {
+const announce = ({ kind, reading, warnings = [] }: Dataset & Annotations): void => {
   if (reading !== undefined) console.error(`met: ${reading}`)
-  for (const warning of warnings) warn(warning)
-  if (reading !== undefined && warnings.length > 0) console.error('met: --ignore-columns leaves a column out')
+  for (const warning of warnings) warn(kind === 'features' ? `${warning} (--ignore-columns leaves it out)` : warning)
 }
 
 /** A command's labelled data. Classes under split folders take the names that the command's `split` gives them. */

@@ -5,13 +5,15 @@ type Fault = Failure & Partial<Record<'field' | 'method' | 'preset', string>>
 const train = ({ method, preset }: Fault): string =>
   `run \`met train DATA${method ? ` --method ${method}` : ''}${preset ? ` --preset ${preset}` : ''} --out FILE\``
 
+const SKIP_BAD = '--skip-bad goes on without such pictures'
+
 /** The library's messages know nothing of flags. These say which one mends a failure, by its tag or its tag and field. */
 const HINTS: Readonly<Partial<Record<FailureTag | `${FailureTag} ${string}`, string | typeof train>>> = {
   ...{ MissingMean: train, MissingWeights: train, NeedsMaps: train, WrongPreset: train },
+  ...{ 'BadPicture skipBad': SKIP_BAD, 'TooLarge skipBad': SKIP_BAD, 'Unreadable skipBad': SKIP_BAD },
   'AmbiguousData ignoreColumns': 'use --ignore-columns',
   'AmbiguousData labelColumn': 'use --label-column',
   'BadFeatures labelColumn': 'use --label-column',
-  'BadPicture skipBad': '--skip-bad goes on without them',
   BadResults: 'results come from `met evaluate --out` and `met reproduce`',
   'BadTable labelColumn': 'use --label-column',
   'EmptyPart split': '--part needs --split',

@@ -10,6 +10,9 @@ export interface Catalogue {
   readonly splitFolders?: readonly string[]
 }
 
+/** The one class of queries. */
+export const UNLABELLED = ''
+
 export interface FeatureSet extends Catalogue {
   readonly kind: 'features'
   /** [items, d] */

@@ -1,11 +1,11 @@
 import { attempt, fail, type Outcome } from '../core/failure.js'
 import { checkLimit, LIMITS } from '../core/limits.js'
 import { failingAs } from '../core/messages.js'
-import { itemsOf } from './cells.js'
+import { itemsOf, textIn } from './cells.js'
 import { labelNames } from './column-roles.js'
 import type { FeatureOptions, FeatureRows } from './feature-rows.js'
 import { featuresIn, frameOf, type Frame } from './frame.js'
-import { BAD_TABLE, columnName, textOf } from './table.js'
+import { BAD_TABLE, columnName, textOf, type TextColumn } from './table.js'
 
 type Fields = Readonly<Record<string, unknown>>
 
@@ -90,13 +90,21 @@ const frameOfObject = (object: Fields, options: FeatureOptions): Frame => {
 }
 
 /** The value of a JSON file, or the values on the lines of a JSON Lines file as a list. */
-export const parseJson = (bytes: Uint8Array): unknown => {
+const parseJson = (bytes: Uint8Array): unknown => {
   const text = textOf(bytes).trimEnd()
   const parse = (json: string, what: string): unknown =>
     failingAs(BAD_TABLE, `${what} is not JSON`, (): unknown => JSON.parse(json))
   // In one JSON value, a comma always comes between two lists or records.
   if (!/[\]}][ \t]*\n\s*[[{]/.test(text)) return parse(text, 'it')
   return text.split('\n').flatMap((line, at) => (line.trim() === '' ? [] : [parse(line, `line ${at + 1}`)]))
+}
+
+/** The fields of the records in a JSON Lines file, as text. */
+export const jsonColumns = (bytes: Uint8Array): TextColumn[] => {
+  const { names, each } = frameOfRecords([parseJson(bytes)].flat())
+  const columns = names.map((name) => ({ name, values: [] as string[] }))
+  each((cells) => cells.forEach((cell, at) => columns[at].values.push(textIn(cell))))
+  return columns
 }
 
 /** Features in JSON or JSON Lines: records, rows, columns, or the vectors of each label. */

@@ -7,7 +7,7 @@ import { labelAmong, labelNames } from './column-roles.js'
 import { labelsOf } from './features.js'
 import { isNpy, parseNpy } from './npy.js'
 import { CLASS_COLUMN, nameIn } from './split.js'
-import { BAD_TABLE, columnName, eachUnder, headerAmong, openTable, readRecords, textOf, type Row } from './table.js'
+import { BAD_TABLE, columnName, headerAmong, openTable, readRecords, textColumns, textOf } from './table.js'
 
 /** One name on each line that is not blank. */
 export const decodeNames = (bytes: Uint8Array): Outcome<string[]> =>
@@ -19,7 +19,7 @@ export const decodeNames = (bytes: Uint8Array): Outcome<string[]> =>
   )
 
 /** The labels of `count` rows: a NumPy array, one on each line, or a column of a table, as in TensorBoard's `metadata.tsv`. */
-export const decodeLabels = (bytes: Uint8Array, count: number, options: DataOptions): Outcome<string[]> =>
+export const decodeLabels = (bytes: Uint8Array, count: number, options: DataOptions): Outcome<readonly string[]> =>
   attempt(() => {
     if (isNpy(bytes)) return labelsOf(parseNpy(bytes), count)
     const keys = labelNames(options)
@@ -30,16 +30,13 @@ export const decodeLabels = (bytes: Uint8Array, count: number, options: DataOpti
     return labels
   })
 
-const labelColumnIn = (bytes: Uint8Array, options: DataOptions): string[] => {
-  const table = openTable(bytes, labelNames(options))
-  const [header] = table.head
-  const rows: Row[] = []
-  eachUnder(table, header, (row) => rows.push(row))
-  const columns = header.cells.map((name, at) => ({ name, values: rows.map(({ cells }) => cells[at] ?? '') }))
-  const { values } = labelAmong(columns, options)
+const labelColumnIn = (bytes: Uint8Array, options: DataOptions): readonly string[] => {
+  const { values } = labelAmong(textColumns(bytes, labelNames(options)), options)
   const blank = values.indexOf('')
-  return blank < 0 ? values : fail(BAD_TABLE, `line ${rows[blank].line} has no label`)
+  return blank < 0 ? values : fail(BAD_TABLE, `row ${blank + 1} under the header has no label`)
 }
+
+export const isOutside = (file: string): boolean => file.split(/[\\/]/).includes('..')
 
 /** One of miniImageNet's lists: the columns `filename` and `label`. */
 export const decodeFileList = (bytes: Uint8Array): Outcome<{ readonly file: string; readonly label: string }[]> =>
@@ -47,7 +44,7 @@ export const decodeFileList = (bytes: Uint8Array): Outcome<{ readonly file: stri
     readRecords(bytes, [['filename'], ['label']], (cell, line) => {
       const [file, label] = [cell(['filename']), className(cell(['label']))]
       if (file === '' || label === '') fail(BAD_TABLE, `line ${line} needs both a filename and a label`)
-      if (file.split(/[\\/]/).includes('..')) fail(BAD_TABLE, `line ${line}: ${quoted(file)} is outside the folder`)
+      if (isOutside(file)) fail(BAD_TABLE, `line ${line}: ${quoted(file)} is outside the folder`)
       return { file, label }
     }),
   )

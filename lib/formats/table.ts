@@ -127,6 +127,21 @@ export const eachUnder = ({ each }: Table, header: Row, visit: (row: Row) => voi
     visit(row)
   })
 
+export interface TextColumn {
+  readonly name: string
+  readonly values: readonly string[]
+}
+
+/** The columns of a small table, under the header that names one of `keys`, or else its first row. */
+export const textColumns = (bytes: Uint8Array, keys: readonly string[]): TextColumn[] => {
+  const table = openTable(bytes, keys)
+  const header = headerAmong(table.head, keys) ?? table.head[0]
+  const rows: Row[] = []
+  eachUnder(table, header, (row) => rows.push(row))
+  checkLimit('the number of cells', rows.length * header.cells.length, LIMITS.cells)
+  return header.cells.map((name, at) => ({ name, values: rows.map(({ cells }) => cells[at] ?? '') }))
+}
+
 /** Finds a column's cell in a row. A column that the table lacks is blank. */
 export type Cell = (names: readonly string[]) => string
 

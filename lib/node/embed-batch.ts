@@ -1,9 +1,10 @@
 import { embed, embedWithMaps, standardise, type Encoder } from '../backbones/embed.js'
 import type { Engine } from '../core/backend.js'
 import type { Tensor } from '../core/tensor.js'
+import type { Prepared } from './image-set.js'
 
 /** Features [items, d], and the maps [items, height, width, d] that they were pooled from if those were asked for. */
-export interface Embedding {
+export interface Embedding extends Pick<Prepared, 'flaws'> {
   readonly features: Tensor
   readonly maps?: Tensor
 }
@@ -12,9 +13,12 @@ export interface Embedding {
 export const embedBatch = async (
   engine: Engine,
   encoder: Encoder,
-  pixels: Uint8Array,
+  { pixels, flaws }: Prepared,
   maps: boolean,
 ): Promise<Embedding> => {
   const images = standardise(pixels, encoder.preprocessing)
-  return maps ? embedWithMaps(engine, encoder, images) : { features: await embed(engine, encoder, images) }
+  const embedded = maps
+    ? await embedWithMaps(engine, encoder, images)
+    : { features: await embed(engine, encoder, images) }
+  return { ...embedded, flaws }
 }

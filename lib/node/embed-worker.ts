@@ -3,7 +3,8 @@ import type { Encoder } from '../backbones/embed.js'
 import type { Backend } from '../core/backend.js'
 import { attemptAsync, type Outcome } from '../core/failure.js'
 import { embedBatch, type Embedding } from './embed-batch.js'
-import { readPixels, type Source } from './image-set.js'
+import { readPixels } from './image-set.js'
+import type { Source } from './sources.js'
 
 /** What each worker is given once. */
 export interface WorkerSetup {
@@ -25,6 +26,6 @@ const backend: Backend =
 /** A refusal goes back as a value, because an exception would lose its class on the way. */
 export default (batch: Batch): Promise<Outcome<Embedding>> =>
   attemptAsync(async () => {
-    const pixels = batch instanceof Uint8Array ? batch : await readPixels(batch, encoder.preprocessing)
-    return embedBatch(backend, encoder, pixels, maps)
+    const prepared = batch instanceof Uint8Array ? { pixels: batch } : await readPixels(batch, encoder)
+    return embedBatch(backend, encoder, prepared, maps)
   })

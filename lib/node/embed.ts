@@ -16,6 +16,8 @@ import { takeRows, tensor, type Tensor } from '../core/tensor.js'
 import { inOrderOf } from '../data/columns.js'
 import { checkLimit, LIMITS } from '../core/limits.js'
 import { checkProvenance } from '../formats/provenance.js'
+import type { Flaw } from '../images/flaws.js'
+import { refuseBadPictures } from './bad-pictures.js'
 import { embedBatch, type Embedding } from './embed-batch.js'
 import type { Batch, WorkerSetup } from './embed-worker.js'
 import { readPixels, sourcesOf } from './image-set.js'
@@ -49,9 +51,9 @@ const onThisThread = (engine: Engine, encoder: Encoder, maps: boolean): Runner =
   return {
     inFlight: 2,
     run: async (batch) => {
-      const pixels = batch instanceof Uint8Array ? batch : await readPixels(batch, encoder.preprocessing)
+      const prepared = batch instanceof Uint8Array ? { pixels: batch } : await readPixels(batch, encoder)
       // An engine gets one pass at a time, and between passes timers and signals get their turn.
-      const pass = previous.then(() => setImmediate()).then(() => embedBatch(engine, encoder, pixels, maps))
+      const pass = previous.then(() => setImmediate()).then(() => embedBatch(engine, encoder, prepared, maps))
       previous = pass.catch(() => undefined)
       return pass
     },
@@ -125,6 +127,7 @@ const embedPictures = async (
       run(sources ? batch.map((item) => sources[item]) : await set.pixels(batch, encoder.preprocessing)),
     )
   let [features, maps]: (Tensor | undefined)[] = []
+  const flaws: (Flaw | undefined)[] = []
   let done = 0
   try {
     for await (const result of pMapIterable(batches, embedItems, { concurrency: inFlight, backpressure: inFlight })) {
@@ -137,13 +140,18 @@ const embedPictures = async (
       }
       features = placed(features, items.length, done, part.features)
       maps = part.maps && placed(maps, items.length, done, part.maps)
+      flaws.push(...(part.flaws ?? []))
       done += part.features.shape[0]
       onProgress?.(done, items.length)
     }
   } finally {
     await close?.()
   }
-  return { features: features ?? tensor([0, encoder.width], new Float32Array()), ...(maps && { maps }) }
+  return {
+    features: features ?? tensor([0, encoder.width], new Float32Array()),
+    ...(maps && { maps }),
+    ...(sources && { flaws }),
+  }
 }
 
 /**
@@ -164,5 +172,7 @@ export const embedDataset = (
     if (Object.keys(model.weights).length === 0) {
       fail('NoBackbone', 'pictures need a model to turn them into features')
     }
-    return embedPictures(dataset, items, unwrap(encoderOf(model)), options)
+    return embedPictures(dataset, items, unwrap(encoderOf(model)), options).catch((error: unknown) =>
+      refuseBadPictures(sourcesOf(dataset) ?? [], error),
+    )
   })

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join, parse } from 'node:path'
 import { range } from '../core/collections.js'
-import type { Annotations, FeatureSet } from '../core/dataset.js'
+import { UNLABELLED, type Annotations, type FeatureSet } from '../core/dataset.js'
 import { fail, unwrap, type Outcome } from '../core/failure.js'
 import { within } from '../core/messages.js'
 import { catalogueOf } from '../data/catalogue.js'
@@ -15,11 +15,6 @@ import { isNpy } from '../formats/npy.js'
 import { readingOf } from '../formats/wording.js'
 import { isZip } from '../formats/zip.js'
 import { readAs, readBytes } from './files.js'
-
-/** The one class of queries. */
-export const UNLABELLED = ''
-
-export const isFeatureName = (name: string): boolean => /\.(np[yz]|[ct]sv|txt|jsonl?|ndjson|parquet)$/i.test(name)
 
 const isJson = (path: string, bytes: Uint8Array): boolean =>
   /\.(jsonl?|ndjson)$/i.test(path) || (!/\.[ct]sv$/i.test(path) && '[{'.includes(String.fromCharCode(bytes[0])))

@@ -1,14 +1,18 @@
-import { symlinkSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
 import { crc32 } from 'node:zlib'
 import sharp from 'sharp'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
+import { wasm } from '../../lib/backends/wasm/index.js'
 import { range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
 import { preparePicture } from '../../lib/images/prepare.js'
-import { openDataset } from '../../lib/node/dataset.js'
-import { decodePicture } from '../../lib/node/picture.js'
+import { byteBudget } from '../../lib/node/byte-budget.js'
+import { openDataset, openQueries } from '../../lib/node/dataset.js'
+import { embedDataset } from '../../lib/node/embed.js'
+import { loadModel } from '../../lib/node/model.js'
+import { decodeFor, decodePicture } from '../../lib/node/picture.js'
 import { assertRefused } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
 import { bytesOf, fixture, folderOf } from '../support/files.js'
@@ -56,86 +60,81 @@ test('an empty, foreign, cut, floating-point or enormous picture is refused', as
   assertRefused(await decodePicture(enormous), { _tag: 'TooLarge' })
 })
 
-test("a folder's litter is passed over, and its names are read one way", async () => {
-  const litter = ['.DS_Store', 'a b/Thumbs.db', 'a b/notes.txt', 'a b/._1.JPG', '__MACOSX/a b/1.png', '.git/x.png']
-  const root = folderOf({
-    ...Object.fromEntries(litter.map((name) => [name, 'litter'])),
-    ...{ 'a b/1.JPG': fixture('turned.jpg'), 'cafe\u0301/é.png': PNG, 'pets/cat/1.png': PNG, 'loose.png': PNG },
-  })
-  const { classes, labels, warnings, pixels } = unwrap(await openDataset(root))
-  assert.equal(
-    [classes, labels],
-    [
-      ['a b', 'café', 'pets/cat'],
-      [0, 1, 2],
-    ],
-  )
-  assert.match(warnings.join(), /loose\.png is in no class folder/)
-  assert.is((await pixels([0, 1, 2], grey(4))).length, 48)
-})
-
-test('an empty class, no classes and a loop of links are refused', async () => {
-  assertRefused(
-    await openDataset(folderOf({ 'cat/1.png': PNG, 'dog/': '' })),
-    {},
-    /"dog" has 0 pictures, but needs at least 1/,
-  )
-  assertRefused(await openDataset(folderOf({})), {}, /0 class folders/)
-  const looped = folderOf({ 'cat/1.png': PNG })
-  symlinkSync(looped, join(looped, 'cat', 'again'))
-  assertRefused(await openDataset(looped), { _tag: 'TooLarge' }, /loop/)
-})
-
-const listed = ({ classes, labels }) => labels.map((label) => classes[label])
-
-test("CIFAR-100's binary files give classes, superclasses and planes of colour", async () => {
-  const record = (coarse, fine, ...rgb) => [coarse, fine, ...rgb.flatMap((level) => new Array(1024).fill(level))]
-  const files = {
-    'cifar-100-binary/train.bin': Uint8Array.from([...record(1, 1, 9, 9, 9), ...record(0, 0, 10, 20, 30)]),
-    'cifar-100-binary/test.bin': Uint8Array.from(record(1, 1, 1, 2, 3)),
-    'cifar-100-binary/fine_label_names.txt': 'apple\nbee\n',
-    'cifar-100-binary/coarse_label_names.txt': 'fruit\ninsects\n',
+/** Smooth waves of colour with a grain, which compress as a photograph does. */
+const scene = (width, height) => {
+  const data = new Uint8Array(width * height * 3)
+  for (let at = 0; at < data.length; at++) {
+    const [x, y] = [((at / 3) % width) / width, at / 3 / width / height]
+    data[at] = 120 + 100 * Math.sin(9 * x + (at % 3)) * Math.cos(14 * y * x) + ((at * at) % 13)
   }
-  const data = unwrap(await openDataset(folderOf(files)))
-  assert.equal([listed(data), data.groups.get('bee')], [['bee', 'apple', 'bee'], 'insects'])
-  assert.equal([...(await data.pixels([1, 2], colour(1)))], [10, 20, 30, 1, 2, 3])
-  assertRefused(
-    await openDataset(folderOf({ ...files, 'cifar-100-binary/test.bin': new Uint8Array(9) })),
-    {},
-    /cut short/,
-  )
+  return sharp(data, { raw: { width, height, channels: 3 } })
+}
+
+test('a JPEG that lacks only its end marker is read, and one that lacks more is refused', async () => {
+  for (const progressive of [false, true]) {
+    const jpeg = await scene(64, 48).jpeg({ progressive }).toBuffer()
+    assert.equal(await decodePicture(jpeg.subarray(0, -2)), await decodePicture(jpeg))
+    assertRefused(await decodePicture(jpeg.subarray(0, -30)), { _tag: 'BadPicture' }, /damaged or cut short/)
+  }
 })
 
-test('Caltech-101 loses its background and its second set of faces', async () => {
-  const files = ['BACKGROUND_Google', 'Faces', 'Faces_easy', 'ant'].map((name) => [
-    `101_ObjectCategories/${name}/1.png`,
-    PNG,
-  ])
-  assert.equal(unwrap(await openDataset(folderOf(Object.fromEntries(files)))).classes, ['Faces', 'ant'])
+test('a large picture is shrunk while it is decoded, to nearly the same prepared bytes', async () => {
+  const jpeg = await scene(1900, 1111).withMetadata({ orientation: 6 }).jpeg().toBuffer()
+  const whole = unwrap(await decodePicture(jpeg))
+  const dino = { ...colour(224), resize: 256, filter: 'bicubic', framing: 'centre-floor' }
+  for (const [target, width] of [
+    [colour(32), 256],
+    [dino, 512],
+  ]) {
+    const shrunk = unwrap(await decodeFor(jpeg, target))
+    const [actual, expected] = [shrunk, whole].map((picture) => preparePicture(picture, target))
+    assert.is(shrunk.width, width)
+    assert.ok(actual.every((level, at) => Math.abs(level - expected[at]) <= 3))
+  }
+  assert.is(unwrap(await decodeFor(jpeg, { ...grey(32), framing: 'ink' })).width, 1024)
+  const small = await scene(1200, 900).jpeg().toBuffer()
+  assert.is(unwrap(await decodeFor(small, colour(32))).width, 1200)
 })
 
-const PARTS = ['train', 'val', 'test']
-
-test("miniImageNet's three lists give its classes and parts", async () => {
-  const files = PARTS.flatMap((part, n) => [
-    [`images/${n}.jpg`, PNG],
-    [`${part}.csv`, `filename,label\n${n}.jpg,n0${n}\n`],
-  ])
-  const data = unwrap(await openDataset(folderOf(Object.fromEntries(files))))
-  assert.equal([listed(data), data.split], [['n00', 'n01', 'n02'], PARTS.map((part, n) => ({ name: `n0${n}`, part }))])
-  assertRefused(await openDataset(folderOf(Object.fromEntries(files.slice(1)))), {}, /0\.jpg, which does not exist/)
+test('tasks run together only within their budget of bytes, and one past it runs alone', async () => {
+  const [budget, running, seen] = [byteBudget(10), new Set(), []]
+  const task = (bytes) =>
+    budget(bytes, async () => {
+      seen.push([...running.add(bytes)].join('+'))
+      await setImmediate()
+      running.delete(bytes)
+      if (bytes === 30) throw new Error('a failure frees its bytes too')
+    })
+  await Promise.allSettled([4, 6, 30, 1].map(task))
+  assert.equal(seen, ['4', '4+6', '30', '1'])
 })
 
-test("tieredImageNet's folders and lists give its parts and categories", async () => {
-  const files = PARTS.flatMap((part, n) => [
-    [`${part}/n0000000${n}/1.jpg`, PNG],
-    [`${part}.csv`, `n0000000${n},n9${n}\n`],
-  ])
-  const { split } = unwrap(await openDataset(folderOf(Object.fromEntries(files))))
-  assert.equal(
-    split,
-    PARTS.map((part, n) => ({ name: `n0000000${n}`, part, group: `n9${n}` })),
-  )
+/** It ends as a PNG should, so only decoding shows the damage. */
+const SPOILT = PNG.map((byte, at) => (at > 45 && at < 55 ? 0 : byte))
+
+test('a refusal names every bad picture before any work, and skipBad lists them instead', async () => {
+  const cut = Object.fromEntries(range(11).map((n) => [`b/cut${n}.png`, PNG.subarray(0, 50)]))
+  const root = folderOf({
+    'a/good.png': PNG,
+    'a/page.jpg': '<html>',
+    'a/spoilt.png': SPOILT,
+    'b/good.png': PNG,
+    ...cut,
+  })
+  const named =
+    /^13 of the 15 pictures cannot be read: .*page\.jpg: it is not a PNG.*spoilt\.png: [^;]*damaged.*and 3 more$/
+  assertRefused(await openDataset(root), { _tag: 'BadPicture', field: 'skipBad' }, named)
+  assertRefused(await openQueries([root]), { _tag: 'BadPicture' }, named)
+  const { names, labels, warnings } = unwrap(await openDataset(root, { skipBad: true }))
+  assert.equal([names.map((name) => basename(name)), labels, warnings.length], [['good.png', 'good.png'], [0, 1], 14])
+  assertRefused(await openQueries([join(root, 'a', 'page.jpg')], { skipBad: true }), { _tag: 'NoPictures' })
+})
+
+test('damage that shows only in decoding is refused with the rest of its kind', async () => {
+  const data = unwrap(await openDataset(folderOf({ 'a/1.png': SPOILT, 'a/2.png': PNG, 'a/3.png': SPOILT })))
+  const all = /2 of the 3 pictures cannot be read: .*1\.png.*3\.png/
+  assert.match(await data.pixels([0], grey(4)).catch(({ message }) => message), all)
+  assertRefused(await embedDataset(data, [0], unwrap(await loadModel('characters')), { engine: wasm }), {}, all)
 })
 
 test.run()

@@ -37,3 +37,24 @@ export const pictureFolder = async (classes, items) => {
   })
   return folderOf(Object.fromEntries(await Promise.all(entries)))
 }
+
+/** Each item's class. */
+export const classesOf = ({ classes, labels }) => labels.map((label) => classes[label])
+
+const word = (opcode, value) => [...bytesOf(opcode), ...new Uint8Array(Uint32Array.of(value).buffer)]
+
+/** The opcodes of a number, a string of bytes, a list, an array `{ shape, bytes }` of uint8, or a dictionary. */
+const pickled = (value) => {
+  const parts = (opcodes, ...values) =>
+    opcodes.flatMap((text, at) => [...bytesOf(text), ...(at < values.length ? pickled(values[at]) : [])])
+  if (typeof value === 'number') return word('J', value)
+  if (typeof value === 'string') return pickled(bytesOf(value))
+  if (value instanceof Uint8Array) return [...word('T', value.length), ...value]
+  if (Array.isArray(value)) return [...bytesOf(']('), ...value.flatMap(pickled), ...bytesOf('e')]
+  if (!value.shape) return [...bytesOf('}('), ...Object.entries(value).flat().flatMap(pickled), ...bytesOf('u')]
+  const [rows, width] = value.shape
+  return parts`cnumpy.core.multiarray\n_reconstruct\n(cnumpy\nndarray\n(${0}t${'b'}tR(${1}(${rows}${width}tcnumpy\ndtype\n(${'u1'}${0}${1}tR(${3}${'|'}NNN${-1}${-1}${0}tb${0}${value.bytes}tb`
+}
+
+/** A pickle with Python 2's strings of bytes, which Python 3 reads but cannot write. */
+export const python2Pickle = (value) => Uint8Array.from([0x80, 2, ...pickled(value), ...bytesOf('.')])

@@ -3,13 +3,14 @@ import { range } from '../../core/collections.js'
 import { refuse, unwrap } from '../../core/failure.js'
 import { encodeNpz } from '../../formats/features.js'
 import { fingerprintOf } from '../../formats/provenance.js'
+import { flawWarnings } from '../../images/flaws.js'
 import { embedDataset } from '../../node/embed.js'
 import { openEngine } from '../../node/engine.js'
 import { writeAtomically } from '../../node/files.js'
 import { datasetFrom, withDataOptions, type DataOptions } from '../data-options.js'
 import { modelFor, withBackendOptions, withModelOptions, type BackendOptions, type ModelOptions } from '../options.js'
 import { checkOutputs } from '../outputs.js'
-import { withProgress } from '../terminal.js'
+import { warn, withProgress } from '../terminal.js'
 
 interface Options extends ModelOptions, BackendOptions, DataOptions {
   readonly out: string
@@ -23,11 +24,12 @@ const run = async (path: string, options: Options): Promise<void> => {
   const model = await modelFor(dataset, options)
   const { engine } = unwrap(await openEngine(options.backend))
   const { classes, labels, names, splitFolders } = dataset
-  const { features } = unwrap(
+  const { features, flaws = [] } = unwrap(
     await withProgress('embedding', (watch) =>
       embedDataset(dataset, range(labels.length), model, { engine, threads, ...watch }),
     ),
   )
+  for (const { message } of flawWarnings(flaws, names)) warn(message)
   const madeBy = dataset.kind === 'images' ? fingerprintOf(model) : dataset.madeBy
   const set = { kind: 'features', features, classes, labels, names, splitFolders, madeBy } as const
   unwrap(await writeAtomically(out, encodeNpz(set)))
