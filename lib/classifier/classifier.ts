@@ -1,6 +1,7 @@
 import type { Backend, Engine } from '../core/backend.js'
 import type { Model } from '../core/model.js'
-import type { Tensor } from '../core/tensor.js'
+import type { Floats, Tensor } from '../core/tensor.js'
+import type { Flaw } from '../images/flaws.js'
 import type { Batch, Input } from './inputs.js'
 
 /** Any function from a batch of inputs to their features, one vector each: CLIP, DINO, a text embedding. */
@@ -20,7 +21,27 @@ export interface Runtime<I = Input> {
 export interface Group {
   readonly label: string
   readonly features: Tensor
+  /** One for each row of an enrolled class. */
+  readonly ids?: readonly string[]
+  /** One for each row, if any came from a picture that the model reads badly. */
+  readonly flaws?: readonly (Flaw | null)[]
 }
+
+/** One enrolled example. Its id stays the same through every edit, and when the classifier is saved. */
+export interface Example {
+  readonly id: string
+  readonly label: string
+  readonly features: Floats
+  readonly flaw?: Flaw
+}
+
+export const METRICS = ['euclidean', 'cosine', 'adaptive'] as const
+/** How a query is compared with the classes when no trained head does it. */
+export type Metric = (typeof METRICS)[number]
+
+export const AIMS = ['keep', 'reject', 'both', 'balanced'] as const
+/** What a threshold is set for: the share `keep`, the share `reject`, both of them, or equal error rates. */
+export type Aim = (typeof AIMS)[number]
 
 /** Examples that were kept out of the prototypes, to fit the threshold and to measure it. */
 export interface HeldOut {
@@ -36,7 +57,7 @@ export type ThresholdSource = (typeof THRESHOLD_SOURCES)[number]
 export interface Threshold {
   readonly value: number
   readonly source: ThresholdSource
-  /** Whether the conformal promise holds: queries like the held-out ones are kept at least `keep` of the time. */
+  /** Whether the conformal promise holds for all that was asked, on queries like the held-out ones. */
   readonly guaranteed: boolean
   /** How many known examples were scored to fit it. */
   readonly samples: number
@@ -45,17 +66,48 @@ export interface Threshold {
   /** How many unknown examples were given, and the share of them that it wrongly accepts. */
   readonly unknownSamples?: number
   readonly unknownAccepted?: number
+  /** If asked for, the value for a query whose nearest class is each of `classes`. */
+  readonly perClass?: readonly number[]
+}
+
+export const SCORE_SOURCES = ['held-out', 'leave-one-out', 'model'] as const
+
+/** The scores of queries of one kind, known or stranger, on which a threshold and its rates rest. */
+export interface ScoreSample {
+  /**
+   * `held-out` scores are of examples that were given for the purpose. `leave-one-out` ones are estimates, with each
+   * example, or for strangers each class, left out in turn. `model` ones are from the model's validation classes.
+   */
+  readonly source: (typeof SCORE_SOURCES)[number]
+  /** In ascending order. */
+  readonly scores: readonly number[]
+  /** How many more were far from every class, and so are unknown at any threshold. */
+  readonly far: number
+}
+
+/** How a threshold does on a classifier's `known` and `strangers`. A rate is absent when nothing can measure it. */
+export interface Rates {
+  /** The share of known queries that get a label. */
+  readonly kept?: number
+  /** The share of strangers that are unknown. */
+  readonly rejected?: number
 }
 
 /** Something that did not stop the work but that the user should know. */
 export interface Warning {
   readonly _tag: string
   readonly message: string
+  /** The examples and the classes that it is about. */
+  readonly ids?: readonly string[]
+  readonly labels?: readonly string[]
 }
 
 /** All that is fitted to the examples. It is saved with them, so a loaded classifier decides exactly as before. */
 export interface Fit {
   readonly threshold: Threshold
+  readonly rates?: Rates
+  readonly known?: ScoreSample
+  readonly strangers?: ScoreSample
   /** Eq. (13), fixed at enrolment so that no query depends on another. Absent if there was nothing to take it from. */
   readonly evr?: number
   /** The factor r of Eq. (14): ε / EVR, or 1 without an EVR. */
@@ -64,6 +116,8 @@ export interface Fit {
   readonly reach: number
   /** A query farther than this from every prototype is unknown, whatever its score. */
   readonly farLimit: number
+  /** Whether blank and noise pictures are unknown. A file of format 1 lacks this, and decides as it did. */
+  readonly rejectsBlank?: boolean
   readonly warnings: readonly Warning[]
 }
 
@@ -72,6 +126,14 @@ export interface Enrolment<I = Input> {
   readonly model: Model
   /** The share of known queries that the threshold is meant to keep. */
   readonly keep: number
+  /** The share of strangers that it is meant to turn away. */
+  readonly reject?: number
+  /** `keep` if absent. */
+  readonly aim?: Aim
+  /** Whether each class with enough held-out examples has a threshold of its own. */
+  readonly perClass?: boolean
+  /** Absent when the model's trained head gives the score. */
+  readonly metric?: Metric
   /** In the order of their labels' code units, whatever the order in which they came. */
   readonly examples: readonly Group[]
   readonly heldOut?: HeldOut
@@ -82,6 +144,22 @@ export interface Enrolment<I = Input> {
 export interface Classifier<I = Input> extends Enrolment<I>, Fit {
   /** The labels, in the order of a decision's `evidence`, `belief` and `probability`. */
   readonly classes: readonly string[]
+}
+
+/** One of the classes with the most evidence for a query. */
+export interface RankedClass {
+  readonly label: string
+  readonly evidence: number
+  readonly belief: number
+  readonly probability: number
+}
+
+/** One of the enrolled examples nearest to a query. */
+export interface Neighbour {
+  readonly id: string
+  readonly label: string
+  /** Between their features, which are scaled to length 1 unless the metric is `euclidean`. */
+  readonly distance: number
 }
 
 /** The answer for one query. */
@@ -109,5 +187,10 @@ export interface Decision {
   readonly probability: readonly number[]
   /** Eq. (2): N / S. */
   readonly vacuity: number
+  /** What is wrong with the query, if it is a picture. One that is `blank` or `noise` counts as far. */
+  readonly flaw?: Flaw
+  /** If they were asked for, best first. */
+  readonly top?: readonly RankedClass[]
+  readonly neighbours?: readonly Neighbour[]
   readonly warnings: readonly Warning[]
 }

@@ -1,41 +1,47 @@
-import { attemptAsync, type Outcome } from '../core/failure.js'
+import { attemptAsync, fail, type Outcome } from '../core/failure.js'
 import type { Ops } from '../core/ops.js'
 import type { Watch } from '../core/progress.js'
 import { toRows } from '../core/tensor.js'
 import { opinion } from '../equations/evidence.js'
-import type { Classifier, Decision } from './classifier.js'
-import { featuresOf } from './features.js'
+import { isEmpty } from '../images/flaws.js'
+import type { Classifier, Decision, RankedClass } from './classifier.js'
+import { embedItems } from './features.js'
 import { itemsOf, type Batch, type Item } from './inputs.js'
-import { measuresOf, observe, prototypesOf, withHead, type Sight } from './task.js'
+import { leastOf, neighboursOf } from './neighbours.js'
+import { measuresOf, observe, wholeTask, withHead, type RawObservation } from './task.js'
 import { queryWarnings } from './warnings.js'
 import { stage, stopIfAborted } from './work.js'
+
+export interface ClassifyOptions extends Watch {
+  /** How many of the classes with the most evidence to give in `top`. */
+  readonly top?: number
+  /** How many of the nearest enrolled examples to give in `neighbours`. */
+  readonly neighbours?: number
+}
 
 /** A decision with the attention behind it. */
 export interface Explanation extends Decision {
   /**
    * The attention [N, N] among the prototypes, with the query in the nearest one's place (Eq. 8), before and after
-   * Eq. (14). Absent when the model has no trained head.
+   * Eq. (14). Absent when no trained head gives the score.
    */
   readonly attention?: { readonly before: readonly number[][]; readonly after: readonly number[][] }
 }
 
-type Verdict = Omit<Explanation, 'scoreName' | 'warnings'>
+/** The part of a decision that is read from the head. */
+type Reading = Omit<Explanation, 'label' | 'scoreName' | 'warnings'>
 
-const verdictsOf = <T>(ops: Ops<T>, classifier: Classifier<never>, sight: Sight<T>): Verdict[] => {
-  const { classes, farLimit, ratio } = classifier
-  const threshold = classifier.threshold.value
-  const view = opinion(ops, sight.evidence)
-  const [evidence, belief, probability] = [sight.evidence, view.belief, view.probability].map((x) =>
-    toRows(ops.read(x)),
-  )
+type Look = <T>(ops: Ops<T>, classifier: Classifier<never>, seen: RawObservation<T>) => Reading[]
+
+const readingsOf: Look = (ops, { classes, farLimit, ratio, threshold: { value, perClass } }, seen) => {
+  const view = opinion(ops, seen.evidence)
+  const [evidence, belief, probability] = [seen.evidence, view.belief, view.probability].map((x) => toRows(ops.read(x)))
   const vacuity = ops.read(view.vacuity).data
-  return measuresOf(ops, sight, ratio).map(({ score, distance }, j) => {
-    const nearest = classes[sight.nearest[j]]
-    const rejection = score <= threshold ? (distance <= farLimit ? null : 'far') : 'score'
+  return measuresOf(ops, seen, ratio).map(({ score, distance, nearest }, j) => {
+    const threshold = perClass?.[nearest] ?? value
     return {
-      label: rejection === null ? nearest : null,
-      nearest,
-      rejection,
+      nearest: classes[nearest],
+      rejection: score <= threshold ? (distance <= farLimit ? null : 'far') : 'score',
       score,
       threshold,
       ratio,
@@ -48,15 +54,20 @@ const verdictsOf = <T>(ops: Ops<T>, classifier: Classifier<never>, sight: Sight<
   })
 }
 
-const attentionOf = <T>(
-  { read, reshape }: Ops<T>,
-  { classes, ratio }: Classifier<never>,
-  sight: Sight<T>,
-): Explanation['attention'] => {
-  const attention = sight.attention?.(ratio)
-  const matrix = (A: T): number[][] => toRows(read(reshape(A, [classes.length, classes.length])))
-  return attention && { before: matrix(attention.before), after: matrix(attention.after) }
+/** The reading of one query, with its attention if the head has any. */
+const withAttention: Look = (ops, classifier, seen) => {
+  const [[reading], N] = [readingsOf(ops, classifier, seen), classifier.classes.length]
+  const attention = seen.attention?.(classifier.ratio)
+  if (attention === undefined) return [reading]
+  const [before, after] = [attention.before, attention.after].map((A) => toRows(ops.read(ops.reshape(A, [N, N]))))
+  return [{ ...reading, attention: { before, after } }]
 }
+
+const topOf = (classes: readonly string[], { evidence, belief, probability }: Reading, count: number): RankedClass[] =>
+  leastOf(
+    evidence.map((e) => -e),
+    count,
+  ).map((n) => ({ label: classes[n], evidence: evidence[n], belief: belief[n], probability: probability[n] }))
 
 const NOTHING_ENROLLED: Decision = {
   label: null,
@@ -74,47 +85,64 @@ const NOTHING_ENROLLED: Decision = {
   warnings: [],
 }
 
-const decide = async <I>(
-  classifier: Classifier<I>,
-  items: readonly Item[],
-  watch: Watch,
-  look: <T>(ops: Ops<T>, sight: Sight<T>) => Verdict[],
-): Promise<Explanation[]> => {
-  stopIfAborted(watch)
-  const rows = await featuresOf(classifier, items, stage(watch, 0, 50))
-  if (classifier.classes.length === 0) return rows.map(() => NOTHING_ENROLLED)
-  const P = await prototypesOf(classifier, stage(watch, 50, 55))
-  const scoreName = withHead(classifier, (_, head) => head.scoreName)
-  const verdicts = await observe(classifier, P, rows, stage(watch, 55, 100), look)
-  return verdicts.map((verdict, j) => ({
-    ...verdict,
-    scoreName,
-    warnings: queryWarnings(classifier, rows[j], verdict.distance),
-  }))
+const checkCount = (field: string, count: number | undefined): void => {
+  if (count === undefined || (Number.isInteger(count) && count >= 0)) return
+  fail('BadOptions', `${field} is ${count}, but must be a whole number, such as 3`, { field })
 }
 
 /** `classifyMany` for queries that have names of their own. Throws a `MetError` for a bad one. */
-export const classifyItems = <I>(
+export const classifyItems = async <I>(
   classifier: Classifier<I>,
   items: readonly Item[],
-  watch: Watch,
-): Promise<Decision[]> => decide(classifier, items, watch, (ops, sight) => verdictsOf(ops, classifier, sight))
+  options: ClassifyOptions,
+  look = readingsOf,
+): Promise<Explanation[]> => {
+  const { top, neighbours } = options
+  checkCount('top', top)
+  checkCount('neighbours', neighbours)
+  stopIfAborted(options)
+  const queries = await embedItems(classifier, items, stage(options, 0, 50))
+  if (classifier.classes.length === 0) {
+    return queries.map(() => ({ ...NOTHING_ENROLLED, ...(top && { top: [] }), ...(neighbours && { neighbours: [] }) }))
+  }
+  const rows = queries.map(({ features }) => features)
+  const task = await wholeTask(classifier, stage(options, 50, 55))
+  const nearby = neighbours ? await neighboursOf(classifier, rows, neighbours, stage(options, 55, 60)) : undefined
+  const scoreName = withHead(classifier, (_, head) => head.scoreName)
+  const readings = await observe(classifier, task, rows, stage(options, 60, 100), (ops, seen) =>
+    look(ops, classifier, seen),
+  )
+  return readings.map((reading, j) => {
+    const { flaw } = queries[j]
+    const rejection = classifier.rejectsBlank && isEmpty(flaw) ? 'far' : reading.rejection
+    return {
+      label: rejection === null ? reading.nearest : null,
+      ...reading,
+      rejection,
+      scoreName,
+      ...(flaw && { flaw }),
+      ...(top && { top: topOf(classifier.classes, reading, top) }),
+      ...(nearby && { neighbours: nearby[j] }),
+      warnings: queryWarnings(classifier, queries[j], reading.distance),
+    }
+  })
+}
 
 /** The decision for each query, in order. Each is what `classify` would give: no query affects another. */
 export const classifyMany = <I>(
   classifier: Classifier<I>,
   queries: Batch<NoInfer<I>>,
-  watch: Watch = {},
+  options: ClassifyOptions = {},
 ): Promise<Outcome<readonly Decision[]>> =>
-  attemptAsync(() => classifyItems(classifier, itemsOf(queries, 'queries'), watch))
+  attemptAsync(() => classifyItems(classifier, itemsOf(queries, 'queries'), options))
 
 const decideOne = <I>(
   classifier: Classifier<I>,
   input: I,
-  watch: Watch,
-  look: <T>(ops: Ops<T>, sight: Sight<T>) => Verdict[],
+  options: ClassifyOptions,
+  look: Look,
 ): Promise<Outcome<Explanation>> =>
-  attemptAsync(async () => (await decide(classifier, [{ input, field: 'query' }], watch, look))[0])
+  attemptAsync(async () => (await classifyItems(classifier, [{ input, field: 'query' }], options, look))[0])
 
 /**
  * The label of one query, or null for unknown, with its score and the opinion behind it.
@@ -124,16 +152,12 @@ const decideOne = <I>(
 export const classify = <I>(
   classifier: Classifier<I>,
   query: NoInfer<I>,
-  watch: Watch = {},
-): Promise<Outcome<Decision>> => decideOne(classifier, query, watch, (ops, sight) => verdictsOf(ops, classifier, sight))
+  options: ClassifyOptions = {},
+): Promise<Outcome<Decision>> => decideOne(classifier, query, options, readingsOf)
 
 /** `classify`, with the attention matrices before and after Eq. (14). */
 export const explain = <I>(
   classifier: Classifier<I>,
   query: NoInfer<I>,
-  watch: Watch = {},
-): Promise<Outcome<Explanation>> =>
-  decideOne(classifier, query, watch, (ops, sight) => {
-    const [[verdict], attention] = [verdictsOf(ops, classifier, sight), attentionOf(ops, classifier, sight)]
-    return [{ ...verdict, ...(attention && { attention }) }]
-  })
+  options: ClassifyOptions = {},
+): Promise<Outcome<Explanation>> => decideOne(classifier, query, options, withAttention)

@@ -1,11 +1,14 @@
 import { embed, encoderOf, standardise, type Encoder } from '../backbones/embed.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
-import { rowOf, tensor, type Floats, type Tensor } from '../core/tensor.js'
-import { preparePicture } from '../images/prepare.js'
+import { rowOf, type Tensor } from '../core/tensor.js'
+import { flawOf, type Flaw } from '../images/flaws.js'
+import { preparePicture, type Picture } from '../images/prepare.js'
 import { checkHead } from '../met/head.js'
+import { decodeBlob, isBlob, isDrawable, snapshot } from './browser-pictures.js'
 import type { Embed, Enrolment } from './classifier.js'
 import { isPixels, itemsOf, readPixels, readVector, type Batch, type Item } from './inputs.js'
+import { stack } from './rows.js'
 import { inChunks } from './work.js'
 
 /** The width of the features that a classifier takes, unless its first example is still to set it. */
@@ -14,13 +17,6 @@ export const widthOf = <I>({ examples, heldOut, model, runtime }: Enrolment<I>):
   if (stored !== undefined) return stored.shape[1]
   const encoder = encoderOf(model)
   return runtime.backbone === undefined && encoder._tag === 'Right' ? encoder.right.width : undefined
-}
-
-/** Rows of equal width as one float32 matrix. */
-export const stack = (rows: readonly Floats[], width: number): Tensor => {
-  const data = new Float32Array(rows.length * width)
-  rows.forEach((row, at) => data.set(row, at * width))
-  return tensor([rows.length, width], data)
 }
 
 /** How many inputs a caller's backbone is given at a time. */
@@ -48,27 +44,30 @@ const throughCustom = async <I>(backbone: Embed<I>, items: readonly Item[]): Pro
 const throughModel = async <I>(
   { runtime: { backend, engine = backend } }: Enrolment<I>,
   encoder: Encoder,
-  items: readonly Item[],
+  pictures: readonly Uint8Array[],
 ): Promise<unknown[]> => {
-  const pictures = items.map(({ input }) => input as Uint8Array)
   const pixels = new Uint8Array(pictures.length * pictures[0].length)
   pictures.forEach((picture, at) => pixels.set(picture, at * picture.length))
   const features = await embed(engine, encoder, standardise(pixels, encoder.preprocessing))
-  return items.map((_, at) => rowOf(features, at))
+  return pictures.map((_, at) => rowOf(features, at))
 }
 
+/** An item with its features. */
+export type Embedded<A extends Item = Item> = A & { readonly features: Float32Array }
+
 /**
- * The features of each item. Vectors and pictures are all checked and copied before the first `await`, so bad input
- * is refused before any work and the caller may reuse its buffers as soon as the call returns.
+ * Each item with its features. Vectors and pictures are all checked and copied before the first `await`, so bad input
+ * is refused before any work and the caller may reuse its buffers, or close its frames, as soon as the call returns.
  */
-export const featuresOf = async <I>(
+export const embedItems = async <I, A extends Item>(
   enrolment: Enrolment<I>,
-  items: readonly Item[],
+  items: readonly A[],
   watch: Watch,
-): Promise<Float32Array[]> => {
+): Promise<Embedded<A>[]> => {
   const { model, runtime } = enrolment
   if (runtime === undefined) throw new TypeError('expected a classifier: pass unwrap(await enrol(…))')
   const rows = new Array<Float32Array>(items.length)
+  const flaws: (Flaw | undefined)[] = items.map(({ flaw }) => flaw)
   let width = widthOf(enrolment)
   const accept = (at: number, vector: unknown, field: string): void => {
     rows[at] = readVector(vector, field, width)
@@ -76,24 +75,45 @@ export const featuresOf = async <I>(
   }
 
   let encoder: Encoder | undefined
+  const prepare = (at: number, picture: Picture): Uint8Array => {
+    const prepared = preparePicture(picture, (encoder as Encoder).preprocessing)
+    flaws[at] = flawOf(picture, prepared, encoder as Encoder)
+    return prepared
+  }
   const waiting: (Item & { readonly at: number })[] = []
   for (const [at, { input, field, isFeatures }] of items.entries()) {
     if (runtime.backbone !== undefined && !isFeatures) waiting.push({ at, field, input })
-    else if (isPixels(input)) {
+    else if (isPixels(input) || isDrawable(input) || isBlob(input)) {
       encoder ??= unwrap(encoderOf(model))
-      waiting.push({ at, field, input: preparePicture(readPixels(input, field), encoder.preprocessing) })
+      // A blob cannot change, so it waits for its batch, and only one is held decoded at a time.
+      if (isBlob(input)) waiting.push({ at, field, input })
+      else
+        waiting.push({
+          at,
+          field,
+          input: prepare(at, readPixels(isPixels(input) ? input : snapshot(input, field), field)),
+        })
     } else accept(at, input, field)
   }
 
+  const picturesOf = async (batch: typeof waiting): Promise<Uint8Array[]> => {
+    const pictures: Uint8Array[] = []
+    for (const { at, input, field } of batch) {
+      pictures.push(
+        isBlob(input) ? prepare(at, readPixels(await decodeBlob(input, field), field)) : (input as Uint8Array),
+      )
+    }
+    return pictures
+  }
   await inChunks(waiting.length, encoder?.batchSize ?? CUSTOM_BATCH_SIZE, watch, async (from, to) => {
     const batch = waiting.slice(from, to)
     const vectors = await (runtime.backbone === undefined
-      ? throughModel(enrolment, encoder as Encoder, batch)
+      ? throughModel(enrolment, encoder as Encoder, await picturesOf(batch))
       : throughCustom(runtime.backbone, batch))
     batch.forEach(({ at, field }, position) => accept(at, vectors[position], `the embedding of ${field}`))
   })
   if (width !== undefined) unwrap(checkHead(model, width))
-  return rows
+  return items.map((item, at) => ({ ...item, features: rows[at], flaw: flaws[at] }))
 }
 
 /** The features [inputs, width] that a classifier's backbone gives, to store or to use again without embedding twice. */
@@ -103,6 +123,6 @@ export const featuresFor = <I>(
   watch: Watch = {},
 ): Promise<Outcome<Tensor>> =>
   attemptAsync(async () => {
-    const rows = await featuresOf(classifier, itemsOf(inputs, 'inputs'), watch)
+    const rows = (await embedItems(classifier, itemsOf(inputs, 'inputs'), watch)).map(({ features }) => features)
     return stack(rows, rows.at(0)?.length ?? widthOf(classifier) ?? 0)
   })

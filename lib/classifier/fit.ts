@@ -1,73 +1,17 @@
-import { largest } from '../core/collections.js'
-import type { ValidationRecord } from '../core/model.js'
+import { largest, withoutAbsent } from '../core/collections.js'
 import type { Watch } from '../core/progress.js'
-import { concatRows, rowOf, type Floats, type Tensor } from '../core/tensor.js'
-import type { Classifier, Enrolment, Fit, Threshold, ThresholdSource } from './classifier.js'
-import { countOf, rowsOf } from './groups.js'
-import { conformalQuantile, quantile, samplesNeeded } from './quantiles.js'
-import { foldsOf, prototypesWithout, spacingProbes, stretched, type Fold } from './stand-ins.js'
-import { measure, observe, prototypesOf, withHead, type Measure, type Scorer, type WithRaw } from './task.js'
-import { heldOutWarnings, thresholdWarnings } from './warnings.js'
-import { inChunks, stage, stopIfAborted } from './work.js'
-
-/** With n left-out examples, `margin` accepts what lies up to this many times as far from its prototype as they did. */
-const marginFor = (n: number): number => 1 + 1 / n
-
-/** `spacing` accepts what lies within this share of the usual distance between neighbouring prototypes. */
-const SPACING_SHARE = 0.9
+import type { Classifier, Enrolment, Fit, ScoreSample, Threshold } from './classifier.js'
+import { exampleWarnings, seenInTraining } from './diagnosis.js'
+import { identified } from './groups.js'
+import { ratesAt } from './rates.js'
+import { rehearse } from './rehearsal.js'
+import type { Measure } from './task.js'
+import { chooseThreshold, scoresOf, strangersOf, type Choice } from './thresholds.js'
+import { brief, heldOutWarnings, percent, thresholdWarnings, when } from './warnings.js'
+import { stopIfAborted } from './work.js'
 
 /** A query is far when it lies this many times farther from every prototype than any known example did. */
 const FAR_FACTOR = 2
-
-/** The most examples to leave out. Each costs as much as a query, which for a trained head grows as N². */
-const standInLimit = ({ examples, keep }: Enrolment<never>): number =>
-  Math.max(examples.length > 100 ? 200 : 1000, samplesNeeded(keep))
-
-type Visit<A> = (P: WithRaw<Tensor>, rows: readonly Floats[], fold: Fold, watch: Watch) => Promise<A[]>
-
-/** Visits each fold's examples with the prototypes that were made without them. */
-const overFolds = async <A>(
-  scorer: Scorer,
-  P: WithRaw<Tensor>,
-  folds: readonly Fold[],
-  watch: Watch,
-  visit: Visit<A>,
-): Promise<A[]> => {
-  const results = await inChunks(folds.length, 1, { signal: watch.signal }, (at) => {
-    const rows = folds[at].map(({ row }) => row)
-    const part = stage(watch, 100 * at, 100 * (at + 1), 100 * folds.length)
-    return visit(prototypesWithout(scorer, P, folds[at]), rows, folds[at], part)
-  })
-  return results.flat()
-}
-
-/** Eq. (13) with the left-out examples as the task's queries. */
-const leftOutEvr = async (
-  scorer: Scorer,
-  P: WithRaw<Tensor>,
-  folds: readonly Fold[],
-  watch: Watch,
-): Promise<number> => {
-  const evidence = await overFolds(scorer, P, folds, watch, (without, rows, _, part) =>
-    observe(scorer, without, rows, part, (ops, sight) => [ops.read(sight.evidence)]),
-  )
-  return withHead(scorer, (ops, head) => ops.read(head.evr(ops.constant(concatRows(evidence)))).data[0])
-}
-
-const validationRecord = ({ model, examples }: Scorer): ValidationRecord | undefined => {
-  const fewest = -largest(examples.map((group) => -countOf(group)))
-  return model.validation?.find(({ shots }) => shots === fewest)
-}
-
-const scoresOf = (measures: readonly Measure[]): number[] => measures.map(({ score }) => score)
-
-/** A threshold's value, with the known examples behind it and the points that show how far known queries reach. */
-interface Basis {
-  readonly source: ThresholdSource
-  readonly value: number
-  readonly known: readonly Measure[]
-  readonly reached: readonly Measure[]
-}
 
 const NOTHING_FITTED: Fit = {
   threshold: { value: 0, source: 'none', guaranteed: false, samples: 0 },
@@ -77,77 +21,100 @@ const NOTHING_FITTED: Fit = {
   warnings: [],
 }
 
+const sampleOf = (
+  source: ScoreSample['source'],
+  measures: readonly Measure[],
+  farLimit: number,
+): ScoreSample | undefined => {
+  const scores = scoresOf(measures.filter(({ distance }) => distance <= farLimit)).sort((a, b) => a - b)
+  return measures.length > 0 ? { source, scores, far: measures.length - scores.length } : undefined
+}
+
 const fitClasses = async (enrolment: Enrolment<never>, watch: Watch, manual?: number): Promise<Fit> => {
-  const { examples, heldOut, keep } = enrolment
-  const P = await prototypesOf(enrolment, stage(watch, 0, 20))
-  const folds = foldsOf(enrolment, standInLimit(enrolment))
-  const heldOutRows = heldOut?.known.flatMap(({ features }) => rowsOf(features)) ?? []
-  const enough = (count: number): boolean => count >= samplesNeeded(keep)
-  const conformal = enough(heldOutRows.length) || enough(folds.flat().length)
-
-  // A record's scores hold only at its own EVR, and one class has no variance to take an EVR from.
-  const record = validationRecord(enrolment)
-  const ownEvr = folds.length > 0 && examples.length > 1 && (conformal || record === undefined)
-  const evr = ownEvr ? await leftOutEvr(enrolment, P, folds, stage(watch, 20, 35)) : record?.evr
-  const ratio = evr === undefined ? 1 : withHead(enrolment, (ops, head) => ops.read(head.ratio(evr)).data[0])
-
-  const measureLeftOut = (factor: number, part: Watch): Promise<Measure[]> =>
-    overFolds(enrolment, P, folds, part, (without, rows, fold, inner) => {
-      const points = factor === 1 ? rows : fold.map(({ n, row }) => stretched(rowOf(without.raw, n), row, factor))
-      return measure(enrolment, without, points, ratio, inner)
-    })
-
-  const basis = async (): Promise<Basis> => {
-    const isHeldOut = enough(heldOutRows.length)
-    const known = await (isHeldOut
-      ? measure(enrolment, P, heldOutRows, ratio, stage(watch, 35, 80))
-      : measureLeftOut(1, stage(watch, 35, 80)))
-    if (conformal) {
-      const value = conformalQuantile(scoresOf(known), keep)
-      return { source: isHeldOut ? 'held-out' : 'leave-one-out', value, known, reached: known }
-    }
-    // The fallbacks place points among the features and ask the head for their scores, so any sign or scale will do.
-    const part = stage(watch, 80, 90)
-    const probes = await (known.length > 0
-      ? measureLeftOut(marginFor(known.length), part)
-      : measure(enrolment, P, await spacingProbes(enrolment, P, SPACING_SHARE, { signal: watch.signal }), ratio, part))
-    const reached = [...known, ...probes]
-    if (record !== undefined) return { source: 'model', value: quantile(record.scores, keep), known, reached }
-    return known.length > 0
-      ? { source: 'margin', value: largest(scoresOf(reached)), known, reached }
-      : { source: 'spacing', value: quantile(scoresOf(reached), 0.5), known, reached }
-  }
-
-  const { known, reached, ...fitted } = await basis()
-  const { source, value } = manual === undefined ? fitted : { source: 'manual' as const, value: manual }
-  const reach = largest(reached.map(({ distance }) => distance))
+  const rehearsal = await rehearse(enrolment, watch)
+  const { evr, ratio, record, probes, unknown, opponents } = rehearsal
+  const choice: Choice =
+    manual === undefined
+      ? chooseThreshold(enrolment, rehearsal)
+      : { value: manual, source: 'manual', guaranteed: false }
+  const { value, source, perClass } = choice
+  const reach = largest([...rehearsal.known, ...probes].map(({ distance }) => distance))
   const farLimit = FAR_FACTOR * reach
   const accepted = (measures: readonly Measure[]): number =>
-    measures.filter(({ score, distance }) => score <= value && distance <= farLimit).length / measures.length
-  const unknown =
-    heldOut?.unknown && (await measure(enrolment, P, rowsOf(heldOut.unknown), ratio, stage(watch, 90, 100)))
+    measures.filter(({ score, distance, nearest }) => score <= (perClass?.[nearest] ?? value) && distance <= farLimit)
+      .length / measures.length
+
+  // No example can be left out of a head's training, so examples that it has seen measure nothing.
+  const isHeldOut = rehearsal.source === 'held-out'
+  const seen = isHeldOut ? [] : seenInTraining(enrolment)
+  const measured = seen.length > 0 ? [] : rehearsal.known
+  const recorded = record && seen.length === 0 ? { source: 'model' as const, scores: record.scores, far: 0 } : undefined
+  const known = sampleOf(isHeldOut ? 'held-out' : 'leave-one-out', measured, farLimit) ?? recorded
+  const strangers = sampleOf(opponents.length > 0 ? 'leave-one-out' : 'held-out', strangersOf(rehearsal), farLimit)
+  const rates = {
+    ...ratesAt({ known }, value),
+    ...(measured.length > 0 && { kept: accepted(measured) }),
+    ...(strangers && { rejected: 1 - accepted(strangersOf(rehearsal)) }),
+  }
+
   const doubts = heldOutWarnings(enrolment)
   const threshold: Threshold = {
     value,
     source,
-    guaranteed: source === 'held-out' && doubts.length === 0,
-    samples: known.length,
-    ...(known.length > 0 && { knownKept: accepted(known) }),
-    ...(unknown && { unknownSamples: unknown.length, unknownAccepted: accepted(unknown) }),
+    guaranteed: choice.guaranteed && (doubts.length === 0 || enrolment.aim === 'reject'),
+    samples: measured.length,
+    ...(measured.length > 0 && { knownKept: rates.kept }),
+    ...(unknown.length > 0 && { unknownSamples: unknown.length, unknownAccepted: accepted(unknown) }),
+    ...(perClass && { perClass }),
   }
-  const warnings = [...doubts, ...thresholdWarnings(enrolment, source, reach)]
-  return { threshold, ...(evr !== undefined && { evr }), ratio, reach, farLimit, warnings }
+  const { kept = 1 } = rates
+  const warnings = [
+    ...doubts,
+    ...seen,
+    ...(choice.warnings ?? []),
+    ...when(
+      enrolment.reject !== undefined && kept < 0.5,
+      'FewKept',
+      `rejecting so many strangers keeps only ${percent(kept)} of known queries`,
+    ),
+    ...thresholdWarnings(enrolment, rehearsal.classes, source, reach),
+    ...exampleWarnings(enrolment, rehearsal),
+  ]
+  return withoutAbsent({
+    threshold,
+    rates,
+    known,
+    strangers,
+    evr,
+    ratio,
+    reach,
+    farLimit,
+    rejectsBlank: true,
+    warnings,
+  })
 }
 
 /** The classifier of an enrolment. It depends on that and on any `manual` threshold, not on the calls that led to it. */
-export const fit = async <I>(
-  { model, keep, examples, heldOut, runtime }: Enrolment<I>,
-  watch: Watch,
-  manual?: number,
-): Promise<Classifier<I>> => {
+export const fit = async <I>(from: Enrolment<I>, watch: Watch, manual?: number): Promise<Classifier<I>> => {
   stopIfAborted(watch)
-  const enrolment = { model, keep, examples, ...(heldOut && { heldOut }), runtime }
+  const { model, metric, keep, reject, aim, perClass, heldOut, runtime } = from
+  const examples = identified(from.examples)
+  const enrolment = withoutAbsent({ model, metric, keep, reject, aim, perClass, examples, heldOut, runtime })
   const fitted = examples.length === 0 ? NOTHING_FITTED : await fitClasses(enrolment, watch, manual)
   watch.onProgress?.(100, 100)
   return { ...enrolment, ...fitted, classes: examples.map(({ label }) => label) }
 }
+
+/** A changed classifier, which says so if the change cost it a threshold that was set by hand. */
+export const withResetWarning = <I>({ threshold }: Classifier<I>, after: Classifier<I>): Classifier<I> => {
+  if (threshold.source !== 'manual' || after.threshold.source === 'manual') return after
+  const message = `the threshold that was set by hand, ${brief(threshold.value)}, has been replaced by a fitted one`
+  const _tag = 'ThresholdReset'
+  return { ...after, warnings: [{ _tag, message }, ...after.warnings.filter((other) => other._tag !== _tag)] }
+}
+
+export const refit = async <I>(
+  before: Classifier<I>,
+  change: Partial<Enrolment<I>>,
+  watch: Watch,
+): Promise<Classifier<I>> => withResetWarning(before, await fit({ ...before, ...change }, watch))

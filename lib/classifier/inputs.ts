@@ -1,5 +1,6 @@
 import { range } from '../core/collections.js'
 import { fail } from '../core/failure.js'
+import type { Flaw } from '../images/flaws.js'
 import type { Picture } from '../images/prepare.js'
 
 /** A strided view of numbers: an `ndarray` or a `Tensor`. */
@@ -21,7 +22,33 @@ export interface OnnxTensor {
 export type Vector = ArrayLike<number> | View | OnnxTensor
 
 /** What a classifier reads unless it is given a backbone of its own. An `ImageData` is a `Pixels`. */
-export type Input = Vector | Pixels
+export type Input = Vector | Pixels | BrowserPicture
+
+/**
+ * A canvas, an `ImageBitmap`, an image or video element, a `VideoFrame`, or a `Blob` that holds a picture's file.
+ * They are told by their shapes, so that a program for Node needs none of the DOM's types.
+ */
+export type BrowserPicture =
+  | ({ readonly width: number; readonly height: number } & (
+      { readonly getContext: unknown } | { readonly close: unknown } | { readonly currentSrc: string }
+    ))
+  | { readonly displayWidth: number; readonly displayHeight: number }
+  | { readonly type: string; readonly arrayBuffer: () => Promise<ArrayBuffer> }
+
+/** An example with an id of your own, from `withId`. */
+export class Identified<I> {
+  constructor(
+    readonly id: string,
+    readonly input: I,
+  ) {}
+}
+
+/**
+ * Names an example. Without this its id is made from its features.
+ * @example
+ * await addExamples(pets, { cat: [withId('tom', [1, 0.1])] })
+ */
+export const withId = <I>(id: string, input: I): Identified<I> => new Identified(id, input)
 
 /** A decoded picture, row by row. Without `channels` it is RGBA. */
 export interface Pixels extends Omit<Picture, 'channels'> {
@@ -45,10 +72,15 @@ const viewOf = (value: unknown): View | undefined => {
 export const isPixels = (value: unknown): value is Pixels =>
   isObject(value) && 'width' in value && 'height' in value && 'data' in value
 
-const describe = (value: unknown): string => {
+/** `ImageBitmap`, `Promise`, `Object` and so on. */
+export const kindOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1)
+
+export const describe = (value: unknown): string => {
   const view = viewOf(value)
   if (view) return `a view of shape [${view.shape.join(', ')}]`
-  return isObject(value) ? 'an object' : typeof value === 'string' ? 'a string' : String(value)
+  if (!isObject(value) && typeof value !== 'string' && typeof value !== 'function') return String(value)
+  const kind = isObject(value) && kindOf(value) !== 'Object' ? kindOf(value) : typeof value
+  return `${/^([aeio]|html)/i.test(kind) ? 'an' : 'a'} ${kind}`
 }
 
 const elementsOf = (input: unknown): ArrayLike<unknown> | undefined => {
@@ -109,10 +141,22 @@ export interface Item {
   readonly field: string
   /** The rows of a matrix are features already, so they pass by any backbone. */
   readonly isFeatures?: boolean
+  readonly id?: string
+  /** For features that were made from a picture elsewhere. */
+  readonly flaw?: Flaw
 }
 
+/** Whether a value is several inputs, and not inputs by label, which may come as an array of pairs. */
+export const isBatch = (value: unknown): value is Batch<unknown> =>
+  Array.isArray(value)
+    ? !(Array.isArray(value[0]) && typeof value[0][0] === 'string' && isObject(value[0][1]))
+    : viewOf(value) !== undefined
+
+const itemOf = (input: unknown, field: string): Item =>
+  input instanceof Identified ? { input: input.input, id: input.id, field } : { input, field }
+
 export const itemsOf = (batch: unknown, field: string): Item[] => {
-  if (Array.isArray(batch)) return Array.from(batch, (input: unknown, at) => ({ input, field: `${field}[${at}]` }))
+  if (Array.isArray(batch)) return Array.from(batch, (input: unknown, at) => itemOf(input, `${field}[${at}]`))
   const view = viewOf(batch)
   if (view?.shape.length !== 2) {
     return fail('BadBatch', `${field} is ${describe(batch)}, not an array of inputs or a view with two axes`, { field })

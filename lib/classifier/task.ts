@@ -1,106 +1,149 @@
-import { chunksOf, mapNamed } from '../core/collections.js'
+import { adapt } from '../baselines/adaptive.js'
+import { chunksOf, mapNamed, type Named } from '../core/collections.js'
 import type { Ops } from '../core/ops.js'
 import type { Watch } from '../core/progress.js'
-import type { Floats, Tensor } from '../core/tensor.js'
-import { encodedPrototypes, headOf, type Encoded, type Head, type Observation } from '../met/head.js'
-import { headParameters } from '../core/method.js'
-import { presetOf } from '../met/transform-weights.js'
+import { tensor, type Floats, type Tensor } from '../core/tensor.js'
+import type { Encoded, Head, Observation } from '../met/head.js'
 import type { Enrolment } from './classifier.js'
-import { stack } from './features.js'
-import { countOf, rowsOf } from './groups.js'
+import { headFor } from './heads.js'
+import { meanRow, rowsOf, stack } from './rows.js'
+import { rowsIn, spreadOver, supportOf, type Support } from './shots.js'
 import { inChunks } from './work.js'
 
 /** What scoring needs of a classifier. */
-export type Scorer = Pick<Enrolment<never>, 'model' | 'examples'> & {
+export type Scorer = Pick<Enrolment<never>, 'model' | 'metric' | 'examples'> & {
   readonly runtime: Pick<Enrolment['runtime'], 'backend'>
 }
 
-/** Items as the head encodes them, with their `raw` features, which a head may have normalised away. */
-export type WithRaw<T> = Encoded<T> & { readonly raw: T }
+/** Runs `compute` with the classifier's head, and frees all that it made. */
+export const withHead = <R>({ model, metric, runtime }: Scorer, compute: <T>(ops: Ops<T>, head: Head<T>) => R): R =>
+  runtime.backend.run((ops) => compute(ops, headFor(ops, model, metric)))
 
-/** Runs `compute` with the model's head, and frees all that it made. */
-export const withHead = <R>({ model, runtime }: Scorer, compute: <T>(ops: Ops<T>, head: Head<T>) => R): R =>
-  runtime.backend.run((ops) => compute(ops, headOf(ops, headParameters(ops, model))))
-
-const encodeWithRaw = <T>(ops: Ops<T>, head: Head<T>, rows: readonly Floats[]): WithRaw<T> => {
-  const raw = ops.constant(stack(rows, rows[0].length))
-  return { ...head.encode(raw), raw }
+/** `compute`'s result for a key, kept for as long as the key lives and is scored in the same way. */
+const remembering = <Key extends object, A>(): ((scorer: Scorer, key: Key, compute: () => A) => A) => {
+  const kept = new WeakMap<Key, { readonly way: readonly unknown[]; readonly value: A }>()
+  return ({ model, metric, runtime }, key, compute) => {
+    const [way, before] = [[model, metric, runtime.backend], kept.get(key)]
+    if (before?.way.every((part, at) => part === way[at])) return before.value
+    const value = compute()
+    kept.set(key, { way, value })
+    return value
+  }
 }
-
-export const encodeRows = (scorer: Scorer, rows: readonly Floats[]): WithRaw<Tensor> =>
-  withHead(scorer, (ops, head) => mapNamed(encodeWithRaw(ops, head, rows), ops.read) as WithRaw<Tensor>)
 
 /** The most numbers in one temporary, which keeps memory level whatever the counts of classes and queries. */
 const LARGEST_TEMPORARY = 2 ** 19
 
-const computePrototypes = async (scorer: Scorer, watch: Watch): Promise<WithRaw<Tensor>> => {
-  const { examples } = scorer
-  const rows = examples.flatMap(({ features }) => rowsOf(features))
-  const labels = examples.flatMap((group, n) => new Array<number>(countOf(group)).fill(n))
-  const P: Record<string, { readonly shape: number[]; readonly data: Float64Array }> = {}
-  await inChunks(rows.length, Math.ceil(LARGEST_TEMPORARY / rows[0].length), watch, (from, to) => {
-    // A chunk covers a run of classes, and adds to each the mean of its own rows, weighted by their share.
-    const first = labels[from]
-    const local = labels.slice(from, to).map((n) => n - first)
-    const shares = new Float64Array(labels[to - 1] - first + 1)
-    for (const n of local) shares[n] += 1
-    shares.forEach((count, n) => (shares[n] = count / countOf(examples[first + n])))
-    const means = withHead(scorer, (ops, head) =>
-      mapNamed(encodedPrototypes(ops, encodeWithRaw(ops, head, rows.slice(from, to)), local, shares.length), ops.read),
-    )
-    for (const [part, { shape, data }] of Object.entries(means)) {
-      const [, width] = shape
-      const total = (P[part] ??= { shape: [examples.length, width], data: new Float64Array(examples.length * width) })
-      data.forEach((mean, at) => (total.data[first * width + at] += mean * shares[Math.floor(at / width)]))
+/** The classes that queries are scored against. */
+export interface Task {
+  /** The place of each among the classifier's classes. */
+  readonly places: readonly number[]
+  /** Their prototypes as the head takes them, and as means of the raw features, which a head may normalise away. */
+  readonly P: Encoded<Tensor>
+  readonly raw: Tensor
+}
+
+/** Eq. (4) for one class, on each part that the head encodes. */
+const encodedMeans = (scorer: Scorer, rows: readonly Floats[]): Named<Floats> => {
+  const sums: Record<string, Float64Array> = {}
+  for (const chunk of chunksOf(rows, Math.ceil(LARGEST_TEMPORARY / rows[0].length))) {
+    const parts = withHead(scorer, (ops, head) => mapNamed(head.encode(ops.constant(stack(chunk))), ops.read))
+    for (const [name, part] of Object.entries(parts)) {
+      const [mean, sum] = [meanRow(rowsOf(part)), (sums[name] ??= new Float64Array(part.shape[1]))]
+      for (let at = 0; at < sum.length; at++) sum[at] += mean[at] * (chunk.length / rows.length)
     }
+  }
+  return sums
+}
+
+/** Edits leave most classes as they were, so each class's means are kept with its features. */
+const rememberedMeans = remembering<Tensor, Named<Floats>>()
+
+const meansOf = (scorer: Scorer, support: Support): Named<Floats> => {
+  const compute = (): Named<Floats> => {
+    const rows = rowsIn(support)
+    const needsHead = scorer.metric === undefined || scorer.metric === 'cosine'
+    return { raw: meanRow(rows), ...(needsHead && encodedMeans(scorer, rows)) }
+  }
+  return support.whole ? rememberedMeans(scorer, support.whole, compute) : compute()
+}
+
+/** The adaptive score is fitted to at most this many shots of a class, which bounds its memory. */
+const MOST_SHOTS = 100
+
+const adaptationOf = ({ runtime }: Scorer, classes: readonly Support[]): Encoded<Tensor> => {
+  const chosen = classes.map(({ shots }) =>
+    spreadOver(shots.length, Math.min(shots.length, MOST_SHOTS)).map((at) => shots[at]),
+  )
+  const examples = stack(chosen.flat().map(({ rows }) => (rows.length === 1 ? rows[0] : meanRow(rows))))
+  const labels = chosen.flatMap((shots, n) => shots.map(() => n))
+  return runtime.backend.run(
+    (ops) => mapNamed(adapt(ops, ops.constant(examples), labels, classes.length), ops.read) as Encoded<Tensor>,
+  )
+}
+
+/** A head that needs no projections of its queries leaves them out of its encoding, and they are added here, once. */
+const projected = (scorer: Scorer, P: Encoded<Tensor>): Encoded<Tensor> =>
+  scorer.metric !== undefined
+    ? P
+    : withHead(scorer, <T>(ops: Ops<T>, head: Head<T>) =>
+        head.altersSets
+          ? P
+          : (mapNamed(head.project(mapNamed(P, ops.constant) as Encoded<T>), ops.read) as Encoded<Tensor>),
+      )
+
+/** Fits the score to some classes, from nothing but the shots that they hold. */
+export const taskOf = async (scorer: Scorer, classes: readonly Support[], watch: Watch): Promise<Task> => {
+  const means = await inChunks(classes.length, 1, watch, (at) => meansOf(scorer, classes[at]))
+  const { raw, ...encoded } = mapNamed(means[0], ({ length }, part) => {
+    const data = new Float64Array(classes.length * length)
+    means.forEach((mean, n) => data.set(mean[part], n * length))
+    return tensor([classes.length, length], data)
   })
-  return P as unknown as WithRaw<Tensor>
+  const P = scorer.metric === 'adaptive' ? adaptationOf(scorer, classes) : projected(scorer, { rows: raw, ...encoded })
+  return { places: classes.map(({ n }) => n), P, raw }
 }
 
-const remembered = new WeakMap<Scorer['examples'], Omit<Scorer, 'examples'> & { readonly P: WithRaw<Tensor> }>()
+const rememberedTasks = remembering<Scorer['examples'], { task?: Task }>()
 
-/** Eq. (4) for a classifier with at least one class, computed once for as long as its examples live. */
-export const prototypesOf = async (scorer: Scorer, watch: Watch): Promise<WithRaw<Tensor>> => {
-  const { model, examples, runtime } = scorer
-  const known = remembered.get(examples)
-  if (known?.model === model && known.runtime.backend === runtime.backend) return known.P
-  const P = await computePrototypes(scorer, watch)
-  remembered.set(examples, { model, runtime, P })
-  return P
+/** The task of all a classifier's examples, of which there must be at least one. */
+export const wholeTask = async (scorer: Scorer, watch: Watch): Promise<Task> => {
+  // A promise is not kept, since it would carry one caller's abort to the next.
+  const kept = rememberedTasks(scorer, scorer.examples, () => ({}))
+  return (kept.task ??= await taskOf(scorer, supportOf(scorer), watch))
 }
 
-/** What is seen of a few queries: the head's observation, and the squared distances between raw features [Q, N]. */
-export interface Sight<T> extends Observation<T> {
+/** What a head observes of a few queries, with the squared distances between raw features and prototypes [Q, N]. */
+export interface RawObservation<T> extends Observation<T> {
   readonly rawSquaredDistances: () => T
 }
 
-/** How many groups of queries share one transform of the prototypes, which costs about as much as one query. */
+/** How many groups of queries share one transform of the prototypes. */
 const GROUPS_IN_A_RUN = 8
 
 /** One result for each row, from `look`, which is shown the rows a few at a time and must read all that it returns. */
 export const observe = async <A>(
   scorer: Scorer,
-  P: WithRaw<Tensor>,
+  { P, raw }: Task,
   rows: readonly Floats[],
   watch: Watch,
-  look: <T>(ops: Ops<T>, sight: Sight<T>) => readonly A[],
+  look: <T>(ops: Ops<T>, seen: RawObservation<T>) => readonly A[],
 ): Promise<A[]> => {
-  const [N, d] = P.raw.shape
-  const plain = presetOf(scorer.model) === undefined
-  const together = Math.ceil(LARGEST_TEMPORARY / ((plain ? 16 : N) * (N + d)))
+  const [N, d] = raw.shape
+  const altersSets = withHead(scorer, (_, head) => head.altersSets)
+  const together = Math.ceil(LARGEST_TEMPORARY / ((altersSets ? N : 2) * (N + d)))
   const runs = await inChunks(rows.length, together * GROUPS_IN_A_RUN, watch, (from, to) =>
     withHead(scorer, <T>(ops: Ops<T>, head: Head<T>) => {
-      const { raw, ...encoded } = P
-      const prototypes = mapNamed(encoded, ops.constant) as Encoded<T>
-      const rawPrototypes = plain ? prototypes.rows : ops.constant(raw)
+      const prototypes = mapNamed(P, ops.constant) as Encoded<T>
+      const rawPrototypes = P.rows === raw ? undefined : ops.constant(raw)
       const task = head.task(prototypes)
       return chunksOf(rows.slice(from, to), together).flatMap((chunk) => {
         let results: readonly A[] = []
         ops.scope(() => {
-          const queries = ops.constant(stack(chunk, d))
+          const queries = ops.constant(stack(chunk))
           const observation = task(head.encode(queries))
           const rawSquaredDistances = (): T =>
-            plain ? observation.squaredDistances : ops.squaredDistances(queries, rawPrototypes)
+            rawPrototypes === undefined ? observation.squaredDistances : ops.squaredDistances(queries, rawPrototypes)
           results = look(ops, { ...observation, rawSquaredDistances })
           return []
         })
@@ -111,25 +154,31 @@ export const observe = async <A>(
   return runs.flat()
 }
 
-/** The two numbers that decide whether a query is known. */
+/** What decides whether a query is known. */
 export interface Measure {
   readonly score: number
   /** From the raw features to the nearest raw prototype. */
   readonly distance: number
+  /** The place of the nearest class. */
+  readonly nearest: number
 }
 
-export const measuresOf = <T>({ max, mul, read }: Ops<T>, sight: Sight<T>, r: number): Measure[] => {
-  const negatedSquares = read(max(mul(sight.rawSquaredDistances(), -1), -1)).data
-  return Array.from(read(sight.score(r)).data, (score, j) => ({
+export const measuresOf = <T>({ min, read }: Ops<T>, seen: RawObservation<T>, r: number): Measure[] => {
+  const squares = read(min(seen.rawSquaredDistances(), -1)).data
+  return Array.from(read(seen.score(r)).data, (score, j) => ({
     score,
-    distance: Math.sqrt(Math.abs(negatedSquares[j])),
+    distance: Math.sqrt(Math.abs(squares[j])),
+    nearest: seen.nearest[j],
   }))
 }
 
 export const measure = (
   scorer: Scorer,
-  P: WithRaw<Tensor>,
+  task: Task,
   rows: readonly Floats[],
   r: number,
   watch: Watch,
-): Promise<Measure[]> => observe(scorer, P, rows, watch, (ops, sight) => measuresOf(ops, sight, r))
+): Promise<Measure[]> =>
+  observe(scorer, task, rows, watch, (ops, seen) =>
+    measuresOf(ops, seen, r).map((found) => ({ ...found, nearest: task.places[found.nearest] })),
+  )

@@ -1,25 +1,30 @@
 import { meanOf } from '../core/collections.js'
 import type { Floats } from '../core/tensor.js'
 import { SQUARED_DISTANCE_FLOOR } from '../equations/floors.js'
+import { describeFlaw, isEmpty } from '../images/flaws.js'
 import type { Classifier, Enrolment, Group, ThresholdSource, Warning } from './classifier.js'
-import { compareRows, countOf, listLabels, rowsOf } from './groups.js'
+import type { Embedded } from './features.js'
+import { listLabels, totalOf } from './groups.js'
 import { samplesNeeded } from './quantiles.js'
+import { compareRows, lengthOf, rowsOf } from './rows.js'
+import type { Support } from './shots.js'
 
 /** Features this many times longer or shorter than those enrolled were probably made in another way. */
 const SCALE_TOLERANCE = 2
 
-const lengthOf = (row: Floats): number => {
-  let total = 0
-  for (let at = 0; at < row.length; at++) total += row[at] * row[at]
-  return Math.sqrt(total)
-}
-
 const lengthsOf = (groups: readonly Group[]): number[] =>
   groups.flatMap(({ features }) => rowsOf(features).map(lengthOf))
 
-const brief = (value: number): string => String(Number(value.toPrecision(3)))
+export const brief = (value: number): string => String(Number(value.toPrecision(3)))
 
-const when = (condition: boolean, _tag: string, message: string): Warning[] => (condition ? [{ _tag, message }] : [])
+export const percent = (share: number): string => `${Number((100 * share).toFixed(2))}%`
+
+export const when = (
+  condition: boolean,
+  _tag: string,
+  message: string,
+  about?: Pick<Warning, 'ids' | 'labels'>,
+): Warning[] => (condition ? [{ _tag, message, ...about }] : [])
 
 /** How many rows of `b` are also in `a`. Both are sorted. */
 const sharedRows = (a: readonly Floats[], b: readonly Floats[]): number => {
@@ -75,21 +80,29 @@ const FALLBACKS: Partial<Record<ThresholdSource, string>> = {
 
 export const thresholdWarnings = (
   { examples, keep }: Enrolment<never>,
+  classes: readonly Support[],
   source: ThresholdSource,
   reach: number,
 ): Warning[] => {
-  const single = examples.filter((group) => countOf(group) === 1).map(({ label }) => label)
+  const labels = classes.filter(({ shots }) => shots.length === 1).map(({ n }) => examples[n].label)
+  const [count, shots] = [totalOf(examples), classes.flatMap((support) => support.shots).length]
   return [
+    ...when(
+      shots <= count / 2,
+      'NearCopies',
+      `the ${count} examples are copies or near-copies of ${shots}, and count as so many: more varied ones would help`,
+    ),
     ...when(
       source in FALLBACKS,
       'FallbackThreshold',
-      `keeping ${Number((100 * keep).toPrecision(12))}% needs ${samplesNeeded(keep)} different examples in classes of two or more, ` +
+      `keeping ${percent(keep)} needs ${samplesNeeded(keep)} different examples in classes of two or more, ` +
         `so the threshold is ${FALLBACKS[source]}`,
     ),
     ...when(
-      single.length > 0 && (source === 'leave-one-out' || source === 'margin'),
+      labels.length > 0 && (source === 'leave-one-out' || source === 'margin'),
       'SingleExample',
-      `only one example of ${listLabels(single)}: the threshold comes from the other classes and may be too strict`,
+      `only one distinct example of ${listLabels(labels)}: the threshold comes from the other classes and may be too strict`,
+      { labels },
     ),
     ...when(
       reach ** 2 < 100 * SQUARED_DISTANCE_FLOOR.float32,
@@ -112,10 +125,16 @@ const lengthRange = (examples: readonly Group[]): readonly [number, number] => {
   return range
 }
 
-/** Warns of a query that lies beyond every known example and is also much longer or shorter than them all. */
-export const queryWarnings = ({ examples, reach }: Classifier<never>, row: Floats, distance: number): Warning[] => {
+/** Warns of a flawed picture, or of a query that lies beyond every known example and is much longer or shorter than all. */
+export const queryWarnings = (
+  { examples, reach }: Classifier<never>,
+  { features, flaw }: Embedded,
+  distance: number,
+): Warning[] => {
+  if (flaw)
+    return [{ _tag: isEmpty(flaw) ? 'BlankPicture' : 'UnlikePictures', message: `the picture ${describeFlaw(flaw)}` }]
   if (distance <= reach) return []
-  const [[shortest, longest], length] = [lengthRange(examples), lengthOf(row)]
+  const [[shortest, longest], length] = [lengthRange(examples), lengthOf(features)]
   return when(
     length > longest * SCALE_TOLERANCE || length < shortest / SCALE_TOLERANCE,
     'ScaleMismatch',

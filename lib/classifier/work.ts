@@ -35,3 +35,9 @@ export const stage = ({ onProgress, signal }: Watch, from: number, to: number, t
   signal,
   onProgress: (done, count) => onProgress?.(Math.floor(from + ((to - from) * done) / count), total),
 })
+
+/** Progress is in percent, of which embedding takes this much and fitting the rest. */
+const EMBEDDING_PERCENT = 60
+
+export const embeddingStage = (watch: Watch): Watch => stage(watch, 0, EMBEDDING_PERCENT)
+export const fittingStage = (watch: Watch): Watch => stage(watch, EMBEDDING_PERCENT, 100)

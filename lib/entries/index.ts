@@ -2,7 +2,13 @@
  * Enrol a few examples of each class, then classify new ones or answer "unknown". Runs in Node and in browsers.
  * @module meta-evidential-transformer
  */
-export { addExamples, calibrate, enrol, removeClass, withThreshold } from '../classifier/enrol.js'
+export { addExamples, enrol } from '../classifier/enrol.js'
+export { moveExample, removeClass, removeExample, renameClass } from '../classifier/edit.js'
+export { calibrate, withThreshold } from '../classifier/calibrate.js'
+export { fitHead, type HeadOptions } from '../classifier/fit-head.js'
+export { listExamples } from '../classifier/groups.js'
+export { withId } from '../classifier/inputs.js'
+export { ratesAt } from '../classifier/rates.js'
 export { classify, classifyMany, explain } from '../classifier/classify.js'
 export { classifierFromBytes, classifierToBytes } from '../formats/classifier.js'
 export { modelFromBytes, modelToBytes } from '../formats/model.js'
@@ -12,34 +18,64 @@ export { tensor, toRows } from '../core/tensor.js'
 export { wasm } from '../backends/wasm/index.js'
 
 export type {
+  Aim,
   Classifier,
   Decision,
   Embed,
   Enrolment,
+  Example,
   Fit,
   Group,
   HeldOut,
+  Metric,
+  Neighbour,
+  RankedClass,
+  Rates,
   Runtime,
+  ScoreSample,
   Threshold,
   ThresholdSource,
   Warning,
 } from '../classifier/classifier.js'
-export type { Explanation } from '../classifier/classify.js'
-export type { Calibration, EnrolOptions } from '../classifier/enrol.js'
-export type { Examples } from '../classifier/groups.js'
-export type { Batch, Input, OnnxTensor, Pixels, Vector, View } from '../classifier/inputs.js'
+export type { Calibration, CalibrationSettings } from '../classifier/calibrate.js'
+export type { ClassifyOptions, Explanation } from '../classifier/classify.js'
+export type { EnrolOptions } from '../classifier/enrol.js'
+export type { Examples, IdentifiedExamples } from '../classifier/groups.js'
+export type {
+  Batch,
+  BrowserPicture,
+  Identified,
+  Input,
+  OnnxTensor,
+  Pixels,
+  Vector,
+  View,
+} from '../classifier/inputs.js'
+export type { Aims } from '../classifier/options.js'
 export type { Backend, Engine } from '../core/backend.js'
 export type { Named } from '../core/collections.js'
 export type {
   Failure,
   FailureTag,
   MetFailure,
-  MetFailure as ClassifierFailure,
-  Outcome,
+  ClassifierFailure,
+  AnyOutcome as Outcome,
+  Outcome as MetOutcome,
   Result,
 } from '../core/failure.js'
-export type { Model, Preprocessing, PresetName, Settings, ValidationRecord } from '../core/model.js'
+export type {
+  Model,
+  Origin,
+  Preprocessing,
+  PresetName,
+  Settings,
+  TransformerSettings,
+  ValidationRecord,
+} from '../core/model.js'
+export type { Precision } from '../core/ops.js'
 export type { Watch } from '../core/progress.js'
 export type { Shape } from '../core/shape.js'
 export type { Floats, Tensor } from '../core/tensor.js'
+export type { OpenOptions, SaveOptions } from '../formats/classifier.js'
+export type { Flaw } from '../images/flaws.js'
 export type { Picture } from '../images/prepare.js'

@@ -1,12 +1,22 @@
 import * as v from 'valibot'
-import { THRESHOLD_SOURCES, type Classifier, type Group, type Runtime } from '../classifier/classifier.js'
-import { runtimeOf } from '../classifier/enrol.js'
-import { countOf } from '../classifier/groups.js'
+import {
+  AIMS,
+  METRICS,
+  SCORE_SOURCES,
+  THRESHOLD_SOURCES,
+  type Classifier,
+  type Group,
+  type Runtime,
+} from '../classifier/classifier.js'
+import { countOf, identified } from '../classifier/groups.js'
+import { defaultMetric } from '../classifier/heads.js'
 import { LARGEST_FEATURE, type Input } from '../classifier/inputs.js'
-import { filterNamed, type Named } from '../core/collections.js'
+import { runtimeOf } from '../classifier/options.js'
+import { filterNamed, mapNamed, type Named } from '../core/collections.js'
 import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import { concatRows, sliceRows, type Tensor } from '../core/tensor.js'
+import { describeFlaw, type Flaw } from '../images/flaws.js'
 import { checkHead } from '../met/head.js'
 import { quoted } from '../core/messages.js'
 import { modelFromFile, modelToFile } from './model.js'
@@ -23,15 +33,40 @@ const [EXAMPLES, KNOWN, UNKNOWN] = ['examples', 'held_out.known', 'held_out.unkn
 const Share = v.pipe(Finite, v.minValue(0), v.maxValue(1))
 const Length = v.pipe(Finite, v.minValue(0))
 
+const Aimed = v.pipe(Finite, v.gtValue(0), v.ltValue(1))
+const Texts = v.optional(v.array(v.string()))
+
+/** A group without its features. */
+type Tally = readonly (Omit<Group, 'features'> & { readonly count: number })[]
+
 /** Labels are listed, never used as keys, so `10`, `2` and `constructor` come back as they went in. */
-const tally = (fewest: number): v.GenericSchema<{ label: string; count: number }[]> =>
+const tally = (fewest: number): v.GenericSchema<Tally> =>
   v.pipe(
-    v.array(v.object({ label: v.string(), count: v.pipe(Natural, v.minValue(fewest)) })),
+    v.array(
+      v.object({
+        label: v.string(),
+        count: v.pipe(Natural, v.minValue(fewest)),
+        ids: Texts,
+        flaws: v.optional(
+          v.array(v.nullable(v.custom<Flaw>((name) => typeof describeFlaw(name as Flaw) === 'string'))),
+        ),
+      }),
+    ),
     v.checkItems(({ label }, at, all) => at === 0 || all[at - 1].label < label, 'Expected distinct labels in order'),
+    v.checkItems(
+      ({ count, ids, flaws }) => [ids, flaws].every((list) => (list?.length ?? count) === count),
+      'Expected an entry for each example',
+    ),
   )
 
+const Sample = v.optional(v.object({ source: v.picklist(SCORE_SOURCES), scores: v.array(Finite), far: Natural }))
+
 const Description = v.object({
-  keep: v.pipe(Finite, v.gtValue(0), v.ltValue(1)),
+  keep: Aimed,
+  reject: v.optional(Aimed),
+  aim: v.optional(v.picklist(AIMS)),
+  perClass: v.optional(v.boolean()),
+  metric: v.optional(v.picklist(METRICS)),
   classes: tally(1),
   heldOutClasses: v.optional(tally(0)),
   threshold: v.object({
@@ -42,17 +77,21 @@ const Description = v.object({
     knownKept: v.optional(Share),
     unknownSamples: v.optional(Natural),
     unknownAccepted: v.optional(Share),
+    perClass: v.optional(v.array(Finite)),
   }),
+  rates: v.optional(v.object({ kept: v.optional(Share), rejected: v.optional(Share) })),
+  known: Sample,
+  strangers: Sample,
   evr: v.optional(Finite),
   ratio: Length,
   reach: Length,
   farLimit: Length,
-  warnings: v.array(v.object({ _tag: v.string(), message: v.string() })),
+  rejectsBlank: v.optional(v.boolean()),
+  warnings: v.array(v.object({ _tag: v.string(), message: v.string(), ids: Texts, labels: Texts })),
 })
-type Tally = v.InferOutput<typeof Description>['classes']
 
 const tallyOf = (groups: readonly Group[]): Tally =>
-  groups.map((group) => ({ label: group.label, count: countOf(group) }))
+  groups.map((group) => ({ label: group.label, count: countOf(group), ids: group.ids, flaws: group.flaws }))
 
 const joined = (name: string, groups: readonly Group[] = []): Named<Tensor> =>
   groups.length === 0 ? {} : { [name]: concatRows(groups.map(({ features }) => features)) }
@@ -70,20 +109,14 @@ export const classifierToBytes = <I>(
   classifier: Classifier<I>,
   { standalone }: SaveOptions = {},
 ): Uint8Array<ArrayBuffer> => {
-  const { model, keep, examples, heldOut, threshold, evr, ratio, reach, farLimit, warnings } = classifier
+  const { model, examples, heldOut } = classifier
   const { tensors, metadata } = modelToFile(model, standalone === true)
-  const [classes, heldOutClasses] = [tallyOf(examples), heldOut && tallyOf(heldOut.known)]
-  const description = JSON.stringify({
-    keep,
-    classes,
-    heldOutClasses,
-    threshold,
-    evr,
-    ratio,
-    reach,
-    farLimit,
-    warnings,
-  })
+  const fields: Named<unknown> = {
+    ...classifier,
+    classes: tallyOf(examples),
+    heldOutClasses: heldOut && tallyOf(heldOut.known),
+  }
+  const description = JSON.stringify(mapNamed(Description.entries, (_, name) => fields[name]))
   conformJson(BAD, 'the classifier', Description, description)
   return encodeSafetensors({
     tensors: {
@@ -113,7 +146,7 @@ const groupsOf = (tensors: Named<Tensor>, name: string, classes: Tally): Group[]
   const rows = classes.reduce((total, { count }) => total + count, 0)
   if (rows !== features.shape[0]) fail(BAD, `${quoted(name)} has ${features.shape[0]} rows, but its classes ${rows}`)
   let end = 0
-  return classes.map(({ label, count }) => ({ label, features: sliceRows(features, end, (end += count)) }))
+  return classes.map(({ count, ...group }) => ({ ...group, features: sliceRows(features, end, (end += count)) }))
 }
 
 /** What a classifier's file may lack: code, such as your own `backbone`, and weights that it only names. */
@@ -139,12 +172,23 @@ export const classifierFromBytes = <I = Input>(
     const { classes, heldOutClasses, ...fitted } = description
     const weights = filterNamed(tensors, (name) => !name.startsWith(PREFIX))
     const model = unwrap(modelFromFile({ tensors: weights, metadata }, given))
-    const examples = groupsOf(tensors, EXAMPLES, classes)
+    const examples = identified(groupsOf(tensors, EXAMPLES, classes))
+    const metric = fitted.metric ?? defaultMetric(model)
     if (examples.length > 0) unwrap(checkHead(model, examples[0].features.shape[1]))
     const heldOut = heldOutClasses && {
       known: groupsOf(tensors, KNOWN, heldOutClasses),
       ...(UNKNOWN in tensors && { unknown: checkedFeatures(tensors, UNKNOWN) }),
     }
+    const warnings = [...(model.warnings ?? []).map((message) => ({ _tag: 'BadSetting', message })), ...fitted.warnings]
     const labels = classes.map(({ label }) => label)
-    return { ...fitted, model, examples, ...(heldOut && { heldOut }), classes: labels, runtime: runtimeOf(runtime) }
+    return {
+      ...fitted,
+      ...(metric && { metric }),
+      warnings,
+      model,
+      examples,
+      ...(heldOut && { heldOut }),
+      classes: labels,
+      runtime: runtimeOf(runtime),
+    }
   })

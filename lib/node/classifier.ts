@@ -1,22 +1,24 @@
 import { dirname, sep } from 'node:path'
-import type { Classifier, Decision, Runtime } from '../classifier/classifier.js'
-import { classifyItems } from '../classifier/classify.js'
-import { addExamples, calibrate, enrol, type EnrolOptions } from '../classifier/enrol.js'
-import { featuresOf, stack, widthOf } from '../classifier/features.js'
-import { rowsOf } from '../classifier/groups.js'
-import type { Input } from '../classifier/inputs.js'
+import { calibrateItems, type CalibrationSettings } from '../classifier/calibrate.js'
+import type { Classifier, Decision } from '../classifier/classifier.js'
+import { classifyItems, type ClassifyOptions } from '../classifier/classify.js'
+import { addItems, enrol, type EnrolOptions } from '../classifier/enrol.js'
+import { embedItems, widthOf } from '../classifier/features.js'
+import type { LabelledItem } from '../classifier/groups.js'
+import type { Input, Item } from '../classifier/inputs.js'
+import { rowsOf } from '../classifier/rows.js'
 import { inChunks, stage, stopIfAborted } from '../classifier/work.js'
 import { range } from '../core/collections.js'
 import { fileOf, type DataOptions, type Dataset, type Expected } from '../core/dataset.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import { within } from '../core/messages.js'
 import type { Watch } from '../core/progress.js'
-import type { Floats, Tensor } from '../core/tensor.js'
-import { itemsByClass } from '../data/catalogue.js'
+import type { Floats } from '../core/tensor.js'
 import { columnsOf, withColumns } from '../data/columns.js'
 import { classifierToBytes, type OpenOptions, type SaveOptions } from '../formats/classifier.js'
 import { openWith } from '../hub/fetch-model.js'
 import type { HubOptions } from '../hub/requests.js'
+import type { Flaw } from '../images/flaws.js'
 import { openDataset, openQueries } from './dataset.js'
 import { embedDataset } from './embed.js'
 import { readBytes, writeAtomically } from './files.js'
@@ -60,48 +62,62 @@ export const expectedBy = <I>(classifier: Classifier<I>): Expected => ({
 /** Progress is in percent, of which reading and embedding take this much. */
 const READING_PERCENT = 80
 
-/** The features of every item of some data sets, in order. */
-const featuresIn = async <I>(
+const embeddingOf = async <I>(
+  classifier: Classifier<I>,
+  dataset: Dataset,
+  { threads, ...watch }: FileOptions,
+): Promise<{ readonly rows: readonly Floats[]; readonly flaws?: readonly (Flaw | undefined)[] }> => {
+  const { names } = dataset
+  const { backend, engine = backend, backbone } = classifier.runtime
+  if (backbone !== undefined && dataset.kind === 'images') {
+    const embedded = await embedItems(
+      classifier,
+      names.map((path) => ({ input: path, field: path })),
+      watch,
+    )
+    return { rows: embedded.map(({ features }) => features) }
+  }
+  const embedding = await embedDataset(dataset, range(names.length), classifier.model, {
+    engine,
+    threads,
+    ...watch,
+  }).finally(() => stopIfAborted(watch))
+  if (embedding._tag === 'Left' && embedding.left._tag === 'NoBackbone') {
+    fail(
+      'NoBackbone',
+      `${names[0]} is a picture, which needs a backbone: enrol with a model that has one, such as dinov2-small`,
+    )
+  }
+  const { features, ...rest } = unwrap(embedding)
+  return { ...rest, rows: rowsOf(features) }
+}
+
+/** Every item of some data sets, in order, as features under its file's name. */
+const itemsIn = async <I>(
   classifier: Classifier<I>,
   datasets: readonly Dataset[],
-  { threads, ...watch }: FileOptions,
-): Promise<Floats[]> => {
-  const {
-    model,
-    runtime: { backend, engine = backend, backbone },
-  } = classifier
-  const parts: Floats[][] = []
+  options: FileOptions,
+): Promise<Item[]> => {
+  const parts: Item[][] = []
   for (const [at, dataset] of datasets.entries()) {
-    const part = stage(stage(watch, 0, READING_PERCENT), 100 * at, 100 * (at + 1), 100 * datasets.length)
-    if (backbone !== undefined && dataset.kind === 'images') {
-      parts.push(
-        await featuresOf(
-          classifier,
-          dataset.names.map((path) => ({ input: path, field: path })),
-          part,
-        ),
-      )
-      continue
-    }
-    const embedding = await embedDataset(dataset, range(dataset.names.length), model, {
-      engine,
-      threads,
-      ...part,
-    }).finally(() => stopIfAborted(watch))
-    if (embedding._tag === 'Left' && embedding.left._tag === 'NoBackbone') {
-      const remedy = 'enrol with a model that has one, such as dinov2-small'
-      fail('NoBackbone', `${dataset.names[0]} is a picture, which needs a backbone: ${remedy}`)
-    }
-    parts.push(rowsOf(unwrap(embedding).features))
+    const part = stage(stage(options, 0, READING_PERCENT), 100 * at, 100 * (at + 1), 100 * datasets.length)
+    const { rows, flaws } = await embeddingOf(classifier, dataset, { threads: options.threads, ...part })
+    parts.push(
+      rows.map((input, item) => ({ input, field: dataset.names[item], isFeatures: true, flaw: flaws?.[item] })),
+    )
   }
   return parts.flat()
 }
 
-/** A matrix is taken as features, where a list of rows would go through the caller's own backbone again. */
-const matrixOf = (rows: readonly Floats[]): Tensor => stack(rows, rows.at(0)?.length ?? 0)
-
-const byLabel = (dataset: Dataset, rows: readonly Floats[]): [string, Tensor][] =>
-  itemsByClass(dataset).map((items, n) => [dataset.classes[n], matrixOf(items.map((item) => rows[item]))])
+/** A set's items under their labels. Each has its name as its id, unless a list has named that file before. */
+const labelled = ({ classes, labels, names }: Dataset, items: readonly Item[]): LabelledItem[] => {
+  const first = new Map(names.map((name, at) => [name, at] as const).reverse())
+  return names.map((name, at) => ({
+    ...items[at],
+    label: classes[labels[at]],
+    ...(first.get(name) === at && { id: name }),
+  }))
+}
 
 /** Labelled data: a path to a folder of class folders or to a feature file, or a data set that is already open. */
 export type Data = string | Dataset
@@ -128,41 +144,51 @@ const placeOf = (dataset: Dataset): string => {
   return place
 }
 
-/** The classifier's refusals speak of classes and rows, so the files' names go before them. */
-const about = <A>(datasets: readonly Dataset[], outcome: Outcome<A>): A =>
-  unwrap(outcome._tag === 'Left' && datasets.length > 0 ? within(datasets.map(placeOf).join(', '), outcome) : outcome)
+/** A refusal that names no file speaks of classes and rows, so the place of the files goes before it. */
+const about = async <A>(datasets: readonly Dataset[], work: Promise<A>): Promise<A> => {
+  const outcome = await attemptAsync(() => work)
+  if (outcome._tag === 'Right' || datasets.length === 0) return unwrap(outcome)
+  const namesFile = datasets.some(({ names }) => names.includes(outcome.left.field ?? ''))
+  return unwrap(namesFile ? outcome : within(datasets.map(placeOf).join(', '), outcome))
+}
 
-/** `enrol` on files. Pictures need a `model`, or a `backbone` of your own, which is given their paths. */
-export const enrolFiles = <I extends Input | string = Input>(
+/** `addExamples` on files. Each example's id is its path, with the row for a feature file. */
+export const addFiles = <I extends Input | string = Input>(
+  classifier: Classifier<I>,
   data: Data,
-  options: EnrolOptions<I> & FileOptions = {},
+  options: FileOptions = {},
 ): Promise<Outcome<Classifier<I>>> =>
   attemptAsync(async () => {
-    const checked = unwrap(await enrol<I>({}, { ...options, onProgress: undefined }))
-    const dataset = await opened(data, { ...expectedBy(checked), ...options })
-    const empty = { ...checked, model: withColumns(checked.model, dataset) }
-    const examples = byLabel(dataset, await featuresIn(empty, [dataset], options))
-    return about([dataset], await addExamples(empty, examples, stage(options, READING_PERCENT, 100)))
+    const dataset = await opened(data, { ...expectedBy(classifier), ...options })
+    const before =
+      classifier.classes.length > 0 ? classifier : { ...classifier, model: withColumns(classifier.model, dataset) }
+    const examples = labelled(dataset, await itemsIn(before, [dataset], options))
+    return about([dataset], addItems(before, examples, stage(options, READING_PERCENT, 100)))
   })
+
+/** `enrol` on files. Pictures need a `model`, or a `backbone` of your own, which is given their paths. */
+export const enrolFiles = async <I extends Input | string = Input>(
+  data: Data,
+  options: EnrolOptions<I> & FileOptions = {},
+): Promise<Outcome<Classifier<I>>> => {
+  const empty = await enrol<I>({}, { ...options, onProgress: undefined })
+  return empty._tag === 'Left' ? empty : addFiles(empty.right, data, options)
+}
 
 /** `calibrate` on files: labelled held-out data, and pictures, folders or feature files of no enrolled class. */
 export const calibrateFiles = <I extends Input | string = Input>(
   classifier: Classifier<I>,
-  { known, unknown, keep }: { readonly known?: Data; readonly unknown?: Queries; readonly keep?: number },
+  { known, unknown, ...settings }: CalibrationSettings & { readonly known?: Data; readonly unknown?: Queries },
   options: FileOptions = {},
 ): Promise<Outcome<Classifier<I>>> =>
   attemptAsync(async () => {
     const reading = { ...expectedBy(classifier), ...options }
-    const labelled = known === undefined ? undefined : await opened(known, reading)
+    const held = known === undefined ? undefined : await opened(known, reading)
     const strangers = await openedQueries(unknown ?? [], reading)
-    const datasets = labelled ? [labelled, ...strangers] : strangers
-    const rows = await featuresIn(classifier, datasets, options)
-    const calibration = {
-      known: labelled && byLabel(labelled, rows),
-      unknown: unknown && matrixOf(rows.slice(labelled?.names.length ?? 0)),
-      keep,
-    }
-    return about(datasets, await calibrate(classifier, calibration, stage(options, READING_PERCENT, 100)))
+    const datasets = held ? [held, ...strangers] : strangers
+    const items = await itemsIn(classifier, datasets, options)
+    const examples = { known: held && labelled(held, items), unknown: unknown && items.slice(held?.names.length ?? 0) }
+    return about(datasets, calibrateItems(classifier, examples, settings, stage(options, READING_PERCENT, 100)))
   })
 
 /** How many decisions are made between calls of `keep`. */
@@ -172,19 +198,17 @@ const DECISIONS_AT_ONCE = 1024
 export const mapDecisions = <I, A>(
   classifier: Classifier<I>,
   queries: Queries,
-  options: FileOptions,
+  options: FileOptions & ClassifyOptions,
   keep: (decision: FileDecision) => A,
 ): Promise<Outcome<readonly A[]>> =>
   attemptAsync(async () => {
     const datasets = await openedQueries(queries, { ...expectedBy(classifier), ...options })
-    const names = datasets.flatMap((dataset) => dataset.names)
-    const rows = await featuresIn(classifier, datasets, options)
-    const items = rows.map((input, at) => ({ input, field: names[at], isFeatures: true }))
+    const items = await itemsIn(classifier, datasets, options)
     const watch = stage(options, READING_PERCENT, 100)
     const kept = await inChunks(items.length, DECISIONS_AT_ONCE, { signal: options.signal }, async (from, to) => {
       const part = stage(watch, from, to, items.length)
-      const decisions = await classifyItems(classifier, items.slice(from, to), part)
-      return decisions.map((decision, at) => keep({ input: names[from + at], ...decision }))
+      const decisions = await classifyItems(classifier, items.slice(from, to), { ...options, ...part })
+      return decisions.map((decision, at) => keep({ input: items[from + at].field, ...decision }))
     })
     return kept.flat()
   })
@@ -193,6 +217,6 @@ export const mapDecisions = <I, A>(
 export const classifyFiles = <I extends Input | string = Input>(
   classifier: Classifier<I>,
   paths: string | readonly string[],
-  options: FileOptions = {},
+  options: FileOptions & ClassifyOptions = {},
 ): Promise<Outcome<readonly FileDecision[]>> =>
   mapDecisions(classifier, [paths].flat(), options, (decision) => decision)

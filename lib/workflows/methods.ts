@@ -2,6 +2,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import { refuse, type Outcome } from '../core/failure.js'
 import { PRESET_NAMES } from '../core/model.js'
 import { FEATURE_SETTINGS, type Schema } from '../core/settings.js'
+import { adaptive } from '../baselines/adaptive.js'
 import { feat, featProbability } from '../baselines/feat.js'
 import { glocal } from '../baselines/glocal.js'
 import { knn } from '../baselines/knn.js'
@@ -34,7 +35,7 @@ export const baselines: readonly Method[] = [
   oslo,
 ]
 
-export const methods: readonly Method[] = [...baselines, ...metMethods]
+export const methods: readonly Method[] = [...baselines, adaptive, ...metMethods]
 
 export const methodNamed = (name: string): Outcome<Method> => {
   const method = methods.find((candidate) => candidate.name === name)

@@ -60,27 +60,38 @@ for (const model of [undefined, headModel('authors')]) {
   })
 }
 
-test('with 19 examples or more, each is scored against its prototype without it', async () => {
-  // Of 1 … 20, x lies |x − 10.5| · 20 / 19 from the mean of the others. The 19th of the 20 is 9.5 · 20 / 19 = 10.
-  const { threshold, warnings, farLimit } = unwrap(await enrol({ a: points(range(20, 1)) }, { keep: 0.9 }))
-  assertClose([threshold.value, farLimit], [10, 20], 1e-6)
-  assert.equal([threshold.source, threshold.guaranteed, threshold.samples, warnings], ['leave-one-out', false, 20, []])
-  const looser = unwrap(await enrol({ a: points(range(20, 1)) }, { keep: 0.5 }))
-  assertClose(looser.threshold.value, (5.5 * 20) / 19, 1e-6)
+test('with 19 examples or more, each is scored against a prototype without it, less the bias of that', async () => {
+  // Ten classes of -2, -1, 0, 1, 2 about their centres. Left out, x lies 5/4 · |x| from the mean of the others, and is
+  // drawn in by √((1 + 1/5) / (1 + 1/4)). So ten scores are 0, twenty are one step and twenty are two.
+  const step = 1.25 * Math.sqrt(24 / 25)
+  const examples = range(10).map((n) => [`${n}`, points(range(5, 100 * n - 2))])
+  const { threshold, warnings, farLimit } = unwrap(await enrol(examples))
+  assertClose([threshold.value, farLimit], [2 * step, 4 * step], 1e-4)
+  assert.equal([threshold.source, threshold.guaranteed, threshold.samples, warnings], ['leave-one-out', false, 50, []])
+  // The rank for 60% is 0.6 · 51 = 30.6, which lies 0.6 of the way from the last one step to the first two.
+  assertClose(unwrap(await enrol(examples, { keep: 0.6 })).threshold.value, 1.6 * step, 1e-4)
 })
 
-test('leave-one-out with a head gives the score of really enrolling the rest', async () => {
-  const [model, rows] = [headModel('authors'), cluster('a', 4)]
-  const others = clusters(['b', 'c'], 1)
-  const classifier = unwrap(await enrol([['a', rows], ...others], { model, keep: 0.8 }))
-  const scores = []
-  for (const [at, row] of rows.entries()) {
-    const rest = unwrap(await enrol([['a', rows.toSpliced(at, 1)], ...others], { model }))
-    scores.push(unwrap(await classify({ ...rest, ratio: classifier.ratio }, row)).score)
-  }
-  assertClose(classifier.threshold.value, Math.max(...scores), 1e-4)
-  assert.equal(tagsOf(classifier), ['SingleExample'])
-})
+for (const options of [{ model: headModel('authors') }, { metric: 'cosine' }, { metric: 'adaptive' }]) {
+  test(`a left-out score is that of really enrolling the rest [${options.metric ?? 'a head'}]`, async () => {
+    const [rows, others] = [cluster('a', 4), clusters(['b', 'c'], 1)]
+    const classifier = unwrap(await enrol([['a', rows], ...others], { ...options, keep: 0.8 }))
+    const scores = []
+    for (const [at, row] of rows.entries()) {
+      const kept = rows.toSpliced(at, 1)
+      const mean = row.map((_, k) => meanOf(kept.map((other) => other[k])))
+      const drawnIn = row.map((x, k) => mean[k] + Math.sqrt(15 / 16) * (x - mean[k]))
+      const rest = unwrap(await enrol([['a', kept], ...others], options))
+      scores.push(unwrap(await classify({ ...rest, ratio: classifier.ratio }, drawnIn)).score)
+    }
+    assertClose(
+      classifier.known.scores,
+      scores.toSorted((a, b) => a - b),
+      1e-4,
+    )
+    assert.equal(tagsOf(classifier), ['SingleExample'])
+  })
+}
 
 test('the EVR is Eq. (13) over the left-out examples, and r is ε over it', async () => {
   // Each example is 2 from the other of its class and a million from the other class, so its evidence is [1/2, 0],

@@ -1,10 +1,10 @@
 import { Option, type Command } from 'commander'
-import { withThreshold } from '../../classifier/enrol.js'
+import { withThreshold } from '../../classifier/calibrate.js'
 import { fail, unwrap } from '../../core/failure.js'
 import { expectedBy, loadClassifier, mapDecisions, type FileDecision } from '../../node/classifier.js'
 import { openEngine } from '../../node/engine.js'
 import { copyByLabel } from '../../node/sorting.js'
-import { anyNumber } from '../arguments.js'
+import { anyNumber, count } from '../arguments.js'
 import { queriesFrom, withDataOptions, type DataOptions } from '../data-options.js'
 import { modelFrom, withBackendOptions, withDownload, type BackendOptions } from '../options.js'
 import { formatTable, warn, withProgress } from '../terminal.js'
@@ -14,6 +14,8 @@ interface Options extends BackendOptions, DataOptions {
   readonly copyTo?: string
   readonly csv?: boolean
   readonly threshold?: number
+  readonly top?: number
+  readonly neighbours?: number
   readonly json?: boolean
 }
 
@@ -31,7 +33,13 @@ const wordsOf = ({ input, label, nearest, rejection }: FileDecision): string[] =
 
 const figuresOf = ({ score, threshold, vacuity }: FileDecision): number[] => [score, threshold, vacuity]
 
+/** The cells for `--top` and `--neighbours`. */
+const listsOf = ({ top, neighbours }: FileDecision): string[] =>
+  [top?.map(({ label }) => label), neighbours?.map(({ id }) => id)].flatMap((list) => list?.join('; ') ?? [])
+
 const run = async (file: string, paths: readonly string[], options: Options): Promise<void> => {
+  const { threads, top, neighbours } = options
+  const header = [...HEADER, ...(top ? ['top'] : []), ...(neighbours ? ['neighbours'] : [])]
   const engines = unwrap(await openEngine(options.backend))
   const model = options.model === undefined ? undefined : await modelFrom({ model: options.model })
   const saved = unwrap(await withDownload('its model', (hub) => loadClassifier(file, { ...engines, ...hub, model })))
@@ -53,25 +61,28 @@ const run = async (file: string, paths: readonly string[], options: Options): Pr
     }
     return unwrap(
       await withProgress('classifying', (watch) =>
-        mapDecisions(classifier, queries, { threads: options.threads, ...watch }, keep),
+        mapDecisions(classifier, queries, { threads, top, neighbours, ...watch }, keep),
       ),
     )
   }
   if (options.json) {
     // One result on each line, because all of them together can be longer than a string may be.
     const lines = await decide((decision) => JSON.stringify(decision))
-    const { classes, threshold, warnings } = classifier
-    const about = JSON.stringify({ backend: engines.engine.name, classes, threshold, warnings })
+    const { classes, threshold, rates, warnings } = classifier
+    const about = JSON.stringify({ backend: engines.engine.name, classes, threshold, rates, warnings })
     console.log(`${about.slice(0, -1)},"results":[`)
     lines.forEach((line, at) => console.log(at < lines.length - 1 ? `${line},` : line))
     console.log(']}')
   } else if (options.csv) {
     const { formatCsv } = await import('../../formats/table.js')
-    const rows = await decide((decision) => [...wordsOf(decision), ...figuresOf(decision)])
-    process.stdout.write(formatCsv([HEADER, ...rows]))
+    const rows = await decide((decision) => [...wordsOf(decision), ...figuresOf(decision), ...listsOf(decision)])
+    process.stdout.write(formatCsv([header, ...rows]))
   } else {
     console.log(
-      formatTable(HEADER, await decide((decision) => [...wordsOf(decision), ...figuresOf(decision).map(brief)])),
+      formatTable(
+        header,
+        await decide((decision) => [...wordsOf(decision), ...figuresOf(decision).map(brief), ...listsOf(decision)]),
+      ),
     )
   }
   if (options.copyTo !== undefined) {
@@ -89,6 +100,8 @@ export const register = (program: Command): void => {
     .argument('<classifier>', 'a file from `met enrol`')
     .argument('<query...>', 'pictures, folders of them, or features in an .npz, .npy or CSV file')
     .option('--threshold <score>', "the largest score to accept, in place of the classifier's own", anyNumber)
+    .option('--top <k>', 'also give the k classes with the most evidence', count)
+    .option('--neighbours <k>', 'also give the k nearest enrolled examples', count)
     .option('--json', 'print the results, with evidence, belief and probability, as JSON')
     .addOption(new Option('--csv', 'print the table as CSV').conflicts('json'))
     .option(

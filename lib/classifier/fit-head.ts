@@ -1,0 +1,67 @@
+import { attemptAsync, fail, type Outcome } from '../core/failure.js'
+import { NO_MODEL, type Model } from '../core/model.js'
+import type { Watch } from '../core/progress.js'
+import { keyOf } from '../core/random.js'
+import { practicalTraining } from '../met/practical-training.js'
+import { presetOf } from '../met/transform-weights.js'
+import type { Runtime } from './classifier.js'
+import { embedItems } from './features.js'
+import { labelledItems, type Examples } from './groups.js'
+import { isBatch, itemsOf, type Batch, type Input } from './inputs.js'
+import { checkModel, DEFAULT_KEEP, runtimeOf } from './options.js'
+import { stack } from './rows.js'
+import { embeddingStage } from './work.js'
+
+export interface HeadOptions<I = Input> extends Partial<Runtime<I>>, Watch {
+  /** A backbone with no head of its own, which the result then holds too. Feature vectors need none. */
+  readonly model?: Model
+  /** Chooses the rows of the background. The default is 0. */
+  readonly seed?: number
+}
+
+/** Fewer than this say too little of what things in general look like. */
+const FEWEST_INPUTS = 20
+
+/**
+ * A `practical` head, measured from inputs of the kind that you will classify, but of other classes or unlabelled.
+ * It is the head that training starts from: their mean, a background, and with labels a whitening.
+ * @param inputs - A batch, or inputs by label as an object or a `Map`. They must not include those you will enrol.
+ * @example
+ * const model = unwrap(await fitHead(otherVectors))
+ * const classifier = unwrap(await enrol(examples, { model }))
+ */
+export const fitHead = <I = Input>(
+  inputs: Batch<NoInfer<I>> | Examples<NoInfer<I>>,
+  options: HeadOptions<I> = {},
+): Promise<Outcome<Model>> =>
+  attemptAsync(async () => {
+    const [model, runtime] = [checkModel(options.model ?? NO_MODEL), runtimeOf(options)]
+    if (presetOf(model) !== undefined) fail('BadModel', 'the model has a trained head already', { field: 'model' })
+    const items = isBatch(inputs)
+      ? itemsOf(inputs, 'inputs').map((item) => ({ ...item, label: '' }))
+      : labelledItems(inputs, 'inputs')
+    const [expected, found] = [FEWEST_INPUTS, items.length]
+    if (found < expected) {
+      fail('TooFewExamples', `a head needs ${expected} inputs, but there are ${found}`, {
+        field: 'inputs',
+        expected,
+        found,
+      })
+    }
+    const embedded = await embedItems(
+      { model, runtime, keep: DEFAULT_KEEP, examples: [] },
+      items,
+      embeddingStage(options),
+    )
+    const places = new Map([...new Set(items.map(({ label }) => label))].map((label, n) => [label, n]))
+    const labels = items.map(({ label }) => places.get(label) ?? 0)
+    const data = { features: stack(embedded.map(({ features }) => features)), labels, classes: places.size }
+    const settings = { ...model.settings, ...(places.size > 1 ? LABELLED : UNLABELLED) }
+    const start = { ...model, method: 'met', preset: 'practical' as const, settings }
+    const head = practicalTraining.init(runtime.backend, keyOf(options.seed ?? 0), start, data)
+    options.onProgress?.(100, 100)
+    return head
+  })
+
+const UNLABELLED = { backgroundRows: 512, smoothing: 0.25, backgroundWeight: 0.5, crowdingWeight: 0.25 }
+const LABELLED = { ...UNLABELLED, whitening: 0.5 }

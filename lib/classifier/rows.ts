@@ -1,0 +1,51 @@
+// Arithmetic on single feature vectors, for the bookkeeping around a score.
+import { range } from '../core/collections.js'
+import { rowOf, tensor, type Floats, type Tensor } from '../core/tensor.js'
+
+export const rowsOf = (features: Tensor): Floats[] => range(features.shape[0]).map((row) => rowOf(features, row))
+
+/** Rows of equal width as one float32 matrix. */
+export const stack = (rows: readonly Floats[], width = rows[0].length): Tensor => {
+  const data = new Float32Array(rows.length * width)
+  rows.forEach((row, at) => data.set(row, at * width))
+  return tensor([rows.length, width], data)
+}
+
+export const compareRows = (a: Floats, b: Floats): number => {
+  for (let at = 0; at < a.length; at++) if (a[at] !== b[at]) return a[at] - b[at]
+  return 0
+}
+
+export const dot = (a: Floats, b: Floats): number => {
+  let total = 0
+  for (let at = 0; at < a.length; at++) total += a[at] * b[at]
+  return total
+}
+
+export const lengthOf = (row: Floats): number => Math.sqrt(dot(row, row))
+
+/** ‖a − b‖², or the sum so far once it passes `limit`. */
+export const squaredDistance = (a: Floats, b: Floats, limit = Infinity): number => {
+  let total = 0
+  for (let at = 0; at < a.length && total <= limit; at++) total += (a[at] - b[at]) * (a[at] - b[at])
+  return total
+}
+
+export const meanRow = (rows: readonly Floats[]): Float64Array => {
+  const mean = new Float64Array(rows[0].length)
+  for (const row of rows) for (let at = 0; at < mean.length; at++) mean[at] += row[at]
+  for (let at = 0; at < mean.length; at++) mean[at] /= rows.length
+  return mean
+}
+
+/** The point on the line from `origin` through `point` that lies `factor` times as far from `origin`. */
+export const stretched = (origin: Floats, point: Floats, factor: number): Floats =>
+  new Float64Array(point.length).map((_, at) => origin[at] + factor * (point[at] - origin[at]))
+
+/** Eight hexadecimal digits that depend on every bit of a row, after FNV-1a. */
+export const digestOf = (row: Floats): string => {
+  let hash = 0x811c9dc5
+  for (const word of new Uint32Array(new Float32Array(row).buffer))
+    hash = Math.imul(hash ^ (hash >>> 15) ^ word, 0x01000193)
+  return (hash >>> 0).toString(16).padStart(8, '0')
+}

@@ -1,0 +1,111 @@
+import type { Command } from 'commander'
+import { withThreshold } from '../../classifier/calibrate.js'
+import type { Classifier } from '../../classifier/classifier.js'
+import { moveExample, removeClass, removeExample, renameClass } from '../../classifier/edit.js'
+import { withResetWarning } from '../../classifier/fit.js'
+import { listExamples } from '../../classifier/groups.js'
+import { fail, unwrap } from '../../core/failure.js'
+import { classifierFromBytes } from '../../formats/classifier.js'
+import { addFiles, expectedBy, loadClassifier, saveClassifier } from '../../node/classifier.js'
+import { openEngine } from '../../node/engine.js'
+import { readBytes } from '../../node/files.js'
+import { anyNumber } from '../arguments.js'
+import {
+  calibrated,
+  calibrationFrom,
+  printSummary,
+  withThresholdOptions,
+  type ThresholdOptions,
+} from '../classifiers.js'
+import { datasetFrom, withDataOptions, type DataOptions } from '../data-options.js'
+import { modelFrom, withBackendOptions, withDownload, type BackendOptions } from '../options.js'
+import { checkOutputs } from '../outputs.js'
+import { formatTable, printJson, withProgress } from '../terminal.js'
+
+interface Options extends BackendOptions, DataOptions, ThresholdOptions {
+  readonly remove?: readonly string[]
+  readonly removeClass?: readonly string[]
+  readonly move?: readonly string[]
+  readonly to?: string
+  readonly rename?: readonly string[]
+  readonly add?: string
+  readonly threshold?: number
+  readonly model?: string
+  readonly out?: string
+  readonly json?: boolean
+}
+
+/** The classifier after each change that the flags ask for, in the order of the help. */
+const edited = async (saved: Classifier, options: Options): Promise<Classifier> => {
+  const { remove, move, to, rename, add, threshold, threads } = options
+  let classifier = saved
+  if (remove) classifier = unwrap(await removeExample(classifier, remove))
+  for (const label of options.removeClass ?? []) classifier = unwrap(await removeClass(classifier, label))
+  if (move && to !== undefined) classifier = unwrap(await moveExample(classifier, move, to))
+  if (rename) classifier = unwrap(await renameClass(classifier, rename[0], rename[1]))
+  const reading = { ...options, ...expectedBy(saved) }
+  if (add !== undefined) {
+    const dataset = await datasetFrom(add, reading)
+    classifier = unwrap(await withProgress('adding', (watch) => addFiles(classifier, dataset, { threads, ...watch })))
+  }
+  const calibration = await calibrationFrom(reading)
+  if (Object.values(calibration).some((part) => part !== undefined))
+    classifier = await calibrated(classifier, calibration, threads)
+  return threshold === undefined ? classifier : unwrap(withThreshold(classifier, threshold))
+}
+
+const printExamples = (classifier: Classifier, json = false): void => {
+  const odd = new Set(classifier.warnings.flatMap(({ _tag, ids = [] }) => (_tag === 'OddExample' ? ids : [])))
+  const examples = listExamples(classifier).map(({ id, label, flaw }) => ({
+    id,
+    label,
+    note: odd.has(id) ? 'odd' : flaw,
+  }))
+  if (json) printJson({ examples })
+  else
+    console.log(
+      formatTable(
+        ['id', 'label', 'note'],
+        examples.map(({ id, label, note = '' }) => [id, label, note]),
+      ),
+    )
+}
+
+const run = async (file: string, options: Options): Promise<void> => {
+  const { out = file, add, heldOut, unknown = [], move, to, rename, json } = options
+  if ((move === undefined) !== (to === undefined)) fail('MissingOption', 'give --move and --to together')
+  if (rename && rename.length !== 2) fail('BadArgument', '--rename takes two labels: the old one and the new one')
+  const engines = unwrap(await openEngine(options.backend))
+  const model = options.model === undefined ? undefined : await modelFrom({ model: options.model })
+  // A file that opens with no help holds its backbone, and is saved with it again.
+  const whole = classifierFromBytes(unwrap(await readBytes(file)), engines)
+  const standalone = whole._tag === 'Right'
+  const saved = unwrap(
+    standalone ? whole : await withDownload('its model', (hub) => loadClassifier(file, { ...engines, ...hub, model })),
+  )
+  const classifier = await edited(saved, options)
+  if (classifier === saved && options.out === undefined) return printExamples(saved, json)
+  await checkOutputs([out], [add, heldOut, ...unknown])
+  unwrap(await saveClassifier(out, classifier, { standalone }))
+  // Of several changes, only the first sees a threshold that was set by hand, so the last may not say that it is gone.
+  printSummary(withResetWarning(saved, classifier), out, json)
+}
+
+export const register = (program: Command): void => {
+  const command = program
+    .command('edit')
+    .description("change a classifier's examples, classes or threshold; with no change, list its examples")
+    .argument('<classifier>', 'a file from `met enrol`')
+    .option('--remove <id...>', 'remove examples, by their paths as they were enrolled')
+    .option('--remove-class <label...>', 'remove classes')
+    .option('--move <id...>', 'move examples to the class given by --to')
+    .option('--to <label>', 'a class, old or new')
+    .option('--rename <label...>', 'give a class a new name, as in --rename OLD NEW')
+    .option('--add <data>', 'add labelled examples, of old classes or new')
+  withThresholdOptions(command)
+    .option('--threshold <score>', 'set the threshold by hand', anyNumber)
+    .option('--out <file>', 'where to save the result, if not over the classifier')
+    .option('--model <folder>', "a local copy of the hub's backbone that the classifier names")
+    .option('--json', 'print the summary or the list as JSON')
+  withBackendOptions(withDataOptions(command)).action(run)
+}
