@@ -23,7 +23,7 @@ export interface Sweep {
   readonly values: readonly number[]
 }
 
-export interface Comparison extends Pick<Entrant, 'model' | 'source'>, JobWatch {
+export interface Lineup extends Pick<Entrant, 'model' | 'source'>, JobWatch {
   /** By default the model's own method, then the paper's main comparison as far as the model can serve it. */
   readonly methods?: readonly (string | Entrant)[]
   /** These replace the models' own. */
@@ -77,15 +77,15 @@ const checkGiven = (entries: readonly Entry[], given: Settings, { onWarning }: J
 }
 
 /** Each method with each value of the sweep, and the model and settings that it will run with. */
-export const entriesOf = (comparison: Comparison): Entry[] => {
-  const { model: shared = NO_MODEL, settings, sweep } = comparison
-  const entrants = (comparison.methods ?? defaultMethods(shared)).map((given) => {
+export const entriesOf = (lineup: Lineup): Entry[] => {
+  const { model: shared = NO_MODEL, settings, sweep } = lineup
+  const entrants = (lineup.methods ?? defaultMethods(shared)).map((given) => {
     const entrant: Entrant = typeof given === 'string' ? { method: given } : given
     const method = typeof entrant.method === 'string' ? unwrap(methodNamed(entrant.method)) : entrant.method
-    const { model = shared, source } = entrant.model ? entrant : comparison
+    const { model = shared, source } = entrant.model ? entrant : lineup
     return {
       method,
-      model: withoutFaults(model, method.settings?.(presetOf(model)) ?? {}, comparison),
+      model: withoutFaults(model, method.settings?.(presetOf(model)) ?? {}, lineup),
       source,
       label: entrant.label ?? method.name,
     }
@@ -110,6 +110,6 @@ export const entriesOf = (comparison: Comparison): Entry[] => {
       }
     }),
   )
-  checkGiven(entries, { ...settings, ...(sweep && { [sweep.name]: sweep.values[0] }) }, comparison)
+  checkGiven(entries, { ...settings, ...(sweep && { [sweep.name]: sweep.values[0] }) }, lineup)
   return entries
 }

@@ -13,11 +13,11 @@ import { datasetHash } from '../node/dataset.js'
 import { openEngine, type BackendName } from '../node/engine.js'
 import { readBytes, sha256, writeAtomically } from '../node/files.js'
 import { prepareContenders } from './contenders.js'
-import { entriesOf, type Comparison } from './entrants.js'
+import { entriesOf, type Lineup } from './entrants.js'
 import { runTrials, type TrialOptions } from './trials.js'
 
 /** What is left out is as in the paper: 1,000 episodes of 5 + 5 test classes with 15 queries each, at 1 and 5 shots. */
-export interface EvaluateOptions extends Comparison, Partial<Omit<Protocol, 'shots'>> {
+export interface EvaluateOptions extends Lineup, Partial<Omit<Protocol, 'shots'>> {
   /** Without one, every class is a test class. */
   readonly split?: Split
   readonly part?: Part

@@ -1,24 +1,16 @@
 import fc from 'fast-check'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
-import { met, metMethods } from '../../lib/met/met.js'
-import { headParameters } from '../../lib/core/method.js'
-import { TRANSFORM_KEYS } from '../../lib/met/transform-weights.js'
-import { toRows } from '../../lib/core/tensor.js'
-import { measure } from '../../lib/training/gradients.js'
-import { toArrays, toTensor } from '../../lib/verification/case.js'
+import { toTensor } from '../../lib/verification/case.js'
 import { READINGS, trace } from '../../lib/verification/trace.js'
 import { linear } from '../../lib/core/layers.js'
-import { trainingLoss } from '../../lib/equations/losses.js'
-import { prototypes } from '../../lib/equations/prototypes.js'
-import { transformSet } from '../../lib/equations/transform.js'
-import { seededCase, vector, VECTOR_NAMES } from '../support/cases.js'
+import { episodeLoss } from '../../lib/equations/algorithm-1.js'
+import { seededCase } from '../support/cases.js'
 import { anyOrder, forAll, mapDeep, onEachBackend, random, reordered } from '../support/formulas.js'
 import { apply, literalLosses, sum } from '../support/literal.js'
 
-const SCORES = { met: 'metScoreAlgorithm', 'met-theorem': 'metScoreTheorem', 'met-snatcher': 'snatcherScore' }
+const SCORES = ['metScoreAlgorithm', 'metScoreTheorem', 'snatcherScore']
 
 const frozen = (x) => (typeof x === 'object' ? (Object.values(x).forEach(frozen), Object.freeze(x)) : x)
 
@@ -36,14 +28,8 @@ for (const preset of ['paper', 'authors']) {
       const gradients = kit.gradients(
         (ops, backbone, ...weights) => {
           const F = (items) => linear(ops, ops.constant(toTensor(items)), backbone)
-          const T = reading.transform(ops, named(weights))
-          const { transformed } = transformSet(
-            ops,
-            T,
-            T.project(prototypes(ops, F(episode.support), episode.supportLabels, 3)),
-          )
-          const e = reading.trainingEvidence(ops, ops.squaredDistances(F(episode.queries), transformed))
-          return trainingLoss(ops, reading, e, episode.queryLabels, episode.lambda).loss
+          const task = { ...episode, ways: 3, support: F(episode.support), queries: F(episode.queries) }
+          return episodeLoss(ops, reading, named(weights), task, episode.lambda).loss
         },
         ...parameters,
       )
@@ -88,7 +74,7 @@ for (const preset of ['paper', 'authors']) {
         }),
       )
       assert.equal(after.nearest, reordered(renamed(before.nearest), order))
-      for (const score of Object.values(SCORES)) close(after[score], reordered(before[score], order))
+      for (const score of SCORES) close(after[score], reordered(before[score], order))
     }),
   )
 
@@ -99,48 +85,6 @@ for (const preset of ['paper', 'authors']) {
     const sameRatio = unwrap(trace(backend, { ...first, epsilon: (episode.epsilon * alone.evr) / among.evr }))
     assert.not.equal(alone.metScoreAlgorithm[0], among.metScoreAlgorithm[0])
     close(sameRatio.metScoreAlgorithm[0], among.metScoreAlgorithm[0])
-  })
-}
-
-/** A vector as the trainer and the evaluation are given it: a model, one table of features, and an episode. */
-const asShipped = ({ preset, epsilon, lambda, weights, support, supportLabels, queries, queryLabels }) => ({
-  model: {
-    preset,
-    settings: { epsilon, lambda },
-    weights: Object.fromEntries(Object.entries(weights).map(([key, value]) => [TRANSFORM_KEYS[key], toTensor(value)])),
-  },
-  features: toTensor([...support, ...queries]),
-  episode: {
-    ...{ ways: new Set(supportLabels).size, supportLabels, queryLabels },
-    ...{ support: range(support.length), queries: range(queries.length, support.length) },
-  },
-})
-
-for (const name of VECTOR_NAMES) {
-  const { expected, ...inputs } = vector(name)
-  const { model, features, episode } = asShipped(inputs)
-
-  onEachBackend(`Algorithm 1 as met train runs it has the loss and gradients of ${name}`, ({ backend, close }) => {
-    // The vectors have no dropout, which a key would turn on.
-    const { terms, gradients } = measure(backend, { ...model.weights, features }, (ops, { features, ...weights }) =>
-      met.training.loss(ops, { ...model, weights }, { features }, episode, undefined),
-    )
-    for (const label of ['closedLoss', 'openLoss', 'loss']) close(terms[label], expected[label], { label })
-    const { support, queries, ...ofWeights } = expected.gradients
-    close(toRows(gradients.features), [...support, ...queries], { label: 'features' })
-    for (const [label, wanted] of Object.entries(ofWeights))
-      close(toArrays(gradients[TRANSFORM_KEYS[label]]), wanted, { label })
-  })
-
-  onEachBackend(`Algorithm 2 as met evaluate runs it matches ${name}`, ({ backend, close }) => {
-    for (const [method, field] of Object.entries(SCORES)) {
-      backend.run((ops) => {
-        const { bind } = metMethods.find(({ name }) => name === method)
-        const { nearest, score } = bind(ops, headParameters(ops, model), { features: ops.constant(features) })(episode)
-        assert.equal(nearest, expected.nearest)
-        close([...ops.read(score).data], expected[field], { label: field })
-      })
-    }
   })
 }
 

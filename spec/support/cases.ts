@@ -1,7 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
+import { range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
 import { keyOf } from '../../lib/core/random.js'
+import { TRANSFORM_KEYS } from '../../lib/met/transform-weights.js'
+import { toTensor } from '../../lib/verification/case.js'
 import { freshCase } from '../../lib/verification/fresh.js'
 import { numericalGradient } from './differences.js'
 import { literalLosses } from './literal.js'
@@ -28,3 +31,17 @@ export const literalGradients = (episode, stepFor) => {
     ]),
   )
 }
+
+/** A vector as the trainer and the evaluation are given it: a model, one table of features, and an episode. */
+export const asShipped = ({ preset, epsilon, lambda, weights, support, supportLabels, queries, queryLabels }) => ({
+  model: {
+    preset,
+    settings: { epsilon, lambda },
+    weights: Object.fromEntries(Object.entries(weights).map(([key, value]) => [TRANSFORM_KEYS[key], toTensor(value)])),
+  },
+  features: toTensor([...support, ...queries]),
+  episode: {
+    ...{ ways: new Set(supportLabels).size, supportLabels, queryLabels },
+    ...{ support: range(support.length), queries: range(queries.length, support.length) },
+  },
+})

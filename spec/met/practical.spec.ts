@@ -1,6 +1,8 @@
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { reference } from '../../lib/backends/reference/index.js'
+import { protonet } from '../../lib/baselines/protonet.js'
+import { snatcher } from '../../lib/baselines/snatcher.js'
 import { median, range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
 import { keyOf } from '../../lib/core/random.js'
@@ -10,7 +12,7 @@ import { predictEpisodes } from '../../lib/evaluation/predict.js'
 import { headParameters, parsedHead } from '../../lib/core/method.js'
 import { BACKGROUND, EVIDENCE_BIAS, LOG_SHARPNESS, PRACTICAL_SETTINGS, WHITENING } from '../../lib/met/practical.js'
 import { practicalEvidence, practicalTraining } from '../../lib/met/practical-training.js'
-import { methodNamed } from '../../lib/workflows/methods.js'
+import { metMethods } from '../../lib/met/met.js'
 import { initTransform, TRANSFORM_KEYS } from '../../lib/met/transform-weights.js'
 import { withBestChoices } from '../../lib/training/validation.js'
 import { assertClose } from '../support/close.js'
@@ -22,7 +24,13 @@ const episodes = range(4).map((seed) =>
   unwrap(episodeSampler(data, pool, { ways: 3, shots: 2, queries: 5, unknownWays: 3 }))(keyOf(seed)),
 )
 const predict = (name, model, table = data, asked = episodes) =>
-  predictEpisodes(reference, unwrap(methodNamed(name)), model, table, asked)
+  predictEpisodes(
+    reference,
+    [...metMethods, snatcher].find((method) => method.name === name),
+    model,
+    table,
+    asked,
+  )
 
 const scalars = (d, a, b) => ({
   feature_mean: filled([d], 0),
@@ -177,7 +185,6 @@ test('with vacuity as the score, only the transductive mode lets other queries m
 
 test('each group of choices is judged on a model that is calibrated after the one before', () => {
   const seen = []
-  const protonet = unwrap(methodNamed('protonet'))
   const method = {
     ...protonet,
     bind: (ops, head, table) => (seen.push(head.settings.calibratedAt), protonet.bind(ops, head, table)),
@@ -223,6 +230,50 @@ test('a query joins a prototype by its belief', () => {
   const cosine = (before, share) => (before + share) / Math.sqrt(1 + 2 * share * before + share ** 2)
   const evidence = [cosine(0.6, 1 / strength), cosine(0, Math.exp(-1.2) / strength)].map((c) => Math.exp(2 * c - 1))
   assertClose(scores[0], -Math.log(evidence[0] + evidence[1]) / 2, 1e-4)
+})
+
+test("a training episode's own classes are hidden from the background, unless they are all of it", () => {
+  // Row 0 is A, of class 0, and row 1 is C, of class 1. The second query is C, and only row 1 is like it.
+  const model = handModel({ [BACKGROUND]: tensor([2, 4], [...A, ...C]) }, { backgroundWeight: 1, backgroundClasses: 2 })
+  const logEvidence = (knownClasses, unknownClasses) =>
+    Math.log(evidenceOf(model, BY_HAND, { ...ONE, knownClasses, unknownClasses }).data[2])
+  assertClose([logEvidence([0], []), logEvidence([], [1]), logEvidence([0], [1])], [-3, -1, -3], 1e-4)
+})
+
+test('smoothing moves a feature towards the background, and the temperature divides the sharpness', () => {
+  // Every row gains C, so A and B have a cosine of ½, and C has 1 / √2 with both.
+  const model = handModel({ [BACKGROUND]: tensor([1, 4], C) }, { smoothing: 1, temperature: 4 })
+  const cosines = [1, 0.5, Math.SQRT1_2, Math.SQRT1_2]
+  assertClose(
+    evidenceOf(model, BY_HAND, ONE),
+    cosines.map((c) => Math.exp(c / 2 - 1)),
+    1e-4,
+  )
+})
+
+test('the batch is centred on its own mean, and set scores follow the moved rows', () => {
+  // The queries A and C have the mean (A + C) / 2. Less that, and normalised, the rows are these.
+  const moved = [A, B, A, C].flatMap((row) => row.map((x, k) => x - (A[k] + C[k]) / 2))
+  const model = handModel(
+    { [TRANSFORM_KEYS.value]: initTransform(keyOf(1), 'paper', 4)[TRANSFORM_KEYS.value] },
+    { setWeight: 1 },
+  )
+  const centring = { ...model, settings: { setWeight: 1, batchCentring: 1, refinement: 0 } }
+  const [{ scores }] = predict('met-transductive', centring, BY_HAND, [ONE])
+  assertClose(
+    { data: scores },
+    { data: predict('met', model, { features: tensor([4, 4], moved) }, [ONE])[0].scores },
+    1e-3,
+  )
+})
+
+test('the background holds rows of every class in turn, and needs normalised features', () => {
+  const set = { features: tensor([4, 4], [...A, ...B, ...A, ...B]), labels: [0, 1, 0, 1] }
+  const { weights } = started(set, { centre: false, whitening: 0 })
+  assertClose(weights[BACKGROUND], [A, A, B, B], 1e-4)
+  assert.not(BACKGROUND in started(set, { normalise: false }).weights)
+  const fixed = started(set, { learnedEvidence: false })
+  assert.is(practicalTraining.calibrate(reference, fixed, set.features, [ONE]), fixed)
 })
 
 test.run()

@@ -1,0 +1,161 @@
+import { test } from 'uvu'
+import * as assert from 'uvu/assert'
+import { referenceOps as ops } from '../../lib/backends/reference/index.js'
+import { filterNamed, range } from '../../lib/core/collections.js'
+import { unwrap } from '../../lib/core/failure.js'
+import { headParameters } from '../../lib/core/method.js'
+import { NO_MODEL } from '../../lib/core/model.js'
+import { keyOf } from '../../lib/core/random.js'
+import { filled, tensor } from '../../lib/core/tensor.js'
+import { freshWeights } from '../../lib/core/weights.js'
+import { checkHead, checkTrainedHead, headOf } from '../../lib/met/head.js'
+import { metMethods } from '../../lib/met/met.js'
+import { isTrainedByMet, withSoundSettings } from '../../lib/met/settings.js'
+import { initTransform, presetOf } from '../../lib/met/transform-weights.js'
+import { VARIANTS } from '../../lib/met/variants.js'
+import { asShipped, vector } from '../support/cases.js'
+import { assertClose } from '../support/close.js'
+
+const modelOf = (preset, settings = {}, weights = {}) => ({
+  preset,
+  settings,
+  weights: { ...freshWeights(keyOf(0), VARIANTS[preset].layout(4, {})), ...weights },
+})
+const headFor = (model, through = ops) => headOf(through, headParameters(through, model))
+const rows = (...values) => ops.constant(tensor([values.length, values[0].length], values.flat()))
+const [P, QUERIES] = [rows([1, 2, 0, 0], [0, 0, 3, 1]), rows([1, 1, 0, 1], [0, 2, 3, 0], [4, 0, 0, 1])]
+
+test('with no head, evidence is 1 / d and the score is the distance to the nearest prototype', () => {
+  const head = headFor(NO_MODEL)
+  const seen = head.task(head.project(head.encode(rows([0, 0], [3, 0]))))(head.encode(rows([3, 4])))
+  assert.equal([head.scoreName, head.altersSets, seen.nearest], ['distance', false, [1]])
+  assertClose(ops.read(seen.score(1)), [4], 1e-12)
+  assertClose(ops.read(seen.evidence), [1 / 5, 1 / 4], 1e-12)
+  // The variance of 1/5 and 1/4 is (1/40)², so the EVR is 400.
+  assertClose(ops.read(head.ratio(head.evr(seen.evidence))), [500 / 400], 1e-9)
+})
+
+test('a head names its score, and says whether that needs the altered sets', () => {
+  for (const [preset, settings, ...expected] of [
+    ['paper', {}, 'algorithm', true],
+    ['authors', { score: 'theorem' }, 'theorem', true],
+    ['practical', {}, 'vacuity', false],
+    ['practical', { setWeight: 2 }, 'vacuity+algorithm', true],
+    ['practical', { setWeight: 2, vacuityWeight: 0, score: 'snatcher' }, 'snatcher', true],
+  ]) {
+    const { scoreName, altersSets, encode } = headFor(modelOf(preset, settings))
+    assert.equal([scoreName, altersSets], expected)
+    assert.is('keys' in encode(P), altersSets)
+  }
+})
+
+test('a score that needs no altered sets multiplies no matrix for a query', () => {
+  let products = 0
+  const head = headFor(modelOf('practical'), { ...ops, matmul: (...args) => (products++, ops.matmul(...args)) })
+  const task = head.task(head.encode(P))
+  products = 0
+  task(head.encode(QUERIES)).score(2)
+  assert.is(products, 0)
+})
+
+test('the attention that a head shows is that of Eq. (14), whether or not its score uses it', () => {
+  // With W_Q = 0 all attention is ½, and r = 3 multiplies the two entries off the diagonal.
+  for (const setWeight of [0, 1]) {
+    const head = headFor(modelOf('practical', { setWeight }, { 'slf_attn.w_qs.weight': filled([4, 4], 0) }))
+    const { before, after } = head
+      .task(head.encode(P))(head.encode(rows([1, 1, 0, 1])))
+      .attention(3)
+    assertClose(ops.read(before), [0.5, 0.5, 0.5, 0.5], 1e-12)
+    assertClose(ops.read(after), [0.5, 1.5, 1.5, 0.5], 1e-12)
+  }
+})
+
+test("a method reports the task's EVR, its r and the space that it compared in", () => {
+  const { expected, ...inputs } = vector('paper-tiny')
+  const { model, features, episode } = asShipped(inputs)
+  const predict = metMethods[0].bind(ops, headParameters(ops, model), { features: ops.constant(features) })
+  const { details, space } = predict(episode)
+  assertClose(
+    [details.evr, details.ratio].map((x) => ops.read(x).data[0]),
+    [expected.evr, inputs.epsilon / expected.evr],
+    1e-9,
+  )
+  assertClose(ops.read(space.prototypes), expected.transformed, 1e-9)
+  assertClose(ops.read(space.queries), inputs.queries, 1e-12)
+})
+
+test('weights with no preset are read by their layout', () => {
+  const presets = ['paper', 'authors'].map((name) => presetOf({ weights: initTransform(keyOf(0), name, 4) }))
+  assert.equal([...presets, presetOf({ ...NO_MODEL, preset: 'paper' })], ['paper', 'authors', undefined])
+})
+
+test('each preset fits its own weights alone', () => {
+  for (const trained of Object.keys(VARIANTS)) {
+    for (const preset of Object.keys(VARIANTS)) {
+      const { left } = checkHead({ ...modelOf(trained, {}, { feature_mean: filled([4], 0) }), preset }, 4)
+      assert.equal([left?._tag, left?.preset], preset === trained ? [undefined, undefined] : ['WrongPreset', preset])
+    }
+  }
+})
+
+test('a head that is absent, of another width, or short of a weight is refused by name', () => {
+  assert.is(unwrap(checkHead(NO_MODEL, 4)), NO_MODEL)
+  const absent = checkTrainedHead(NO_MODEL, 4).left
+  assert.match(`${absent._tag}: ${absent.message}`, 'MissingWeights: there is no trained head')
+  const { message, ...fields } = checkHead(modelOf('paper'), 5).left
+  assert.equal(fields, { _tag: 'WrongWidth', field: 'features', expected: 4, found: 5 })
+  assert.match(message, /5 wide.*takes 4/)
+
+  const fitted = { 'practical.fitted_whitening': filled([4, 4], 0), 'practical.fitted_background': filled([3, 4], 0) }
+  const whole = modelOf('practical', {}, fitted)
+  unwrap(checkHead(whole, 4))
+  for (const name of Object.keys(whole.weights).slice(1)) {
+    const { message } = checkHead({ ...whole, weights: { ...whole.weights, [name]: filled([2, 2], 0) } }, 4).left
+    assert.match(message, `(see ${name}): leave the preset out`)
+  }
+  const empty = { 'practical.fitted_background': filled([0, 4], 0) }
+  assert.is(checkHead(modelOf('practical', {}, empty), 4).left._tag, 'WrongPreset')
+  unwrap(checkHead(modelOf('paper'), 4))
+  const bare = filterNamed(whole.weights, (name) => name !== 'feature_mean')
+  assert.match(checkHead({ ...whole, weights: bare }, 4).left.message, 'feature_mean')
+})
+
+const FAULTS = [
+  ['epsilon', '5', 'epsilon must be a number above 0, not "5"'],
+  ['epsilon', -5, 'epsilon must be a number above 0, not -5'],
+  ['score', 'theorm', 'did you mean theorem?'],
+  ['lamda', 2, 'there is no setting lamda: did you mean lambda?'],
+  ['refinement', -1, 'refinement must be a number from 0'],
+  ['mirror', 'yes', 'mirror must be true or false'],
+]
+
+test('a wrong value or a misspelt name is refused in code, and left out of a file with a warning', () => {
+  for (const [name, value, complaint] of FAULTS) {
+    const model = modelOf('paper', { neighbours: 3, [name]: value })
+    const { _tag, field, message } = checkHead(model, 4).left
+    assert.equal([_tag, field], ['BadSetting', name])
+    assert.match(message, complaint)
+    const { settings, warnings } = withSoundSettings(model)
+    assert.equal([settings, warnings], [{ neighbours: 3 }, [`the model's ${name} is ignored, as ${message}`]])
+  }
+  assert.equal(withSoundSettings(modelOf('paper', { lamda: 1, epsilon: 0, smoothing: 1 })).settings, { smoothing: 1 })
+})
+
+test('sound settings, and those of a model with no head, are left alone', () => {
+  const sound = [
+    ...['given', 'validated', 'above-evr'].map((epsilonRule) => modelOf('paper', { epsilonRule })),
+    ...['evidential', 'cross-entropy'].map((loss) => modelOf('paper', { loss, score: 'algorithm' })),
+    { weights: {}, settings: { score: 'my own' } },
+  ]
+  for (const model of sound) assert.is(withSoundSettings(model), model)
+})
+
+test('MET is known by the list of its methods, and not by how a name begins', () => {
+  const names = ['met', 'met-transductive', 'metric-net', 'met-mine', 'constructor', undefined]
+  assert.equal(
+    names.map((method) => isTrainedByMet({ method })),
+    range(6).map((at) => at < 2),
+  )
+})
+
+test.run()

@@ -1,0 +1,113 @@
+import { test } from 'uvu'
+import * as assert from 'uvu/assert'
+import { reference, referenceOps as ops } from '../../lib/backends/reference/index.js'
+import { meanOf, range } from '../../lib/core/collections.js'
+import { attempt } from '../../lib/core/failure.js'
+import { headParameters } from '../../lib/core/method.js'
+import { keyOf } from '../../lib/core/random.js'
+import { parseSettings } from '../../lib/core/settings.js'
+import { filled } from '../../lib/core/tensor.js'
+import { met, metMethods } from '../../lib/met/met.js'
+import { asShipped, vector } from '../support/cases.js'
+import { assertClose } from '../support/close.js'
+
+const { training } = met
+const transductive = metMethods.find((method) => method.transductive)
+const { expected, ...inputs } = vector('paper-tiny')
+const { model, features, episode } = asShipped(inputs)
+const withSettings = (settings, from = model) => ({ ...from, settings: { ...from.settings, ...settings } })
+const termsOf = (head, key, { features: table, episode: task } = { features, episode }) => {
+  const terms = training.loss(ops, headParameters(ops, head), { features: ops.constant(table) }, task, key)
+  return Object.fromEntries(Object.entries(terms).map(([name, x]) => [name, ops.read(x).data[0]]))
+}
+
+test("the published presets train as the paper and the authors' code say", () => {
+  const both = { optimiser: 'sgd', epochs: 200, decayEvery: 20, select: 'accuracy', loss: 'evidential' }
+  const constants = { ...both, lambda: 1, epsilon: 500, score: 'algorithm' }
+  assert.equal(training.defaults('paper'), {
+    ...constants,
+    rate: 0.002,
+    momentum: 0,
+    weightDecay: 0.005,
+    decayFactor: 0.9,
+  })
+  assert.equal(training.defaults('authors'), {
+    ...{ ...constants, rate: 2e-4, headRate: 2e-3, momentum: 0.9 },
+    ...{ weightDecay: 5e-4, decayFactor: 0.5, auxiliaryWeight: 0.1 },
+  })
+  assert.equal([training.opponents, training.defaultPreset], [true, 'practical'])
+  assert.equal(
+    ['paper', 'practical', undefined].map((preset) => training.refits({ preset })),
+    [false, true, false],
+  )
+})
+
+test('what a saved model means by leaving a setting out is not the default for new training', () => {
+  const omitted = parseSettings(transductive.settings('practical'), {})
+  const names = ['smoothing', 'backgroundWeight', 'whitening', 'lambda', 'batchCentring', 'refinement']
+  assert.equal(
+    names.map((name) => omitted[name]),
+    [0, 0, 0, 1, 0, 0.3],
+  )
+  assert.equal(
+    names.map((name) => training.defaults()[name]),
+    [0.25, 0.5, 0.5, 0.1, 1, 1],
+  )
+  assert.equal([omitted.epsilonRule, omitted.centre, training.defaults().validationRoles], ['given', true, 'any'])
+  assert.equal(Object.keys(met.settings()), ['score', 'epsilon', 'epsilonRule', 'loss', 'lambda', 'auxiliaryWeight'])
+})
+
+test('the first loss of the ablation is cross-entropy on the known queries, with the evidence as logits', () => {
+  const losses = expected.evidence.flatMap((e, j) => {
+    const y = inputs.queryLabels[j]
+    return y < 0 ? [] : [Math.log(e.reduce((total, x) => total + Math.exp(x), 0)) - e[y]]
+  })
+  assertClose(termsOf(withSettings({ loss: 'cross-entropy' })).loss, meanOf(losses), 1e-9)
+})
+
+test("FEAT's auxiliary loss is added by its weight, and dropout follows the key", () => {
+  const shipped = asShipped(vector('authors-tiny'))
+  const termsWith = (auxiliaryWeight, key) => termsOf(withSettings({ auxiliaryWeight }, shipped.model), key, shipped)
+  const [plain, added] = [termsWith(0), termsWith(0.5)]
+  assert.not('auxiliaryLoss' in plain)
+  assertClose(added.loss, plain.loss + added.auxiliaryLoss / 2, 1e-12)
+  const [first, again, other] = [1, 1, 2].map((seed) => termsWith(0.5, keyOf(seed)))
+  assert.equal(first, again)
+  for (const term of ['closedLoss', 'auxiliaryLoss']) assert.is.not(first[term], other[term])
+})
+
+test("ε is left alone, put at the tasks' largest EVR, or offered for validation, as its rule says", () => {
+  const calibrated = (epsilonRule) => training.calibrate(reference, withSettings({ epsilonRule }), features, [episode])
+  assert.is(calibrated('given').settings.epsilon, inputs.epsilon)
+  assertClose(calibrated('above-evr').settings.epsilon, expected.evr, 1e-9)
+  assert.is(calibrated('above-evr').settings.lambda, inputs.lambda)
+  assert.equal(training.choices(model), [])
+  const [tried] = training.choices(withSettings({ epsilonRule: 'validated' }))
+  assert.equal(
+    tried,
+    [1, 3, 10, 30, 100, 300, 1e3, 3e3, 1e4, 3e4, 1e5, 3e5, 1e6, 3e6].map((epsilon) => ({ epsilon })),
+  )
+})
+
+test('validation chooses the settings that docs/practical.md lists, and those of the background only if there is one', () => {
+  const groupsOf = (method, weights) => method.training.choices({ preset: 'practical', weights, settings: {} })
+  const namesIn = (groups) => groups.map((group) => Object.keys(group.at(-1)).join())
+  const last = ['temperature', 'epsilon,setWeight']
+  const groups = groupsOf(transductive, { 'practical.fitted_background': filled([1, 1], 0) })
+  assert.equal(namesIn(groupsOf(met, {})), last)
+  assert.equal(namesIn(groups), [
+    ...['backgroundWeight,crowdingWeight', 'backgroundSharpness', 'crowdingWeight', 'smoothing', ...last],
+    ...['batchCentring', 'densityWeight', 'refinement'],
+  ])
+  assert.equal([groups[0].at(-1), groups[5][0]], [{ backgroundWeight: 1, crowdingWeight: 0.5 }, { setWeight: 0 }])
+})
+
+test('features too wide for a d × d transform are refused before anything is made', () => {
+  const data = { features: filled([2, 25_088], 0), labels: range(2), classes: 2 }
+  for (const preset of ['paper', 'practical']) {
+    const { left } = attempt(() => training.init(reference, keyOf(0), { preset, weights: {}, settings: {} }, data))
+    assert.equal([left._tag, left.expected, left.found], ['TooLarge', 4096, 25_088])
+  }
+})
+
+test.run()
