@@ -23,18 +23,10 @@ export const LARGEST_VALUE = 2 ** 27
 export const checkSizes = (name: OperationName, sizes: Sizes): Outcome<Sizes> => {
   const { describe, largest } = operations[name]
   const { smallestInput } = architectures[sizes.backbone]
-  if (name.startsWith('backbone') && sizes.imageSize < smallestInput) {
-    return refuse(
-      'BadSizes',
-      `${sizes.backbone} needs an image size of at least ${smallestInput}, not ${sizes.imageSize}`,
-    )
-  }
-  return largest(sizes) <= LARGEST_VALUE
-    ? E.right(sizes)
-    : refuse(
-        'BadSizes',
-        `${name} at ${describe(sizes)} needs a value of ${largest(sizes)} numbers; the limit is ${LARGEST_VALUE}`,
-      )
+  const small = `${sizes.backbone} needs an image size of at least ${smallestInput}, not ${sizes.imageSize}`
+  if (name.startsWith('backbone') && sizes.imageSize < smallestInput) return refuse('BadSizes', small)
+  const large = `${name} at ${describe(sizes)} needs a value of ${largest(sizes)} numbers; the limit is ${LARGEST_VALUE}`
+  return largest(sizes) <= LARGEST_VALUE ? E.right(sizes) : refuse('BadSizes', large)
 }
 
 /** Times whole calls, with upload and readback. `cold` is truly cold only on an engine that has not yet been used. */

@@ -183,14 +183,10 @@ export const operations = {
     prepare: (sizes) => {
       const { backbone, model } = randomEncoder(fullBackbone(sizes.backbone), sizes.imageSize)
       const images = picturesOf(sizes)
-      return (ops) => [
-        poolMaps(
-          ops,
-          backbone,
-          {},
-          inferMaps(ops, backbone, mapNamed(model.weights, ops.resident), ops.constant(images)),
-        ),
-      ]
+      return (ops) => {
+        const maps = inferMaps(ops, backbone, mapNamed(model.weights, ops.resident), ops.constant(images))
+        return [poolMaps(ops, backbone, {}, maps)]
+      }
     },
   },
   'backbone-step': {

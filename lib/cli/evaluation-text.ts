@@ -1,4 +1,4 @@
-import { nameOf, type EvaluationRecord } from '../evaluation/record.js'
+import { caveatsOf, nameOf, type EvaluationRecord } from '../evaluation/record.js'
 import { formatEstimate, METRIC_NAMES, METRIC_TITLES } from '../evaluation/summary.js'
 import { formatTable } from './terminal.js'
 
@@ -15,28 +15,13 @@ export const describeEvaluation = (record: EvaluationRecord): string => {
       'ratio' in result.details ? result.details.ratio.toPrecision(3) : '',
     ]
   })
-  const header = [
-    'method',
-    'shots',
-    ...METRIC_NAMES.map((metric) => METRIC_TITLES[metric]),
-    'AUROC − first',
-    'median r',
-  ]
-  const used = (_: string, column: number): boolean => rows.some((row) => row[column] !== '')
-  const notes = results.flatMap(({ label, transductive, adaptation }) => [
-    ...(transductive ? [`${label} is transductive: a query's score depends on the other queries.`] : []),
-    ...(adaptation ? [`${label} is adapted: ${adaptation}.`] : []),
-  ])
-  const sources = [
-    { ...data, path: `${data.path}, the items drawn` },
-    split,
-    ...results.map(({ model }) => model),
-  ].flatMap((source) => (source ? [`${source.path}: sha256 ${source.sha256.slice(0, 12)}`] : []))
+  const header = ['method', 'shots', ...Object.values(METRIC_TITLES), 'AUROC − first', 'median r']
+  const used = (cells: readonly string[]): string[] => cells.filter((_, at) => rows.some((row) => row[at] !== ''))
+  const notes = results.flatMap((result) => caveatsOf(result.label, result).map(([, note]) => note))
+  const files = [{ ...data, path: `${data.path}, the items drawn` }, split, ...results.map(({ model }) => model)]
+  const sources = files.flatMap((source) => (source ? [`${source.path}: sha256 ${source.sha256.slice(0, 12)}`] : []))
   return [
-    formatTable(
-      header.filter(used),
-      rows.map((row) => row.filter(used)),
-    ),
+    formatTable(used(header), rows.map(used)),
     '',
     'Percent, with 95% intervals over episodes. Unknown is the positive class, and a lower FPR95 is better.',
     `${episodes} episodes of the ${part} classes, seed ${seed}, on ${backend.heads}: ` +

@@ -1,71 +1,48 @@
 import cliProgress from 'cli-progress'
-import type { JobWatch, Watch } from '../core/progress.js'
+import type { JobWatch } from '../core/progress.js'
 
 const { Format, Presets, SingleBar } = cliProgress
 
 /** Work that ends sooner than this shows no bar. */
 const QUIET_MILLISECONDS = 700
 
-/** One bar at a time on standard error, for work in stages. Outside a terminal a bar is a line every ten seconds. */
-export interface ProgressBars {
-  readonly show: (label: string, done: number, total: number) => void
-  /** Prints a line between the bars. */
-  readonly say: (line: string) => void
-  readonly close: () => void
-}
-
 /** Until it has two readings, the bar's estimate is a piece of text that reads as no time at all. */
 const formatTime: typeof Format.TimeFormat = (seconds, ...rest) =>
   typeof seconds === 'number' ? Format.TimeFormat(seconds, ...rest) : '?'
 
-export const progressBars = (): ProgressBars => {
+/** What a job reports to: `onProgress` is the bar of the job's own label, and `say` prints a line between bars. */
+interface Bars extends Required<Omit<JobWatch, 'signal'>> {
+  readonly onStep: (label: string, done: number, total: number) => void
+  readonly onEmbedding: JobWatch['onProgress']
+  readonly say: (line: string) => void
+}
+
+/** Runs `work` with one bar at a time on standard error. Outside a terminal a bar is a line every ten seconds. */
+export const withProgress = async <A>(own: string, work: (bars: Bars) => A | Promise<A>): Promise<A> => {
   const format = '{label} {bar} {percentage}% | {value}/{total} | {eta_formatted} left'
   const options = { format, noTTYOutput: true, notTTYSchedule: 10_000, etaBuffer: 200, clearOnComplete: true }
   const bar = new SingleBar({ ...options, formatTime }, Presets.shades_classic)
   let current = { label: '', since: 0 }
-  const close = (): void => {
+  const begin = (label: string): void => {
     bar.stop()
-    current = { label: '', since: 0 }
+    current = { label, since: performance.now() }
   }
-  return {
-    close,
-    show: (label, done, total) => {
-      if (label !== current.label) {
-        close()
-        current = { label, since: performance.now() }
-      }
-      if (bar.isActive) {
-        bar.setTotal(total)
-        bar.update(done)
-      } else if (performance.now() - current.since > QUIET_MILLISECONDS) bar.start(total, done, { label })
-    },
-    say: (line) => {
-      close()
-      console.error(line)
-    },
+  const onStep: Bars['onStep'] = (label, done, total) => {
+    if (label !== current.label) begin(label)
+    if (bar.isActive) {
+      bar.setTotal(total)
+      bar.update(done)
+    } else if (performance.now() - current.since > QUIET_MILLISECONDS) bar.start(total, done, { label })
   }
-}
-
-/** What a job reports to: `onProgress` is the bar of the job's own label, and `onStep` that of any other. */
-type Bars = Required<Omit<JobWatch, 'signal'>> & {
-  readonly onStep: ProgressBars['show']
-  readonly onEmbedding: Watch['onProgress']
-  readonly say: ProgressBars['say']
-}
-
-/** Runs `work` with progress bars. */
-export const withProgress = async <A>(label: string, work: (watch: Bars) => A | Promise<A>): Promise<A> => {
-  const { show, say, close } = progressBars()
+  const say: Bars['say'] = (line) => {
+    begin('')
+    console.error(line)
+  }
+  const [onProgress, onEmbedding] = [own, 'embedding'].map((label) => onStep.bind(undefined, label))
   try {
-    return await work({
-      onProgress: (done, total) => show(label, done, total),
-      onEmbedding: (done, total) => show('embedding', done, total),
-      onStep: show,
-      onWarning: (message) => say(`met: warning: ${message}`),
-      say,
-    })
+    return await work({ onStep, onProgress, onEmbedding, say, onWarning: (text) => say(`met: warning: ${text}`) })
   } finally {
-    close()
+    bar.stop()
   }
 }
 

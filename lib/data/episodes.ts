@@ -1,8 +1,6 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { pipe } from 'fp-ts/lib/function.js'
 import type { Catalogue } from '../core/dataset.js'
 import { UNKNOWN, type Episode } from '../core/episode.js'
-import { refuse, type Outcome } from '../core/failure.js'
+import { attempt, fail, type Outcome } from '../core/failure.js'
 import { sample, split, type Key } from '../core/random.js'
 import { itemsByClass } from './catalogue.js'
 import type { ClassPool } from './pool.js'
@@ -17,25 +15,23 @@ export interface Protocol {
 
 const LEAST: Protocol = { ways: 1, shots: 1, queries: 1, unknownWays: 0 }
 
-const checkProtocol = (protocol: Protocol): Outcome<void> => {
-  const field = (['ways', 'shots', 'queries', 'unknownWays'] as const).find(
-    (name) => !(Number.isInteger(protocol[name]) && protocol[name] >= LEAST[name]),
-  )
-  return field === undefined
-    ? E.right(undefined)
-    : refuse('BadProtocol', `${field} must be a whole number from ${LEAST[field]}, not ${protocol[field]}`, { field })
+const checkProtocol = (protocol: Protocol): void => {
+  for (const [field, least] of Object.entries(LEAST) as [keyof Protocol, number][]) {
+    if (!(Number.isInteger(protocol[field]) && protocol[field] >= least))
+      fail('BadProtocol', `${field} must be a whole number from ${least}, not ${protocol[field]}`, { field })
+  }
 }
 
-const checkClasses = ({ closed, open, either }: ClassPool, { ways, unknownWays }: Protocol): Outcome<void> => {
+const checkClasses = ({ closed, open, either }: ClassPool, { ways, unknownWays }: Protocol): void => {
   const shortage = [
     { needed: ways + unknownWays, found: closed.length + open.length + either.length, kind: 'classes' },
     { needed: ways, found: closed.length + either.length, kind: 'classes that may be known (closed)' },
     { needed: unknownWays, found: open.length + either.length, kind: 'classes that may be unknown (open)' },
   ].find(({ needed, found }) => found < needed)
-  if (shortage === undefined) return E.right(undefined)
+  if (shortage === undefined) return
   const { needed, found, kind } = shortage
   const message = `episodes of ${ways} known and ${unknownWays} unknown classes need ${needed} ${kind}, but found ${found}`
-  return refuse('TooFewClasses', message, { needed, found })
+  fail('TooFewClasses', message, { needed, found })
 }
 
 const checkItems = (
@@ -43,18 +39,18 @@ const checkItems = (
   items: readonly (readonly number[])[],
   { closed, open, either }: ClassPool,
   { shots, queries, unknownWays }: Protocol,
-): Outcome<void> => {
+): void => {
   const short = [
     ...[...closed, ...either].map((label) => ({ label, shots })),
     ...(unknownWays > 0 ? open : []).map((label) => ({ label, shots: 0 })),
   ].filter((need) => items[need.label].length < need.shots + queries)
-  if (short.length === 0) return E.right(undefined)
+  if (short.length === 0) return
   const [first] = short
   const [name, found, needed] = [classes[first.label], items[first.label].length, first.shots + queries]
   const use = `${first.shots > 0 ? `${shots}-shot episodes with ` : ''}${queries} queries need ${needed}`
   const others = short.length > 1 ? ` (${short.length} classes are too small)` : ''
   const message = `the class ${JSON.stringify(name)} has ${found} item${found === 1 ? '' : 's'}, but ${use}${others}`
-  return refuse('TooFewItems', message, { name, found, needed })
+  fail('TooFewItems', message, { name, found, needed })
 }
 
 const classSampler = (
@@ -101,10 +97,10 @@ export const episodeSampler = (
       unknownClasses,
     }
   }
-  return pipe(
-    checkProtocol(protocol),
-    E.chain(() => checkClasses(pool, protocol)),
-    E.chain(() => checkItems(catalogue.classes, items, pool, protocol)),
-    E.map(() => episodeAt),
-  )
+  return attempt(() => {
+    checkProtocol(protocol)
+    checkClasses(pool, protocol)
+    checkItems(catalogue.classes, items, pool, protocol)
+    return episodeAt
+  })
 }

@@ -101,14 +101,11 @@ export const opponentsByHierarchy = (
   )
 }
 
+const lineageOfGroup = (group: string | undefined): string[] => (group === undefined ? [] : [group])
+
 /** Opponents by the user's groups, which are a hierarchy of one level. A class with no group stays known. */
 export const opponentsByGroups = (
   key: Key,
   groups: readonly (string | undefined)[],
   count: number,
-): Outcome<readonly Opponent[]> =>
-  opponentsByHierarchy(
-    key,
-    groups.map((group) => (group === undefined ? [] : [group])),
-    count,
-  )
+): Outcome<readonly Opponent[]> => opponentsByHierarchy(key, groups.map(lineageOfGroup), count)

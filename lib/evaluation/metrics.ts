@@ -9,14 +9,14 @@ export interface Flagged {
 }
 
 /** What is flagged at each distinct threshold, from nothing to everything. Tied scores are flagged together. */
-export type Sweep = readonly Flagged[]
+export type ThresholdSweep = readonly Flagged[]
 
 /** Lowers a threshold through the scores. Throws unless there are known and unknown queries, and no score is NaN. */
 export const sweepOf = (
   scores: ArrayLike<number>,
   unknown: readonly boolean[],
   correct?: readonly boolean[],
-): Sweep => {
+): ThresholdSweep => {
   if (scores.length !== unknown.length) throw new RangeError(`${scores.length} scores for ${unknown.length} queries`)
   if (!unknown.includes(true) || !unknown.includes(false)) throw new RangeError('known and unknown queries are needed')
   const order = range(scores.length)
@@ -33,18 +33,18 @@ export const sweepOf = (
   return sweep
 }
 
-const everything = (sweep: Sweep): Flagged => sweep[sweep.length - 1]
+const everything = (sweep: ThresholdSweep): Flagged => sweep[sweep.length - 1]
 
-const sumOverSteps = (sweep: Sweep, term: (before: Flagged, after: Flagged) => number): number =>
+const sumOverSteps = (sweep: ThresholdSweep, term: (before: Flagged, after: Flagged) => number): number =>
   sweep.reduce((total, after, step) => (step === 0 ? 0 : total + term(sweep[step - 1], after)), 0)
 
 /** The share of (unknown, known) pairs in which the known query is `counted` and scores lower. A tie is half a pair. */
-const orderedPairs = (sweep: Sweep, counted: 'known' | 'correct'): number =>
+const orderedPairs = (sweep: ThresholdSweep, counted: 'known' | 'correct'): number =>
   sumOverSteps(sweep, (before, after) => ((after[counted] - before[counted]) * (before.unknown + after.unknown)) / 2) /
   (everything(sweep).known * everything(sweep).unknown)
 
 /** Each measure of open-set detection, from 0 to 1. */
-export const detection: Readonly<Record<'auroc' | 'aupr' | 'fpr95' | 'oscr', (sweep: Sweep) => number>> = {
+export const detection: Readonly<Record<'auroc' | 'aupr' | 'fpr95' | 'oscr', (sweep: ThresholdSweep) => number>> = {
   auroc: (sweep) => orderedPairs(sweep, 'known'),
   aupr: (sweep) =>
     sumOverSteps(sweep, (before, { unknown, known }) => ((unknown - before.unknown) * unknown) / (unknown + known)) /
@@ -73,7 +73,7 @@ export const oscr = (scores: ArrayLike<number>, unknown: readonly boolean[], cor
   detection.oscr(sweepOf(scores, unknown, correct))
 
 /** The true positive rate at false positive rates 0, 1 / steps, …, 1. Ties make straight stretches. */
-export const rocCurve = (sweep: Sweep, steps: number): number[] => {
+export const rocCurve = (sweep: ThresholdSweep, steps: number): number[] => {
   const all = everything(sweep)
   let at = 0
   return range(steps + 1).map((step) => {

@@ -1,4 +1,4 @@
-import { chunksOf, mapNamed, meanOf, quantilesOf, range, type Named } from '../core/collections.js'
+import { chunksOf, filterNamed, mapNamed, meanOf, quantilesOf, range, type Named } from '../core/collections.js'
 import { partitionQueries, type Episode } from '../core/episode.js'
 import type { Ops } from '../core/ops.js'
 import { toRows } from '../core/tensor.js'
@@ -48,7 +48,7 @@ export const outcomeOf = (episode: Episode, prediction: EpisodePrediction): Epis
     const meanScore = meanOf(members.map((query) => scores[query]))
     return { label: labels[at], known: at < ways, meanScore, correct, decisions }
   })
-  const scalars = Object.fromEntries(Object.entries(details).filter(([, { data }]) => data.length === 1))
+  const scalars = filterNamed(details, (name) => details[name].data.length === 1)
   return {
     metrics: metricsOf(sweep),
     details: mapNamed(scalars, ({ data }) => data[0]),

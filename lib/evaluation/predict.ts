@@ -35,7 +35,7 @@ export const groupEpisodes = (episodes: readonly Episode[], largest: number): Ep
 }
 
 /** Takes what it needs of a prediction off the backend, which then frees the rest. */
-export type Reader<A> = <T>(ops: Ops<T>, prediction: Prediction<T>, episode: Episode) => A
+export type Reader<A> = <T>(ops: Ops<T>, prediction: Prediction<T>, episode: Episode, index: number) => A
 
 export const readPrediction: Reader<EpisodePrediction> = ({ read }, { nearest, score, details = {} }) => ({
   nearest,
@@ -66,7 +66,7 @@ export const mapPredictions = <A>(
       renumbered.forEach((episode, at) => {
         signal?.throwIfAborted()
         ops.scope(() => {
-          results.push(reader(ops, predict(episode), group[at]))
+          results.push(reader(ops, predict(episode), group[at], results.length))
           return []
         })
         onProgress?.(results.length, episodes.length)

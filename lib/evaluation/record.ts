@@ -61,6 +61,14 @@ export interface EvaluationRecord {
 export const nameOf = ({ label, sweep }: Pick<Described, 'label' | 'sweep'>): string =>
   sweep ? `${label} ${sweep.name}=${sweep.value}` : label
 
+export type Caveat = readonly [mark: string, note: string]
+
+/** What a reader must know before comparing this result with others. */
+export const caveatsOf = (name: string, { adaptation, transductive }: Partial<Described>): Caveat[] => [
+  ...(adaptation ? [['†', `${name} is adapted: ${adaptation}.`] as const] : []),
+  ...(transductive ? [['‡', `${name} is transductive: a query's score depends on the other queries.`] as const] : []),
+]
+
 /** Each result minus the first of the same shots, episode by episode. */
 export const differencesOf = (results: readonly EvaluationResult[]): Difference[] =>
   results.flatMap((result) => {

@@ -1,6 +1,6 @@
 import { meanOf } from '../core/collections.js'
 import { UNKNOWN, type Episode } from '../core/episode.js'
-import { detection, sweepOf, type Sweep } from './metrics.js'
+import { detection, sweepOf, type ThresholdSweep } from './metrics.js'
 import type { EpisodePrediction } from './predict.js'
 
 export const METRIC_NAMES = ['accuracy', 'auroc', 'aupr', 'fpr95', 'oscr'] as const
@@ -31,7 +31,7 @@ export const pairedDifference = (a: readonly number[], b: readonly number[]): Es
 export const sweepEpisode = (
   { queryLabels }: Episode,
   { nearest, scores }: Omit<EpisodePrediction, 'details'>,
-): Sweep =>
+): ThresholdSweep =>
   sweepOf(
     scores,
     queryLabels.map((label) => label === UNKNOWN),
@@ -39,7 +39,7 @@ export const sweepEpisode = (
   )
 
 /** One episode's metrics, in percent. Accuracy is over the known queries, with no rejection. */
-export const metricsOf = (sweep: Sweep): ByMetric<number> => {
+export const metricsOf = (sweep: ThresholdSweep): ByMetric<number> => {
   const { correct, known } = sweep[sweep.length - 1]
   return byMetric((metric) => 100 * (metric === 'accuracy' ? correct / known : detection[metric](sweep)))
 }

@@ -1,6 +1,6 @@
-import { mapNamed, quantilesOf, range, type Named } from '../core/collections.js'
+import { filterNamed, mapNamed, quantilesOf, range, type Named } from '../core/collections.js'
 import { ROC_STEPS, type Points } from './outcome.js'
-import { byMetric, estimate, METRIC_NAMES, type Summary } from './summary.js'
+import { byMetric, estimate, METRIC_TITLES, type Summary } from './summary.js'
 import { episodesOf, type Observed, type Trial } from './trial.js'
 
 /** One class over all the episodes in which it played one role. */
@@ -60,14 +60,16 @@ export interface Tally {
 const entryOf = <K, V>(map: Map<K, V>, key: K, start: () => V): V =>
   map.get(key) ?? (map.set(key, start()).get(key) as V)
 
+const NO_SUMS = { episodes: 0, score: 0, correct: 0, rejected: 0 }
+
 const ascending = <V>(map: Map<number, V>): [number, V][] => [...map].sort(([a], [b]) => a - b)
 
 export const createTally = (trial: Trial): Tally => {
   const { catalogue, protocol } = trial
-  const none = catalogue.classes.length
+  const [none, knownQueries] = [catalogue.classes.length, protocol.ways * protocol.queries]
   const perEpisode = new Map<string, number[]>()
   const roc = new Float64Array(ROC_STEPS + 1)
-  const classes = new Map<number, { episodes: number; score: number; correct: number; rejected: number }>()
+  const classes = new Map<number, typeof NO_SUMS>()
   const confusion = new Map<number, number>()
   const cosines = { known: [] as number[], unknown: [] as number[] }
   const samples: Observed[] = []
@@ -78,16 +80,9 @@ export const createTally = (trial: Trial): Tally => {
       entryOf(perEpisode, name, () => []).push(value)
     }
     outcome.roc.forEach((rate, step) => (roc[step] += rate))
-    outcome.cosines?.forEach((c, query) =>
-      cosines[query < protocol.ways * protocol.queries ? 'known' : 'unknown'].push(c),
-    )
+    outcome.cosines?.forEach((c, query) => cosines[query < knownQueries ? 'known' : 'unknown'].push(c))
     for (const { label, known, meanScore, correct, decisions } of outcome.classes) {
-      const sums = entryOf(classes, known ? label : none + label, () => ({
-        episodes: 0,
-        score: 0,
-        correct: 0,
-        rejected: 0,
-      }))
+      const sums = entryOf(classes, known ? label : none + label, () => ({ ...NO_SUMS }))
       sums.episodes += 1
       sums.score += meanScore
       sums.correct += correct
@@ -113,7 +108,7 @@ export const createTally = (trial: Trial): Tally => {
     return {
       items: queries,
       classes: queries.map((item) => catalogue.classes[catalogue.labels[item]]),
-      unknown: range(queries.length).map((query) => query >= protocol.ways * protocol.queries),
+      unknown: range(queries.length).map((query) => query >= knownQueries),
       knownClasses: knownClasses.map((label) => catalogue.classes[label]),
       scores: Array.from(prediction?.scores ?? []),
       points,
@@ -122,9 +117,7 @@ export const createTally = (trial: Trial): Tally => {
 
   const measured = (): Measured => {
     const series = Object.fromEntries(perEpisode)
-    const details = Object.fromEntries(
-      [...perEpisode].filter(([name]) => !METRIC_NAMES.some((metric) => metric === name)),
-    )
+    const details = filterNamed(series, (name) => !(name in METRIC_TITLES))
     const box = (values: readonly number[]): number[] =>
       [0.05, 0.25, 0.5, 0.75, 0.95].map(quantilesOf(values, 'inverted_cdf'))
     return {

@@ -1,10 +1,9 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { pipe } from 'fp-ts/lib/function.js'
 import type { Backend } from '../core/backend.js'
 import { range } from '../core/collections.js'
 import type { Catalogue } from '../core/dataset.js'
 import type { Episode } from '../core/episode.js'
-import { MetError, refuse, unwrap, type Outcome } from '../core/failure.js'
+import { fail, refuse, unwrap, type Outcome } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import type { Watch } from '../core/progress.js'
 import { keyOf, split } from '../core/random.js'
@@ -28,10 +27,7 @@ export interface Trial {
 export const checkTrial = (trial: Trial): Outcome<Trial> =>
   trial.protocol.unknownWays < 1 || !(Number.isInteger(trial.episodes) && trial.episodes >= 1)
     ? refuse('BadProtocol', 'an evaluation needs at least one episode and one unknown class')
-    : pipe(
-        episodeSampler(trial.catalogue, trial.pool, trial.protocol),
-        E.map(() => trial),
-      )
+    : E.as(episodeSampler(trial.catalogue, trial.pool, trial.protocol), trial)
 
 /** Episodes `from` up to `to`. */
 export type Block = readonly [from: number, to: number]
@@ -99,14 +95,13 @@ export const observe = (
   { from, keepPredictions, ...watch }: { readonly from: number; readonly keepPredictions?: boolean } & Watch,
 ): Observed[] => {
   const renumbered = items ? episodes.map(inRowsOf(items)) : episodes
-  const indices = new Map(renumbered.map((episode, at) => [episode, from + at]))
-  const reader: Reader<Observed> = (ops, raw, episode) => {
-    const index = indices.get(episode) as number
-    const prediction = readPrediction(ops, raw, episode)
+  const reader: Reader<Observed> = (ops, raw, episode, at) => {
+    const index = from + at
+    const prediction = readPrediction(ops, raw, episode, at)
     const { nearest, scores } = prediction
     if (!scores.every(Number.isFinite)) {
       const message = `${method.name} gave a score that is not finite in episode ${index}: check its settings and the features' size`
-      throw new MetError({ _tag: 'NotFinite', message })
+      fail('NotFinite', message)
     }
     return {
       ...outcomeOf(episode, prediction),

@@ -85,12 +85,8 @@ const Evaluation = v.object({
 
 const versioned = <A>(what: string, newest: number, schema: v.GenericSchema<unknown, A>, bytes: Uint8Array): A => {
   const value = conformJson(BAD, what, v.looseObject({ format: Natural }), textOf(bytes))
-  if (value.format > newest) {
-    fail(
-      'NewerFormat',
-      `it has format ${value.format}, and this release reads up to ${newest}: update meta-evidential-transformer`,
-    )
-  }
+  const newer = `it has format ${value.format}, and this release reads up to ${newest}`
+  if (value.format > newest) fail('NewerFormat', `${newer}: update meta-evidential-transformer`)
   return conform(BAD, what, schema, value)
 }
 

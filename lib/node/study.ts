@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
+import pMap from 'p-map'
 import type { ImageSet } from '../core/dataset.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import { nameOf, type EvaluationRecord } from '../evaluation/record.js'
@@ -7,7 +8,7 @@ import { hardestOf } from '../report/hardest.js'
 import type { Thumbnail } from '../report/page.js'
 import { distinct, outlineOf, shotsOf, shownAt, type Curve, type Study } from '../report/study.js'
 import { LIMITS } from '../core/limits.js'
-import { decodeEvaluation, decodeLog, decodeStudy } from '../formats/study.js'
+import { decodeEvaluation, decodeLog, decodeStudy, type StudyFile } from '../formats/study.js'
 import { namedAs } from '../formats/split-folders.js'
 import { openDataset } from './dataset.js'
 import { readAs } from './files.js'
@@ -22,36 +23,25 @@ export interface LoadedStudy {
   readonly missing: readonly string[]
 }
 
-const readRecords = async (paths: readonly string[]): Promise<EvaluationRecord[]> => {
-  const records: EvaluationRecord[] = []
-  for (const path of paths) records.push(unwrap(await readAs(path, decodeEvaluation, LIMITS.textBytes)))
-  return records
-}
+const readEach = <A>(paths: readonly string[], decode: (bytes: Uint8Array) => Outcome<A>): Promise<A[]> =>
+  pMap(paths, async (path) => unwrap(await readAs(path, decode, LIMITS.textBytes)), { concurrency: 1 })
 
-const readCurves = async (logs: readonly { readonly name: string; readonly file: string }[]): Promise<Curve[]> => {
-  const curves: Curve[] = []
-  for (const { name, file } of logs) {
-    const lines = unwrap(await readAs(file, decodeLog, LIMITS.textBytes))
-    const stages = distinct(lines.map(({ stage }) => stage))
-    for (const stage of stages) {
-      curves.push({
-        name: stages.length > 1 ? `${name}, ${stage}` : name,
-        epochs: lines.filter((line) => line.stage === stage),
-      })
-    }
-  }
-  return curves
+const readCurves = async (logs: StudyFile['logs']): Promise<Curve[]> => {
+  const files = logs.map(({ file }) => file)
+  return (await readEach(files, decodeLog)).flatMap((lines, at) =>
+    distinct(lines.map(({ stage }) => stage)).map((stage, _, { length }) => ({
+      name: length > 1 ? `${logs[at].name}, ${stage}` : logs[at].name,
+      epochs: lines.filter((line) => line.stage === stage),
+    })),
+  )
 }
 
 const fromFolder = async (folder: string): Promise<LoadedStudy> => {
-  const { evaluations, logs, pictures, ...outline } = unwrap(
-    await readAs(join(folder, STUDY_FILE), decodeStudy, LIMITS.textBytes),
-  )
+  const [{ evaluations, logs, pictures, ...outline }] = await readEach([join(folder, STUDY_FILE)], decodeStudy)
   const paths = evaluations.map((file) => join(folder, file))
-  const results = (await readRecords(paths.filter(existsSync))).flatMap((record) => record.results)
-  const curves = await readCurves(
-    logs.map(({ name, file }) => ({ name, file: join(folder, file) })).filter(({ file }) => existsSync(file)),
-  )
+  const results = (await readEach(paths.filter(existsSync), decodeEvaluation)).flatMap((record) => record.results)
+  const placed = logs.map(({ name, file }) => ({ name, file: join(folder, file) }))
+  const curves = await readCurves(placed.filter(({ file }) => existsSync(file)))
   return { study: { ...outline, results, curves }, pictures, missing: paths.filter((path) => !existsSync(path)) }
 }
 
@@ -72,12 +62,9 @@ const toldApart = (records: readonly EvaluationRecord[], files: readonly string[
 const fromFiles = async (paths: readonly string[]): Promise<LoadedStudy> => {
   const isLog = (path: string): boolean => /\.jsonl$/i.test(path)
   const files = distinct(paths.filter((path) => !isLog(path)))
-  const records = toldApart(await readRecords(files), files)
-  const curves = await readCurves(
-    paths
-      .filter(isLog)
-      .map((file) => ({ name: basename(file).replace(/(\.safetensors)?(\.log)?\.jsonl$/i, ''), file })),
-  )
+  const records = toldApart(await readEach(files, decodeEvaluation), files)
+  const nameOfLog = (file: string): string => basename(file).replace(/(\.safetensors)?(\.log)?\.jsonl$/i, '')
+  const curves = await readCurves(paths.filter(isLog).map((file) => ({ name: nameOfLog(file), file })))
   const results = records.flatMap((record) => record.results)
   const pictures = records.find(({ data }) => data.kind === 'images')?.data.path
   return { study: { ...outlineOf(records), results, curves }, pictures, missing: [] }

@@ -1,9 +1,8 @@
 import * as Plot from '@observablehq/plot'
 import { meanOf, range } from '../core/collections.js'
 import { CONFUSION_KEEPS } from '../evaluation/outcome.js'
-import type { ClassResult } from '../evaluation/tally.js'
-import { draw, panelsOf, printable, type Figure } from './drawing.js'
-import { distinct, featured, shotsOf, shownAt, type Study } from './study.js'
+import { draw, drawGrid, printable, type Figure } from './drawing.js'
+import { distinct, featured, namesOf, shotNames, shotsOf, shownAt, type Study } from './study.js'
 
 const ROLES = ['known', 'unknown'] as const
 
@@ -26,36 +25,27 @@ export const classScoreFigure = (study: Study): Figure[] => {
     const scores = breakdown.classes.map(({ meanScore }) => meanScore)
     const mean = meanOf(scores)
     const deviation = Math.sqrt(meanOf(scores.map((score) => (score - mean) ** 2))) || 1
-    const placed = ({ name, role, meanScore }: ClassResult): object => ({
-      panel,
-      role,
-      row: names.indexOf(name),
-      z: (meanScore - mean) / deviation,
-    })
-    return breakdown.classes.filter(({ name }) => names.includes(name)).map(placed)
+    return breakdown.classes
+      .map(({ name, role, meanScore }) => ({
+        panel,
+        role,
+        row: names.indexOf(name),
+        z: (meanScore - mean) / deviation,
+      }))
+      .filter(({ row }) => row >= 0)
   })
-  const { place, options, marks } = panelsOf(
-    shown.map(({ name }) => name),
-    5,
-    1,
-  )
-  const svg = draw(
-    {
-      ...options,
-      width: Math.min(1000, 220 + 260 * shown.length),
-      height: 110 + 18 * count,
-      marginLeft: 200,
-      x: { label: 'Mean score, in deviations among the classes', inset: 8, ticks: 4 },
-      y: { type: 'point', domain: range(count) },
-      marks: [
-        ...marks,
-        Plot.gridY({ stroke: '#000', strokeOpacity: 0.07 }),
-        Plot.axisY({ ...NAME_AXIS, tickFormat: (row: number) => printable(names[row]) }),
-        Plot.dot(points, { ...place, x: 'z', y: 'row', fill: 'role', r: 4 }),
-      ],
-    },
-    ROLES,
-  )
+  const svg = drawGrid({ titles: namesOf(shown), mostColumns: 5, aspect: 1, series: ROLES }, (place) => ({
+    width: Math.min(1000, 220 + 260 * shown.length),
+    height: 110 + 18 * count,
+    marginLeft: 200,
+    x: { label: 'Mean score, in deviations among the classes', inset: 8, ticks: 4 },
+    y: { type: 'point', domain: range(count) },
+    marks: [
+      Plot.gridY({ stroke: '#000', strokeOpacity: 0.07 }),
+      Plot.axisY({ ...NAME_AXIS, tickFormat: (row: number) => printable(names[row]) }),
+      Plot.dot(points, { ...place, x: 'z', y: 'row', fill: 'role', r: 4 }),
+    ],
+  }))
   const chosen = count < ranked.length ? ` ${count} of the ${ranked.length} classes, evenly spaced in that order.` : ''
   const caption = `${shown[0].result.shots}-shot, sorted by ${shown[0].name}. A good method puts every unknown class to the right of every known one.${chosen}`
   return [{ name: 'class-scores', title: 'Score for each class', caption, svg }]
@@ -66,30 +56,18 @@ export const evrFigure = (study: Study): Figure[] => {
   const withEvr = shotsOf(study).flatMap((shots) =>
     shownAt(study, shots).filter(({ result }) => 'evr' in result.breakdown.perEpisode),
   )
-  const names = distinct(withEvr.map(({ name }) => name))
-  if (names.length === 0) return []
+  const titles = distinct(namesOf(withEvr))
+  if (titles.length === 0) return []
   const values = withEvr.flatMap(({ name, result: { shots, breakdown } }) =>
-    breakdown.perEpisode.evr.map((evr) => ({
-      panel: names.indexOf(name),
-      series: `${shots}-shot`,
-      x: Math.log10(evr),
-    })),
+    breakdown.perEpisode.evr.map(Math.log10).map((x) => ({ panel: titles.indexOf(name), series: `${shots}-shot`, x })),
   )
-  const { place, options, marks } = panelsOf(names, 2, 0.45)
-  const bars = { ...place, x: 'x', fill: 'series', fillOpacity: 0.6, thresholds: 80, inset: 0 }
-  const svg = draw(
-    {
-      ...options,
-      x: {
-        label: 'EVR, on a logarithmic scale',
-        ticks: 5,
-        tickFormat: (x: number) => String(Number((10 ** x).toPrecision(3))),
-      },
-      y: { label: 'Episodes', labelAnchor: 'center', ticks: 4, insetTop: 6 },
-      marks: [...marks, Plot.rectY(values, Plot.binX({ y2: 'count' }, bars))],
-    },
-    shotsOf(study).map((shots) => `${shots}-shot`),
-  )
+  const bars = { x: 'x', fill: 'series', fillOpacity: 0.6, thresholds: 80, inset: 0 }
+  const tickFormat = (x: number): string => String(Number((10 ** x).toPrecision(3)))
+  const svg = drawGrid({ titles, mostColumns: 2, aspect: 0.45, series: shotNames(study) }, (place) => ({
+    x: { label: 'EVR, on a logarithmic scale', ticks: 5, tickFormat },
+    y: { label: 'Episodes', labelAnchor: 'center', ticks: 4, insetTop: 6 },
+    marks: [Plot.rectY(values, Plot.binX({ y2: 'count' }, { ...place, ...bars }))],
+  }))
   const caption = 'Eq. 13 for each episode. The paper reads a low value as a hard task.'
   return [{ name: 'evr', title: 'Evidence-to-variance ratio', caption, svg }]
 }
@@ -104,37 +82,26 @@ export const compactnessFigure = (study: Study): Figure[] => {
   if (shown.length === 0) return []
   const boxes = shown.flatMap(({ result }, row) =>
     ROLES.map((role) => {
-      const inverses = (result.breakdown.cosines?.[role] ?? []).map(
-        (cosine) => 1 / Math.max(cosine, 1 / LARGEST_INVERSE),
-      )
-      const [high, upper, median, lower, low] = inverses
+      const cosines = result.breakdown.cosines?.[role] ?? []
+      const [high, upper, median, lower, low] = cosines.map((cosine) => 1 / Math.max(cosine, 1 / LARGEST_INVERSE))
       return { row, role, high, upper, median, lower, low }
     }),
   )
   const box = { fy: 'row', y: 'role' }
-  const svg = draw(
-    {
-      height: 90 + 30 * shown.length,
-      marginLeft: 200,
-      x: {
-        type: 'log',
-        label: '1 / cosine with the nearest prototype',
-        grid: true,
-        ticks: [1, 1.1, 1.25, 1.5, 2, 3, 5, 10, 20],
-        tickFormat: String,
-        inset: 8,
-      },
-      y: { axis: null, domain: ROLES },
-      fy: { padding: 0.25 },
-      marks: [
-        Plot.axisFy({ ...NAME_AXIS, anchor: 'left', tickFormat: (row: number) => printable(shown[row].name) }),
-        Plot.ruleY(boxes, { ...box, x1: 'low', x2: 'high', stroke: 'role' }),
-        Plot.barX(boxes, { ...box, x1: 'lower', x2: 'upper', fill: 'role' }),
-        Plot.tickX(boxes, { ...box, x: 'median', stroke: 'white', strokeWidth: 2 }),
-      ],
-    },
-    ROLES,
-  )
+  const axis = { label: '1 / cosine with the nearest prototype', ticks: [1, 1.1, 1.25, 1.5, 2, 3, 5, 10, 20] }
+  const svg = draw(ROLES, {
+    height: 90 + 30 * shown.length,
+    marginLeft: 200,
+    x: { ...axis, type: 'log', grid: true, tickFormat: String, inset: 8 },
+    y: { axis: null, domain: ROLES },
+    fy: { padding: 0.25 },
+    marks: [
+      Plot.axisFy({ ...NAME_AXIS, anchor: 'left', tickFormat: (row: number) => printable(shown[row].name) }),
+      Plot.ruleY(boxes, { ...box, x1: 'low', x2: 'high', stroke: 'role' }),
+      Plot.barX(boxes, { ...box, x1: 'lower', x2: 'upper', fill: 'role' }),
+      Plot.tickX(boxes, { ...box, x: 'median', stroke: 'white', strokeWidth: 2 }),
+    ],
+  })
   const caption =
     `${shots}-shot; quartiles, with whiskers at 5% and 95%, cut off at ${LARGEST_INVERSE}. A method that centres its ` +
     'features moves both boxes to the right, so compare the gap between them and not their place.'
@@ -156,7 +123,7 @@ export const confusionFigure = (study: Study): Figure[] => {
     .map((cell) => ({ ...cell, percent: (100 * cell.count) / totals[cell.y] }))
   const names = { ...NAME_AXIS, tickFormat: (at: number) => printable(axis[at] ?? '— unknown —') }
   const side = axis.length * Math.min(36, 750 / axis.length)
-  const svg = draw({
+  const svg = draw([], {
     width: side + 240,
     height: side + 190,
     marginLeft: 200,

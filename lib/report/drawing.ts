@@ -12,13 +12,13 @@ export interface Figure {
 /** Okabe and Ito's colours, which readers with any common colour blindness can tell apart. */
 const COLOURS = ['#0072b2', '#d55e00', '#009e73', '#cc79a7', '#e69f00', '#56b4e9', '#000000']
 
-export const WIDTH = 1000
+const WIDTH = 1000
 
 /** Users' text as it can stand in XML, which has no way to write most control characters. */
 export const printable = (text: string): string => text.replace(/[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu, '\uFFFD')
 
 /** Draws a plot. Plot's own legends are HTML, so the colours of `series` are named inside the SVG instead. */
-export const draw = (options: Plot.PlotOptions, series: readonly string[] = []): string => {
+export const draw = (series: readonly string[], options: Plot.PlotOptions): string => {
   const { document } = parseHTML('<!doctype html><html></html>') as unknown as { readonly document: Document }
   const svg = Plot.plot({
     document,
@@ -48,34 +48,34 @@ export const draw = (options: Plot.PlotOptions, series: readonly string[] = []):
 }
 
 /** A grid of small plots with shared scales, one for each title. */
-export interface Panels {
-  /** The facet channels of marks whose data have a `panel` number. */
-  readonly place: {
-    readonly fx: (datum: { panel: number }) => number
-    readonly fy: (datum: { panel: number }) => number
-  }
-  readonly options: Plot.PlotOptions
-  readonly marks: readonly Plot.Markish[]
+export interface Grid {
+  readonly titles: readonly string[]
+  readonly mostColumns: number
+  readonly aspect: number
+  readonly series?: readonly string[]
 }
 
-export const panelsOf = (titles: readonly string[], mostColumns: number, aspect: number): Panels => {
+/** The facet channels of marks whose data have a `panel` number. */
+type Place = Readonly<Record<'fx' | 'fy', (datum: { panel: number }) => number>>
+
+export const drawGrid = (
+  { titles, mostColumns, aspect, series = [] }: Grid,
+  plot: (place: Place) => Plot.PlotOptions,
+): string => {
   const columns = Math.min(mostColumns, titles.length)
   const side = Math.min((WIDTH - 70) / columns, 420)
-  const place: Panels['place'] = { fx: ({ panel }) => panel % columns, fy: ({ panel }) => Math.floor(panel / columns) }
+  const place: Place = { fx: ({ panel }) => panel % columns, fy: ({ panel }) => Math.floor(panel / columns) }
   const panels = titles.map((title, panel) => ({ title: printable(title), panel }))
   const heading = { frameAnchor: 'top-left', dy: -16, fontWeight: 600, textOverflow: 'ellipsis-middle' } as const
-  return {
-    place,
-    options: {
-      width: Math.round(columns * side + 70),
-      height: Math.round(Math.ceil(titles.length / columns) * (side * aspect + 26) + 86),
-      marginTop: 60,
-      fx: { axis: null, padding: 0.1 },
-      fy: { axis: null, paddingInner: 32 / (side * aspect + 26), paddingOuter: 0 },
-    },
-    marks: [
-      Plot.rect(panels, { ...place, fill: '#f6f6f6' }),
-      Plot.text(panels, { ...place, ...heading, text: 'title', lineWidth: side / 13 }),
-    ],
+  const { marks, ...own } = plot(place)
+  const layout = {
+    width: Math.round(columns * side + 70),
+    height: Math.round(Math.ceil(titles.length / columns) * (side * aspect + 26) + 86),
+    marginTop: 60,
+    fx: { axis: null, padding: 0.1 },
+    fy: { axis: null, paddingInner: 32 / (side * aspect + 26), paddingOuter: 0 },
   }
+  const backdrop = Plot.rect(panels, { ...place, fill: '#f6f6f6' })
+  const headings = Plot.text(panels, { ...place, ...heading, text: 'title', lineWidth: side / 13 })
+  return draw(series, { ...layout, ...own, marks: [backdrop, headings, marks] })
 }

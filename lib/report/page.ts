@@ -43,6 +43,7 @@ th img { display: block; width: 72px; margin-left: auto } th small { display: bl
 </style></head><body></body></html>`
 
 type Child = Element | string
+type Cell = Child | Child[]
 
 /** The report as one HTML file with no script and nothing to fetch. Users' text enters only as text nodes. */
 export const pageOf = (
@@ -58,34 +59,19 @@ export const pageOf = (
     return element
   }
   const paragraphs = (texts: readonly string[]): Element[] => texts.map((text) => h('p', [text]))
-  const table = (header: readonly (readonly Child[])[], rows: TextTable['rows']): Element =>
-    h('table', [
-      h('thead', [
-        h(
-          'tr',
-          header.map((cell) => h('th', cell)),
-        ),
-      ]),
-      h(
-        'tbody',
-        rows.map((row) =>
-          h(
-            'tr',
-            row.map((cell) => h('td', [cell])),
-          ),
-        ),
-      ),
-    ])
+  const row = (tag: string, cells: readonly Cell[]): Element =>
+    h(
+      'tr',
+      cells.map((cell) => h(tag, [cell].flat())),
+    )
+  const table = (header: readonly Cell[], rows: TextTable['rows']): Element => {
+    const body = rows.map((cells) => row('td', cells))
+    return h('table', [h('thead', [row('th', header)]), h('tbody', body)])
+  }
 
   const tableSections = tablesOf(study).map(({ title, header, rows, notes }) => ({
     title,
-    body: [
-      table(
-        header.map((cell) => [cell]),
-        rows,
-      ),
-      ...paragraphs(notes),
-    ],
+    body: [table(header, rows), ...paragraphs(notes)],
   }))
   // As an image, a figure can run nothing, and the browser can save or copy it.
   const figureSections = figures.map(({ name, title, caption, svg }) => {
@@ -100,29 +86,21 @@ export const pageOf = (
   const { methods, knownClasses, queries, unknown, hardest } = hardestOf(study)
   const columns = hardest.map(({ item, class: name }) => {
     const thumbnail = thumbnails?.get(item)
-    return [
-      ...(thumbnail ? [h('img', [], { src: thumbnail.url, alt: '' })] : []),
-      name,
-      h('small', [thumbnail?.name ?? `row ${item}`]),
-    ]
+    const picture = thumbnail ? [h('img', [], { src: thumbnail.url, alt: '' })] : []
+    return [...picture, name, h('small', [thumbnail?.name ?? `row ${item}`])]
   })
   const ranks = methods.map((method, at) => [method, ...hardest.map((query) => String(query.ranks[at]))])
   const hardestNote =
     `The first episode's unknown queries that look most like its known classes (${knownClasses.join(', ')}), with their ` +
     `rank among its ${queries} queries. 1 is the most unknown; a perfect method ranks them all within ${unknown}.`
-  const hardestSection = {
-    title: 'Hardest queries',
-    body: [table([['Method'], ...columns], ranks), h('p', [hardestNote])],
-  }
+  const hardestBody = [table(['Method', ...columns], ranks), h('p', [hardestNote])]
 
-  const sections = [...tableSections, ...figureSections, hardestSection]
+  const sections = [...tableSections, ...figureSections, { title: 'Hardest queries', body: hardestBody }]
+  const links = sections.map(({ title }, at) => h('a', [title], { href: `#section-${at}` }))
   document.body.append(
     h('h1', ['Few-shot open-set report']),
     ...paragraphs([...study.facts, INTERVALS_NOTE]),
-    h(
-      'nav',
-      sections.map(({ title }, at) => h('a', [title], { href: `#section-${at}` })),
-    ),
+    h('nav', links),
     ...sections.map(({ title, body }, at) => h('section', [h('h2', [title]), ...body], { id: `section-${at}` })),
   )
   return `${String(document)}\n`

@@ -51,6 +51,17 @@ export const distinct = <A>(values: readonly A[]): A[] => [...new Set(values)]
 export const shotsOf = ({ results }: Study): number[] =>
   distinct(results.map(({ shots }) => shots)).sort((a, b) => a - b)
 
+export const shotNames = (study: Study): string[] => shotsOf(study).map((shots) => `${shots}-shot`)
+
+export const namesOf = (rows: readonly { readonly name: string }[]): string[] => rows.map(({ name }) => name)
+
+/** Each swept setting, with the results of its sweeps. */
+export const sweepsOf = ({ results }: Study): (readonly [setting: string, swept: EvaluationResult[]])[] =>
+  distinct(results.flatMap(({ sweep }) => sweep?.name ?? [])).map((name) => [
+    name,
+    results.filter(({ sweep }) => sweep?.name === name),
+  ])
+
 /** The result of each training seed. */
 export const runsOf = ({ results }: Study, label: string, shots: number): EvaluationResult[] =>
   results.filter((result) => nameOf(result) === label && result.shots === shots)

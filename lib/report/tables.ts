@@ -1,6 +1,16 @@
-import type { EvaluationResult } from '../evaluation/record.js'
+import { caveatsOf, type Caveat } from '../evaluation/record.js'
 import { formatEstimate, METRIC_TITLES, type Estimate, type MetricName } from '../evaluation/summary.js'
-import { differenceOf, distinct, figureOf, runsOf, shotsOf, type Row, type Section, type Study } from './study.js'
+import {
+  differenceOf,
+  distinct,
+  figureOf,
+  runsOf,
+  shotsOf,
+  sweepsOf,
+  type Row,
+  type Section,
+  type Study,
+} from './study.js'
 
 /** A table as plain text. The first column names the rows. */
 export interface TextTable {
@@ -24,24 +34,13 @@ const differences = (study: Study, label: string, against: string | undefined, m
       : cell(differenceOf(runsOf(study, label, shots), runsOf(study, against, shots), metric), true),
   )
 
-const resultOf = ({ results }: Study, { label }: Row): EvaluationResult | undefined =>
-  results.find((result) => result.label === label)
+const caveatsFor = ({ results }: Study, { name, label }: Row): Caveat[] =>
+  caveatsOf(name, results.find((result) => result.label === label) ?? {})
 
-const marked = (study: Study, row: Row): string => {
-  const { adaptation, transductive } = resultOf(study, row) ?? {}
-  return `${row.name}${adaptation ? ' †' : ''}${transductive ? ' ‡' : ''}`
-}
+const marked = (study: Study, row: Row): string => [row.name, ...caveatsFor(study, row).map(([mark]) => mark)].join(' ')
 
 const footnotes = (study: Study): string[] =>
-  distinct(
-    study.comparison.flatMap((row) => {
-      const { adaptation, transductive } = resultOf(study, row) ?? {}
-      return [
-        ...(adaptation ? [`† ${row.name} is adapted: ${adaptation}.`] : []),
-        ...(transductive ? [`‡ ${row.name} is transductive: a query's score depends on the other queries.`] : []),
-      ]
-    }),
-  )
+  distinct(study.comparison.flatMap((row) => caveatsFor(study, row).map((caveat) => caveat.join(' '))))
 
 const againstReference = (study: Study, title: string, metric: MetricName, notes: readonly string[]): TextTable => {
   const { comparison, reference } = study
@@ -87,8 +86,7 @@ const sectionTable = (study: Study, { title, note, paired, against, groups }: Se
 
 /** One table for each swept setting. */
 const sweepTables = (study: Study): TextTable[] =>
-  distinct(study.results.flatMap(({ sweep }) => sweep?.name ?? [])).map((setting) => {
-    const swept = study.results.filter(({ sweep }) => sweep?.name === setting)
+  sweepsOf(study).map(([setting, swept]) => {
     const values = distinct(swept.flatMap(({ sweep }) => sweep?.value ?? [])).sort((a, b) => a - b)
     const meanAt = (label: string, shots: number, value: number): string =>
       figureOf(runsOf(study, `${label} ${setting}=${value}`, shots), 'auroc')?.mean.toFixed(2) ?? '–'

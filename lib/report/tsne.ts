@@ -1,8 +1,8 @@
 import { TSNE } from '@keckelt/tsne'
 import * as Plot from '@observablehq/plot'
 import { keyOf, normals } from '../core/random.js'
-import { draw, panelsOf, type Figure } from './drawing.js'
-import { featured, type Study } from './study.js'
+import { drawGrid, type Figure } from './drawing.js'
+import { featured, namesOf, type Study } from './study.js'
 
 const STEPS = 400
 
@@ -35,38 +35,20 @@ export const tsneFigure = (study: Study): Figure[] => {
   if (shown.length === 0) return []
   const points = shown.flatMap(({ unknown, queries, prototypes }, panel) => {
     const kept = [...queries.keys()].filter((query) => query % Math.ceil(queries.length / MOST_QUERIES) === 0)
-    const kinds = [
-      ...kept.map((query) => (unknown[query] ? 'unknown query' : 'known query')),
-      ...prototypes.map(() => 'prototype'),
-    ]
+    const kinds = kept.map((query) => (unknown[query] ? 'unknown query' : 'known query'))
     const plane = embedInPlane([...kept.map((query) => queries[query]), ...prototypes])
-    return plane.map(([x, y], at) => ({ panel, x, y, kind: kinds[at] }))
+    return plane.map(([x, y], at) => ({ panel, x, y, kind: kinds.at(at) ?? 'prototype' }))
   })
-  const { place, options, marks } = panelsOf(
-    shown.map(({ name }) => name),
-    3,
-    0.85,
-  )
-  const dots = { ...place, x: 'x', y: 'y', fill: 'kind' }
-  const svg = draw(
-    {
-      ...options,
-      x: { axis: null, inset: 12 },
-      y: { axis: null, inset: 12 },
-      marks: [
-        ...marks,
-        Plot.dot(
-          points.filter(({ kind }) => kind !== 'prototype'),
-          { ...dots, r: 2.5, fillOpacity: 0.75 },
-        ),
-        Plot.dot(
-          points.filter(({ kind }) => kind === 'prototype'),
-          { ...dots, r: 7, symbol: 'star', stroke: 'black', strokeWidth: 0.7 },
-        ),
-      ],
-    },
-    ['known query', 'unknown query', 'prototype'],
-  )
+  const [stars, dots] = [true, false].map((isStar) => points.filter(({ kind }) => (kind === 'prototype') === isStar))
+  const [at, series] = [{ x: 'x', y: 'y', fill: 'kind' }, ['known query', 'unknown query', 'prototype']]
+  const svg = drawGrid({ titles: namesOf(shown), mostColumns: 3, aspect: 0.85, series }, (place) => ({
+    x: { axis: null, inset: 12 },
+    y: { axis: null, inset: 12 },
+    marks: [
+      Plot.dot(dots, { ...place, ...at, r: 2.5, fillOpacity: 0.75 }),
+      Plot.dot(stars, { ...place, ...at, r: 7, symbol: 'star', stroke: 'black', strokeWidth: 0.7 }),
+    ],
+  }))
   const caption = `The first ${shown[0].shots}-shot episode, in each method's own space. Only nearness means anything.`
   return [{ name: 'tsne', title: 't-SNE of prototypes and queries', caption, svg }]
 }

@@ -1,6 +1,6 @@
 import { stridesOf } from '../core/shape.js'
 import { toTensor, type Numbers, type Trace } from './case.js'
-import { fieldsOf, STEPS, type Step } from './steps.js'
+import { fieldsOf, STEPS, type TraceField } from './steps.js'
 
 /** A number may be off by `relative` × the largest magnitude in its field, plus `absolute` if the field can be zero. */
 export interface Tolerance {
@@ -30,7 +30,12 @@ export interface Comparison {
   readonly allowed: number
 }
 
-const compareField = (step: Step, truth: Numbers, claim: Numbers, { relative, absolute }: Tolerance): Comparison => {
+const compareField = (
+  step: TraceField,
+  truth: Numbers,
+  claim: Numbers,
+  { relative, absolute }: Tolerance,
+): Comparison => {
   const { field, equation, positive } = step
   const [{ shape, data: reference }, { data: found }] = [toTensor(truth), toTensor(claim)]
   const errors = Array.from(reference, (value, at) => Math.abs(found[at] - value))
@@ -41,17 +46,8 @@ const compareField = (step: Step, truth: Numbers, claim: Numbers, { relative, ab
   const allowed = field === 'nearest' ? 0 : relative * largest + (positive ? 0 : absolute)
   const position = stridesOf(shape).map((stride, axis) => Math.floor(worst / stride) % shape[axis])
   const agrees = error <= allowed && Number.isFinite(error)
-  return {
-    field,
-    equation,
-    agrees,
-    position,
-    reference: reference[worst],
-    found: found[worst],
-    error,
-    largest,
-    allowed,
-  }
+  const values = { reference: reference[worst], found: found[worst] }
+  return { field, equation, agrees, position, ...values, error, largest, allowed }
 }
 
 /** Every field that both traces have, in the order of computation. */

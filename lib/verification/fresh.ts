@@ -1,8 +1,6 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { pipe } from 'fp-ts/lib/function.js'
 import { chunksOf, range } from '../core/collections.js'
 import { UNKNOWN } from '../core/episode.js'
-import { refuse, type Outcome } from '../core/failure.js'
+import { attempt, fail, type Outcome } from '../core/failure.js'
 import { normals, sample, shuffled, split, type Key } from '../core/random.js'
 import type { Case, Matrix, Vector } from './case.js'
 import { checkSizes } from './parse.js'
@@ -56,13 +54,6 @@ export const freshCase = (key: Key, options: CaseOptions = {}): Outcome<Case> =>
     scale = drawn('scale', [0.5, 1, 2]),
     shots,
   } = options
-  const sizes = [N, Q, d, shots ?? 1]
-  if (!sizes.every((size) => Number.isInteger(size) && size > 0) || (shots ?? 1) > MOST_SHOTS) {
-    return refuse(
-      'BadOptions',
-      `ways, shots, queries and width must be whole numbers from 1, and shots at most ${MOST_SHOTS}`,
-    )
-  }
 
   /** Each unknown query has a cluster of its own. */
   const features = (part: string, labels: Vector): Matrix =>
@@ -71,24 +62,24 @@ export const freshCase = (key: Key, options: CaseOptions = {}): Outcome<Case> =>
       return Array.from(normals(split(key, part, row), d), (z, at) => rounded(scale * (centre[at] + z / 2)))
     })
 
-  return pipe(
-    checkSizes({ Q, N, d }),
-    E.map(() => {
-      const rowsOf = (n: number): number[] => range(shots ?? drawn(`shots ${n}`, [1, 2, 3])).fill(n)
-      const supportLabels = shuffled(split(key, 'support order'), range(N).flatMap(rowsOf))
-      const alternating = range(Q).map((j) => (j % 2 === 0 ? (j / 2) % N : UNKNOWN))
-      const queryLabels = shuffled(split(key, 'query order'), alternating)
-      return {
-        version: 1,
-        preset,
-        epsilon: drawn('epsilon', [2, 50, 500]),
-        lambda: drawn('lambda', [0.5, 1, 3]),
-        support: features('support', supportLabels),
-        supportLabels,
-        queries: features('queries', queryLabels),
-        queryLabels,
-        weights: weightsOf(split(key, 'weights'), preset, d),
-      }
-    }),
-  )
+  return attempt(() => {
+    if (![N, Q, d, shots ?? 1].every((size) => Number.isInteger(size) && size > 0) || (shots ?? 1) > MOST_SHOTS)
+      fail('BadOptions', `ways, shots, queries and width must be whole numbers from 1, and shots at most ${MOST_SHOTS}`)
+    checkSizes({ Q, N, d })
+    const rowsOf = (n: number): number[] => range(shots ?? drawn(`shots ${n}`, [1, 2, 3])).fill(n)
+    const supportLabels = shuffled(split(key, 'support order'), range(N).flatMap(rowsOf))
+    const alternating = range(Q).map((j) => (j % 2 === 0 ? (j / 2) % N : UNKNOWN))
+    const queryLabels = shuffled(split(key, 'query order'), alternating)
+    return {
+      version: 1,
+      preset,
+      epsilon: drawn('epsilon', [2, 50, 500]),
+      lambda: drawn('lambda', [0.5, 1, 3]),
+      support: features('support', supportLabels),
+      supportLabels,
+      queries: features('queries', queryLabels),
+      queryLabels,
+      weights: weightsOf(split(key, 'weights'), preset, d),
+    }
+  })
 }

@@ -1,8 +1,6 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { pipe } from 'fp-ts/lib/function.js'
 import * as v from 'valibot'
 import type { Named } from '../core/collections.js'
-import { refuse, type Failure, type Result } from '../core/failure.js'
+import { attempt, fail, type Failure, type Result } from '../core/failure.js'
 import { authors } from '../equations/presets.js'
 import { waysOf, type Case, type Numbers } from './case.js'
 import { caseSchema } from './schema.js'
@@ -16,10 +14,9 @@ export interface CaseFailure extends Failure<'MalformedCase'> {
 /** The most features in a row, and the most numbers in all altered sets and their attention, Q · N · (N + d). */
 export const CASE_LIMITS = { width: 1024, altered: 2 ** 22 } as const
 
-type Sizes = Readonly<Record<Axis, number>>
+type AxisSizes = Readonly<Record<Axis, number>>
 
-const malformed = (path: string, complaint: string): Result<never, CaseFailure> =>
-  refuse('MalformedCase', `${path} ${complaint}`, { path })
+const malformed = (path: string, complaint: string): never => fail('MalformedCase', `${path} ${complaint}`, { path })
 
 const ARRAY_AXES: Named<readonly Axis[]> = {
   support: INPUT_AXES.support,
@@ -43,7 +40,7 @@ const SCALARS: Named<string> = {
 
 const ITEMS: Named<string> = { supportLabels: 'whole numbers from 0', queryLabels: 'whole numbers from -1' }
 
-const expectation = (field: string, sizes: Partial<Sizes>): string => {
+const expectation = (field: string, sizes: Partial<AxisSizes>): string => {
   if (field in SCALARS) return SCALARS[field]
   const axes = ARRAY_AXES[field]
   if (axes.length === 0) return 'one finite number'
@@ -54,7 +51,7 @@ const expectation = (field: string, sizes: Partial<Sizes>): string => {
 const lengthOf = (value: unknown): number | undefined => (Array.isArray(value) ? value.length : undefined)
 
 /** As many sizes as can be read from something that may be no case at all. */
-const sizesOf = (input: unknown): Partial<Sizes> => {
+const sizesOf = (input: unknown): Partial<AxisSizes> => {
   const { support, supportLabels, queries, weights } = Object(input) as Named<unknown>
   const [ofSupport, ofQueries, ofWeights] = [support, queries, (Object(weights) as Named<unknown>).query].map((rows) =>
     Array.isArray(rows) ? lengthOf(rows[0]) : undefined,
@@ -75,34 +72,28 @@ const describe = (value: unknown): string => {
   return typeof value === 'object' && value !== null ? 'is an object' : `is ${String(value)}`
 }
 
-const refuseValue = (
-  field: string,
-  at: readonly unknown[],
-  value: unknown,
-  sizes: Partial<Sizes>,
-): Result<Case, CaseFailure> => {
+const refuseValue = (field: string, at: readonly unknown[], value: unknown, sizes: Partial<AxisSizes>): never => {
   const path = (field || 'the case') + at.map((index) => `[${index}]`).join('')
   return malformed(path, `${describe(value)}, but ${at.length > 0 ? field : 'it'} must be ${expectation(field, sizes)}`)
 }
 
-const checkTypes = (input: unknown): Result<Case, CaseFailure> => {
+const checkTypes = (input: unknown): Case => {
   const { issues } = v.safeParse(caseSchema, input, { abortEarly: true })
   if (Array.isArray(input)) return refuseValue('', [], input, {})
-  if (issues === undefined) return E.right(input as Case)
+  if (issues === undefined) return input as Case
   const keys = (issues[0].path ?? []).map(({ key }) => key)
   const field = keys.filter((key) => typeof key === 'string').join('.')
   const indices = keys.filter((key) => typeof key === 'number')
   return refuseValue(field, indices, issues[0].input, sizesOf(input))
 }
 
-const checkLabels = (episode: Case): Result<Case, CaseFailure> => {
+const checkLabels = (episode: Case): void => {
   const N = waysOf(episode)
   for (const field of ['supportLabels', 'queryLabels'] as const) {
     const at = episode[field].findIndex((label) => label >= N)
     const rule = `the support has ${N} ${N === 1 ? 'class' : 'classes'}, which must be numbered from 0 to ${N - 1}`
-    if (at >= 0) return malformed(`${field}[${at}]`, `is ${episode[field][at]}, but ${rule}`)
+    if (at >= 0) malformed(`${field}[${at}]`, `is ${episode[field][at]}, but ${rule}`)
   }
-  return E.right(episode)
 }
 
 type Arrays = readonly (readonly [string, Numbers | undefined])[]
@@ -119,38 +110,34 @@ const expectedArrays = ({ expected = {} }: Case): Arrays => {
   return STEPS.flatMap(({ field }) => (fields[field] === undefined ? [] : [[`expected.${field}`, fields[field]]]))
 }
 
-const checkShapes =
-  (arraysOf: (episode: Case) => Arrays) =>
-  (episode: Case): Result<Case, CaseFailure> => {
-    const sizes = sizesOf(episode)
-    for (const [field, value] of arraysOf(episode)) {
-      const [rows, columns] = ARRAY_AXES[field].map((axis) => sizes[axis])
-      if (lengthOf(value) !== rows) return refuseValue(field, [], value, sizes)
-      const items: readonly unknown[] = Array.isArray(value) ? value : []
-      const ragged = items.findIndex((row) => lengthOf(row) !== columns)
-      if (ragged >= 0) return refuseValue(field, [ragged], items[ragged], sizes)
-    }
-    return E.right(episode)
+const checkShapes = (arrays: Arrays, sizes: Partial<AxisSizes>): void => {
+  for (const [field, value] of arrays) {
+    const [rows, columns] = ARRAY_AXES[field].map((axis) => sizes[axis])
+    if (lengthOf(value) !== rows) refuseValue(field, [], value, sizes)
+    const items: readonly unknown[] = Array.isArray(value) ? value : []
+    const ragged = items.findIndex((row) => lengthOf(row) !== columns)
+    if (ragged >= 0) refuseValue(field, [ragged], items[ragged], sizes)
   }
+}
 
 /** Refuses sizes past `CASE_LIMITS`. */
-export const checkSizes = ({ Q, N, d }: Omit<Sizes, 'S'>): Result<void, CaseFailure> => {
+export const checkSizes = ({ Q, N, d }: Omit<AxisSizes, 'S'>): void => {
   const altered = Q * N * (N + d)
-  if (d > CASE_LIMITS.width) return malformed('support', `is ${d} wide, and the limit is ${CASE_LIMITS.width}`)
-  return altered > CASE_LIMITS.altered
-    ? malformed('queries', `are too many: Q · N · (N + d) is ${altered}, and the limit is ${CASE_LIMITS.altered}`)
-    : E.right(undefined)
+  if (d > CASE_LIMITS.width) malformed('support', `is ${d} wide, and the limit is ${CASE_LIMITS.width}`)
+  if (altered > CASE_LIMITS.altered)
+    malformed('queries', `are too many: Q · N · (N + d) is ${altered}, and the limit is ${CASE_LIMITS.altered}`)
 }
 
 /** A case from parsed JSON, or the path of a field that prevents it and the shape that the field must have. */
 export const parseCase = (input: unknown): Result<Case, CaseFailure> =>
-  pipe(
-    checkTypes(input),
-    E.tap((episode) => checkSizes({ Q: episode.queries.length, N: waysOf(episode), d: episode.support[0].length })),
-    E.chain(checkShapes(inputArrays)),
-    E.chain(checkLabels),
-    E.chain(checkShapes(expectedArrays)),
-  )
+  attempt(() => {
+    const episode = checkTypes(input)
+    checkSizes({ Q: episode.queries.length, N: waysOf(episode), d: episode.support[0].length })
+    checkShapes(inputArrays(episode), sizesOf(episode))
+    checkLabels(episode)
+    checkShapes(expectedArrays(episode), sizesOf(episode))
+    return episode
+  }) as Result<Case, CaseFailure>
 
 /** Like `parseCase`, but whatever stands under `expected` is dropped unread. */
 export const parseInputs = (input: unknown): Result<Case, CaseFailure> =>

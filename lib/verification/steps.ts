@@ -5,7 +5,7 @@ import type { Numbers, Trace } from './case.js'
 export type Axis = 'N' | 'Q' | 'S' | 'd'
 
 /** One field of a trace. */
-export interface Step {
+export interface TraceField {
   /** Its path under `expected`, such as `evr` or `gradients.key`. */
   readonly field: string
   readonly equation: number
@@ -28,7 +28,7 @@ export const INPUT_AXES: Named<readonly Axis[]> = {
 }
 
 /** The fields of a trace in the order of computation, so that the first to depart is the cause of the rest. */
-export const STEPS: readonly Step[] = [
+export const STEPS: readonly TraceField[] = [
   { field: 'prototypes', equation: 4, axes: ['N', 'd'] },
   { field: 'attention', equation: 6, axes: ['N', 'N'], positive: true },
   { field: 'transformed', equation: 6, axes: ['N', 'd'] },

@@ -1,9 +1,7 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { pipe } from 'fp-ts/lib/function.js'
 import { differentiate } from '../autodiff/index.js'
 import type { Backend } from '../core/backend.js'
 import { mapNamed, type Named } from '../core/collections.js'
-import { refuse, type Outcome } from '../core/failure.js'
+import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
 import type { Ops } from '../core/ops.js'
 import { toRows } from '../core/tensor.js'
 import { episodeLoss } from '../equations/algorithm-1.js'
@@ -88,12 +86,12 @@ export const gradientsOf = (backend: Backend, episode: Case, reading: Reading): 
   })
 
 /** JSON cannot hold infinity or NaN, and no port can be measured against them. */
-export const checkFinite = <A extends Partial<Trace>>(backend: Backend, fields: A): Outcome<A> => {
-  const [field] =
-    Object.entries(fieldsOf(fields)).find(([, numbers = 0]) => !toTensor(numbers).data.every(Number.isFinite)) ?? []
-  return field === undefined
-    ? E.right(fields)
-    : refuse('Overflow', `${field} overflows on the ${backend.name} backend: scale the inputs down`, { field })
+export const checkFinite = (backend: Backend, fields: Trace): Trace => {
+  for (const [field, numbers = 0] of Object.entries(fieldsOf(fields))) {
+    if (!toTensor(numbers).data.every(Number.isFinite))
+      fail('Overflow', `${field} overflows on the ${backend.name} backend: scale the inputs down`, { field })
+  }
+  return fields
 }
 
 /**
@@ -101,11 +99,9 @@ export const checkFinite = <A extends Partial<Trace>>(backend: Backend, fields: 
  * @param input - A `Case`, or parsed JSON that should be one.
  */
 export const trace = (backend: Backend, input: unknown): Outcome<Trace> =>
-  pipe(
-    parseInputs(input),
-    E.chain((episode) => {
-      const reading = READINGS[episode.preset]
-      const gradients = gradientsOf(backend, episode, reading)
-      return checkFinite(backend, { ...valuesOf(backend, episode, reading), gradients })
-    }),
-  )
+  attempt(() => {
+    const episode = unwrap(parseInputs(input))
+    const reading = READINGS[episode.preset]
+    const gradients = gradientsOf(backend, episode, reading)
+    return checkFinite(backend, { ...valuesOf(backend, episode, reading), gradients })
+  })

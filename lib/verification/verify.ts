@@ -1,7 +1,6 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { pipe } from 'fp-ts/lib/function.js'
 import type { Backend } from '../core/backend.js'
-import { refuse, type Outcome } from '../core/failure.js'
+import { withoutAbsent } from '../core/collections.js'
+import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
 import type { Case, Trace } from './case.js'
 import { compare, TOLERANCES, type Comparison, type Tolerance } from './compare.js'
 import { knownDepartures, type KnownDeparture } from './departures.js'
@@ -60,32 +59,21 @@ const explain = (
   return best && { name: best.name, description: best.description }
 }
 
-const judge = (backend: Backend, episode: Case, reference: Trace, tolerance: Tolerance): Outcome<Verdict> => {
-  const port = episode.expected ?? {}
-  const fields = compare(reference, port, tolerance)
-  const ignored = Object.keys(fieldsOf(port)).filter((name) => !fields.some(({ field }) => field === name))
-  if (fields.length === 0) {
-    return refuse('NothingToVerify', 'expected is missing, or has none of the fields that `met trace` prints')
-  }
-  const first = fields.find(({ agrees }) => !agrees)
-  const departure = first && { ...first, known: explain(backend, episode, reference, first, tolerance) }
-  return E.right({ agrees: first === undefined, departure, fields, ignored, tolerance })
-}
-
 /**
  * Compares whichever `expected` fields a case has with this library's, and finds the first that differs.
  * @param input - A `Case`, or parsed JSON that should be one.
  * @param tolerances - By default, those for the backend's precision.
  */
-export const verify = (backend: Backend, input: unknown, tolerances: Partial<Tolerance> = {}): Outcome<Verdict> => {
-  const usual = TOLERANCES[backend.run(({ precision }) => precision)]
-  const tolerance = { relative: tolerances.relative ?? usual.relative, absolute: tolerances.absolute ?? usual.absolute }
-  return pipe(
-    E.Do,
-    E.bind('episode', (): Outcome<Case> => parseCase(input)),
-    E.bind('reference', ({ episode }) =>
-      checkFinite(backend, referenceFor(backend, episode, READINGS[episode.preset], episode.expected ?? {}, tolerance)),
-    ),
-    E.chain(({ episode, reference }) => judge(backend, episode, reference, tolerance)),
-  )
-}
+export const verify = (backend: Backend, input: unknown, tolerances: Partial<Tolerance> = {}): Outcome<Verdict> =>
+  attempt(() => {
+    const tolerance = { ...TOLERANCES[backend.run(({ precision }) => precision)], ...withoutAbsent(tolerances) }
+    const episode = unwrap(parseCase(input))
+    const port = episode.expected ?? {}
+    const reference = checkFinite(backend, referenceFor(backend, episode, READINGS[episode.preset], port, tolerance))
+    const fields = compare(reference, port, tolerance)
+    if (fields.length === 0) fail('NothingToVerify', 'expected is missing, or has none of the fields of a trace')
+    const ignored = Object.keys(fieldsOf(port)).filter((name) => !fields.some(({ field }) => field === name))
+    const first = fields.find(({ agrees }) => !agrees)
+    const departure = first && { ...first, known: explain(backend, episode, reference, first, tolerance) }
+    return { agrees: first === undefined, departure, fields, ignored, tolerance }
+  })

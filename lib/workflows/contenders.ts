@@ -14,7 +14,7 @@ import { encodeSafetensors } from '../formats/safetensors.js'
 import { embedDataset, type EmbedOptions } from '../node/embed.js'
 import { sha256 } from '../node/files.js'
 
-type Entry = Pick<Contender, 'method' | 'model'>
+type Pairing = Pick<Contender, 'method' | 'model'>
 
 const widthOf = (dataset: Dataset, model: Model): number => {
   if (dataset.kind === 'features') return dataset.features.shape[1]
@@ -23,7 +23,7 @@ const widthOf = (dataset: Dataset, model: Model): number => {
 }
 
 /** Refuses an entry that cannot run. True if all it lacks is a mean feature, which the split's training classes give. */
-const needsMean = (dataset: Dataset, split: Split | undefined, { method, model }: Entry): boolean => {
+const needsMean = (dataset: Dataset, split: Split | undefined, { method, model }: Pairing): boolean => {
   const checked = method.check(model, widthOf(dataset, model))
   if (E.isLeft(checked) && checked.left._tag === 'MissingMean' && split?.some(({ part }) => part === 'train'))
     return true
@@ -46,7 +46,7 @@ const backboneKey = (dataset: Dataset, model: Model): string => {
 export const prepareContenders = async (
   dataset: Dataset,
   split: Split | undefined,
-  entries: readonly Entry[],
+  entries: readonly Pairing[],
   items: readonly number[],
   options: Omit<EmbedOptions, 'maps'>,
 ): Promise<Contender[]> => {

@@ -1,4 +1,3 @@
-import { mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { toJsonSchema } from '@valibot/to-json-schema'
 import { Option, type Command } from 'commander'
@@ -6,11 +5,11 @@ import { reference } from '../../backends/reference/index.js'
 import { range } from '../../core/collections.js'
 import { fail, unwrap } from '../../core/failure.js'
 import { keyOf, split } from '../../core/random.js'
-import { causeOf } from '../../core/messages.js'
 import { writeAtomically } from '../../node/files.js'
 import { freshCase, type CaseOptions } from '../../verification/fresh.js'
 import { caseSchema } from '../../verification/schema.js'
 import { trace } from '../../verification/trace.js'
+import { makeFolder } from '../../workflows/report.js'
 import { count, numberWhere, positiveNumber, wholeNumber } from '../arguments.js'
 import { printJson } from '../terminal.js'
 
@@ -30,9 +29,7 @@ const writeCases = async (folder: string, options: Options): Promise<void> => {
       const inputs = unwrap(freshCase(split(keyOf(options.seed), preset, index), { ...options, preset }))
       const text = JSON.stringify({ ...inputs, expected: unwrap(trace(reference, inputs)) })
       const path = join(folder, `${preset}-seed${options.seed}-${index}.json`)
-      await mkdir(folder, { recursive: true }).catch((error: unknown) =>
-        fail('Unwritable', `cannot make the folder ${folder} (${causeOf(error)})`),
-      )
+      await makeFolder(folder)
       unwrap(await writeAtomically(path, `${text}\n`))
       console.log(path)
     }
