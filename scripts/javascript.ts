@@ -1,11 +1,13 @@
-// Writes the JavaScript of dist, one file for each module of lib, without checking types.
-// A package that users do not install is bundled: into the module that imports it or, if several do, into dist/vendor.
+// Writes the JavaScript of dist, without checking types. It has two parts.
+// The library is one file for each module of lib, with whatever packages users do not install bundled into it.
+// The programs (the command, its subcommands and the workers) are bundled whole, because they then start sooner.
 import { readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
-import { join } from 'node:path'
-import { build, type BuildOptions, type Plugin } from 'esbuild'
+import { sep } from 'node:path'
+import { build, type BuildOptions } from 'esbuild'
 import { licencesOf } from './licences.js'
-import { INSTALLED, packageOf } from './manifest.js'
+import { INSTALLED, OPTIONAL, packageOf } from './manifest.js'
+import { importBuiltins, keepOurAddresses, keepOurModulesApart } from './plugins.js'
 
 const OUTPUT = {
   outbase: 'lib',
@@ -17,51 +19,50 @@ const OUTPUT = {
   metafile: true,
 } as const satisfies BuildOptions
 
-const isBundled = (specifier: string): boolean =>
+/** Gives the files that went in. What several entries share goes into the folder `shared` of dist. */
+const bundle = async (shared: string, options: BuildOptions): Promise<string[]> => {
+  rmSync(`dist/${shared}`, { recursive: true, force: true })
+  const { metafile } = await build({
+    ...options,
+    ...OUTPUT,
+    bundle: true,
+    splitting: true,
+    chunkNames: `${shared}/[hash]`,
+    legalComments: 'none',
+    logOverride: { 'empty-glob': 'error' },
+  })
+  return Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs))
+}
+
+const isMissing = (specifier: string): boolean =>
   !specifier.startsWith('.') && !isBuiltin(specifier) && !INSTALLED.includes(packageOf(specifier))
 
-const keepOurModulesApart: Plugin = {
-  name: 'keep our modules apart',
-  setup: ({ onResolve }) =>
-    onResolve({ filter: /^\./ }, ({ importer }) => (importer.endsWith('.ts') ? { external: true } : undefined)),
+const buildLibrary = async (modules: string[]): Promise<string[]> => {
+  const { metafile } = await build({ ...OUTPUT, entryPoints: modules })
+  // Bundling drops a module's likeness to its source, so it is done only to those that need it.
+  const entryPoints = Object.values(metafile.outputs).flatMap(({ entryPoint, imports }) =>
+    entryPoint !== undefined && imports.some(({ path }) => isMissing(path)) ? [entryPoint] : [],
+  )
+  return bundle('vendor', { entryPoints, external: INSTALLED, plugins: [keepOurModulesApart, importBuiltins] })
 }
 
-/** An ES module has no `require`, with which bundled CommonJS asks for Node's own modules. */
-const importBuiltins: Plugin = {
-  name: 'import builtins',
-  setup: ({ onResolve, onLoad }) => {
-    onResolve({ filter: /^[^.]/ }, ({ path, kind }) =>
-      kind === 'require-call' && isBuiltin(path) ? { path, namespace: 'builtin' } : undefined,
-    )
-    onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
-      contents: `import builtin from '${path}'; module.exports = builtin`,
-    }))
-  },
-}
+const buildPrograms = (entryPoints: string[]): Promise<string[]> =>
+  bundle('shared', {
+    entryPoints,
+    // These two load files of their own as they run.
+    external: ['piscina', 'benchmark', ...OPTIONAL],
+    // Unused functions can be dropped only from fp-ts's ES modules, which Node itself cannot load.
+    alias: { 'fp-ts/lib': 'fp-ts/es6' },
+    plugins: [keepOurAddresses, importBuiltins],
+  })
 
 const sources = readdirSync('lib', { recursive: true, encoding: 'utf8' })
-  .map((path) => join('lib', path))
-  .filter((path) => path.endsWith('.ts') && !path.startsWith(join('lib', 'backends', 'wasm', 'kernels')))
+  .map((path) => `lib/${path.replaceAll(sep, '/')}`)
+  .filter((path) => path.endsWith('.ts') && !path.startsWith('lib/backends/wasm/kernels/'))
+const isProgram = (path: string): boolean => /^lib\/cli\/(main\.ts|commands\/)|-(worker|process)\.ts$/.test(path)
 
-// Bundling turns `const` into `var`, which engines optimise less, so it is done only to the modules that need it.
-const plain = await build({ ...OUTPUT, entryPoints: sources })
-const importers = Object.values(plain.metafile.outputs).flatMap(({ entryPoint, imports }) =>
-  entryPoint !== undefined && imports.some(({ path }) => isBundled(path)) ? [entryPoint] : [],
-)
-
-rmSync('dist/vendor', { recursive: true, force: true })
-const bundled = await build({
-  ...OUTPUT,
-  entryPoints: importers,
-  bundle: true,
-  splitting: true,
-  chunkNames: 'vendor/[hash]',
-  external: INSTALLED,
-  legalComments: 'none',
-  logOverride: { 'empty-glob': 'error' },
-  plugins: [keepOurModulesApart, importBuiltins],
-})
-writeFileSync(
-  'dist/LICENCES.txt',
-  licencesOf(Object.values(bundled.metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs))),
-)
+const bundled = await Promise.all([
+  buildLibrary(sources.filter((path) => !isProgram(path) && !path.startsWith('lib/cli/'))),
+  buildPrograms(sources.filter(isProgram)),
+])
+writeFileSync('dist/LICENCES.txt', licencesOf(bundled.flat()))

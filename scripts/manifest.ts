@@ -9,12 +9,10 @@ interface Manifest {
 
 export const manifest = JSON.parse(readFileSync('package.json', 'utf8')) as Manifest
 
+export const OPTIONAL = Object.keys({ ...manifest.optionalDependencies, ...manifest.peerDependencies })
+
 /** The packages that a user's install provides. Whatever else lib imports is bundled. */
-export const INSTALLED = Object.keys({
-  ...manifest.dependencies,
-  ...manifest.optionalDependencies,
-  ...manifest.peerDependencies,
-})
+export const INSTALLED = [...Object.keys(manifest.dependencies), ...OPTIONAL]
 
 /** The package that an import names: `@scope/name` of `@scope/name/file.js`. */
 export const packageOf = (specifier: string): string =>
