@@ -39,7 +39,7 @@ const isMissing = (specifier: string): boolean =>
 
 const buildLibrary = async (modules: string[]): Promise<string[]> => {
   const { metafile } = await build({ ...OUTPUT, entryPoints: modules })
-  // Bundling drops a module's likeness to its source, so it is done only to those that need it.
+  // A bundled module is harder to read and has `var` for `const`, so only those that need it are bundled.
   const entryPoints = Object.values(metafile.outputs).flatMap(({ entryPoint, imports }) =>
     entryPoint !== undefined && imports.some(({ path }) => isMissing(path)) ? [entryPoint] : [],
   )
