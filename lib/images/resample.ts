@@ -1,7 +1,5 @@
 import { cubic, sharesOf, type Filter } from '../core/filters.js'
 
-export { sharesOf }
-
 /** Pillow's fixed point: 32 bits, less 8 for the pixel and 2 for overshoot. */
 const PRECISION = 22
 const HALF = 1 << (PRECISION - 1)
