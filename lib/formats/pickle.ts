@@ -61,6 +61,11 @@ class ExactReader extends pickleparser.BufferReader {
     return (Number.isSafeInteger(Number(value)) ? Number(value) : value) as number
   }
 
+  /** The parser's own prints a warning for a damaged length. */
+  override uint64(): number {
+    return this.uint32() + 2 ** 32 * this.uint32()
+  }
+
   override string(size: number, encoding: 'ascii' | 'utf-8'): string {
     if (size <= LONGEST_TEXT && encoding === 'utf-8') return super.string(size, encoding)
     const bytes = this.bytes(size) as Uint8Array

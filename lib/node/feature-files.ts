@@ -6,7 +6,7 @@ import { fail, unwrap, type Outcome } from '../core/failure.js'
 import { within } from '../core/messages.js'
 import { catalogueOf } from '../data/catalogue.js'
 import { decodeFeatureJson } from '../formats/feature-json.js'
-import { decodeParquet, isParquet } from '../formats/feature-parquet.js'
+import { isParquet } from '../formats/feature-parquet.js'
 import type { FeatureOptions, FeatureRows } from '../formats/feature-rows.js'
 import { decodeFeatureTable } from '../formats/feature-table.js'
 import { decodeNpy, decodeNpz } from '../formats/features.js'
@@ -15,6 +15,7 @@ import { isNpy } from '../formats/npy.js'
 import { readingOf } from '../formats/wording.js'
 import { isZip } from '../formats/zip.js'
 import { readAs, readBytes } from './files.js'
+import { readParquet } from './parquet.js'
 
 const isJson = (path: string, bytes: Uint8Array): boolean =>
   /\.(jsonl?|ndjson)$/i.test(path) || (!/\.[ct]sv$/i.test(path) && '[{'.includes(String.fromCharCode(bytes[0])))
@@ -25,7 +26,7 @@ const decode = (
   options: FeatureOptions,
 ): Promise<Outcome<FeatureRows>> | Outcome<FeatureRows> => {
   if (isZip(bytes) || /\.npz$/i.test(path)) return decodeNpz(bytes, options)
-  if (isParquet(bytes) || /\.parquet$/i.test(path)) return decodeParquet(bytes, options)
+  if (isParquet(bytes) || /\.parquet$/i.test(path)) return readParquet(bytes, options)
   return (isJson(path, bytes) ? decodeFeatureJson : decodeFeatureTable)(bytes, options)
 }
 

@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert'
 import { unwrap } from '../../lib/core/failure.js'
 import { toRows } from '../../lib/core/tensor.js'
 import { decodeFeatureJson } from '../../lib/formats/feature-json.js'
-import { decodeParquet } from '../../lib/formats/feature-parquet.js'
+import { readParquet } from '../../lib/node/parquet.js'
 import { assertRefused } from '../support/classifiers.js'
 import { bytesOf, fixture } from '../support/files.js'
 
@@ -54,9 +54,13 @@ for (const [file, message] of [
 
 test("pandas' Parquet files are read, and one that is cut short is refused", async () => {
   for (const name of ['lists.parquet', 'columns.parquet']) {
-    assert.equal(contents(unwrap(await decodeParquet(fixture(name), { labelled: true }))), [ROWS, LABELS])
-    assertRefused(await decodeParquet(fixture(name).subarray(0, 900), {}), { _tag: 'BadTable' }, /cut short/)
+    assert.equal(contents(unwrap(await readParquet(fixture(name), { labelled: true }))), [ROWS, LABELS])
+    assertRefused(await readParquet(fixture(name).subarray(0, 900), {}), { _tag: 'BadTable' }, /cut short/)
   }
+})
+
+test('a Parquet file that takes too long is given up', async () => {
+  assertRefused(await readParquet(fixture('lists.parquet'), {}, 0.001), { _tag: 'BadTable' }, /not read within 0.001 s/)
 })
 
 test.run()
