@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import asc from 'assemblyscript/asc'
+import { bytesToText } from '../lib/backends/wasm/text.js'
 
 const folder = new URL('../lib/backends/wasm/', import.meta.url)
 
@@ -17,15 +18,15 @@ const compile = async (features: string): Promise<string> => {
     {
       stderr: process.stderr,
       readFile,
-      writeFile: (_, contents) => void (binary = Buffer.from(contents).toString('base64')),
+      writeFile: (_, contents) => void (binary = bytesToText(Buffer.from(contents))),
     },
   )
   if (error) throw error
-  return binary
+  return JSON.stringify(binary)
 }
 
 writeFileSync(
   new URL('binaries.generated.ts', folder),
-  `export const SIMD: string = '${await compile('simd')}'\n` +
-    `export const RELAXED_SIMD: string = '${await compile('simd,relaxed-simd')}'\n`,
+  `export const SIMD: string = ${await compile('simd')}\n` +
+    `export const RELAXED_SIMD: string = ${await compile('simd,relaxed-simd')}\n`,
 )

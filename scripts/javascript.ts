@@ -21,13 +21,14 @@ const OUTPUT = {
 
 /** Gives the files that went in. What several entries share goes into the folder `shared` of dist. */
 const bundle = async (shared: string, options: BuildOptions): Promise<string[]> => {
-  rmSync(`dist/${shared}`, { recursive: true, force: true })
   const { metafile } = await build({
+    splitting: true,
     ...options,
     ...OUTPUT,
     bundle: true,
-    splitting: true,
     chunkNames: `${shared}/[hash]`,
+    // Unused functions can be dropped only from fp-ts's ES modules, which Node itself cannot load.
+    alias: { 'fp-ts/lib': 'fp-ts/es6' },
     legalComments: 'none',
     logOverride: { 'empty-glob': 'error' },
   })
@@ -40,10 +41,21 @@ const isMissing = (specifier: string): boolean =>
 const buildLibrary = async (modules: string[]): Promise<string[]> => {
   const { metafile } = await build({ ...OUTPUT, entryPoints: modules })
   // A bundled module is harder to read and has `var` for `const`, so only those that need it are bundled.
-  const entryPoints = Object.values(metafile.outputs).flatMap(({ entryPoint, imports }) =>
-    entryPoint !== undefined && imports.some(({ path }) => isMissing(path)) ? [entryPoint] : [],
-  )
-  return bundle('vendor', { entryPoints, external: INSTALLED, plugins: [keepOurModulesApart, importBuiltins] })
+  const importing = (isWanted: (specifier: string) => boolean): string[] =>
+    Object.values(metafile.outputs).flatMap(({ entryPoint, imports }) =>
+      entryPoint !== undefined && imports.some(({ path }) => isWanted(path)) ? [entryPoint] : [],
+    )
+  const options = {
+    external: INSTALLED.filter((name) => name !== 'fp-ts'),
+    plugins: [keepOurModulesApart, importBuiltins],
+  }
+  // A module takes its own copy of the few lines of fp-ts that it calls, or a user's bundle would hold all the rest.
+  await bundle('vendor', {
+    ...options,
+    entryPoints: importing((path) => packageOf(path) === 'fp-ts'),
+    splitting: false,
+  })
+  return bundle('vendor', { ...options, entryPoints: importing(isMissing) })
 }
 
 const buildPrograms = (entryPoints: string[]): Promise<string[]> =>
@@ -51,11 +63,10 @@ const buildPrograms = (entryPoints: string[]): Promise<string[]> =>
     entryPoints,
     // These two load files of their own as they run.
     external: ['piscina', 'benchmark', ...OPTIONAL],
-    // Unused functions can be dropped only from fp-ts's ES modules, which Node itself cannot load.
-    alias: { 'fp-ts/lib': 'fp-ts/es6' },
     plugins: [keepOurAddresses, importBuiltins],
   })
 
+for (const shared of ['vendor', 'shared']) rmSync(`dist/${shared}`, { recursive: true, force: true })
 const sources = readdirSync('lib', { recursive: true, encoding: 'utf8' })
   .map((path) => `lib/${path.replaceAll(sep, '/')}`)
   .filter((path) => path.endsWith('.ts') && !path.startsWith('lib/backends/wasm/kernels/'))

@@ -1,6 +1,7 @@
 import { fail } from '../../core/failure.js'
 import { causeOf } from '../../core/messages.js'
 import { RELAXED_SIMD, SIMD } from './binaries.generated.js'
+import { textToBytes } from './text.js'
 
 /** The exports of ./kernels, where each is documented. They take only numbers: addresses, sizes and flags. */
 export type Routines = Readonly<
@@ -31,11 +32,6 @@ export type Routines = Readonly<
     (...operands: readonly number[]) => void
   >
 >
-
-const decode = (base64: string): Uint8Array<ArrayBuffer> => {
-  const text = atob(base64)
-  return new Uint8Array(text.length).map((_, at) => text.charCodeAt(at))
-}
 
 const unavailable = (problem: string, remedy: string): never =>
   fail('NoWebAssembly', `${problem}: ${remedy}, or use the slow backend \`reference\``)
@@ -68,7 +64,7 @@ export const growMemory = (memory: WebAssembly.Memory, pages: number): void => {
 /** The kernels on `memory`, with fused multiply-add if the engine has relaxed SIMD. */
 export const instantiate = (memory: WebAssembly.Memory): Routines => {
   const binary =
-    [RELAXED_SIMD, SIMD].map(decode).find((candidate) => WebAssembly.validate(candidate)) ??
+    [RELAXED_SIMD, SIMD].map(textToBytes).find((candidate) => WebAssembly.validate(candidate)) ??
     unavailable('this engine has no WebAssembly SIMD', 'use Chrome 91, Firefox 89, Safari 16.4, Node 20 or a later one')
   try {
     return new WebAssembly.Instance(new WebAssembly.Module(binary), { env: { memory } }).exports as Routines
