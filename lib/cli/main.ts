@@ -26,6 +26,7 @@ const program = new Command('met')
 const COMMANDS = [
   'enrol',
   'classify',
+  'edit',
   'embed',
   'evaluate',
   'train',

@@ -85,9 +85,6 @@ export interface Training<S = Settings> {
 export const alternatives = (name: string, values: readonly Settings[string][]): Settings[] =>
   values.map((value) => ({ [name]: value }))
 
-/** Whether a method of this name is MET or one of its variants. */
-export const isMet = (name = ''): boolean => /^met($|-)/.test(name)
-
 /** A few-shot open-set method. Implement this to put your own into every table. */
 export interface Method<S = Settings> {
   readonly name: string

@@ -3,6 +3,7 @@
  * @module meta-evidential-transformer/node
  */
 export {
+  addFiles,
   calibrateFiles,
   classifyFiles,
   enrolFiles,
