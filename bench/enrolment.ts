@@ -1,112 +1,165 @@
-// How well enrolled classifiers decide on Omniglot's unseen alphabets. A classifier takes some characters of one
-// alphabet; their other drawings are its known queries, and the alphabet's other characters are its strangers.
-//   npm run bench:enrolment -- OMNIGLOT SPLIT.csv [--part val] [--model MODEL] [--tasks 8x5,8x1] [--draws 10]
+// How well enrolled classifiers decide, as means over seeded tasks. A task enrols some classes, and up to ten others are
+// its strangers. Items labelled `examples/CLASS` are enrolled and `queries/CLASS` asked, unless --alike.
+//   npm run bench:enrolment -- DATA SPLIT.csv [--part val] [--model MODEL] [--metric head,cosine,adaptive]
+//     [--tasks 10x5,5x5] [--draws 500] [--cases clean,wrong,bursts,reject,balanced] [--same-group] [--alike]
+// With --same-group a task's classes share a group of the split, such as an alphabet.
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
+import { formatTable } from '../lib/cli/terminal.js'
 import { meanOf, range } from '../lib/core/collections.js'
 import type { Part } from '../lib/core/dataset.js'
-import { keyOf, shuffled, split } from '../lib/core/random.js'
+import { NO_MODEL } from '../lib/core/model.js'
+import { keyOf, normals, shuffled, split, type Key } from '../lib/core/random.js'
 import { rowOf, type Floats } from '../lib/core/tensor.js'
 import { itemsByClass } from '../lib/data/catalogue.js'
-import { formatTable } from '../lib/cli/terminal.js'
-import { classifyMany, enrol, unwrap, wasm, type Model } from '../lib/entries/index.js'
+import { classifyMany, enrol, unwrap, wasm, withId } from '../lib/entries/index.js'
+import type { EnrolOptions, Metric, Model } from '../lib/entries/index.js'
 import { embedDataset, loadModel, loadSplit, openDataset } from '../lib/entries/node.js'
+import { squaredDistance } from '../lib/classifier/rows.js'
+import { auroc } from '../lib/evaluation/metrics.js'
 
-/** For each character, the features of its drawings. */
-export type Alphabet = readonly (readonly Floats[])[]
+/** A class's features. Without `queries` of its own, it is asked the items that are not enrolled. */
+interface Class {
+  readonly items: readonly Floats[]
+  readonly queries?: readonly Floats[]
+}
 
-export const embedAlphabets = async (
-  folder: string,
+/** Classes that may meet in a task. */
+export type Pool = readonly Class[]
+
+export const poolsOf = async (
+  data: string,
   splitFile: string,
-  part: Part,
-  model: Model,
-): Promise<Alphabet[]> => {
-  const dataset = unwrap(await openDataset(folder))
-  const entries = unwrap(await loadSplit(splitFile)).filter((entry) => entry.part === part)
+  { part, model, sameGroup, alike }: { part: Part; model: Model; sameGroup?: boolean; alike?: boolean },
+): Promise<Pool[]> => {
+  const dataset = unwrap(await openDataset(data))
   const byClass = itemsByClass(dataset)
-  const alphabets: Alphabet[] = []
-  for (const group of new Set(entries.map((entry) => entry.group))) {
-    const characters = entries
-      .filter((entry) => entry.group === group)
-      .map(({ name }) => byClass[dataset.classes.indexOf(name)])
-    const { features } = unwrap(await embedDataset(dataset, characters.flat(), model, { engine: wasm, threads: 1 }))
-    let row = 0
-    alphabets.push(characters.map((drawings) => drawings.map(() => rowOf(features, row++))))
+  const featuresOf = async (name: string): Promise<Floats[]> => {
+    const items = byClass[dataset.classes.indexOf(name)]
+    const { features } = unwrap(await embedDataset(dataset, items, model, { engine: wasm, threads: 1 }))
+    return items.map((_, at) => rowOf(features, at))
   }
-  return alphabets
+  const classOf = async (name: string): Promise<Class> => {
+    if (dataset.classes.includes(name)) return { items: await featuresOf(name) }
+    const [items, queries] = [await featuresOf(`examples/${name}`), await featuresOf(`queries/${name}`)]
+    return alike ? { items: [...items, ...queries] } : { items, queries }
+  }
+  const pools = new Map<string | undefined, Class[]>()
+  for (const { name, group } of unwrap(await loadSplit(splitFile)).filter((entry) => entry.part === part)) {
+    const key = sameGroup ? group : undefined
+    pools.set(key, [...(pools.get(key) ?? []), await classOf(name)])
+  }
+  return [...pools.values()]
 }
 
-export interface Rates {
-  readonly source: string
-  /** Percentages: of known queries given any label, of those given the right one, and of strangers rejected. */
-  readonly kept: number
-  readonly right: number
-  readonly rejected: number
+interface Task {
+  readonly key: Key
+  readonly examples: readonly (readonly Floats[])[]
+  readonly known: readonly (readonly Floats[])[]
+  readonly strangers: readonly Floats[]
+  /** An item of a class that is neither enrolled nor a stranger. */
+  readonly outsider: Floats
 }
 
-const percentOf = (hits: readonly boolean[]): number => 100 * meanOf(hits.map(Number))
+const STRANGER_CLASSES = 10
 
-/** The mean over all alphabets of `draws` seeded classifiers each, asked to keep 95%. */
-export const enrolmentRates = async (
-  alphabets: readonly Alphabet[],
-  model: Model,
+const taskOf = (key: Key, pool: Pool, ways: number, shots: number): Task => {
+  const [outsider, ...classes] = shuffled(key, pool).map(({ items, queries }, n) => {
+    const drawn = shuffled(split(key, n), items)
+    return { examples: drawn.slice(0, shots), queries: queries ?? drawn.slice(shots) }
+  })
+  return {
+    key,
+    examples: classes.slice(0, ways).map(({ examples }) => examples),
+    known: classes.slice(0, ways).map(({ queries }) => queries),
+    strangers: classes.slice(ways, ways + STRANGER_CLASSES).flatMap(({ queries }) => queries),
+    outsider: outsider.examples[0],
+  }
+}
+
+/** Two frames of a burst lie this share as far apart as two items of a class do. */
+const FRAME_DISTANCE = 0.15
+const FRAMES = 7
+
+const burstsOf = ({ key, examples, known }: Task): Floats[][] => {
+  const usual = Math.sqrt(meanOf(known.map(([a, b]) => squaredDistance(a, b))))
+  const frameOf = (shot: Floats, frame: Key): Floats =>
+    normals(frame, shot.length).map((z, at) => shot[at] + (z * FRAME_DISTANCE * usual) / Math.sqrt(2 * shot.length))
+  return examples.map((shots, n) => shots.flatMap((shot, at) => range(FRAMES).map((frame) => frameOf(shot, split(key, n, at, frame)))))
+}
+
+/** What each case enrols, and what it asks for. The wrong example takes the place of the first. */
+const CASES = {
+  clean: ({ examples }) => ({ examples }),
+  wrong: ({ examples, outsider }) => ({ examples: examples.with(0, examples[0].with(0, outsider)) }),
+  bursts: (task) => ({ examples: burstsOf(task) }),
+  reject: ({ examples }) => ({ examples, reject: 0.9 }),
+  balanced: ({ examples }) => ({ examples, balanced: true }),
+} satisfies Record<string, (task: Task) => Pick<Task, 'examples'> & EnrolOptions>
+
+const shareOf = (hits: readonly boolean[]): number => meanOf(hits.map(Number))
+
+const FIGURES = ['accuracy', 'auroc', 'kept', 'right', 'rejected', 'reportedKept', 'reportedRejected', 'firstIsOdd', 'anyIsOdd'] as const
+type Figures = Record<(typeof FIGURES)[number], number>
+
+const figuresOf = async (task: Task, name: keyof typeof CASES, options: EnrolOptions): Promise<Figures> => {
+  const { examples, ...aims } = CASES[name](task)
+  const labelled = examples.map((rows, n) => [`${n}`, rows.map((row, at) => withId(`${n} ${at}`, row))] as const)
+  const classifier = unwrap(await enrol(labelled, { ...options, ...aims }))
+  const truth = task.known.flatMap((rows, n) => rows.map(() => `${n}`))
+  const decisions = unwrap(await classifyMany(classifier, [...task.known.flat(), ...task.strangers]))
+  const [known, strangers] = [decisions.slice(0, truth.length), decisions.slice(truth.length)]
+  const odd = classifier.warnings.find(({ _tag }) => _tag === 'OddExample')?.ids ?? []
+  return {
+    accuracy: shareOf(known.map(({ nearest }, at) => nearest === truth[at])),
+    auroc: auroc(decisions.map(({ score }) => score), decisions.map((_, at) => at >= truth.length)),
+    kept: shareOf(known.map(({ label }) => label !== null)),
+    right: shareOf(known.map(({ label }, at) => label === truth[at])),
+    rejected: shareOf(strangers.map(({ label }) => label === null)),
+    reportedKept: classifier.rates?.kept ?? NaN,
+    reportedRejected: classifier.rates?.rejected ?? NaN,
+    firstIsOdd: Number(odd.includes('0 0')),
+    anyIsOdd: Number(odd.length > 0),
+  }
+}
+
+/** Each figure's mean over `draws` tasks, in percent. The tasks depend on nothing but the pools and the sizes. */
+export const meanFigures = async (
+  pools: readonly Pool[],
   { ways, shots, draws }: Readonly<Record<'ways' | 'shots' | 'draws', number>>,
-): Promise<Rates> => {
-  const results: Rates[] = []
-  for (const [index, alphabet] of alphabets.entries()) {
-    for (const draw of range(draws)) {
-      const key = split(keyOf(0), index, draw)
-      const characters = shuffled(key, alphabet).map((drawings, n) => shuffled(split(key, n), drawings))
-      const chosen = characters.slice(0, ways)
-      const classifier = unwrap(
-        await enrol(
-          chosen.map((drawings, n) => [`${n}`, drawings.slice(0, shots)] as const),
-          { model },
-        ),
-      )
-      const truth = chosen.flatMap((drawings, n) => drawings.slice(shots).map(() => `${n}`))
-      const known = unwrap(
-        await classifyMany(
-          classifier,
-          chosen.flatMap((drawings) => drawings.slice(shots)),
-        ),
-      )
-      const strangers = unwrap(await classifyMany(classifier, characters.slice(ways).flat()))
-      results.push({
-        source: classifier.threshold.source,
-        kept: percentOf(known.map(({ label }) => label !== null)),
-        right: percentOf(known.map(({ label }, at) => label === truth[at])),
-        rejected: percentOf(strangers.map(({ label }) => label === null)),
-      })
-    }
+  name: keyof typeof CASES,
+  options: EnrolOptions,
+): Promise<Figures> => {
+  const results: Figures[] = []
+  for (const draw of range(draws)) {
+    results.push(await figuresOf(taskOf(split(keyOf(0), draw), pools[draw % pools.length], ways, shots), name, options))
   }
-  const mean = (rate: 'kept' | 'right' | 'rejected'): number => meanOf(results.map((result) => result[rate]))
-  const sources = [...new Set(results.map(({ source }) => source))].join(', ')
-  return { source: sources, kept: mean('kept'), right: mean('right'), rejected: mean('rejected') }
+  return Object.fromEntries(FIGURES.map((figure) => [figure, 100 * meanOf(results.map((result) => result[figure]))])) as Figures
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const text = (value: string): { type: 'string'; default: string } => ({ type: 'string', default: value })
   const { positionals, values } = parseArgs({
     allowPositionals: true,
-    options: { part: text('test'), model: text('characters'), tasks: text('8x5,8x3,3x3,8x1'), draws: text('10') },
+    options: {
+      ...{ part: text('val'), metric: text('head'), tasks: text('10x5'), draws: text('500'), cases: text('clean') },
+      ...({ model: { type: 'string' }, 'same-group': { type: 'boolean' }, alike: { type: 'boolean' } } as const),
+    },
   })
-  if (positionals.length !== 2) throw new Error('give the Omniglot folder and its split file')
-  const model = unwrap(await loadModel(values.model))
-  const alphabets = await embedAlphabets(positionals[0], positionals[1], values.part as Part, model)
+  if (positionals.length !== 2) throw new Error('give the data and its split file')
+  const model = values.model === undefined ? NO_MODEL : unwrap(await loadModel(values.model))
+  const pools = await poolsOf(positionals[0], positionals[1], { ...values, part: values.part as Part, model, sameGroup: values['same-group'] })
   const rows: string[][] = []
-  for (const [ways, shots] of values.tasks.split(',').map((task) => task.split('x').map(Number))) {
-    const { source, kept, right, rejected } = await enrolmentRates(alphabets, model, {
-      ways,
-      shots,
-      draws: Number(values.draws),
-    })
-    rows.push([`${ways}`, `${shots}`, source, ...[kept, right, rejected].map((rate) => rate.toFixed(1))])
+  for (const task of values.tasks.split(',')) {
+    const [ways, shots] = task.split('x').map(Number)
+    for (const score of values.metric.split(',')) {
+      for (const name of values.cases.split(',') as (keyof typeof CASES)[]) {
+        const metric = score === 'head' ? undefined : (score as Metric)
+        const figures = await meanFigures(pools, { ways, shots, draws: Number(values.draws) }, name, { model, metric })
+        rows.push([task, score, name, ...FIGURES.map((figure) => figures[figure].toFixed(2))])
+      }
+    }
   }
-  console.log(
-    `${values.model}: ${alphabets.length} ${values.part} alphabets, ${values.draws} classifiers each; percent`,
-  )
-  console.log(
-    formatTable(['classes', 'shots', 'threshold', 'known kept', 'labelled rightly', 'strangers rejected'], rows),
-  )
+  console.log(`${pools.flat().length} ${values.part} classes, ${values.draws} tasks a row; percent`)
+  console.log(formatTable(['task', 'score', 'case', ...FIGURES], rows))
 }
