@@ -85,7 +85,9 @@ const burstsOf = ({ key, examples, known }: Task): Floats[][] => {
   const usual = Math.sqrt(meanOf(known.map(([a, b]) => squaredDistance(a, b))))
   const frameOf = (shot: Floats, frame: Key): Floats =>
     normals(frame, shot.length).map((z, at) => shot[at] + (z * FRAME_DISTANCE * usual) / Math.sqrt(2 * shot.length))
-  return examples.map((shots, n) => shots.flatMap((shot, at) => range(FRAMES).map((frame) => frameOf(shot, split(key, n, at, frame)))))
+  return examples.map((shots, n) =>
+    shots.flatMap((shot, at) => range(FRAMES).map((frame) => frameOf(shot, split(key, n, at, frame)))),
+  )
 }
 
 /** What each case enrols, and what it asks for. The wrong example takes the place of the first. */
@@ -99,7 +101,17 @@ const CASES = {
 
 const shareOf = (hits: readonly boolean[]): number => meanOf(hits.map(Number))
 
-const FIGURES = ['accuracy', 'auroc', 'kept', 'right', 'rejected', 'reportedKept', 'reportedRejected', 'firstIsOdd', 'anyIsOdd'] as const
+const FIGURES = [
+  'accuracy',
+  'auroc',
+  'kept',
+  'right',
+  'rejected',
+  'reportedKept',
+  'reportedRejected',
+  'firstIsOdd',
+  'anyIsOdd',
+] as const
 type Figures = Record<(typeof FIGURES)[number], number>
 
 const figuresOf = async (task: Task, name: keyof typeof CASES, options: EnrolOptions): Promise<Figures> => {
@@ -112,7 +124,10 @@ const figuresOf = async (task: Task, name: keyof typeof CASES, options: EnrolOpt
   const odd = classifier.warnings.find(({ _tag }) => _tag === 'OddExample')?.ids ?? []
   return {
     accuracy: shareOf(known.map(({ nearest }, at) => nearest === truth[at])),
-    auroc: auroc(decisions.map(({ score }) => score), decisions.map((_, at) => at >= truth.length)),
+    auroc: auroc(
+      decisions.map(({ score }) => score),
+      decisions.map((_, at) => at >= truth.length),
+    ),
     kept: shareOf(known.map(({ label }) => label !== null)),
     right: shareOf(known.map(({ label }, at) => label === truth[at])),
     rejected: shareOf(strangers.map(({ label }) => label === null)),
@@ -134,7 +149,9 @@ export const meanFigures = async (
   for (const draw of range(draws)) {
     results.push(await figuresOf(taskOf(split(keyOf(0), draw), pools[draw % pools.length], ways, shots), name, options))
   }
-  return Object.fromEntries(FIGURES.map((figure) => [figure, 100 * meanOf(results.map((result) => result[figure]))])) as Figures
+  return Object.fromEntries(
+    FIGURES.map((figure) => [figure, 100 * meanOf(results.map((result) => result[figure]))]),
+  ) as Figures
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
@@ -148,7 +165,12 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   })
   if (positionals.length !== 2) throw new Error('give the data and its split file')
   const model = values.model === undefined ? NO_MODEL : unwrap(await loadModel(values.model))
-  const pools = await poolsOf(positionals[0], positionals[1], { ...values, part: values.part as Part, model, sameGroup: values['same-group'] })
+  const pools = await poolsOf(positionals[0], positionals[1], {
+    ...values,
+    part: values.part as Part,
+    model,
+    sameGroup: values['same-group'],
+  })
   const rows: string[][] = []
   for (const task of values.tasks.split(',')) {
     const [ways, shots] = task.split('x').map(Number)
