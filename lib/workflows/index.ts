@@ -1,3 +1,4 @@
+export type { BackboneName } from '../backbones/backbone.js'
 export type { JobWatch } from '../core/progress.js'
 export type { PartCounts } from '../data/make-split.js'
 export type { Described, Difference, EvaluationRecord, EvaluationResult, Source } from '../evaluation/record.js'

@@ -6,7 +6,7 @@ import * as E from 'fp-ts/lib/Either.js'
 import type { Dataset, Split } from '../core/dataset.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import type { Model } from '../core/model.js'
-import { abortable, type Watch } from '../core/progress.js'
+import { abortable, type JobWatch, type Watch } from '../core/progress.js'
 import { checkSetting, FEATURE_SETTINGS } from '../core/settings.js'
 import { checkpointFromBytes, checkpointToBytes } from '../formats/checkpoint.js'
 import { modelToBytes } from '../formats/model.js'
@@ -17,15 +17,16 @@ import { openEngine, type BackendName } from '../node/engine.js'
 import { checkWritable, readAs, sha256, writeAtomically } from '../node/files.js'
 import { openPool, type Pool } from '../node/pool.js'
 import type { Gradients } from '../training/gradients.js'
-import type { EpochRecord } from '../training/loop.js'
+import type { EpochRecord, StageName } from '../training/loop.js'
 import type { Workbench } from '../training/run.js'
 import { TRAINER_SETTINGS } from '../training/settings.js'
 import { measureShard, type Shard } from '../training/shard.js'
 import { hasBackbone, presetFor, type Recipe } from '../training/start.js'
-import { historyOf, settingsFor, train, type Checkpoint, type TrainingWatch } from '../training/train.js'
+import { historyOf, settingsFor, train, type Checkpoint } from '../training/train.js'
 import { builtInSettings, methods } from './methods.js'
 
-export interface TrainModelOptions extends Omit<TrainingWatch, 'onCheckpoint'> {
+export interface TrainModelOptions extends Omit<JobWatch, 'onProgress'> {
+  readonly onStep?: (stage: StageName, done: number, total: number) => void
   readonly split?: Split
   readonly backend?: BackendName
   readonly threads?: number

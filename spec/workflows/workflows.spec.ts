@@ -80,10 +80,10 @@ test('a file with wrong settings opens with a warning, and runs on the defaults'
 })
 
 test('each result reports the settings that it ran with', async () => {
-  const { results } = unwrap(await evaluate({ methods: ['met', 'met-snatcher', 'snatcher'] }))
+  const { results } = unwrap(await evaluate({ methods: ['met', 'met-algorithm', 'met-snatcher', 'snatcher'] }))
   assert.equal(
     results.map(({ settings: { score, vacuityWeight, setWeight } }) => [score, vacuityWeight, setWeight].join()),
-    ['algorithm,1,0', 'snatcher,0,1', 'snatcher,0,1'],
+    ['algorithm,1,0', 'algorithm,0,1', 'snatcher,0,1', 'snatcher,0,1'],
   )
 })
 
