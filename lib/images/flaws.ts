@@ -1,5 +1,9 @@
+import { range } from '../core/collections.js'
 import type { Model, Preprocessing } from '../core/model.js'
 import { histogramOf, levelAt, samplesOf, type Picture } from './picture.js'
+
+/** The side of a square in which the letters of a short word stay distinct. */
+const SIZE_FOR_WORDS = 64
 
 const TRY_DRAWINGS = 'the model "drawings" reads such pictures'
 
@@ -12,6 +16,7 @@ const FLAWS = {
   'dim-paper': `has a grey or coloured ground, and this model knows dark strokes on white; ${TRY_DRAWINGS}`,
   small: `is mostly empty, and this model knows strokes that fill the picture; ${TRY_DRAWINGS}`,
   drawing: `looks like a drawing, and this model is for photographs; ${TRY_DRAWINGS}`,
+  long: `is long, like a word, and loses its detail; load the model with an image size of ${SIZE_FOR_WORDS}`,
 } as const
 
 /** Why a model's answer about a picture cannot be trusted. */
@@ -59,11 +64,20 @@ const shareCropped = ({ width, height }: Picture, pixels: Uint32Array): number =
   return pixels.filter((at) => offCentre(at) > Math.min(width, height)).length / pixels.length
 }
 
-/** The longer side of the box around what differs from the paper, as a share of a grey square's. */
-const extentOf = (prepared: Uint8Array, size: number, paper: number): number => {
-  const inked = [...prepared.keys()].filter((at) => paper - prepared[at] > SAME)
-  const sides = [inked.map((at) => at % size), inked.map((at) => Math.floor(at / size))]
-  return Math.max(...sides.map((places) => Math.max(...places) - Math.min(...places) + 1)) / size
+/** The width and height of the box around what is darker than the paper, as shares of a grey square's side. */
+const extentsOf = (square: Uint8Array, size: number, paper: number): number[] => {
+  const isInked = (first: number, step: number): boolean =>
+    range(size).some((at) => paper - square[first + at * step] > SAME)
+  return [range(size).map((x) => isInked(x, size)), range(size).map((y) => isInked(y * size, 1))].map(
+    (lines) => (lines.lastIndexOf(true) - lines.indexOf(true) + 1) / size,
+  )
+}
+
+/** Whether framed ink is a low band whose middle row crosses several strokes, as a word is and a dash is not. */
+const isWord = (square: Uint8Array, size: number): boolean => {
+  const middle = square.subarray((size >> 1) * size).subarray(0, size)
+  const crossings = middle.filter((level, x) => level < 128 && middle[x - 1] >= 128).length
+  return crossings >= 3 && extentsOf(square, size, 255)[1] <= 0.5
 }
 
 /** The first flaw of a picture, given its bytes as they were prepared for a model. */
@@ -78,7 +92,10 @@ export const flawOf = (
   // Grainy paper may hold a drawing too fine for the sample to meet, and the search for ink would find that.
   if (isNoise(picture, samples, tones, framing === 'ink' ? INKED / 2 : SAME)) return 'noise'
   if (isBlank(prepared, mean.length)) return 'blank'
-  if (framing === 'ink') return undefined
+  if (framing === 'ink') {
+    const losesDetail = mean.length === 1 && size < SIZE_FOR_WORDS && picture.width > SIZE_FOR_WORDS
+    return losesDetail && isWord(prepared, size) ? 'long' : undefined
+  }
 
   const paper = levelAt(histogramOf(tones), 0.5)
   const ink = samples.filter((_, n) => Math.abs(tones[n] - paper) > INKED)
@@ -90,7 +107,7 @@ export const flawOf = (
   if (mean.length > 1 || mean[0] < 0.8) return undefined
   const ground = levelAt(histogramOf(prepared), 0.75)
   if (ground < 230) return ground < 100 ? 'light-on-dark' : 'dim-paper'
-  return extentOf(prepared, size, ground) < 0.3 ? 'small' : undefined
+  return Math.max(...extentsOf(prepared, size, ground)) < 0.3 ? 'small' : undefined
 }
 
 /** A flaw is worth a warning when this share of a batch has it: a few odd pictures are found in any collection. */
