@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import type { Annotations, DataOptions, Dataset, Expected, Split } from '../core/dataset.js'
 import { unwrap } from '../core/failure.js'
+import { quoted } from '../core/messages.js'
 import { namedAs } from '../formats/split-folders.js'
 import { openDataset, openQueries } from '../node/dataset.js'
 import { warn } from './terminal.js'
@@ -24,6 +25,18 @@ const announce = ({ kind, reading, warnings = [] }: Dataset & Annotations): void
   for (const warning of warnings) warn(kind === 'features' ? `${warning} (--ignore-columns leaves it out)` : warning)
 }
 
+/** A slip in typing a label makes a class of its own. */
+const warnOfTwins = (classes: readonly string[]): void => {
+  const plain = (name: string): string =>
+    name
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/(?<=\p{L})\.$/u, '')
+  const last = new Map(classes.map((name) => [plain(name), name]))
+  const twin = classes.find((name) => last.get(plain(name)) !== name)
+  if (twin !== undefined) warn(`${quoted(twin)} and ${quoted(last.get(plain(twin)) ?? '')} are read as two classes`)
+}
+
 /** A command's labelled data. Classes under split folders take the names that the command's `split` gives them. */
 export const datasetFrom = async (
   path: string,
@@ -32,6 +45,7 @@ export const datasetFrom = async (
 ): Promise<Dataset & Annotations> => {
   const dataset = unwrap(await openDataset(path, options))
   announce(dataset)
+  warnOfTwins(dataset.classes)
   return namedAs(
     dataset,
     split.map(({ name }) => name),

@@ -32,7 +32,8 @@ export const itemsOf = (cell: unknown): readonly unknown[] | undefined => {
   if (typeof cell === 'string') return printedItems(cell)
   if (!Array.isArray(cell)) return undefined
   const items: unknown[] = cell.length === 1 && Array.isArray(cell[0]) ? cell[0] : cell
-  return items.some((item) => typeof item === 'number' || typeof item === 'bigint') ? items : undefined
+  const isNumber = (item: unknown): boolean => typeof item === 'number' || isDecimal(textIn(item))
+  return items.some(isNumber) ? items : undefined
 }
 
 export const kindOf = (cell: unknown): Kind => {

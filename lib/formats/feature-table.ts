@@ -29,9 +29,9 @@ const unlabelledHeader = (head: readonly Row[]): Row | undefined => {
       fail(BAD_TABLE, `line ${line} could be a header or a row of features: add a header that names the columns`)
     }
   }
-  const headsNumbers = (cell: string, at: number): boolean =>
-    (isIdentifier(cell) && cell !== '') || (kindOf(cell) === 'text' && isDecimal(next?.cells[at] ?? ''))
-  const isData = cells.some((cell) => isDecimal(cell) || kindOf(cell) === 'vector') && !cells.some(headsNumbers)
+  const values = cells.filter((cell) => isDecimal(cell) || kindOf(cell) === 'vector').length
+  const headings = cells.filter((cell, at) => kindOf(cell) === 'text' && isDecimal(next?.cells[at] ?? '')).length
+  const isData = values > 0 && values >= headings && !cells.some((cell) => cell !== '' && isIdentifier(cell))
   return isData ? head.find((row, at) => head[at + 1] === first && namesColumnsOf(first, row)) : first
 }
 

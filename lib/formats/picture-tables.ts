@@ -3,6 +3,7 @@ import type { DataOptions } from '../core/dataset.js'
 import { attempt, fail, type Outcome } from '../core/failure.js'
 import { quoted } from '../core/messages.js'
 import { className } from '../data/catalogue.js'
+import { kindOfColumn } from './cells.js'
 import { labelAmong, labelNames } from './column-roles.js'
 import { jsonColumns } from './feature-json.js'
 import { isOutside } from './lists.js'
@@ -20,15 +21,16 @@ export interface PictureTable {
   readonly source: string
 }
 
-const FILE = ['file_name', 'filename']
+const FILE = ['file_name', 'filename', 'file name']
 
 /** Roboflow has a column of ones and zeros for each class, and one for the pictures that have none. */
 const markedClasses = (files: readonly string[], columns: readonly TextColumn[]): string[] => {
-  const stray = columns.find(({ values }) => !values.every((value) => /^([01]([.,]0+)?)?$/.test(value)))
+  const classes = columns.filter(({ name, values }) => name !== 'Unlabeled' && kindOfColumn(values) === 'number')
+  const markOf = (cell: string): number => Number(cell.replace(',', '.'))
+  const stray = classes.find(({ values }) => !values.every((cell) => [0, 1].includes(markOf(cell))))
   if (stray) fail(BAD_TABLE, `the column ${quoted(stray.name)} holds more than ones and zeros`)
-  const classes = columns.filter(({ name }) => name !== 'Unlabeled')
   return files.map((file, row) => {
-    const names = classes.filter(({ values }) => Number.parseInt(values[row]) === 1).map(({ name }) => name)
+    const names = classes.filter(({ values }) => markOf(values[row]) === 1).map(({ name }) => name)
     if (names.length < 2) return names.at(0) ?? ''
     const doubt = `${quoted(file)} is of the classes ${listed(names)}, but a picture has one`
     return fail('AmbiguousData', `${doubt}: list the others among the columns to ignore`, { field: 'ignoreColumns' })

@@ -10,7 +10,7 @@ const MOST_NAMED = 10
 const SEARCH_MILLISECONDS = 3000
 
 /** Larger sets are benchmarks, of which a job often reads only a part. */
-const MOST_GLANCED_AT = 50_000
+const MOST_GLANCED_AT = 20_000
 
 /** Once this many files with unusual ends have proved sound, the ends are taken for their format's or their camera's. */
 const FALSE_ALARMS = 16

@@ -7,6 +7,7 @@ import { toRows } from '../../lib/core/tensor.js'
 import { decodeFeatureTable } from '../../lib/formats/feature-table.js'
 import { openDataset, openQueries } from '../../lib/node/dataset.js'
 import { assertRefused } from '../support/classifiers.js'
+import { met } from '../support/command.js'
 import { bytesOf, folderOf } from '../support/files.js'
 import { realPath, withRealData } from '../support/real-data.js'
 
@@ -88,6 +89,16 @@ test("TensorBoard's vectors take their labels from the file beside them", async 
     assert.equal([classes, toRows(features).join(' ')], [['a, b', 'c'], '0.5,1 2,3'])
   }
   assertRefused(await open('metadata.tsv', 'word\na\nc\n'), {}, /metadata.tsv: it has 3 labels for 2 rows/)
+})
+
+test('the command says how it read a table, warns of doubts, and names the flag that settles one', () => {
+  const root = folderOf({ 'a.csv': 'V1,V2,V3,fold,kind\n0.5,1,2,7,cat\n1.5,1,2,7,cat\n2.5,1,2,7,Cat\n3.5,1,2,9,Cat\n' })
+  const embed = (...flags) =>
+    met('embed', join(root, 'a.csv'), '--out', join(root, 'a.npz'), '--label-column', 'kind', ...flags)
+  const [refused, settled] = [embed(), embed('--ignore-columns', 'fold')]
+  assert.equal([refused.status, settled.status], [2, 0])
+  assert.match(refused.stderr, /"fold" holds whole numbers.*--ignore-columns/)
+  assert.match(settled.stderr, /label: "kind"; 3 features: .*passed over: "fold"\n.*"Cat" and "cat" are read as two/)
 })
 
 withRealData(test)('tables as pandas, R and NumPy export them equal the clean one', async () => {

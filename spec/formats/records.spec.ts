@@ -17,6 +17,7 @@ const read = (value, labelled = true) =>
 
 const LABELLED = {
   ...JSON.parse(Buffer.from(fixture('pandas.json'))),
+  'numbers as text': ROWS.map((row, at) => ({ label: LABELS[at], vector: row.map(String) })),
   'lists by label': { cat: ROWS.slice(0, 2), '猫🐈': ROWS.slice(2) },
   'rows that end with their label': ROWS.map((row, at) => [...row, LABELS[at]]),
   'pairs of a label and a vector': ROWS.map((row, at) => [LABELS[at], row]),

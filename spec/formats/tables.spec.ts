@@ -72,6 +72,9 @@ test('queries need neither labels nor a header', () => {
   }
 })
 
+test('a first row with one stray word is not taken for a header', () =>
+  assertRefused(read('about 1.5,2\n3,4\n5,6\n', false), {}, /line 1, under "column 1": "about 1.5"/))
+
 test('one number on each line is one query, unless items have one feature', () => {
   const shapeOf = (file, width) => unwrap(decodeFeatureTable(bytesOf(file), { labelled: false, width })).features.shape
   assert.equal([shapeOf('1.5\n-2\n'), shapeOf('1.5\n-2\n', 2), shapeOf('# x\n1.5\n-2\n', 2)].join(' '), '1,2 1,2 1,2')
