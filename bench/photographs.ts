@@ -1,97 +1,74 @@
-// What shrinking a photograph while it is decoded saves and changes, on pictures that this script makes.
-//   npx tsx bench/photographs.ts [--model photos] [--count 600] [--threads 2]
+// What a user of `dinov2-small` waits for: whole commands, timed side by side. Run it on an idle machine, after a build.
 import { execFileSync } from 'node:child_process'
-import { linkSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { parseArgs } from 'node:util'
+import { Command } from 'commander'
 import sharp from 'sharp'
+import { embed } from '../lib/backbones/embed.js'
+import { wasm } from '../lib/backends/wasm/index.js'
+import { count } from '../lib/cli/arguments.js'
 import { median, range } from '../lib/core/collections.js'
-import type { ImageSet } from '../lib/core/dataset.js'
-import { keyOf, split, uniformAt } from '../lib/core/random.js'
-import { rowOf, type Tensor } from '../lib/core/tensor.js'
-import { unwrap, wasm } from '../lib/entries/index.js'
-import { embedDataset, loadModel, openDataset, readPicture } from '../lib/entries/node.js'
-import { preparePicture } from '../lib/images/prepare.js'
-import { cosineOf } from './measure.js'
+import { describeMachine, thisMachine } from '../lib/node/machine.js'
+import { enableRelaxedSimd } from '../lib/node/relaxed-simd.js'
+import { interleaved, ratioOf } from './measure.js'
+import { COMPARISONS, waves } from './peers/workloads.js'
 
-const { values } = parseArgs({
-  options: {
-    model: { type: 'string', default: 'photos' },
-    count: { type: 'string', default: '600' },
-    threads: { type: 'string', default: '2' },
-  },
-})
-const root = mkdtempSync(join(tmpdir(), 'met-photographs-'))
+const { photographs, rounds } = new Command('npm run bench:photographs --')
+  .option('--photographs <n>', 'how many to embed', count, 200)
+  .option('--rounds <n>', 'turns of each number of threads', count, 3)
+  .parse()
+  .opts<{ photographs: number; rounds: number }>()
 
-/** Patches of colour under a sensor's grain. Every other picture is stored on its side, as a phone stores it. */
-const writePhotograph = async (path: string, width: number, seed: number): Promise<void> => {
-  const noise = (side: number, from: number, span: number): ReturnType<typeof sharp> => {
-    const levels = new Uint8Array(3 * side * side).map((_, at) => from + span * uniformAt(split(keyOf(seed), side), at))
-    return sharp(levels, { raw: { width: side, height: side, channels: 3 } })
+const MAIN = fileURLToPath(new URL('../bin/met.js', import.meta.url))
+const folder = mkdtempSync(join(tmpdir(), 'met-bench-'))
+process.on('exit', () => rmSync(folder, { recursive: true }))
+const at = (path: string): string => join(folder, path)
+
+const REPORT_PEAK = `data:text/javascript,import { writeFileSync } from 'node:fs'
+  ;process.on('exit', () => writeFileSync('peak', String(1024 * process.resourceUsage().maxRSS)))`
+
+const node = (...args: string[]): unknown => execFileSync(process.execPath, args, { cwd: folder, stdio: 'pipe' })
+
+const writePhotographs = async (name: string, total: number): Promise<void> => {
+  const { data, ...raw } = waves(640, 480)
+  for (const index of range(total)) {
+    mkdirSync(at(`${name}/${index % 2}`), { recursive: true })
+    await sharp(data, { raw })
+      .modulate({ hue: index })
+      .toFile(at(`${name}/${index % 2}/${index}.jpg`))
   }
-  await noise(12 << seed, 0, 256)
-    .resize(width, 0.75 * width, { kernel: seed % 2 ? 'cubic' : 'nearest' })
-    .composite([{ input: await noise(499, 116, 24).png().toBuffer(), tile: true, blend: 'overlay' }])
-    .withMetadata({ orientation: seed % 2 ? 6 : 1 })
-    .jpeg({ quality: 90 })
-    .toFile(path)
 }
 
-/** A data set of `count` links to a few photographs. */
-const folderOf = async (width: number, distinct: number, count: number): Promise<string> => {
-  const folder = join(root, String(width))
-  const pathOf = (item: number): string => join(folder, 'all', `${item}.jpg`)
-  mkdirSync(join(folder, 'all'), { recursive: true })
-  for (const item of range(count)) {
-    if (item < distinct) await writePhotograph(pathOf(item), width, item)
-    else linkSync(pathOf(item % distinct), pathOf(item))
-  }
-  return folder
+const summary = (slow: number[], fast: number[]): string => {
+  const { ratio, range: ends } = ratioOf(slow, fast)
+  const [spread, times] = [
+    ends.map((end) => end.toFixed(2)),
+    [slow, fast].map((all) => `${median(all).toPrecision(3)} s`),
+  ]
+  return `${ratio.toFixed(2)}× (${spread.join(' to ')}): ${times.join(' and ')}`
 }
 
-const compareWithFullDecode = async (): Promise<void> => {
-  const model = unwrap(await loadModel(values.model))
-  const shrunk = unwrap(await openDataset(await folderOf(4000, 4, 4))) as ImageSet
-  const whole: ImageSet = {
-    ...shrunk,
-    pixels: async (items, preprocessing) => {
-      const pictures = await Promise.all(items.map((item) => readPicture(shrunk.names[item])))
-      return Buffer.concat(pictures.map((picture) => preparePicture(unwrap(picture), preprocessing)))
-    },
-  }
-  const items = range(shrunk.names.length)
-  const timed = async (set: ImageSet): Promise<{ features: Tensor; seconds: number }> => {
-    const before = process.cpuUsage()
-    const { features } = unwrap(await embedDataset(set, items, model, { engine: wasm, threads: 1 }))
-    const { user, system } = process.cpuUsage(before)
-    return { features, seconds: (user + system) / 1e6 / items.length }
-  }
-  const rounds = []
-  while (rounds.length < 4) rounds.push([await timed(whole), await timed(shrunk)])
-  const [slow, fast] = [0, 1].map((way) => median(rounds.slice(1).map((round) => round[way].seconds)))
-  const [[full, quick]] = rounds
-  const cosine = Math.min(...items.map((item) => cosineOf(rowOf(full.features, item), rowOf(quick.features, item))))
-  console.log(`12 megapixels: ${fast.toFixed(3)} CPU-seconds each, ${(slow / fast).toFixed(1)}× faster than in full`)
-  console.log(`the least cosine with a full decode's features: ${cosine.toFixed(5)}`)
-}
+// As the command does.
+enableRelaxedSimd()
+console.log(describeMachine(thisMachine()))
 
-const measureMemory = async (): Promise<void> => {
-  const report = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))'
-  const met = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url))
-  const flags = ['--model', values.model, '--threads', values.threads, '--out', join(root, 'features.npz')]
-  const folder = await folderOf(8000, 2, Number(values.count))
-  const output = execFileSync(process.execPath, ['--import', report, met, 'embed', folder, ...flags], {
-    encoding: 'utf8',
-  })
-  const megabytes = Math.round((1024 * Number(output.trim().split('\n').at(-1))) / 1e6)
-  console.log(`${values.count} photographs of 48 megapixels on ${values.threads} threads: ${megabytes} MB at most`)
-}
+await writePhotographs('few', 10)
+node(MAIN, 'enrol', 'few', '--out', 'few.met')
+const { encoder, images } = await COMPARISONS['dinov2-small-224']()
+const [whole, pass] = await interleaved(
+  [() => node(MAIN, 'classify', 'few.met', 'few/0/0.jpg'), () => embed(wasm, encoder, images)],
+  9,
+)
+console.log(`met classify of one photograph, over its forward pass: ${summary(whole, pass)}`)
 
-try {
-  await compareWithFullDecode()
-  await measureMemory()
-} finally {
-  rmSync(root, { recursive: true })
+await writePhotographs('many', photographs)
+const peaks = [0, 0]
+const embedding = (threads: number) => (): void => {
+  node('--import', REPORT_PEAK, MAIN, 'embed', 'many', '--out', 'many.npz', '--threads', String(threads))
+  peaks[threads - 1] = Math.max(peaks[threads - 1], Number(readFileSync(at('peak'), 'utf8')))
 }
+const [one, two] = await interleaved([embedding(1), embedding(2)], rounds, false)
+console.log(`met embed of ${photographs} photographs, one thread over two: ${summary(one, two)}`)
+console.log(`Peak memory: ${peaks.map((bytes) => `${(bytes / 1e6).toFixed(0)} MB`).join(' and ')}`)
