@@ -1,11 +1,11 @@
 import type { Operand, Ops } from '../core/ops.js'
-import { oneHot } from '../core/tensor.js'
+import { indicator } from './classes.js'
 
 /** The factor of Eq. (14), r = ε / EVR. Above 1, the nearest class and the others attend more to each other. */
 export const attentionRatio = <T>({ div }: Ops<T>, epsilon: number, evr: Operand<T>): T => div(epsilon, evr)
 
-const isNearest = <T>({ constant, shape }: Ops<T>, A: T, nearest: readonly number[]): T =>
-  constant(oneHot(nearest, shape(A).slice(-1)[0]))
+const isNearest = <T>(ops: Ops<T>, A: T, nearest: readonly number[]): T =>
+  indicator(ops, 'nearest', nearest, ops.shape(A).slice(-1)[0], ops.shape(A).at(-3))
 
 const scaleWhere = <T>({ add, mul, sub }: Ops<T>, A: T, mask: T, r: Operand<T>): T =>
   mul(A, add(mul(mask, r), sub(1, mask)))

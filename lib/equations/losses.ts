@@ -1,22 +1,22 @@
-import { partitionQueries } from '../core/episode.js'
+import { partitionQueries, UNKNOWN } from '../core/episode.js'
 import type { Ops } from '../core/ops.js'
-import { oneHot } from '../core/tensor.js'
+import { checkClasses, indicator } from './classes.js'
 import { divergenceFromUniform, logOnePlus } from './precise.js'
 import { opinion } from './evidence.js'
 
 /** Eq. (3), the closed-set loss: ln S − ln α_y, summed over the known queries, whose evidence is [Q, N]. */
 export const closedSetLoss = <T>(ops: Ops<T>, e: T, labels: readonly number[]): T => {
-  const { constant, log, mul, shape, sub, sum, total } = ops
+  const { log, mul, shape, sub, sum, total } = ops
   const { alpha, strength: S } = opinion(ops, e)
-  const y = constant(oneHot(labels, shape(e)[1]))
+  const y = indicator(ops, 'labels', labels, shape(e)[1], shape(e)[0])
   return total(sub(log(S), log(sum(mul(y, alpha), -1))))
 }
 
 /** Eq. (3) in the authors' code: Σ_k [(y_k − m_k)² + m_k (1 − m_k) / (S + 1)] with m = α / S, averaged. */
 export const squaredErrorLoss = <T>(ops: Ops<T>, e: T, labels: readonly number[]): T => {
-  const { add, constant, div, expand, mean, mul, shape, square, sub, sum } = ops
+  const { add, div, expand, mean, mul, shape, square, sub, sum } = ops
   const { probability: m, strength: S } = opinion(ops, e)
-  const y = constant(oneHot(labels, shape(e)[1]))
+  const y = indicator(ops, 'labels', labels, shape(e)[1], shape(e)[0])
   return mean(sum(add(square(sub(y, m)), div(mul(m, sub(1, m)), add(expand(S, -1), 1))), -1), 0)
 }
 
@@ -50,7 +50,8 @@ export const trainingLoss = <T>(
   queryLabels: readonly number[],
   lambda: number,
 ): LossTerms<T> => {
-  const { add, gather, mul, total } = ops
+  const { add, gather, mul, shape, total } = ops
+  checkClasses('queryLabels', queryLabels, shape(e)[1], shape(e)[0], UNKNOWN)
   const { known, unknown, labels } = partitionQueries(queryLabels)
   const closedLoss = known.length > 0 ? closed(ops, gather(e, known), labels) : total(gather(e, known))
   const openLoss = unknown.length > 0 ? open(ops, gather(e, unknown)) : total(gather(e, unknown))

@@ -1,5 +1,7 @@
+import { fail } from '../core/failure.js'
 import type { Ops } from '../core/ops.js'
 import { tensor } from '../core/tensor.js'
+import { checkClasses } from './classes.js'
 
 /**
  * Eq. (4) and (5), the prototypes: p_n is the mean of F(x) over the support of class n, and P stacks them.
@@ -8,13 +10,18 @@ import { tensor } from '../core/tensor.js'
  * @returns P, shape [N, d].
  */
 export const prototypes = <T>(
-  { constant, div, scatter }: Ops<T>,
+  { constant, div, scatter, shape }: Ops<T>,
   support: T,
   labels: readonly number[],
   N: number,
 ): T => {
+  checkClasses('labels', labels, N, shape(support)[0])
   const counts = new Float64Array(N)
   for (const label of labels) counts[label] += 1
+  if (counts.includes(0))
+    fail('BadArgument', `labels has no ${counts.indexOf(0)}, but each of the ${N} classes needs a row`, {
+      field: 'labels',
+    })
   return div(scatter(support, labels, N), constant(tensor([N, 1], counts)))
 }
 
@@ -28,6 +35,7 @@ export const prototypes = <T>(
 export const alteredPrototypes = <T>(ops: Ops<T>, P: T, queries: T, nearest: readonly number[]): T => {
   const { concat, gather, reshape, shape } = ops
   const [N, d] = shape(P)
+  checkClasses('nearest', nearest, N, shape(queries)[0])
   const rows: number[] = []
   nearest.forEach((c, j) => {
     for (let n = 0; n < N; n++) rows.push(n === c ? N + j : n)

@@ -3,11 +3,11 @@ import { backendOf, type Backend, type Kernels } from '../../core/backend.js'
 import { compositesOf } from '../../core/composites.js'
 import type { Primitives } from '../../core/ops.js'
 import * as rules from '../../core/shape.js'
-import { concatRows, takeRows, tensor, type Tensor } from '../../core/tensor.js'
+import { concatRows, contiguous, takeRows, tensor, type Tensor } from '../../core/tensor.js'
 import { binary, dense, unary, view, zeros, type Array64 } from './arrays.js'
 import { convolve, convolveFiltersGradient, convolveMapsGradient, maxPool, maxPoolGradient } from './maps.js'
 
-const constant = ({ shape, data }: Tensor): Array64 => view(Float64Array.from(data), shape)
+const constant = (source: Tensor): Array64 => view(Float64Array.from(contiguous(source).data), source.shape)
 
 const reduction =
   (combine: (a: number, b: number) => number, identity: number) =>
@@ -74,7 +74,7 @@ const primitives: Primitives<Array64> = {
   permute: (x, axes) => dense(x.transpose(...axes)),
   gather: (x, indices) => {
     rules.checkIndices(indices, x.shape[0])
-    return constant(takeRows(x, indices))
+    return constant(takeRows(contiguous(x), indices))
   },
   scatter,
   concat: (parts) => view(Float64Array.from(concatRows(parts).data), rules.concatShape(parts.map((x) => x.shape))),

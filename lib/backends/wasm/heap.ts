@@ -1,5 +1,5 @@
 import { reshaped, sizeOf, type Shape } from '../../core/shape.js'
-import type { Tensor } from '../../core/tensor.js'
+import { contiguous, type Tensor } from '../../core/tensor.js'
 import { createAllocator, FLOAT, type Span } from './allocator.js'
 import { createMemory, instantiate, type Routines } from './instance.js'
 
@@ -76,8 +76,8 @@ export const createHeap = (): Heap => {
   }
   const allocate = (shape: Shape): Value => own(handle(newBlock(shape), shape))
   const floats = ({ address, shape }: Value): Float32Array => new Float32Array(memory.buffer, address, sizeOf(shape))
-  const holding = (x: Value, { data }: Tensor): Value => {
-    floats(x).set(data)
+  const holding = (x: Value, source: Tensor): Value => {
+    floats(x).set(contiguous(source).data)
     return x
   }
 

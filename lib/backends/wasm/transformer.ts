@@ -44,7 +44,9 @@ const roundedDense = (heap: Heap, x: Value, layer: Dense): Value =>
     const { weight, bias, packed } = layer
     const { batches, m, k, n, shape } = productOf(x.shape, weight.shape, { transposeB: true })
     const out = heap.allocate(shape)
-    const right = packed ? heap.resident(packed) : heap.kept(weight.data, () => roundedWeight(heap, weight))
+    // Views of one store share their `data`, so each is kept by itself.
+    const key = 'stride' in weight ? weight : weight.data
+    const right = packed ? heap.resident(packed) : heap.kept(key, () => roundedWeight(heap, weight))
     const left = rounded(heap, rowMajor(x.address, k), batches * m, k, TILE_ROWS)
     const offsets = heap.resident(bias)
     heap.routines.multiplyRounded(
