@@ -2,9 +2,6 @@ import { range } from '../core/collections.js'
 import type { Model, Preprocessing } from '../core/model.js'
 import { histogramOf, levelAt, samplesOf, type Picture } from './picture.js'
 
-/** The side of a square in which the letters of a short word stay distinct. */
-const SIZE_FOR_WORDS = 64
-
 const TRY_DRAWINGS = 'the model "drawings" reads such pictures'
 
 /** What is wrong with a picture, in words that follow its name. */
@@ -16,7 +13,7 @@ const FLAWS = {
   'dim-paper': `has a grey or coloured ground, and this model knows dark strokes on white; ${TRY_DRAWINGS}`,
   small: `is mostly empty, and this model knows strokes that fill the picture; ${TRY_DRAWINGS}`,
   drawing: `looks like a drawing, and this model is for photographs; ${TRY_DRAWINGS}`,
-  long: `is long, like a word, and loses its detail; load the model with an image size of ${SIZE_FOR_WORDS}`,
+  long: 'is long, like a word, so this model sees little of each letter and may accept other words; give it one symbol at a time',
 } as const
 
 /** Why a model's answer about a picture cannot be trusted. */
@@ -92,10 +89,8 @@ export const flawOf = (
   // Grainy paper may hold a drawing too fine for the sample to meet, and the search for ink would find that.
   if (isNoise(picture, samples, tones, framing === 'ink' ? INKED / 2 : SAME)) return 'noise'
   if (isBlank(prepared, mean.length)) return 'blank'
-  if (framing === 'ink') {
-    const losesDetail = mean.length === 1 && size < SIZE_FOR_WORDS && picture.width > SIZE_FOR_WORDS
-    return losesDetail && isWord(prepared, size) ? 'long' : undefined
-  }
+  // A picture no larger than the square has no detail to lose.
+  if (framing === 'ink') return mean.length === 1 && picture.width > size && isWord(prepared, size) ? 'long' : undefined
 
   const paper = levelAt(histogramOf(tones), 0.5)
   const ink = samples.filter((_, n) => Math.abs(tones[n] - paper) > INKED)

@@ -70,7 +70,8 @@ const topHat = ({ width, height, data }: Levels, side: number): Uint8ClampedArra
 
 /** The depth of the strokes on unevenly lit paper, from how much darker and lighter than one colour each pixel is. */
 export const evenlyLit = (darker: Levels, lighter: Levels): Uint8ClampedArray => {
-  const side = Math.ceil(WIDEST_STROKE * Math.max(darker.width, darker.height))
+  const { width, height } = darker
+  const side = Math.min(Math.ceil(WIDEST_STROKE * Math.max(width, height)), width, height)
   const difference = { ...darker, data: darker.data.map((level, at) => level - lighter.data[at]) }
   const depth = topHat(smoothed(isDarkInk(difference, Math.ceil(side / 4)) ? darker : lighter), side)
   const floor = GRAIN * levelAt(histogramOf(depth), 0.5) + RINGING

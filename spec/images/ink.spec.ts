@@ -80,7 +80,8 @@ test('empty paper comes out white, however it is lit, and whatever its size', ()
   const photographs = ['blue pen, uneven light', 'under a hard shadow', 'chalk on a board'].map((name) =>
     ROUGH_CAPTURES[name](sheet(10, 10)),
   )
-  for (const picture of [...photographs, sheet(1, 1), sheet(1, 50), painted(9, 9, () => [0, 0, 0, 0])])
+  const ribbon = painted(100_000, 2, (x) => [x / 400])
+  for (const picture of [...photographs, ribbon, sheet(1, 1), sheet(1, 50), painted(9, 9, () => [0, 0, 0, 0])])
     assert.ok(framed(picture).every((level) => level === 255))
 })
 
