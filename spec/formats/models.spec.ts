@@ -127,8 +127,8 @@ test('tensors are read back exactly, or to 11 bits as float16', () => {
   fc.assert(property, { seed: 1 })
 })
 
-test('both shipped models are practical heads on a backbone, under 5 MB', async () => {
-  assert.equal(shippedModels(), ['characters', 'photos'])
+test('the shipped models are practical heads on a backbone, under 5 MB', async () => {
+  assert.equal(shippedModels(), ['characters', 'drawings', 'photos'])
   for (const name of shippedModels()) {
     const model = unwrap(await loadModel(name))
     assert.is(unwrap(checkTrainedHead(model, 256)).preset, 'practical')
