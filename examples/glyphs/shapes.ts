@@ -38,17 +38,26 @@ export const STRANGERS: Readonly<Record<string, readonly Stroke[]>> = {
   trident: [lines(0, -1, 0, 1), curve(30, (t) => [-0.75 * Math.cos(Math.PI * t), Math.sin(Math.PI * t) - 0.85])],
 }
 
+/** Harder strangers: one that resembles each known class, in the same order. */
+export const LOOK_ALIKES: Readonly<Record<string, readonly Stroke[]>> = {
+  umbrella: [lines(0, 1, 0, -1), curve(30, (t) => [-0.8 * Math.cos(Math.PI * t), -0.2 - 0.8 * Math.sin(Math.PI * t)])],
+  envelope: [lines(-1, 0.7, -1, -0.7, 1, -0.7, 1, 0.7, -1, 0.7), lines(-1, -0.7, 0, 0.1, 1, -0.7)],
+  target: [0.45, 1].map((radius) => curve(50, (t) => polar(radius, t))),
+  hexagram: [0, 0.5].map((start) => lines(...[0, 1, 2, 3].flatMap((corner) => polar(1.05, start + corner / 3)))),
+  equals: [-0.4, 0.4].map((y) => lines(-1, y, 1, y)),
+}
+
 const SLANT = 0.09
 const WOBBLE = 0.065
 
-/** A glyph's `copy`-th drawing: slanted and stretched, with smooth wobbles. */
-export const drawn = (name: string, copy: number): readonly Stroke[] => {
+/** A glyph's `copy`-th drawing: slanted and stretched, with smooth wobbles, all of which `tremor` multiplies. */
+export const drawn = (name: string, copy: number, tremor = 1): readonly Stroke[] => {
   const key = split(keyOf(2024), name, copy)
-  const [a, b, c, d] = normals(key, 4).map((z) => SLANT * z)
-  return (KNOWN[name] ?? STRANGERS[name]).map((stroke, index) => {
+  const [a, b, c, d] = normals(key, 4).map((z) => tremor * SLANT * z)
+  return (KNOWN[name] ?? STRANGERS[name] ?? LOOK_ALIKES[name]).map((stroke, index) => {
     const z = normals(split(key, index), 8)
     const wobble = (x: number, y: number, at: number): number =>
-      WOBBLE * (z[at] * Math.sin(2.5 * y + 3 * z[at + 1]) + z[at + 2] * Math.sin(2.5 * x + 3 * z[at + 3]))
+      tremor * WOBBLE * (z[at] * Math.sin(2.5 * y + 3 * z[at + 1]) + z[at + 2] * Math.sin(2.5 * x + 3 * z[at + 3]))
     return stroke.map(([x, y]) => [x + a * x + b * y + wobble(x, y, 0), y + c * x + d * y + wobble(x, y, 4)])
   })
 }

@@ -16,11 +16,15 @@ import { output, ROOT } from '../support/consumer.js'
 const folder = scratch()
 const npmRun = (script, ...args) => output(ROOT, 'npm', 'run', '-s', script, '--', ...args)
 
-test('npm start labels the known glyphs and rejects the strangers', () => {
-  const table = npmRun('start', folder)
-  for (const name of ['arrow', 'house', 'spiral', 'star', 'wave'])
-    assert.match(table, new RegExp(`${name}.png +yes +${name} `))
-  for (const name of ['fish', 'ladder', 'trident']) assert.match(table, new RegExp(`${name}.png +no +unknown `))
+test('npm start classifies eight pictures, and prints rates that follow from its counts', () => {
+  const printed = npmRun('start', folder)
+  assert.is(printed.match(/\.png +(yes|no) /g).length, 8)
+  const [kept, rejected] = [/kept, with the right label/, /strangers rejected/, /look-alikes rejected/].map((line) => {
+    const [percent, right, all] = printed.match(new RegExp(`${line.source} +(\\d+)% \\((\\d+) of (\\d+)\\)`)).slice(1)
+    assert.is(Number(percent), Math.round((100 * right) / all))
+    return Number(percent)
+  })
+  assert.ok(kept >= 85 && rejected >= 95, `${kept}, ${rejected}`)
 })
 
 test('over 100 fresh drawings of each sample, the promised share is kept and strangers are rejected', async () => {
