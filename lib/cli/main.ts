@@ -30,6 +30,7 @@ const COMMANDS = [
   'embed',
   'evaluate',
   'train',
+  'tune',
   'split',
   'reproduce',
   'report',

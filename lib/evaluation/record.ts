@@ -1,5 +1,6 @@
 import type { Part } from '../core/dataset.js'
 import type { PresetName, Settings } from '../core/model.js'
+import { didNotLearn, verdictOn, type Search } from './search.js'
 import { pairedDifference, type Estimate } from './summary.js'
 import type { Measured } from './tally.js'
 
@@ -22,6 +23,7 @@ export interface Described {
   readonly model?: Source
   readonly preset?: PresetName
   readonly settings: Settings
+  readonly search?: Search
 }
 
 export interface EvaluationResult extends Described, Measured {
@@ -64,9 +66,10 @@ export const nameOf = ({ label, sweep }: Pick<Described, 'label' | 'sweep'>): st
 export type Caveat = readonly [mark: string, note: string]
 
 /** What a reader must know before comparing this result with others. */
-export const caveatsOf = (name: string, { adaptation, transductive }: Partial<Described>): Caveat[] => [
+export const caveatsOf = (name: string, { adaptation, transductive, search }: Partial<Described>): Caveat[] => [
   ...(adaptation ? [['†', `${name} is adapted: ${adaptation}.`] as const] : []),
   ...(transductive ? [['‡', `${name} is transductive: a query's score depends on the other queries.`] as const] : []),
+  ...(search && didNotLearn(search) ? [['§', `${name} did not learn: ${verdictOn(search)}.`] as const] : []),
 ]
 
 /** Each result minus the first of the same shots, episode by episode. */

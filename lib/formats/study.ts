@@ -63,6 +63,15 @@ const EvaluationResult = v.object({
   model: v.optional(Source),
   preset: v.optional(v.picklist(PRESET_NAMES)),
   settings: v.record(Text, v.union([Finite, Text, v.boolean()])),
+  search: v.optional(
+    v.object({
+      trainings: Natural,
+      choices: Natural,
+      start: v.optional(Finite),
+      end: v.optional(Finite),
+      kept: v.optional(Text),
+    }),
+  ),
   shots: Natural,
   episodesSha256: Text,
   ...byMetric(() => Estimate),

@@ -5,6 +5,7 @@ import { NO_MODEL, type Model, type Settings } from '../core/model.js'
 import type { JobWatch } from '../core/progress.js'
 import { checkSetting, faultOf, parseSettings, type Schema } from '../core/settings.js'
 import type { Described, Source } from '../evaluation/record.js'
+import { searchOf } from '../evaluation/search.js'
 import { hasTransform, presetOf } from '../met/transform-weights.js'
 import { builtInSettings, methodNamed, methods } from './methods.js'
 
@@ -106,7 +107,14 @@ export const entriesOf = (lineup: Lineup): Entry[] => {
       return {
         method,
         model,
-        described: { method: name, label, sweep: point, ...about, settings: settingsInUse(method, model) },
+        described: {
+          method: name,
+          label,
+          sweep: point,
+          ...about,
+          search: searchOf(model),
+          settings: settingsInUse(method, model),
+        },
       }
     }),
   )

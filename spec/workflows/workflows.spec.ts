@@ -131,7 +131,7 @@ else {
       const [script, started] = [at(`${signal}.cjs`), at(`${signal}.pid`)]
       writeFileSync(
         script,
-        `if (process.argv[2] === 'train') require('fs').writeFileSync(${JSON.stringify(started)}, '' + process.pid)`,
+        `if (process.argv[2] === 'tune') require('fs').writeFileSync(${JSON.stringify(started)}, '' + process.pid)`,
       )
       const flags = ['--method', 'paper', '--experiments', 'none', '--set', 'epochs=100000', '--threads', '1']
       const args = [MAIN, 'reproduce', at('data.csv'), '--split', at('split.csv'), '--out', at(signal), ...flags]

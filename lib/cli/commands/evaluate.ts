@@ -1,11 +1,12 @@
 import { statSync } from 'node:fs'
 import { basename } from 'node:path'
 import { InvalidArgumentError, Option, type Command } from 'commander'
-import { unwrap } from '../../core/failure.js'
+import { fail, unwrap } from '../../core/failure.js'
 import type { Settings } from '../../core/model.js'
 import { modelPath } from '../../node/model.js'
 import type { Entrant, Sweep } from '../../workflows/entrants.js'
 import { evaluateMethods, PAPER_PROTOCOL, sourceOf, type EvaluateOptions } from '../../workflows/evaluate.js'
+import { methodFrom } from '../../workflows/methods.js'
 import { anyNumber, count, listOf, wholeNumber } from '../arguments.js'
 import { withDataOptions, type DataOptions } from '../data-options.js'
 import { describeEvaluation } from '../evaluation-text.js'
@@ -26,15 +27,16 @@ interface Options extends Omit<EvaluateOptions, 'model' | 'split'>, ModelOptions
   readonly split?: string
   readonly method?: readonly Request[]
   readonly set: Settings
+  readonly normalise?: boolean
   readonly json?: boolean
 }
 
 const methodRequests = (text: string, before: readonly Request[] = []): Request[] => [
   ...before,
   ...listOf((item): Request => {
-    const [, label, method, model] = /^(?:([^=@]+)=)?([^=@]+)(?:@(.+))?$/.exec(item) ?? []
+    const [, label, method, model] = /^(?:([^=@]+)=)?(.+?\.[cm]?[jt]s|[^=@]+)(?:@(.+))?$/.exec(item) ?? []
     if (method === undefined) throw new InvalidArgumentError('Expected a method, method@model or label=method@model.')
-    return { label: label ?? (model && `${method}@${basename(model)}`), method, model }
+    return { label: label ?? (model && `${basename(method)}@${basename(model)}`), method, model }
   })(text),
 ]
 
@@ -46,6 +48,9 @@ const sweepRequest = (text: string): Sweep => {
 /** A pretrained backbone that is named, and not a file, is known by the hash of its weights. */
 const load = async (name: string, options: Options): Promise<Pick<Entrant, 'model' | 'source'>> => {
   const model = await modelFrom({ ...options, model: name })
+  const { normalisedFeatures = false } = model.training ?? {}
+  if (normalisedFeatures !== (options.normalise ?? false) && (normalisedFeatures || model.method !== undefined))
+    fail('WrongModel', `${name} was trained ${normalisedFeatures ? 'with' : 'without'} --normalise: do the same here`)
   const named = !statSync(modelPath(name), { throwIfNoEntry: false })?.isFile() && model.origin
   return { model, source: { ...(named ? { sha256: named.sha256 } : await sourceOf(modelPath(name))), path: name } }
 }
@@ -59,7 +64,12 @@ const run = async (path: string, options: Options): Promise<void> => {
   const { model, source } = loaded.get(options.model) ?? {
     model: names.length > 0 ? undefined : await modelFrom(options),
   }
-  const methods = requests?.map((request) => ({ ...request, model: undefined, ...loaded.get(request.model) }))
+  const entrantOf = async ({ label, method, model }: Request): Promise<Entrant> => ({
+    label,
+    method: unwrap(await methodFrom(method)),
+    ...loaded.get(model),
+  })
+  const methods = requests && (await Promise.all(requests.map(entrantOf)))
   const [dataset, split] = await splitDataFrom(path, options)
   const sources = { data: path, split: options.split === undefined ? undefined : await sourceOf(options.split) }
   const job = { ...options, model, source, methods, split, sources, settings: options.set }
@@ -80,7 +90,11 @@ export const register = (program: Command): void => {
         .choices(['fixed', 'any'])
         .default('fixed'),
     )
-    .option('--method <methods>', 'each as method, method@model or label=method@model, with commas', methodRequests)
+    .option(
+      '--method <methods>',
+      'each as method, method@model or label=method@model, with commas; a method may be ./a-module.js',
+      methodRequests,
+    )
     .option('--shots <counts>', 'examples of each known class', listOf(count), PAPER_PROTOCOL.shots)
     .option('--episodes <count>', 'episodes for each number of shots', count, PAPER_PROTOCOL.episodes)
     .option('--seed <number>', 'chooses the episodes', wholeNumber, 0)
@@ -88,6 +102,7 @@ export const register = (program: Command): void => {
     .option('--unknown-ways <count>', 'unknown classes in an episode', count, PAPER_PROTOCOL.unknownWays)
     .option('--queries <count>', 'queries of each class', count, PAPER_PROTOCOL.queries)
     .option('--sweep <name=values>', 'one result for each value of a setting, such as epsilon=10,100', sweepRequest)
+    .option('--normalise', 'centre the features on the training classes, and normalise them')
     .option('--json', 'print JSON')
     .option('--out <file>', 'write the JSON with all that `met report` draws')
     .option('--export-queries <file>', "write each query's nearest class and score as CSV")

@@ -3,10 +3,11 @@ import { join } from 'node:path'
 import { Option, type Command } from 'commander'
 import { unwrap } from '../../core/failure.js'
 import type { Settings } from '../../core/model.js'
+import { isModulePath } from '../../workflows/methods.js'
 import { formatDuration } from '../../workflows/study/estimate.js'
 import { COMPARISON, EXPERIMENT_NAMES, USUAL_EXPERIMENTS } from '../../workflows/study/experiments.js'
 import { STAGES, type StudyStage } from '../../workflows/study/jobs.js'
-import { PROFILE_NAMES } from '../../workflows/study/profiles.js'
+import { FOOTINGS, PROFILE_NAMES } from '../../workflows/study/profiles.js'
 import { commandOf } from '../../workflows/study/run.js'
 import { planStudy, runStudy, type StudyOptions } from '../../workflows/study/study.js'
 import { count, listOf, oneOf } from '../arguments.js'
@@ -48,6 +49,7 @@ const run = async (path: string, options: Options): Promise<void> => {
 
 export const register = (program: Command): void => {
   const labels = COMPARISON.map(({ label }) => label)
+  const row = (name: string): string => (isModulePath(name) ? name : oneOf(labels)(name))
   const experiments = [...EXPERIMENT_NAMES, 'none' as const]
   const command = program
     .command('reproduce')
@@ -56,9 +58,15 @@ export const register = (program: Command): void => {
     .requiredOption('--split <file>', 'which classes train, validate and test; `met split` makes one')
     .requiredOption('--out <folder>', 'where the models, results and report.html go')
     .addOption(new Option('--profile <profile>', 'how much to train').choices(PROFILE_NAMES).default('quick'))
+    .addOption(
+      new Option(
+        '--footing <footing>',
+        "the same features and search for every head, or each method's own schedule (default: equal; with --profile paper, own)",
+      ).choices(FOOTINGS),
+    )
     .option('--init <model>', "a pre-trained backbone, in place of the profile's")
     .addOption(new Option('--part <part>', 'the classes to evaluate on').choices(['val', 'test']).default('test'))
-    .option('--method <rows>', `only these rows, of ${labels.join(', ')}`, listOf(oneOf(labels)))
+    .option('--method <rows>', `only these rows, of ${labels.join(', ')} or ./a-module.js`, listOf(row))
     .option(
       '--experiments <names>',
       `further tables, of ${experiments.join(', ')}`,

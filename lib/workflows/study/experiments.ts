@@ -1,5 +1,7 @@
 // What the paper's tables and figures need, as trainings and the methods that are read from them.
 import { PRESET_NAMES, type PresetName, type Settings } from '../../core/model.js'
+import { PAPER_EPSILON } from '../../equations/presets.js'
+import type { Source } from '../../evaluation/record.js'
 import { baselines } from '../methods.js'
 import type { Row, Section } from '../../report/study.js'
 import type { Sweep } from '../entrants.js'
@@ -8,6 +10,8 @@ import type { BackboneRecipe } from './profiles.js'
 /** One way to train a model. Lines that ask for equal ones share the model. */
 export interface ModelRecipe {
   readonly method: string
+  /** The module that holds the method, if it is not built in. */
+  readonly module?: Source
   readonly preset?: PresetName
   readonly settings?: Settings
   /** The main backbone, unless given. */
@@ -19,6 +23,8 @@ export interface Line extends Row {
   readonly method: string
   readonly trained: ModelRecipe
   readonly roles?: 'any'
+  /** Settings for the evaluation alone. The user's replace them. */
+  readonly given?: Settings
   readonly sweep?: Sweep
 }
 
@@ -31,7 +37,12 @@ export type ExperimentName = (typeof EXPERIMENT_NAMES)[number]
 
 export const USUAL_EXPERIMENTS = EXPERIMENT_NAMES.filter((name) => name !== 'diagnosis')
 
-const baseline = (method: string): Line => ({ name: method, label: method, method, trained: { method } })
+export const baseline = (method: string, module?: Source): Line => ({
+  name: method,
+  label: method,
+  method,
+  trained: { method, module },
+})
 
 const met = (preset: PresetName): Line => ({
   name: `MET ${preset}`,
@@ -72,7 +83,7 @@ const ablation = (presets: readonly Line[]): Experiment => ({
     varied(line, 'untrained, Eq. 9', { epochs: 0 }, { method: 'met-snatcher' }),
     varied(line, 'cross-entropy, Eq. 9', { loss: 'cross-entropy' }, { method: 'met-snatcher' }),
     varied(line, 'evidential loss, Eq. 9', {}, { method: 'met-snatcher' }),
-    varied(line, 'evidential loss, Algorithm 2', {}, { method: 'met-algorithm' }),
+    varied(line, 'evidential loss, Algorithm 2', {}, { method: 'met-algorithm', given: { epsilon: PAPER_EPSILON } }),
     varied(line, 'Algorithm 2, ε validated', { epsilonRule: 'validated' }, { method: 'met-algorithm' }),
   ]),
 })

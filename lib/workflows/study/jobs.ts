@@ -1,11 +1,12 @@
 // Turns the lines of a study into `met` commands.
 import { join } from 'node:path'
-import { mapNamed, range, type Named } from '../../core/collections.js'
+import { filterNamed, mapNamed, range, type Named } from '../../core/collections.js'
 import type { DataOptions, Part } from '../../core/dataset.js'
 import type { Settings } from '../../core/model.js'
 import type { Source } from '../../evaluation/record.js'
 import { sha256 } from '../../node/files.js'
 import { TRAINER_SETTINGS } from '../../training/settings.js'
+import { CANDIDATES } from '../tune.js'
 import type { Line, ModelRecipe } from './experiments.js'
 import type { BackboneRecipe, Profile } from './profiles.js'
 
@@ -50,6 +51,8 @@ const OUTPUTS: Readonly<Record<StudyStage, readonly [command: string, extension:
   evaluations: ['evaluate', 'json'],
 }
 
+const isEqual = ({ profile }: Design): boolean => profile.footing === 'equal'
+
 type Inputs = { readonly data: Source } & Named<Source | undefined>
 
 const readingFlags = ({ labelColumn, ignoreColumns, skipBad }: DataOptions): string[] => [
@@ -65,10 +68,12 @@ const jobOf = (
   inputs: Inputs,
   own: readonly string[],
   work: Job['work'],
+  module?: Source,
 ): Job => {
-  const [command, extension] = OUTPUTS[stage]
+  const [usual, extension] = OUTPUTS[stage]
+  const command = stage === 'models' && isEqual(design) ? 'tune' : usual
   const flags = inputs.data === design.data ? [...own, ...readingFlags(design.reading)] : own
-  const hash = sha256(JSON.stringify([stage, mapNamed(inputs, (input) => input?.sha256), flags]))
+  const hash = sha256(JSON.stringify([stage, mapNamed({ ...inputs, module }, (input) => input?.sha256), flags]))
   const file = `${stage}/${name.replace(/\W+/g, '-')}-${hash.slice(0, 10)}.${extension}`
   const path = join(design.folder, file)
   const { data, ...named } = inputs
@@ -117,12 +122,21 @@ const inputsOf = (design: Design, recipe?: BackboneRecipe): { inputs: Inputs; jo
   return { inputs: { data: features }, jobs: [...jobs, features] }
 }
 
-const nameOf = ({ method, preset, settings = {} }: ModelRecipe): string =>
-  [preset ?? method, ...Object.entries(settings).flat()].join(' ')
+/** The published ε suits one backbone, so on an equal footing it is searched as other methods' constants are. */
+const footingOf = (design: Design, { preset }: ModelRecipe): Settings =>
+  isEqual(design) && (preset === 'paper' || preset === 'authors') ? { epsilonRule: 'validated' } : {}
+
+/** What the footing gives anyway is left out, so that equal trainings have one name. */
+const nameOf = ({ method, preset, settings = {} }: ModelRecipe, footing: Settings): string =>
+  [preset ?? method, ...Object.entries(filterNamed(settings, (name) => settings[name] !== footing[name])).flat()].join(
+    ' ',
+  )
 
 const jobsOfLine = (design: Design, line: Line, shots: readonly number[], seed: number): Job[] => {
   const { split, profile, part, episodes } = design
-  const { trained, sweep, roles = 'fixed' } = line
+  const { trained, sweep, roles = 'fixed', given = {} } = line
+  const { module } = trained
+  const [footing, prepared] = [footingOf(design, trained), isEqual(design) ? ['--normalise'] : []]
   const recipe = trained.backbone ?? design.backbones.at(0)
   const backbone = profile.joint ? recipe : undefined
   const { inputs, jobs } = inputsOf(design, recipe)
@@ -131,18 +145,33 @@ const jobsOfLine = (design: Design, line: Line, shots: readonly number[], seed: 
   const settings: Settings = {
     epochs: profile.epochs,
     validationRoles: profile.validationRoles,
+    ...footing,
     ...design.settings,
     ...own,
   }
-  const training = ['--method', trained.method, ...(trained.preset ? ['--preset', trained.preset] : [])]
+  const training = [
+    '--method',
+    module?.path ?? trained.method,
+    ...(trained.preset ? ['--preset', trained.preset] : []),
+    ...prepared,
+  ]
   const steps = Number(settings.epochs) * Number(settings.episodes ?? TRAINER_SETTINGS.episodes.fallback)
-  const model = jobOf(design, 'models', nameOf(trained), { ...inputs, split }, [...training, ...setFlags(settings)], {
-    count: steps,
-    backbone,
-  })
+  const model = jobOf(
+    design,
+    'models',
+    nameOf(trained, footing),
+    { ...inputs, split },
+    [...training, ...setFlags(settings)],
+    {
+      count: steps * (isEqual(design) ? CANDIDATES.length : 1),
+      backbone,
+    },
+    module,
+  )
 
   const flags = [
-    ...['--method', `${line.label}=${line.method}`, '--part', part, '--roles', roles],
+    ...['--method', `${line.label}=${module?.path ?? line.method}`, '--part', part, '--roles', roles, ...prepared],
+    ...setFlags(mapNamed(given, (value, name) => design.settings[name] ?? value)),
     ...['--shots', shots.join(), '--episodes', String(episodes), ...protocolFlags(settings)],
     ...(sweep ? ['--sweep', `${sweep.name}=${sweep.values.join()}`] : []),
   ]

@@ -8,6 +8,10 @@ export interface BackboneRecipe {
   readonly settings: Settings
 }
 
+/** `equal` gives every head the same normalised features and the same search. `own` leaves each to its own schedule. */
+export const FOOTINGS = ['equal', 'own'] as const
+export type Footing = (typeof FOOTINGS)[number]
+
 /** How much work a study does. */
 export interface Profile {
   /** The first serves every table. The others appear only in the comparison of backbones. */
@@ -17,6 +21,7 @@ export interface Profile {
   /** Each list gets a model, trained at its largest number of shots and evaluated at all. */
   readonly shots: readonly (readonly number[])[]
   readonly epochs: number
+  readonly footing: Footing
   /** The same for every method, so that none is tuned under better conditions. */
   readonly validationRoles: 'fixed' | 'any'
 }
@@ -36,6 +41,7 @@ export const PROFILES: Readonly<Record<ProfileName, Profile>> = {
     joint: false,
     shots: [[1, 5]],
     epochs: 5,
+    footing: 'equal',
     validationRoles: 'any',
   },
   paper: {
@@ -46,6 +52,7 @@ export const PROFILES: Readonly<Record<ProfileName, Profile>> = {
     joint: true,
     shots: [[1], [5]],
     epochs: 200,
+    footing: 'own',
     validationRoles: 'fixed',
   },
 }

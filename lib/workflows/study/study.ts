@@ -7,7 +7,7 @@ import { attemptAsync, fail, unwrap, type Outcome } from '../../core/failure.js'
 import { within } from '../../core/messages.js'
 import type { Settings } from '../../core/model.js'
 import { abortable } from '../../core/progress.js'
-import { checkSetting, parseSettings } from '../../core/settings.js'
+import { checkSetting, parseSettings, type Schema } from '../../core/settings.js'
 import { classPool } from '../../data/pool.js'
 import type { Source } from '../../evaluation/record.js'
 import { checkTrial, itemsOfPool } from '../../evaluation/trial.js'
@@ -22,12 +22,20 @@ import type { Row } from '../../report/study.js'
 import { planOf, validationEpisodes } from '../../training/plan.js'
 import { TRAINER_SETTINGS } from '../../training/settings.js'
 import { PAPER_PROTOCOL, sourceOf } from '../evaluate.js'
-import { builtInSettings } from '../methods.js'
+import { builtInSettings, isModulePath, methodFrom } from '../methods.js'
 import { makeFolder, writeReport } from '../report.js'
 import { coreSeconds, mainWidth } from './estimate.js'
-import { COMPARISON, experimentsOf, REFERENCE, USUAL_EXPERIMENTS, type ExperimentName } from './experiments.js'
+import {
+  baseline,
+  COMPARISON,
+  experimentsOf,
+  REFERENCE,
+  USUAL_EXPERIMENTS,
+  type ExperimentName,
+  type Line,
+} from './experiments.js'
 import { jobsOf, type Design, type Job } from './jobs.js'
-import { PROFILES, type BackboneRecipe, type ProfileName } from './profiles.js'
+import { PROFILES, type BackboneRecipe, type Footing, type ProfileName } from './profiles.js'
 import { runJobs, type StudyWatch } from './run.js'
 
 /** A study's jobs are separate processes, so its inputs are named as files. */
@@ -36,10 +44,12 @@ export interface StudyOptions extends DataOptions {
   readonly out: string
   readonly split: string
   readonly profile?: ProfileName
+  /** The profile's, unless given. */
+  readonly footing?: Footing
   /** A pre-trained backbone, in place of the profile's. */
   readonly init?: string
   readonly part?: 'val' | 'test'
-  /** The rows of the comparison to run; by default all. */
+  /** The rows of the comparison to run, by default all, and the paths of modules whose methods join them. */
   readonly methods?: readonly string[]
   readonly experiments?: readonly ExperimentName[]
   readonly seeds?: number
@@ -78,25 +88,43 @@ const factsOf = ({ data, split, init, backbones, profile, part, seeds, episodes,
   return [
     `${named(data)}, split ${named(split)}: ${episodes} episodes of the ${part} classes.`,
     `${trained} trained from ${backbone}, for ${settings.epochs ?? profile.epochs} epochs, with ${seeds} seed${seeds > 1 ? 's' : ''}.`,
+    profile.footing === 'equal'
+      ? 'Every row has the same features, centred on the training classes and normalised, and every head the same search.'
+      : 'Each method keeps its own optimiser, rate and rule of selection, so the rows are not on equal terms.',
   ]
 }
 
 const rowOf = ({ name, label }: Row): Row => ({ name, label })
 
+/** The rows that were asked for, and the settings that the caller's own methods read. */
+const comparisonOf = async (asked?: readonly string[]): Promise<readonly [Line[], Schema]> => {
+  const labels = COMPARISON.map(({ label }) => label)
+  if (asked?.length === 0 || asked?.some((name) => !labels.includes(name) && !isModulePath(name)))
+    fail('UnknownMethod', `a study's rows are ${labels.join(', ')}, or the path of a module`)
+  const lines = COMPARISON.filter(({ label }) => asked?.includes(label) ?? true)
+  const schema = {}
+  for (const path of new Set(asked?.filter(isModulePath))) {
+    const { name, settings } = unwrap(await methodFrom(path))
+    if (!/^[^=@,]+$/.test(name) || lines.some(({ label }) => label === name))
+      fail('RepeatedMethod', `the method in ${path} needs a name that no other row has, without =, @ or a comma`)
+    lines.push(baseline(name, await sourceOf(resolve(path))))
+    Object.assign(schema, settings?.())
+  }
+  return [lines, schema]
+}
+
 /** The jobs of the paper's comparison on one data set. Wrong settings and too little data are refused here. */
 export const planStudy = (path: string, options: StudyOptions, opened?: Dataset): Promise<Outcome<StudyPlan>> =>
   attemptAsync(async () => {
     const { profile = 'quick', part = 'test', seeds = 1, episodes = PAPER_PROTOCOL.episodes, settings = {} } = options
+    const [comparison, ownSettings] = await comparisonOf(options.methods)
     for (const [field, value] of Object.entries(settings)) {
       if (['shots', 'seed'].includes(field))
         fail('BadSetting', `a study sets ${field} itself: it measures 1 and 5 shots, and counts its own seeds`, {
           field,
         })
-      checkSetting({ ...builtInSettings(), ...TRAINER_SETTINGS }, field, value)
+      checkSetting({ ...builtInSettings(), ...ownSettings, ...TRAINER_SETTINGS }, field, value)
     }
-    const comparison = COMPARISON.filter(({ label }) => options.methods?.includes(label) ?? true)
-    if (comparison.length < new Set(options.methods).size || comparison.length === 0)
-      fail('UnknownMethod', `a study's rows are ${COMPARISON.map(({ label }) => label).join(', ')}`)
     const split = unwrap(await loadSplit(options.split))
     const dataset = namedAs(
       opened ?? unwrap(await openDataset(path, options)),
@@ -108,8 +136,11 @@ export const planStudy = (path: string, options: StudyOptions, opened?: Dataset)
     validationEpisodes(plan, protocol, [protocol.shots], 1)
 
     const [folder, backbones] = [resolve(options.out), await backbonesOf(dataset, options)]
+    const { footing = PROFILES[profile].footing } = options
+    if (footing === 'equal' && PROFILES[profile].joint && backbones.length > 0)
+      fail('BadOptions', `an equal footing needs frozen features, and the profile ${profile} trains the backbone`)
     const design: Design = {
-      ...{ folder, backbones, profile: PROFILES[profile], part, seeds, episodes, settings },
+      ...{ folder, backbones, profile: { ...PROFILES[profile], footing }, part, seeds, episodes, settings },
       data: { path: resolve(path), sha256: await datasetHash(dataset) },
       reading: options,
       split: await sourceOf(resolve(options.split)),
@@ -128,7 +159,7 @@ export const planStudy = (path: string, options: StudyOptions, opened?: Dataset)
       pictures: dataset.kind === 'images' ? design.data.path : undefined,
       evaluations: jobs.filter(({ stage }) => stage === 'evaluations').map(({ file }) => file),
       logs: jobsOf({ ...design, seeds: 1 }, comparison)
-        .filter(({ args }) => args[0] === 'train')
+        .filter(({ stage }) => stage === 'backbones' || stage === 'models')
         .map(({ name, file }) => ({ name, file: `${file}.log.jsonl` })),
     }
     const width = dataset.kind === 'features' ? dataset.features.shape[1] : mainWidth(backbones[0])
