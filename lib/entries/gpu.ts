@@ -2,16 +2,19 @@
  * The GPU backend, on gpu.js, for pages and workers. Node has `openEngine` in the `node` entry instead.
  * @module
  */
+import { choosing } from '../backends/gpu/auto.js'
 import { openGpu } from '../backends/gpu/index.js'
 import { wasm } from '../backends/wasm/index.js'
 import type { Engine } from '../core/backend.js'
 
 export type { GpuMode } from '../backends/gpu/devices/device.js'
-export type { DeviceEngine, GpuLimits, GpuUsage } from '../backends/gpu/engine.js'
+export type { DeviceEngine, GpuUsage } from '../backends/gpu/engine.js'
+export type { GpuLimits } from '../backends/gpu/passes.js'
 export { openGpu, type GpuEngine, type GpuOptions } from '../backends/gpu/index.js'
 
-/** A real GPU if there is one, and WebAssembly SIMD otherwise. Never a software renderer. */
-export const autoEngine = async (): Promise<Engine> => {
-  const opened = await openGpu()
-  return opened._tag === 'Right' ? opened.right : wasm
-}
+/**
+ * WebAssembly SIMD for small jobs, and a real GPU, if there is one, once the work would repay it. Never a software
+ * renderer. If the GPU fails the work goes on without it, and `onWarning` or else the console is told.
+ */
+export const autoEngine = async (options: { readonly onWarning?: (message: string) => void } = {}): Promise<Engine> =>
+  choosing(wasm, openGpu, options.onWarning)

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import * as E from 'fp-ts/lib/Either.js'
+import { choosing } from '../backends/gpu/auto.js'
 import { wasm } from '../backends/wasm/index.js'
 import type { Backend, Engine } from '../core/backend.js'
 import { refuse, type Outcome } from '../core/failure.js'
@@ -7,7 +8,7 @@ import { refuse, type Outcome } from '../core/failure.js'
 export const BACKEND_NAMES = ['reference', 'wasm', 'gpu', 'auto'] as const
 export type BackendName = (typeof BACKEND_NAMES)[number]
 
-/** What computes: `engine` runs backbones and `backend` runs heads. Their names say what really runs. */
+/** What computes: `engine` runs backbones and large products, and `backend` runs heads. Their names say what really runs. */
 export interface Engines {
   readonly engine: Engine
   readonly backend: Backend
@@ -20,9 +21,12 @@ const mayHaveGpu = (): boolean => process.platform !== 'linux' || LINUX_DEVICES.
 
 const only = (backend: Backend): Outcome<Engines> => E.right({ engine: backend, backend })
 
+const openGpu = async (allowSoftware: boolean): Promise<Outcome<Engine>> =>
+  (await import('./gpu.js')).openNodeGpu({ allowSoftware })
+
 /**
- * Loads only the backend that is asked for. `auto` is a real GPU if there is one and its packages are installed, and
- * otherwise `wasm`. With MET_SOFTWARE_GPU=1 in the environment, `gpu` also accepts a software renderer, for tests.
+ * Loads only the backend that is asked for. `auto` is `wasm` until a job would repay a GPU, and only then looks for a
+ * real one. With MET_SOFTWARE_GPU=1 in the environment, `gpu` also accepts a software renderer, for tests.
  */
 export const openEngine = async (name: BackendName): Promise<Outcome<Engines>> => {
   if (!BACKEND_NAMES.includes(name)) {
@@ -30,8 +34,7 @@ export const openEngine = async (name: BackendName): Promise<Outcome<Engines>> =
   }
   if (name === 'reference') return only((await import('../backends/reference/index.js')).reference)
   if (name === 'wasm' || (name === 'auto' && !mayHaveGpu())) return only(wasm)
-  const { openNodeGpu } = await import('./gpu.js')
-  const opened = await openNodeGpu({ allowSoftware: name === 'gpu' && process.env.MET_SOFTWARE_GPU === '1' })
-  if (E.isRight(opened)) return E.right({ engine: opened.right, backend: wasm })
-  return name === 'auto' ? only(wasm) : opened
+  if (name === 'auto') return E.right({ engine: choosing(wasm, () => openGpu(false)), backend: wasm })
+  const opened = await openGpu(process.env.MET_SOFTWARE_GPU === '1')
+  return E.isRight(opened) ? E.right({ engine: opened.right, backend: wasm }) : opened
 }

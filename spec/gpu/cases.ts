@@ -1,7 +1,7 @@
 // Computations that every device must agree on with the reference. This module also runs in the browser.
 import { differentiate } from '../../lib/autodiff/index.js'
 import { noise } from '../../lib/benchmarks/inputs.js'
-import { range } from '../../lib/core/collections.js'
+import { mapNamed, range } from '../../lib/core/collections.js'
 import { filled, tensor } from '../../lib/core/tensor.js'
 
 const random = ({ constant }, ...shape) => constant(noise(`${shape}`, shape))
@@ -39,6 +39,19 @@ export const againstReference = {
   'convolution and gradients with stride 2': convolution([3, 8, 7, 5], [6, 5, 3, 3], 2, 1),
   'convolution and gradients of side 1 and stride 2': convolution([2, 6, 5, 3], [5, 3, 1, 1], 2, 0),
   'a filter gradient whose last part is short': convolution([1, 31, 1, 160], [64, 160, 3, 3], 1, 1),
+  'Winograd convolution and gradients, over tiles that overhang': convolution([3, 9, 6, 9], [10, 9, 3, 3], 1, 1),
+  'a Winograd filter gradient in several parts': convolution([4, 20, 20, 8], [8, 8, 3, 3], 1, 1),
+  'convolution and gradients of side 1': convolution([2, 5, 3, 8], [7, 8, 1, 1], 1, 0),
+  'batch norm and its gradients, with residual, leaky ReLU and pooling': (ops) => {
+    const objective = (taped, { x, scale, shift, residual }) => {
+      const { output, ...statistics } = taped.batchNorm(x, { scale, shift }, { residual, slope: 0.1, pool: true })
+      return { ...statistics, loss: taped.mul(output, random(taped, ...taped.shape(output))) }
+    }
+    const shapes = { x: [2, 5, 4, 3], scale: [3], shift: [3], residual: [2, 5, 4, 3] }
+    const parameters = mapNamed(shapes, (shape, name) => ops.constant(noise(name, shape)))
+    const { values, gradients } = differentiate(ops, objective, parameters)
+    return [...Object.values(values), ...Object.values(gradients)]
+  },
   'matrix products at width 640, with each transposition, batched and shared': (ops) => [
     ops.matmul(random(ops, 7, 640), random(ops, 641, 640), { transposeB: true }),
     ops.matmul(random(ops, 2, 1281, 3), random(ops, 1281, 5), { transposeA: true }),

@@ -17,11 +17,11 @@ const vector = (file) => here(`../vectors/backbones/${file}`)
 
 const PAGE_SCRIPT = `
   import { autoEngine, openGpu } from '../../lib/entries/gpu.js'
-  import { runOnDevice } from './on-device.js'
+  import { runOnDevice, spyOnDevices } from './on-device.js'
   const load = async (file) => new Uint8Array(await (await fetch(file)).arrayBuffer())
   const open = (options) => openGpu({ ...options, mode: location.search.slice(1) })
-  globalThis.report = runOnDevice(open, load).then(async (report) =>
-    JSON.stringify({ ...report, auto: (await autoEngine()).name }))`
+  globalThis.report = runOnDevice(open, load, spyOnDevices(globalThis)).then(async (report) =>
+    JSON.stringify({ ...report, auto: (await (await autoEngine()).choose(Infinity)).name }))`
 
 /** The page is a minified bundle, under a policy that forbids building code from strings. */
 const inChromium = (mode) => async () => {
@@ -46,7 +46,7 @@ const inChromium = (mode) => async () => {
   }
 }
 
-const inNode = () =>
+const inNode = async () =>
   JSON.parse(
     execFileSync(process.execPath, ['--import', 'tsx', here('in-node.ts')], {
       env: softwareGpuEnvironment,
@@ -62,6 +62,7 @@ for (const [place, mode, available, run] of [
   ['Chromium', 'webgpu', chromiumPath, inChromium('webgpu')],
   ['Chromium', 'webgl2', chromiumPath, inChromium('webgl2')],
 ]) {
+  if (process.argv[2] && !`${mode} in ${place}`.includes(process.argv[2])) continue
   if (!available) {
     console.log(`skipped: the GPU kernels on ${mode} in ${place} (install Chromium or set CHROMIUM to run them)`)
     continue
@@ -114,8 +115,10 @@ for (const [place, mode, available, run] of [
   })
 
   check('after the first pass, a backbone costs one upload, one readback and no more memory', ({ repeated }) => {
-    const [first, , third] = repeated.usages
-    assert.equal(third, { ...first, peakBytes: third.peakBytes, uploads: first.uploads + 2, readbacks: 3 })
+    const [first, second, third] = repeated.usages
+    assert.equal([third.uploads - first.uploads, third.readbacks, third.compilations], [2, 3, first.compilations])
+    assert.is(third.bytes, second.bytes)
+    if (mode === 'webgpu') assert.equal([third.submits, third.allocations], [3, second.allocations])
     assert.equal(repeated.features[2], repeated.features[0])
     assert.not.equal(repeated.features[1], repeated.features[0])
   })
@@ -127,19 +130,33 @@ for (const [place, mode, available, run] of [
   })
 
   check('kernels and weights keep within their bounds, with passes asked for at once', ({ bounded }) => {
-    const { sizes, results, usage } = bounded
-    sizes.forEach((size, at) => assert.equal(results[at].data, new Array(size).fill(2 * size)))
-    assert.is(usage.kernels, 3)
-    assert.ok(usage.bytes > 0 && usage.bytes <= 800, `${usage.bytes} bytes`)
+    const { sizes, results, kernels, bytes } = bounded
+    sizes.forEach((size, at) => assert.equal(results[at].data, [2 * size * size]))
+    assert.is(kernels, 3)
+    // The last pass leaves two spare quads.
+    assert.ok(bytes > 32 && bytes <= 832, `${bytes} bytes`)
   })
 
-  check('a refused pass says why, and the next frees each value after its last use', ({ misuse }) => {
+  check('a refused pass says why', ({ misuse }) => {
     assert.match(misuse.reading, 'cannot read a value midway')
     assert.match(misuse.tooLarge, 'one value needs 40000000000 bytes')
-    const { end, usage } = misuse.afterwards
-    assert.is(end, (99 * 100) / 2)
-    assert.equal([usage.peakBytes, usage.bytes, usage.compilations], [8000, 0, 1])
   })
+
+  check('a long pass bounds the memory of its work in flight, and lets timers run', ({ misuse }) => {
+    const { end, turns, usage } = misuse.afterwards
+    assert.equal([end, usage.compilations], [(29 * 30) / 2, 1])
+    assert.ok(turns > 1, `${turns} turns`)
+    // WebGPU alternates between two buffers and reads through a third. WebGL2 waits after 64 MiB.
+    if (mode === 'webgpu') assert.is(Math.floor(usage.peakBytes / 2 ** 20), 12)
+    else assert.ok(usage.peakBytes <= 76 * 2 ** 20 && usage.submits > 1, JSON.stringify(usage))
+  })
+
+  check('a lost device is opened again, and only a session that held values on it fails', ({ lost }) => {
+    assert.equal([lost.results, lost.reopenings], [[42, 42, 10.5, 42], 3])
+    assert.match(lost.inSession, 'the GPU was lost')
+  })
+
+  check('the fastest adapter is asked for', ({ preferences }) => assert.equal(preferences, ['high-performance']))
 
   test.run()
 }

@@ -1,6 +1,6 @@
 // Runs every case on one device, in a page or in Node, and gives plain data for the spec to judge.
 import { differentiate } from '../../lib/autodiff/index.js'
-import { backboneOf, BACKBONE_NAMES } from '../../lib/backbones/backbone.js'
+import { backboneOf } from '../../lib/backbones/backbone.js'
 import { embed } from '../../lib/backbones/embed.js'
 import { inferMaps, poolMaps, trainMaps } from '../../lib/backbones/forward.js'
 import { noise, randomEncoder } from '../../lib/benchmarks/inputs.js'
@@ -19,7 +19,7 @@ const messageOf = (promise) =>
 
 const backbones = async (engine, load) => {
   const results = {}
-  for (const name of BACKBONE_NAMES) {
+  for (const name of ['conv4', 'resnet12', 'resnet18']) {
     const tensors = async (part) => unwrap(decodeSafetensors(await load(`${name}-${part}.safetensors`))).tensors
     const [weights, { input, outputGradient }] = [await tensors('weights'), await tensors('expected')]
     const backbone = unwrap(backboneOf(weights))
@@ -56,20 +56,73 @@ const repeatedPasses = async (engine) => {
   return { features, usages, closed: engine.usage(), afterClosing: await messageOf(engine.evaluate(() => [])) }
 }
 
-/** Twelve sizes of fresh weights twice over, all asked for at once, through caches that hold three. */
+/** Four sizes of fresh weights twice over, all asked for at once, through caches that hold three. */
 const pastTheBounds = async (engine) => {
-  const doubled = (size) => engine.evaluate(({ mul, resident }) => [mul(resident(filled([size], size)), 2)])
-  const sizes = [...range(12, 50), ...range(12, 50), 1000]
+  const doubled = (size) =>
+    engine.evaluate(({ mul, resident, sum }) => [sum(mul(resident(filled([size], size)), 2), 0)])
+  const sizes = [...range(4, 60), ...range(4, 60), 1000]
+  const idle = engine.usage().bytes
   const results = await Promise.all(sizes.map(doubled))
-  return { sizes, results: results.map(([result]) => plain(result)), usage: engine.usage() }
+  // Spare buffers last for four passes.
+  for (const _ of range(5)) await engine.evaluate(({ constant }) => [constant(filled([1], 0))])
+  const { kernels, bytes } = engine.usage()
+  return { sizes, results: results.map(([result]) => plain(result)), kernels, bytes: bytes - idle }
 }
 
-/** A chain of a hundred values of 4,000 bytes. */
+/** A chain of thirty values of 4 MiB, and how often a timer had its turn meanwhile. */
 const longChain = async (engine) => {
+  let turns = 0
+  const timer = setInterval(() => turns++)
   const [end] = await engine.evaluate((ops) => [
-    range(100).reduce((x, n) => ops.add(x, n), ops.constant(filled([1000], 0))),
+    range(30).reduce((x, n) => ops.add(x, n), ops.constant(filled([2 ** 20], 0))),
   ])
-  return { end: end.data[999], usage: engine.usage() }
+  clearInterval(timer)
+  return { end: end.data[999], turns, usage: engine.usage() }
+}
+
+/** One weight doubled before a loss, after it, and while the device is lost in the middle of the pass. */
+const lostDevice = async (engine, lose) => {
+  const weight = filled([1], 21)
+  const doubled = async () => (await engine.evaluate(({ mul, resident }) => [mul(resident(weight), 2)]))[0].data[0]
+  const results = [await doubled()]
+  lose()
+  results.push(await doubled())
+  const halved = engine.evaluate(({ div, resident }) => [div(resident(weight), 2)])
+  for (const _ of range(5)) await undefined
+  lose()
+  results.push((await halved)[0].data[0])
+  const inSession = await messageOf(
+    engine.session(async ({ ops, pass }) => {
+      const kept = ops.mul(ops.constant(weight), 2)
+      await pass({ read: [], keep: [kept], later: [] })
+      lose()
+      return pass({ read: [kept], keep: [], later: [] })
+    }),
+  )
+  results.push(await doubled())
+  return { results, inSession, reopenings: engine.usage().reopenings }
+}
+
+/** Notes what WebGPU and WebGL2 are asked for, and can take away the latest device. */
+export const spyOnDevices = ({ GPU, GPUAdapter, OffscreenCanvas }) => {
+  const spy = { preferences: [], lose: undefined }
+  const after = (type, name, note) => {
+    const original = type.prototype[name]
+    type.prototype[name] = function (...values) {
+      const result = original.apply(this, values)
+      note(result, ...values)
+      return result
+    }
+  }
+  after(GPU, 'requestAdapter', (_, options) => spy.preferences.push(options?.powerPreference))
+  after(GPUAdapter, 'requestDevice', (made) => made.then((device) => (spy.lose = () => device.destroy())))
+  if (OffscreenCanvas) {
+    after(OffscreenCanvas, 'getContext', (gl, _, options) => {
+      spy.preferences.push(options?.powerPreference)
+      spy.lose = () => gl.getExtension('WEBGL_lose_context').loseContext()
+    })
+  }
+  return spy
 }
 
 const misuse = async (engine) => ({
@@ -80,7 +133,7 @@ const misuse = async (engine) => ({
   afterwards: await longChain(engine),
 })
 
-export const runOnDevice = async (open, load) => {
+export const runOnDevice = async (open, load, spy) => {
   const fresh = async (limits) => unwrap(await open({ allowSoftware: true, ...limits }))
   const engine = await fresh()
   const cases = {}
@@ -98,5 +151,7 @@ export const runOnDevice = async (open, load) => {
     repeated: await repeatedPasses(await fresh()),
     bounded: await pastTheBounds(await fresh({ kernels: 3, residentBytes: 800 })),
     misuse: await misuse(await fresh()),
+    lost: await lostDevice(await fresh(), () => spy.lose()),
+    preferences: [...new Set(spy.preferences)],
   }
 }

@@ -11,7 +11,13 @@ export type Step = {
   readonly recipe?: string
 } & (
   | { readonly tensor: Tensor }
-  | { readonly arguments: readonly (Step | number)[]; readonly source: (dialect: Dialect) => string }
+  | {
+      /** Emptied once the step's numbers are kept on the device, so that a long job does not hold all its history. */
+      arguments: readonly (Step | number)[]
+      readonly source: (dialect: Dialect) => string
+      /** Of a kernel that `put`s its numbers. Any other has one thread for each quad. */
+      readonly threads?: number
+    }
 )
 
 /** The GPU backend's value. Making one computes nothing. */
@@ -65,6 +71,12 @@ export const kernel = (
     source: (dialect) => `function (${Object.keys(operands).join(', ')}) {${body(dialect)}\n}`,
   },
 })
+
+/** Like `kernel`, for wide devices: each of `threads` threads writes what it likes, with `put(position, number)`. */
+export const wideKernel = (threads: number, ...definition: Parameters<typeof kernel>): Lazy => {
+  const { shape, step } = kernel(...definition)
+  return { shape, step: { ...step, threads } }
+}
 
 export const inputsOf = (step: Step): Step[] =>
   'arguments' in step ? step.arguments.filter((x) => typeof x !== 'number') : []

@@ -2,12 +2,16 @@ import type { Kernels } from '../../core/backend.js'
 import { compositesOf } from '../../core/composites.js'
 import type { Primitives } from '../../core/ops.js'
 import { reshaped } from '../../core/shape.js'
+import type { Device } from './devices/device.js'
 import { constant, resident, type Lazy } from './graph.js'
 import { binary, reduction, sum, unary } from './kernels/arithmetic.js'
-import { convolutionLayer, convolve, convolveFiltersGradient, convolveMapsGradient } from './kernels/convolution.js'
+import { batchNorm, batchNormGradients } from './kernels/batch-norm.js'
+import { convolve, convolveFiltersGradient, convolveMapsGradient, layerBy } from './kernels/convolution.js'
 import { concat, gather, permute, scatter } from './kernels/layout.js'
 import { maxPool, maxPoolGradient } from './kernels/pooling.js'
-import { matmul, squaredDistances } from './kernels/products.js'
+import { narrowProduct, productsBy } from './kernels/products.js'
+import { tiledProduct } from './kernels/tiles.js'
+import { fastConvolutions } from './kernels/winograd.js'
 
 const primitives: Primitives<Lazy> = {
   precision: 'float32',
@@ -33,8 +37,7 @@ const primitives: Primitives<Lazy> = {
   gather,
   scatter,
   concat,
-  matmul,
-  squaredDistances,
+  ...productsBy(narrowProduct),
   convolve,
   maxPool,
   scope: (compute) => compute(),
@@ -44,9 +47,20 @@ const primitives: Primitives<Lazy> = {
 export const lazyOps: Kernels<Lazy> = {
   ...primitives,
   ...compositesOf(primitives),
-  convolutionLayer,
   convolveMapsGradient,
   convolveFiltersGradient,
   maxPoolGradient,
   release: () => undefined,
+}
+
+/** The same operations, each by the fastest kernel that a device can run. */
+export const opsFor = ({ wide, largestBytes }: Pick<Device<unknown>, 'wide' | 'largestBytes'>): Kernels<Lazy> => {
+  const fastest = { ...lazyOps, ...(wide && { ...productsBy(tiledProduct), ...fastConvolutions(largestBytes) }) }
+  return {
+    ...fastest,
+    ...compositesOf(fastest),
+    convolutionLayer: layerBy(fastest.convolve),
+    batchNorm,
+    batchNormGradients,
+  }
 }

@@ -2,22 +2,54 @@ import type { Dialect } from '../kernels/source.js'
 
 export type GpuMode = 'webgpu' | 'webgl2'
 
-/** A compiled kernel. Each run gives a buffer of its own. */
+/** A kernel in gpu.js's subset of JavaScript, with what a device must know to compile and launch it. */
+export interface Launch {
+  readonly source: string
+  /** For each argument, its size in quads, or `undefined` for a plain number. */
+  readonly operands: readonly (number | undefined)[]
+  readonly quads: number
+  readonly threads: number
+}
+
+/** A compiled kernel. Each run gives a buffer that no other value has. */
 export interface Program<Buffer> {
-  readonly run: (values: readonly (Buffer | number)[]) => Buffer | Promise<Buffer>
+  readonly run: (launch: Launch, values: readonly (Buffer | number)[]) => Buffer | Promise<Buffer>
   readonly destroy: () => void
+}
+
+/** What a device has really asked of its driver. Bytes count until the driver can have them back. */
+export interface Meter {
+  bytes: number
+  peakBytes: number
+  allocations: number
+  submits: number
+}
+
+export const countAllocation = (meter: Meter, bytes: number): void => {
+  meter.allocations++
+  meter.bytes += bytes
+  meter.peakBytes = Math.max(meter.peakBytes, meter.bytes)
 }
 
 /** What the engine needs of WebGPU or WebGL2. Buffers hold whole quads: runs of four float32 numbers. */
 export interface Device<Buffer> {
   readonly dialect: Dialect
+  /** Whether a thread can `put` any numbers, and not only return its own quad. */
+  readonly wide: boolean
   readonly largestBytes: number
-  readonly compile: (source: string, quads: number) => Program<Buffer>
+  /** Launches with the same key can share a program. */
+  readonly keyOf: (launch: Launch) => string
+  readonly compile: (launch: Launch) => Promise<Program<Buffer>>
+  /** A pass uploads before its first run, as an upload overtakes the runs that have not been submitted. */
   readonly upload: (data: ArrayLike<number>, quads: number) => Buffer
+  /** Finishes all that has been run, and reads these buffers. */
   readonly download: (buffers: readonly Buffer[]) => Promise<readonly Float32Array[]>
   readonly free: (buffer: Buffer) => void
+  /** Ends a pass, and gives the driver back the freed buffers that none of the last `passes` passes has used. */
+  readonly trim: (passes: number) => void
   /** Starts to watch for faults, which a GPU would otherwise answer with zeros. The function it gives tells of one. */
   readonly watch: () => () => Promise<string | undefined>
+  readonly isLost: () => boolean
   readonly close: () => void
 }
 
@@ -36,6 +68,6 @@ export const adapterOf = (description: string, fallback = false): Adapter => ({
 
 /** An adapter that has been found, cheaply, and the way to put it to work. */
 export interface Offer<Buffer> extends Adapter {
-  readonly open: () => Promise<Device<Buffer>>
+  readonly open: (meter: Meter) => Promise<Device<Buffer>>
   readonly decline: () => void
 }

@@ -1,6 +1,6 @@
 /** A gpu.js kernel whose results stay on the device. */
 export interface Kernel<Handle> {
-  (...values: readonly (Handle | number)[]): Handle | Promise<Handle>
+  (...values: readonly (Handle | number)[]): Handle
   destroy(): void
 }
 
@@ -8,12 +8,22 @@ export interface Compiler {
   createKernel<Handle>(source: string, settings: object): Kernel<Handle>
 }
 
+/** A WebGPU kernel, of which only the translation into WGSL is used. */
+export interface Translator {
+  readonly translatedBody: string
+  setupConstants(): void
+  setupArguments(values: readonly unknown[]): void
+  translateSource(): void
+}
+
 /** The part of gpu.js that is used. Its own typings leave some of it out, and an optional package cannot be relied on. */
 export interface GpuJs {
   readonly GPU: new (settings: object) => Compiler
-  readonly WebGPUContext: { acquire(): Promise<unknown> }
-  readonly WebGPUBufferResult: new (settings: object) => unknown
-  readonly utils: { closestSquareDimensions(texels: number): Int32Array }
+  readonly WebGPUKernel: new (source: string, settings: object) => Translator
+  readonly utils: {
+    closestSquareDimensions(texels: number): Int32Array
+    getArgumentNamesFromString(source: string): string[]
+  }
 }
 
 /** Thrown when the optional package is absent. */

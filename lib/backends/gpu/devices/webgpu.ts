@@ -1,85 +1,144 @@
 /// <reference types="@webgpu/types" />
-import { adapterOf, type Adapter, type Device, type Offer } from './device.js'
-import { loadGpuJs, settingsFor } from './gpu-js.js'
+import { LRUCache } from 'lru-cache'
+import { bufferPool, type Pooled } from './buffers.js'
+import { adapterOf, type Adapter, type Device, type Meter, type Offer, type Program } from './device.js'
+import { loadGpuJs } from './gpu-js.js'
+import { dialect, wgslOf, WORKGROUP_SIZE } from './wgsl.js'
 
-/** Only the handle of a buffer is gpu.js's. It is freed directly, since a kernel would keep its last result alive. */
-interface Handle {
-  readonly buffer: { readonly size: number; destroy(): void }
+// GPUBufferUsage, GPUMapMode and GPUShaderStage are not globals in Node.
+const [MAP_READ, COPY_SOURCE, COPY_TARGET, UNIFORM, STORAGE, COMPUTE] = [0x1, 0x4, 0x8, 0x40, 0x80, 0x4]
+const VALUE = STORAGE | COPY_SOURCE | COPY_TARGET
+
+/** One submit has at most so many launches and writes about so much, since a system resets a GPU that stays busy. */
+const SUBMIT = { launches: 1024, bytes: 2 ** 30 }
+
+/** The bytes that hold one launch's plain numbers, which is how WebGPU aligns them. */
+const SLOT = 256
+
+const layoutFor = (device: GPUDevice, operands: number): GPUBindGroupLayout => {
+  const read = Array.from({ length: operands }, () => ({ type: 'read-only-storage' }) as const)
+  const buffers: GPUBufferBindingLayout[] = [{ type: 'uniform', hasDynamicOffset: true }, { type: 'storage' }, ...read]
+  return device.createBindGroupLayout({
+    entries: buffers.map((buffer, binding) => ({ binding, visibility: COMPUTE, buffer })),
+  })
 }
 
-// GPUBufferUsage and GPUMapMode are not globals in Node.
-const [MAP_READ, COPY_SOURCE, COPY_TARGET, STORAGE] = [0x1, 0x4, 0x8, 0x80]
+const open = async (adapter: GPUAdapter, meter: Meter): Promise<Device<Pooled>> => {
+  const library = await loadGpuJs()
+  const { maxStorageBufferBindingSize, maxBufferSize } = adapter.limits
+  const device = await adapter.requestDevice({ requiredLimits: { maxStorageBufferBindingSize, maxBufferSize } })
+  let lost = false
+  void device.lost.then(() => (lost = true))
+  const pool = bufferPool(device, meter)
+  const slots = new DataView(new ArrayBuffer(SUBMIT.launches * SLOT))
+  const uniforms = pool.take(slots.byteLength, UNIFORM | COPY_TARGET)
+  const layouts: GPUBindGroupLayout[] = []
+  const bindGroups = new LRUCache<string, GPUBindGroup>({ max: 8192 })
+  let recording:
+    { encoder: GPUCommandEncoder; pass: GPUComputePassEncoder; launches: number; bytes: number } | undefined
 
-const integerFunction = (name: string, parameters: readonly string[], body: string): object => ({
-  name,
-  source: `function ${name}(${parameters.join(', ')}) { ${body} }`,
-  argumentTypes: parameters.map(() => 'Integer'),
-  returnType: 'Integer',
-})
+  const record = (): NonNullable<typeof recording> => {
+    if (recording) return recording
+    const encoder = device.createCommandEncoder()
+    return (recording = { encoder, pass: encoder.beginComputePass(), launches: 0, bytes: 0 })
+  }
 
-/** gpu.js divides only floats here, so a quotient is estimated, refined on the exact remainder, and settled. */
-const functions = [
-  integerFunction('whole', ['a'], 'return a;'),
-  integerFunction(
-    'settle',
-    ['a', 'b', 'q'],
-    'if (q * b > a) { return q - 1; } if (q * b + b <= a) { return q + 1; } return q;',
-  ),
-  integerFunction('refine', ['a', 'b', 'q'], 'const more = (a - q * b) / b; return settle(a, b, q + whole(more));'),
-  integerFunction('quot', ['a', 'b'], 'const about = a / b; return refine(a, b, whole(about));'),
-  integerFunction('rem', ['a', 'b'], 'return a - quot(a, b) * b;'),
-]
+  const submit = (last?: (encoder: GPUCommandEncoder) => void): void => {
+    const { encoder, pass, launches } = record()
+    recording = undefined
+    pass.end()
+    last?.(encoder)
+    device.queue.writeBuffer(uniforms.buffer, 0, slots.buffer.slice(0, Math.max(launches, 1) * SLOT))
+    device.queue.submit([encoder.finish()])
+    meter.submits++
+  }
 
-const open = async (): Promise<Device<Handle>> => {
-  const { GPU, WebGPUBufferResult, WebGPUContext } = await loadGpuJs()
-  const compiler = new GPU({ mode: 'webgpu' })
-  const context = (await WebGPUContext.acquire()) as { readonly device: GPUDevice; readonly isLost: boolean }
-  const { device } = context
-  // gpu.js refuses a buffer of quads as an argument, but takes the same buffer as plain numbers.
-  const handleOf = (buffer: Handle['buffer']): Handle =>
-    new WebGPUBufferResult({ buffer, output: [buffer.size / 4], context }) as Handle
+  const bindGroupOf = (layout: GPUBindGroupLayout, bound: readonly Pooled[]): GPUBindGroup => {
+    const key = bound.map(({ id }) => id).join()
+    const resources = [{ buffer: uniforms.buffer, size: SLOT }, ...bound.map(({ buffer }) => ({ buffer }))]
+    const group =
+      bindGroups.get(key) ??
+      device.createBindGroup({ layout, entries: resources.map((resource, binding) => ({ binding, resource })) })
+    bindGroups.set(key, group)
+    return group
+  }
+
+  const programOf = (pipeline: GPUComputePipeline, layout: GPUBindGroupLayout): Program<Pooled> => ({
+    run: ({ quads, threads }, values) => {
+      if (recording && (recording.launches === SUBMIT.launches || recording.bytes > SUBMIT.bytes)) submit()
+      const current = record()
+      const result = pool.take(16 * quads, VALUE)
+      const slot = SLOT * current.launches++
+      current.bytes += 16 * quads
+      slots.setUint32(slot, threads, true)
+      values.filter((x) => typeof x === 'number').forEach((x, at) => slots.setFloat32(slot + 4 + 4 * at, x, true))
+      const groups = Math.max(1, Math.ceil(threads / WORKGROUP_SIZE))
+      const rows = Math.ceil(groups / device.limits.maxComputeWorkgroupsPerDimension)
+      current.pass.setPipeline(pipeline)
+      current.pass.setBindGroup(0, bindGroupOf(layout, [result, ...values.filter((x) => typeof x !== 'number')]), [
+        slot,
+      ])
+      current.pass.dispatchWorkgroups(Math.ceil(groups / rows), rows)
+      return result
+    },
+    destroy: () => undefined,
+  })
 
   return {
-    dialect: { number: (operand, position) => `${operand}[${position}]` },
-    largestBytes: Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize, 2 ** 32),
-    compile: (source, quads) => {
-      const kernel = compiler.createKernel<Handle>(source, { ...settingsFor(quads), functions })
-      return { run: async (values) => handleOf((await kernel(...values)).buffer), destroy: () => kernel.destroy() }
+    dialect,
+    wide: true,
+    largestBytes: Math.min(maxStorageBufferBindingSize, maxBufferSize, 2 ** 32),
+    keyOf: ({ source }) => source,
+    compile: async (launch) => {
+      const operands = launch.operands.filter((quads) => quads !== undefined).length
+      const layout = (layouts[operands] ??= layoutFor(device, operands))
+      const pipeline = await device.createComputePipelineAsync({
+        layout: device.createPipelineLayout({ bindGroupLayouts: [layout] }),
+        compute: { module: device.createShaderModule({ code: wgslOf(library, launch) }), entryPoint: 'main' },
+      })
+      return programOf(pipeline, layout)
     },
     upload: (data, quads) => {
-      const buffer = device.createBuffer({ size: 16 * quads, usage: STORAGE | COPY_SOURCE, mappedAtCreation: true })
-      new Float32Array(buffer.getMappedRange()).set(data)
-      buffer.unmap()
-      return handleOf(buffer)
+      const pooled = pool.take(16 * quads, VALUE)
+      const floats = data instanceof Float32Array ? (data as Float32Array<ArrayBuffer>) : Float32Array.from(data)
+      if (floats.length > 0) device.queue.writeBuffer(pooled.buffer, 0, floats)
+      return pooled
     },
-    download: async (handles) => {
+    download: async (values) => {
       const starts = [0]
-      for (const { buffer } of handles) starts.push(starts[starts.length - 1] + buffer.size)
-      const staging = device.createBuffer({ size: starts[handles.length], usage: MAP_READ | COPY_TARGET })
+      for (const { buffer } of values) starts.push(starts[starts.length - 1] + buffer.size)
+      const staging = pool.take(Math.max(16, starts[values.length]), MAP_READ | COPY_TARGET)
       try {
-        const encoder = device.createCommandEncoder()
-        handles.forEach(({ buffer }, at) =>
-          encoder.copyBufferToBuffer(buffer as GPUBuffer, 0, staging, starts[at], buffer.size),
+        submit((encoder) =>
+          values.forEach(({ buffer }, at) =>
+            encoder.copyBufferToBuffer(buffer, 0, staging.buffer, starts[at], buffer.size),
+          ),
         )
-        device.queue.submit([encoder.finish()])
-        await staging.mapAsync(MAP_READ)
-        const bytes = staging.getMappedRange()
-        return handles.map((_, at) => new Float32Array(bytes.slice(starts[at], starts[at + 1])))
+        await staging.buffer.mapAsync(MAP_READ)
+        const bytes = staging.buffer.getMappedRange()
+        return values.map((_, at) => new Float32Array(bytes.slice(starts[at], starts[at + 1])))
       } finally {
-        staging.destroy()
+        staging.buffer.unmap()
+        pool.giveBack(staging)
       }
     },
-    free: ({ buffer }) => buffer.destroy(),
+    free: pool.giveBack,
+    trim: pool.endPass,
     watch: () => {
       const filters = ['validation', 'out-of-memory'] as const
       for (const filter of filters) device.pushErrorScope(filter)
       return async () => {
-        const errors = await Promise.all(filters.map(() => device.popErrorScope()))
-        return context.isLost ? 'the device was lost' : errors.find((error) => error !== null)?.message
+        recording = undefined
+        const errors = await Promise.all(filters.map(() => device.popErrorScope().catch(() => null)))
+        return errors.find((error) => error !== null)?.message
       }
     },
-    // gpu.js shares one device among all its users, so it is not ours to destroy.
-    close: () => undefined,
+    isLost: () => lost,
+    close: () => {
+      pool.giveBack(uniforms)
+      pool.endPass(0)
+      device.destroy()
+    },
   }
 }
 
@@ -88,11 +147,15 @@ export type AdapterInfo = Readonly<Record<'vendor' | 'architecture' | 'descripti
   readonly isFallbackAdapter?: boolean
 }
 
-export const describeAdapter = ({ vendor, architecture, description, isFallbackAdapter }: AdapterInfo): Adapter =>
-  adapterOf([vendor, architecture, description].join(' ').trim(), isFallbackAdapter)
+export const describeAdapter = (info: Partial<AdapterInfo>): Adapter =>
+  adapterOf([info.vendor, info.architecture, info.description].join(' ').trim() || 'unnamed', info.isFallbackAdapter)
 
-/** The adapter that gpu.js will get from `navigator.gpu`, if there is one. */
-export const findWebGpu = async (): Promise<Offer<Handle> | undefined> => {
-  const adapter = await globalThis.navigator?.gpu?.requestAdapter()
-  return adapter ? { ...describeAdapter(adapter.info), open, decline: () => undefined } : undefined
+export const FASTEST = { powerPreference: 'high-performance' } as const
+
+/** The fastest adapter, if there is one. Older browsers say nothing of it, or only whether it is a fallback. */
+export const findWebGpu = async (gpu: GPU | undefined): Promise<Offer<Pooled> | undefined> => {
+  const adapter = await gpu?.requestAdapter(FASTEST)
+  if (!adapter) return undefined
+  const info = (adapter.info as AdapterInfo | undefined) ?? (adapter as Partial<AdapterInfo>)
+  return { ...describeAdapter(info), open: (meter) => open(adapter, meter), decline: () => undefined }
 }

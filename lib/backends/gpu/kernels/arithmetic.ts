@@ -1,35 +1,37 @@
+import type { Named } from '../../../core/collections.js'
 import type { Operand } from '../../../core/ops.js'
 import { broadcastShape, broadcastStrides, reductionOf, type Shape } from '../../../core/shape.js'
 import { filled } from '../../../core/tensor.js'
 import { constant, kernel, type Lazy } from '../graph.js'
-import { coordinates, eachNumber, HERE, strided } from './source.js'
+import { coordinates, eachNumber, HERE, strided, type Dialect } from './source.js'
 
 const shapeOf = (x: Operand<Lazy>): Shape => (typeof x === 'number' ? [] : x.shape)
 
 /**
- * A `formula` in u and v, number by number, with broadcasting.
+ * A `formula` in the operands' names, number by number, with broadcasting. It may follow some `statements`.
  * A plain number is an argument of the kernel and not part of its text, so a new rate or scale compiles nothing.
  */
+export const elementwise = (operands: Named<Operand<Lazy>>, formula: string, statements = ''): Lazy => {
+  const entries = Object.entries(operands)
+  const shape = entries.reduce((wider: Shape, [, x]) => broadcastShape(wider, shapeOf(x)), [])
+  const body = ({ number }: Dialect): string => {
+    const read = (name: string, x: Operand<Lazy>): string =>
+      typeof x === 'number' ? name : number(name, strided(HERE, shape, broadcastStrides(x.shape, shape)))
+    const reads = entries.map(([name, x]) => `const ${name} = ${read(`${name}s`, x)};`)
+    return eachNumber(formula, reads.join(' ') + statements)
+  }
+  return kernel(shape, Object.fromEntries(entries.map(([name, x]) => [`${name}s`, x])), body, statements + formula)
+}
+
 export const binary =
   (formula: string) =>
-  (a: Operand<Lazy>, b: Operand<Lazy>): Lazy => {
-    const shape = broadcastShape(shapeOf(a), shapeOf(b))
-    return kernel(
-      shape,
-      { a, b },
-      ({ number }) => {
-        const read = (name: string, x: Operand<Lazy>): string =>
-          typeof x === 'number' ? name : number(name, strided(HERE, shape, broadcastStrides(x.shape, shape)))
-        return eachNumber(formula, `const u = ${read('a', a)}; const v = ${read('b', b)};`)
-      },
-      formula,
-    )
-  }
+  (u: Operand<Lazy>, v: Operand<Lazy>): Lazy =>
+    elementwise({ u, v }, formula)
 
 export const unary =
   (name: 'exp' | 'log' | 'sqrt') =>
   (x: Lazy): Lazy =>
-    kernel(x.shape, { x }, ({ number }) => eachNumber(`Math.${name}(${number('x', HERE)})`), name)
+    elementwise({ x }, `Math.${name}(x)`)
 
 /** A long axis is reduced in rounds of this many, which keeps a card busy and the rounding error small. */
 const RUN = 64

@@ -1,6 +1,6 @@
-// The one hot loop behind matrix products, distances, convolution and its gradients. A gpu.js thread can return at
-// most four numbers and has no shared memory, so each thread keeps a 1 × 4 tile in registers. Neighbouring threads
-// share the left number, and the right factor is packed so that together they read one unbroken run.
+// The hot loop that every device can run: products, distances, convolution and its gradients. A thread returns four
+// numbers, so it keeps a 1 × 4 tile in registers. Neighbouring threads share the left number, and the right factor is
+// packed so that together they read one unbroken run.
 import { range } from '../../../core/collections.js'
 import { sizeOf, type Shape } from '../../../core/shape.js'
 import { kernel, type Lazy } from '../graph.js'
@@ -18,19 +18,26 @@ export interface Factor {
   readonly columnStride: number
 }
 
-/**
- * One row for each term, padded to whole quads. A texture fetch brings four neighbouring columns, so they lie
- * together; a buffer load brings one, so there a row holds the first column of every quad, then the second, and so on.
- */
-const packed = ({ value, shape, strides, columns, columnStride }: Factor): Lazy => {
-  const quads = Math.ceil(columns / 4)
-  const body = ({ number, quad }: Dialect): string => {
-    const [row, steps] = quad ? [[quads, 4], [4, 1]] : [[4, quads], [1, 4]] // prettier-ignore
-    const position = strided(HERE, [...shape, ...row], [...strides, ...steps.map((step) => step * columnStride)])
-    return eachNumber(number('value', position))
-  }
-  return kernel([sizeOf(shape), 4 * quads], { value }, body, `pack ${shape} ${strides} ${columns} ${columnStride}`)
+/** One row for each term, padded to whole quads, so that one fetch brings four neighbouring columns. */
+export const packed = ({ value, shape, strides, columns, columnStride }: Factor): Lazy => {
+  const width = 4 * Math.ceil(columns / 4)
+  const position = strided(HERE, [...shape, width], [...strides, columnStride])
+  if (width === columns && position === strided(HERE, [sizeOf(value.shape)], [1])) return value
+  const label = `pack ${shape} ${strides} ${columns} ${columnStride}`
+  return kernel([sizeOf(shape), width], { value }, ({ number }) => eachNumber(number('value', position)), label)
 }
+
+/** What is done to each sum before it is written. */
+export interface Finish {
+  readonly operands: Readonly<Record<string, Lazy | number>>
+  /** Statements that change the variable `total`, given its column and its position in the result. */
+  readonly statements: (dialect: Dialect, total: string, column: string, position: string) => string
+}
+
+/** What to sum, given a number of each factor. */
+export type Summand = (left: string, right: string) => string
+
+export const TIMES: Summand = (left, right) => `${left} * ${right}`
 
 /** The statements that add the right factor's row `term`, with the number `left`, into a thread's tile. */
 export type Accumulate = (left: string, term: string) => string
@@ -41,13 +48,11 @@ export interface Contraction {
   readonly right: Factor
   readonly operands: Readonly<Record<string, Lazy | number>>
   readonly loops: (dialect: Dialect, accumulate: Accumulate) => string
-  /** What to sum, if not the product. */
-  readonly summand?: (left: string, right: string) => string
-  /** Statements that finish the variable `total`, given its column and its position in the result. */
-  readonly finish?: (dialect: Dialect, total: string, column: string, position: string) => string
+  readonly summand?: Summand
+  readonly finish?: Finish
 }
 
-export const contract = ({ rows, right, operands, loops, summand, finish }: Contraction): Lazy => {
+export const contract = ({ rows, right, operands, loops, summand = TIMES, finish }: Contraction): Lazy => {
   const lengths = Object.values(rows)
   const { columns } = right
   const quads = Math.ceil(columns / 4)
@@ -56,17 +61,14 @@ export const contract = ({ rows, right, operands, loops, summand, finish }: Cont
 
   const body = (dialect: Dialect): string => {
     const accumulate: Accumulate = (left, term) => {
-      const start = (width: number): string => `(${term}) * ${width} + whole(quad)`
-      const fetched = dialect.quad ? `const four = ${dialect.quad('right', start(quads))};` : ''
-      const sums = LANES.map((lane) => {
-        const v = dialect.quad ? `four[${lane}]` : dialect.number('right', `${start(4 * quads)} + ${lane * quads}`)
-        return `const v${lane} = ${v}; total${lane} += ${summand?.('u', `v${lane}`) ?? `u * v${lane}`};`
-      })
-      return [`const u = ${left};`, fetched, ...sums].join('\n')
+      const four = dialect.quad('right', `(${term}) * ${quads} + whole(quad)`)
+      const sums = LANES.map((lane) => `total${lane} += ${summand('u', `four[${lane}]`)};`)
+      return [`const u = ${left};`, `const four = ${four};`, ...sums].join('\n')
     }
     const finished = LANES.map((lane) => {
       const column = `whole(quad) * 4 + ${lane}`
-      return finish?.(dialect, `total${lane}`, column, `quot(this.thread.x, ${quads}) * ${columns} + ${column}`) ?? ''
+      const position = `quot(this.thread.x, ${quads}) * ${columns} + ${column}`
+      return finish?.statements(dialect, `total${lane}`, column, position) ?? ''
     })
     return [
       ...[...Object.keys(rows), 'quad'].map((name, axis) => `const ${name} = ${places[axis]};`),
@@ -77,7 +79,7 @@ export const contract = ({ rows, right, operands, loops, summand, finish }: Cont
     ].join('\n')
   }
 
-  const padded = kernel([...lengths, 4 * quads], { ...operands, right: packed(right) }, body)
+  const padded = kernel([...lengths, 4 * quads], { ...operands, ...finish?.operands, right: packed(right) }, body)
   const cropped = columns % 4 === 0 ? padded : view(padded, [sizeOf(lengths), columns], [4 * quads, 1])
   return { shape: [...lengths, columns], step: cropped.step }
 }

@@ -1,13 +1,13 @@
-import type { Activation, Affine } from '../../../core/ops.js'
+import type { Composites } from '../../../core/ops.js'
 import { convolutionOf, mismatch, sameShape, type Convolution, type Shape, type Window } from '../../../core/shape.js'
 import type { Lazy } from '../graph.js'
 import { sum } from './arithmetic.js'
-import { contract, type Contraction } from './contraction.js'
+import { contract, type Contraction, type Finish } from './contraction.js'
 import { permute } from './layout.js'
 import { maxPool } from './pooling.js'
 import { checkCount } from './source.js'
 
-const sizesOf = (maps: Shape, filters: Shape, window: Window): Convolution => {
+export const sizesOf = (maps: Shape, filters: Shape, window: Window): Convolution => {
   const sizes = convolutionOf(maps, filters, window)
   checkCount(sizes.images * Math.max(sizes.height * sizes.width, sizes.outHeight * sizes.outWidth), 'pixels')
   return sizes
@@ -37,31 +37,29 @@ const forward = (maps: Lazy, filters: Lazy, window: Window): Contraction => {
   }
 }
 
-export const convolve = (maps: Lazy, filters: Lazy, window: Window): Lazy => contract(forward(maps, filters, window))
+export type Convolve = (maps: Lazy, filters: Lazy, window: Window, finish?: Finish) => Lazy
 
-/** The batch norm, the residual and the activation are applied to the tile before it is written. */
-export const convolutionLayer = (
-  maps: Lazy,
-  filters: Lazy,
-  window: Window,
-  { scale, shift }: Affine<Lazy>,
-  { residual, slope, pool }: Activation<Lazy>,
-): Lazy => {
-  const { shape, outputs } = convolutionOf(maps.shape, filters.shape, window)
-  const given = [scale.shape, shift.shape, residual?.shape ?? shape]
-  if (![[outputs], [outputs], shape].every((needed, at) => sameShape(given[at], needed))) {
-    mismatch('convolutionLayer', shape, ...given)
+export const convolve: Convolve = (maps, filters, window, finish) =>
+  contract({ ...forward(maps, filters, window), finish })
+
+/** The batch norm, the residual and the activation are applied to each sum before it is written. */
+export const layerBy =
+  (convolve: Convolve): Composites<Lazy>['convolutionLayer'] =>
+  (maps, filters, window, { scale, shift }, { residual, slope, pool }) => {
+    const { shape, outputs } = convolutionOf(maps.shape, filters.shape, window)
+    const given = [scale.shape, shift.shape, residual?.shape ?? shape]
+    if (![[outputs], [outputs], shape].every((needed, at) => sameShape(given[at], needed))) {
+      mismatch('convolutionLayer', shape, ...given)
+    }
+    const activated = convolve(maps, filters, window, {
+      operands: { scale, shift, slope, ...(residual && { residual }) },
+      statements: ({ number }, total, column, position) => `
+        ${total} = ${total} * ${number('scale', column)} + ${number('shift', column)};
+        ${residual ? `${total} += ${number('residual', position)};` : ''}
+        ${total} = Math.max(${total}, ${total} * slope);`,
+    })
+    return pool ? maxPool(activated) : activated
   }
-  const activated = contract({
-    ...forward(maps, filters, window),
-    operands: { maps, scale, shift, slope, ...(residual && { residual }) },
-    finish: ({ number }, total, column, position) => `
-      ${total} = ${total} * ${number('scale', column)} + ${number('shift', column)};
-      ${residual ? `${total} += ${number('residual', position)};` : ''}
-      ${total} = Math.max(${total}, ${total} * slope);`,
-  })
-  return pool ? maxPool(activated) : activated
-}
 
 export const convolveMapsGradient = (upstream: Lazy, filters: Lazy, maps: Shape, window: Window): Lazy => {
   const sizes = sizesOf(maps, filters.shape, window)
@@ -90,7 +88,7 @@ export const convolveMapsGradient = (upstream: Lazy, filters: Lazy, maps: Shape,
 }
 
 /** About as many threads as a large card runs at once. */
-const BUSY_THREADS = 2 ** 18
+export const BUSY_THREADS = 2 ** 18
 
 /** Few weights each sum over many pixels, so the lines of the maps are shared among parts, which are then added. */
 export const convolveFiltersGradient = (upstream: Lazy, maps: Lazy, filters: Shape, window: Window): Lazy => {

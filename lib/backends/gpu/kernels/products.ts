@@ -1,15 +1,25 @@
-import { distancesShape, productOf, type Transposes } from '../../../core/shape.js'
+import type { Primitives } from '../../../core/ops.js'
+import { distancesShape, productOf, type Shape, type Transposes } from '../../../core/shape.js'
 import type { Lazy } from '../graph.js'
-import { contract } from './contraction.js'
+import { contract, type Contraction, type Factor } from './contraction.js'
 
-export const matmul = (a: Lazy, b: Lazy, transposes: Transposes = {}): Lazy => {
-  const { batches, m, k, n, shared, shape } = productOf(a.shape, b.shape, transposes)
-  const [rowStep, leftStep] = transposes.transposeA ? [1, m] : [k, 1]
-  const [rightStep, columnStride] = transposes.transposeB ? [1, k] : [n, 1]
+/** A matrix product, or any other sum over pairs of numbers from its factors. */
+export type Multiply = (a: Lazy, b: Lazy, options: Transposes & Pick<Contraction, 'summand' | 'finish'>) => Lazy
+
+export const rightFactor = (a: Shape, b: Lazy, transposes: Transposes): Factor => {
+  const { batches, k, n, shared } = productOf(a, b.shape, transposes)
+  const [termStride, columnStride] = transposes.transposeB ? [1, k] : [n, 1]
+  return { value: b, shape: [shared ? 1 : batches, k], strides: [k * n, termStride], columns: n, columnStride }
+}
+
+export const narrowProduct: Multiply = (a, b, options) => {
+  const { batches, m, k, shared, shape } = productOf(a.shape, b.shape, options)
+  const [rowStep, leftStep] = options.transposeA ? [1, m] : [k, 1]
   const { step } = contract({
+    ...options,
     rows: { batch: batches, row: m },
     operands: { a },
-    right: { value: b, shape: [shared ? 1 : batches, k], strides: [k * n, rightStep], columns: n, columnStride },
+    right: rightFactor(a.shape, b, options),
     loops: ({ number }, accumulate) => {
       const left = number('a', `whole(batch) * ${m * k} + whole(row) * ${rowStep} + p * ${leftStep}`)
       return `for (let p = 0; p < ${k}; p++) { ${accumulate(left, shared ? 'p' : `whole(batch) * ${k} + p`)} }`
@@ -18,15 +28,10 @@ export const matmul = (a: Lazy, b: Lazy, transposes: Transposes = {}): Lazy => {
   return { shape, step }
 }
 
-export const squaredDistances = (a: Lazy, b: Lazy): Lazy => {
-  const [m, n] = distancesShape(a.shape, b.shape)
-  const [, d] = a.shape
-  return contract({
-    rows: { row: m },
-    operands: { a },
-    right: { value: b, shape: [d], strides: [1], columns: n, columnStride: d },
-    summand: (u, v) => `(${u} - ${v}) * (${u} - ${v})`,
-    loops: ({ number }, accumulate) =>
-      `for (let p = 0; p < ${d}; p++) { ${accumulate(number('a', `whole(row) * ${d} + p`), 'p')} }`,
-  })
-}
+export const productsBy = (multiply: Multiply): Pick<Primitives<Lazy>, 'matmul' | 'squaredDistances'> => ({
+  matmul: (a, b, transposes = {}) => multiply(a, b, transposes),
+  squaredDistances: (a, b) => ({
+    shape: distancesShape(a.shape, b.shape),
+    step: multiply(a, b, { transposeB: true, summand: (u, v) => `(${u} - ${v}) * (${u} - ${v})` }).step,
+  }),
+})

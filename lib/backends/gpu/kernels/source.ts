@@ -8,8 +8,8 @@ import { sizeOf, stridesOf, type Shape } from '../../../core/shape.js'
 export interface Dialect {
   /** The number at a position. Out of bounds it is arbitrary, but reading it is harmless. */
   readonly number: (operand: string, position: string) => string
-  /** The `quad`-th run of four numbers in one fetch, on a device that has such a fetch. */
-  readonly quad?: (operand: string, quad: string) => string
+  /** The `quad`-th run of four numbers in one fetch. */
+  readonly quad: (operand: string, quad: string) => string
 }
 
 /** Float32 counts exactly up to here. */

@@ -1,0 +1,177 @@
+// Winograd's F(4 × 4, 3 × 3), after Lavin and Gray (2016): Y = Aᵀ [(G g Gᵀ) ⊙ (Bᵀ d B)] A for each tile d, which is 36
+// multiplications in place of 144. The sum over channels is one matrix product at each of the 36 points.
+import type { Adjoints } from '../../../core/backend.js'
+import { range } from '../../../core/collections.js'
+import { convolutionOf, sizeOf, type Shape, type Window } from '../../../core/shape.js'
+import { wideKernel, type Lazy } from '../graph.js'
+import { sum } from './arithmetic.js'
+import type { Finish } from './contraction.js'
+import * as direct from './convolution.js'
+import { coordinates } from './source.js'
+import { tiledProduct } from './tiles.js'
+
+type Matrix = readonly (readonly number[])[]
+
+// prettier-ignore
+const BT = [[4, 0, -5, 0, 1, 0], [0, -4, -4, 1, 1, 0], [0, 4, -4, -1, 1, 0], [0, -2, -1, 2, 1, 0], [0, 2, -1, -2, 1, 0], [0, 4, 0, -5, 0, 1]]
+// prettier-ignore
+const G = [[1 / 4, 0, 0], [-1 / 6, -1 / 6, -1 / 6], [-1 / 6, 1 / 6, -1 / 6], [1 / 24, 1 / 12, 1 / 6], [1 / 24, -1 / 12, 1 / 6], [0, 0, 1]]
+// prettier-ignore
+const AT = [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]]
+
+const POINTS = 36
+
+const transposed = (M: Matrix): Matrix => M[0].map((_, column) => M.map((row) => row[column]))
+
+/** Statements for M x Mᵀ. `read` declares an entry of x under a name, and `write` takes an entry of the result. */
+const sandwich = (M: Matrix, ...[read, write]: readonly ((name: string, i: number, j: number) => string)[]): string => {
+  const [outer, inner] = [range(M.length), range(M[0].length)]
+  const each = (down: number[], across: number[], text: (i: number, j: number) => string): string =>
+    down.flatMap((i) => across.map((j) => text(i, j))).join('\n')
+  const mixed = (row: number, name: (at: number) => string): string =>
+    M[row].flatMap((weight, at) => (weight === 0 ? [] : [`${name(at)} * ${weight}`])).join(' + ')
+  return `
+    ${each(inner, inner, (i, j) => read(`x${i}${j}`, i, j))}
+    ${each(outer, inner, (i, j) => `const h${i}${j} = ${mixed(i, (at) => `x${at}${j}`)};`)}
+    ${each(outer, outer, (i, j) => `let y${i}${j} = ${mixed(j, (at) => `h${i}${at}`)}; ${write(`y${i}${j}`, i, j)}`)}`
+}
+
+/** A thread's place among the 36 planes of `size` numbers. */
+const pointAt = (i: number, j: number, size: number): string => `this.thread.x + ${(6 * i + j) * size}`
+
+interface Tiling {
+  readonly tiles: number
+  /** One for each channel of each tile. */
+  readonly threads: number
+  readonly declarations: string
+  /** The pixel at (i, j) from the tile's corner: whether the maps have it, and the position of the thread's number. */
+  readonly pixel: (i: number, j: number) => { readonly exists: string; readonly at: string }
+}
+
+const tilingOf = ([images, height, width, channels]: Shape): Tiling => {
+  const grid = [images, Math.ceil(height / 4), Math.ceil(width / 4), channels]
+  const [image, down, across, channel] = coordinates('this.thread.x', grid)
+  return {
+    tiles: sizeOf(grid.slice(0, 3)),
+    threads: sizeOf(grid),
+    declarations: `
+      const top = ${down} * 4; const left = ${across} * 4; const channel = ${channel};
+      const corner = (${image} * ${height} + top) * ${width} + left;`,
+    pixel: (i, j) => ({
+      exists: `top >= ${-i} && top < ${height - i} && left >= ${-j} && left < ${width - j}`,
+      at: `(whole(corner) + ${i * width + j}) * ${channels} + whole(channel)`,
+    }),
+  }
+}
+
+/** M d Mᵀ for each tile d of the maps, taken with a `margin`, as [36, tiles, channels]. */
+const toPoints = (M: Matrix, maps: Lazy, margin: number): Lazy => {
+  const { tiles, threads, declarations, pixel } = tilingOf(maps.shape)
+  return wideKernel(threads, [POINTS, tiles, maps.shape[3]], { maps }, ({ number }) =>
+    declarations.concat(
+      sandwich(
+        M,
+        (x, i, j) => {
+          const { exists, at } = pixel(i - margin, j - margin)
+          return `const ${x} = ${exists} ? ${number('maps', at)} : 0;`
+        },
+        (y, i, j) => `put(${pointAt(i, j, threads)}, ${y});`,
+      ),
+    ),
+  )
+}
+
+const toMaps = (points: Lazy, shape: Shape, finish?: Finish): Lazy => {
+  const { threads, declarations, pixel } = tilingOf(shape)
+  return wideKernel(threads, shape, { points, ...finish?.operands }, (dialect) =>
+    declarations.concat(
+      sandwich(
+        AT,
+        (x, i, j) => `const ${x} = ${dialect.number('points', pointAt(i, j, threads))};`,
+        (y, i, j) => {
+          const { exists, at } = pixel(i, j)
+          return `${finish?.statements(dialect, y, 'whole(channel)', at) ?? ''} if (${exists}) { put(${at}, ${y}); }`
+        },
+      ),
+    ),
+  )
+}
+
+/** The first tap of the filter of a thread, when threads run over [inputs, outputs]. */
+const filterAt = ([outputs, inputs]: Shape): string =>
+  `(rem(this.thread.x, ${outputs}) * ${inputs} + quot(this.thread.x, ${outputs})) * 9`
+
+/** G g Gᵀ as [36, inputs, outputs]. The backward pass has each filter turned half round, from outputs to inputs. */
+const filterPoints = (filters: Lazy, backward: boolean): Lazy => {
+  const [outputs, inputs] = filters.shape
+  const threads = inputs * outputs
+  const tap = (at: number): string =>
+    backward ? `this.thread.x * 9 + ${8 - at}` : `${filterAt(filters.shape)} + ${at}`
+  return wideKernel(
+    threads,
+    backward ? [POINTS, outputs, inputs] : [POINTS, inputs, outputs],
+    { filters },
+    ({ number }) =>
+      sandwich(
+        G,
+        (x, i, j) => `const ${x} = ${number('filters', tap(3 * i + j))};`,
+        (y, i, j) => `put(${pointAt(i, j, threads)}, ${y});`,
+      ),
+    `winograd ${backward}`,
+  )
+}
+
+const convolved = (maps: Lazy, filters: Lazy, finish?: Finish): Lazy =>
+  toMaps(tiledProduct(toPoints(BT, maps, 1), filters, {}), [...maps.shape.slice(0, 3), filters.shape[2]], finish)
+
+/** Gᵀ [Σ (Bᵀ d B) ⊙ (A δ Aᵀ)] G. Few weights each sum over many tiles, so those are shared among equal parts. */
+const filtersGradient = (upstream: Lazy, maps: Lazy, filters: Shape): Lazy => {
+  const [outputs, inputs] = filters
+  const { tiles } = tilingOf(maps.shape)
+  const wanted = Math.min(Math.ceil(direct.BUSY_THREADS / (inputs * outputs)), Math.ceil(tiles / 64))
+  const parts = range(wanted, 1).reduce((most, count) => (tiles % count === 0 ? count : most), 1)
+  const shared = ({ shape, step }: Lazy): Lazy => ({ shape: [POINTS, parts, tiles / parts, shape[2]], step })
+  const [d, delta] = [toPoints(BT, maps, 1), toPoints(transposed(AT), upstream, 0)].map(shared)
+  const points = sum(tiledProduct(d, delta, { transposeA: true }), 1)
+  return wideKernel(inputs * outputs, filters, { points }, ({ number }) =>
+    sandwich(
+      transposed(G),
+      (x, i, j) => `const ${x} = ${number('points', pointAt(i, j, inputs * outputs))};`,
+      (y, i, j) => `put(${filterAt(filters)} + ${3 * i + j}, ${y});`,
+    ),
+  )
+}
+
+/** With fewer channels than this, the transforms cost more than they save. */
+const FEWEST_CHANNELS = 8
+
+type Convolutions = { readonly convolve: direct.Convolve } & Pick<
+  Adjoints<Lazy>,
+  'convolveMapsGradient' | 'convolveFiltersGradient'
+>
+
+/** For wide devices: Winograd where it suits, a 1 × 1 layer as one product, and the direct way for the rest. */
+export const fastConvolutions = (largestBytes: number): Convolutions => {
+  const suits = (maps: Shape, filters: Shape, window: Window): boolean => {
+    const { side, stride, padding, inputs, outputs } = direct.sizesOf(maps, filters, window)
+    const fits = 4 * POINTS * tilingOf(maps).tiles * Math.max(inputs, outputs) <= largestBytes
+    return side === 3 && stride === 1 && padding === 1 && Math.min(inputs, outputs) >= FEWEST_CHANNELS && fits
+  }
+  return {
+    convolve: (maps, filters, window, finish) => {
+      if (suits(maps.shape, filters.shape, window)) return convolved(maps, filterPoints(filters, false), finish)
+      const { side, stride, padding, inputs, outputs } = convolutionOf(maps.shape, filters.shape, window)
+      return side === 1 && stride === 1 && padding === 0
+        ? tiledProduct(maps, { ...filters, shape: [outputs, inputs] }, { transposeB: true, finish })
+        : direct.convolve(maps, filters, window, finish)
+    },
+    convolveMapsGradient: (upstream, filters, maps, window) =>
+      suits(maps, filters.shape, window)
+        ? convolved(upstream, filterPoints(filters, true))
+        : direct.convolveMapsGradient(upstream, filters, maps, window),
+    convolveFiltersGradient: (upstream, maps, filters, window) =>
+      suits(maps.shape, filters, window)
+        ? filtersGradient(upstream, maps, filters)
+        : direct.convolveFiltersGradient(upstream, maps, filters, window),
+  }
+}
