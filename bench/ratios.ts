@@ -75,12 +75,6 @@ const RATIOS: Readonly<Record<string, Ratio>> = {
     const work = `ResNet-12 on ${scaled(155)} images of 84 × 84, forward and backward`
     return { ...run, summary: `peak ${megabytes(run.peak)}. ${work}: ${time(run.seconds)}` }
   },
-  gpu: (scaled) => {
-    const run = job('gpu', scaled(20))
-    return run.absent === undefined
-      ? compared(run, `ResNet-12 on ${scaled(20)} images of 84 × 84`, 'on one thread of wasm', `on ${run.engine}`)
-      : { summary: `not measured: ${run.absent}` }
-  },
 }
 
 const command = new Command('npm run bench:ratios --')

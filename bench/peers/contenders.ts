@@ -18,7 +18,7 @@ export const ours = (engine: Engine, encoder: Encoder, images: Tensor): Contende
   run: async () => (await embed(engine, encoder, images)).data,
 })
 
-const sessionOn = async (
+export const sessionOn = async (
   ort: typeof web,
   provider: string,
   model: Uint8Array,

@@ -12,7 +12,7 @@ import { fold, tokenOffsets } from './fold.js'
 
 type Network = (images: tf.Tensor4D) => tf.Tensor
 
-const convolutional = ({ model, backbone }: TrainableEncoder): Network => {
+export const convolutional = ({ model, backbone }: TrainableEncoder): Network => {
   const upload = (layer: Layer): { filter: tf.Tensor4D; bias: tf.Tensor1D } => {
     const { filters, bias } = fold(model.weights, layer)
     const stored = tf.tensor4d(filters, [layer.outputs, layer.inputs, layer.side, layer.side])

@@ -1,12 +1,9 @@
 // One measurement, in a process of its own so that its peak memory is its own. ../ratios.ts starts these.
 import { differentiate } from '../../dist/autodiff/index.js'
-import { embed } from '../../dist/backbones/embed.js'
 import { wasm } from '../../dist/backends/wasm/index.js'
-import { fullBackbone, noise, randomEncoder } from '../../dist/benchmarks/inputs.js'
 import { backboneObjective, DEFAULT_SIZES, type Sizes } from '../../dist/benchmarks/operations.js'
 import { secondsPerCall } from '../../dist/benchmarks/timing.js'
 import { mapNamed, median } from '../../dist/core/collections.js'
-import { openEngine } from '../../dist/node/engine.js'
 import { peakMemory } from '../../dist/node/machine.js'
 import { checkAgreement, interleaved, ratioOf, type Work } from '../measure.js'
 import { WORKLOADS, type WorkloadName } from '../workloads.js'
@@ -98,16 +95,6 @@ const jobs = {
   trainingMemory: async (images: number) => {
     const seconds = await secondsPerCall(passes({ backbone: 'resnet12', imageSize: 84, images }).step)
     return { seconds, peak: peakMemory() }
-  },
-
-  gpu: async (images: number) => {
-    const opened = await openEngine('gpu')
-    if (opened._tag === 'Left') return { absent: opened.left.message }
-    const { engine } = opened.right
-    const [encoder, batch] = [randomEncoder(fullBackbone('resnet12'), 84), noise('images', [images, 84, 84, 3])]
-    const [onCpu, onGpu] = [wasm, engine].map((where) => () => embed(where, encoder, batch))
-    checkAgreement('the GPU and the CPU', (await onGpu()).data, (await onCpu()).data)
-    return { engine: engine.name, ...(await compare(onCpu, onGpu, 3)) }
   },
 }
 

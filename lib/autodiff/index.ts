@@ -1,5 +1,5 @@
 import type { Kernels } from '../core/backend.js'
-import { mapNamed, type Named } from '../core/collections.js'
+import { filterNamed, mapNamed, type Named } from '../core/collections.js'
 import type { Ops } from '../core/ops.js'
 import { filled } from '../core/tensor.js'
 import { opsOn } from './rules.js'
@@ -14,14 +14,26 @@ export interface Differentiated<T> {
   readonly gradients: Named<T>
 }
 
-/** Reverse-mode differentiation of any formula written over `Ops`, on any backend. */
-export const differentiate = <T>(base: Kernels<T>, objective: Objective, parameters: Named<T>): Differentiated<T> => {
+/**
+ * Reverse-mode differentiation of any formula written over `Ops`, on any backend.
+ * @param isFixed - Picks the parameters that the objective reads but that get no gradient.
+ */
+export const differentiate = <T>(
+  base: Kernels<T>,
+  objective: Objective,
+  parameters: Named<T>,
+  isFixed: (name: string) => boolean = () => false,
+): Differentiated<T> => {
   const { constant, reshape, shape } = base
   const tape = createTape(base)
-  const leaves = mapNamed(parameters, (value): Node<T> => ({ value, tracked: true }))
+  const leaves = mapNamed(parameters, (value, name): Node<T> => ({ value, tracked: !isFixed(name) }))
   const results = objective(opsOn(base, tape), leaves)
   // The backward pass frees the tape's values, so the caller gets handles of its own.
   const values = mapNamed(results, ({ value }) => reshape(value, shape(value)))
   tape.backward(results.loss, constant(filled(shape(results.loss.value), 1)))
-  return { values, gradients: mapNamed(leaves, ({ value, gradient }) => gradient ?? constant(filled(shape(value), 0))) }
+  const learned = filterNamed(leaves, (name) => !isFixed(name))
+  return {
+    values,
+    gradients: mapNamed(learned, ({ value, gradient }) => gradient ?? constant(filled(shape(value), 0))),
+  }
 }

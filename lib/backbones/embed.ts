@@ -1,10 +1,10 @@
-import type { Engine } from '../core/backend.js'
+import { engineFor, type Engine } from '../core/backend.js'
 import { filterNamed, mapNamed, range } from '../core/collections.js'
 import { attempt, fail, refuse, unwrap, type Outcome } from '../core/failure.js'
 import type { Model, Preprocessing } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
 import { sizeOf } from '../core/shape.js'
-import { tensor, type Tensor } from '../core/tensor.js'
+import { concatRows, filled, sliceRows, tensor, type Tensor } from '../core/tensor.js'
 import { architectures, backboneOf, featureWidth, isBackboneWeight, type Backbone } from './backbone.js'
 import { inferMaps, poolMaps } from './forward.js'
 import { transformerOf } from './transformer-weights.js'
@@ -96,9 +96,32 @@ const encode = <T>(ops: Ops<T>, { model, backbone }: Encoder, images: Tensor): r
   return [ops.div(ops.add(features, twins), 2), maps]
 }
 
+/** A transformer applies its weights once to a patch. A convolution does so at every pixel, but most after pooling. */
+export const workOf = ({ model, backbone, preprocessing: { size } }: Encoder): number => {
+  const weights = Object.values(filterNamed(model.weights, isBackboneWeight))
+  const uses = backbone.name === 'dinov2' ? 2 * (size / backbone.patches.weight.shape[2]) ** 2 : size ** 2
+  return uses * weights.reduce((sum, { data }) => sum + data.length, 0)
+}
+
+/** A device compiles for each shape, so there a short batch is filled up to 1/64, 1/16, 1/4 or all of a whole one. */
+const padded = (images: Tensor, { batchSize }: Encoder): Tensor => {
+  const [count, ...picture] = images.shape
+  const size = [64, 16, 4, 1].map((parts) => Math.ceil(batchSize / parts)).find((size) => size >= count) ?? count
+  return size === count ? images : concatRows([images, filled([size - count, ...picture], 0)])
+}
+
+/** The first `wanted` results of `encode`. */
+const encodeOn = async (given: Engine, encoder: Encoder, images: Tensor, wanted: number): Promise<Tensor[]> => {
+  const [count] = images.shape
+  const engine = await engineFor(given, count * workOf(encoder))
+  const batch = engine.session ? padded(images, encoder) : images
+  const results = await engine.evaluate((ops) => encode(ops, encoder, batch).slice(0, wanted))
+  return results.map((result) => sliceRows(result, 0, count))
+}
+
 /** The features [n, d] of one batch of standardised images, on any engine, with one readback. */
 export const embed = async (engine: Engine, encoder: Encoder, images: Tensor): Promise<Tensor> =>
-  (await engine.evaluate((ops) => [encode(ops, encoder, images)[0]]))[0]
+  (await encodeOn(engine, encoder, images, 1))[0]
 
 /** Features with the maps [n, height, width, d] that they were pooled from. A transformer has none. */
 export const embedWithMaps = async (
@@ -106,6 +129,6 @@ export const embedWithMaps = async (
   encoder: Encoder,
   images: Tensor,
 ): Promise<{ readonly features: Tensor; readonly maps?: Tensor }> => {
-  const [features, maps] = await engine.evaluate((ops) => encode(ops, encoder, images))
+  const [features, maps] = await encodeOn(engine, encoder, images, 2)
   return { features, maps }
 }

@@ -1,4 +1,5 @@
 import { adapt } from '../baselines/adaptive.js'
+import { engineFor, type Backend } from '../core/backend.js'
 import { chunksOf, mapNamed, type Named } from '../core/collections.js'
 import type { Ops } from '../core/ops.js'
 import type { Watch } from '../core/progress.js'
@@ -12,7 +13,7 @@ import { inChunks } from './work.js'
 
 /** What scoring needs of a classifier. */
 export type Scorer = Pick<Enrolment<never>, 'model' | 'metric' | 'examples'> & {
-  readonly runtime: Pick<Enrolment['runtime'], 'backend'>
+  readonly runtime: Pick<Enrolment['runtime'], 'backend' | 'engine'>
 }
 
 /** Runs `compute` with the classifier's head, and frees all that it made. */
@@ -131,9 +132,13 @@ export const observe = async <A>(
 ): Promise<A[]> => {
   const [N, d] = raw.shape
   const altersSets = withHead(scorer, (_, head) => head.altersSets)
-  const together = Math.ceil(LARGEST_TEMPORARY / ((altersSets ? N : 2) * (N + d)))
-  const runs = await inChunks(rows.length, together * GROUPS_IN_A_RUN, watch, (from, to) =>
-    withHead(scorer, <T>(ops: Ops<T>, head: Head<T>) => {
+  const { backend, engine = backend } = scorer.runtime
+  const { assist } = await engineFor(engine, 2 * rows.length * N * d)
+  const run = GROUPS_IN_A_RUN * Math.ceil(LARGEST_TEMPORARY / ((altersSets ? N : 2) * (N + d)))
+  // A device is given a whole run's products at once.
+  const together = assist ? run : run / GROUPS_IN_A_RUN
+  const runOn = (backend: Backend, from: number, to: number): A[] =>
+    withHead({ ...scorer, runtime: { backend } }, <T>(ops: Ops<T>, head: Head<T>) => {
       const prototypes = mapNamed(P, ops.constant) as Encoded<T>
       const rawPrototypes = P.rows === raw ? undefined : ops.constant(raw)
       const task = head.task(prototypes)
@@ -149,7 +154,9 @@ export const observe = async <A>(
         })
         return results
       })
-    }),
+    })
+  const runs = await inChunks(rows.length, run, watch, (from, to) =>
+    assist ? assist(backend, (assisted) => runOn(assisted, from, to)) : runOn(backend, from, to),
   )
   return runs.flat()
 }

@@ -17,7 +17,7 @@ export const caseBackendOption = (): Option =>
 
 export const caseBackend = async (name: BackendName): Promise<Backend> => {
   const { backend } = unwrap(await openEngine(name))
-  if (name === 'gpu') warn(`a GPU runs only backbones, so these equations run on ${backend.name}`)
+  if (name === 'gpu') warn(`a GPU runs only backbones and large products, so these equations run on ${backend.name}`)
   return backend
 }
 

@@ -14,7 +14,7 @@ export interface WorkerSetup {
 }
 
 /** A batch: pictures for the worker to decode, or their prepared bytes. */
-export type Batch = readonly Source[] | Uint8Array
+export type PictureBatch = readonly Source[] | Uint8Array
 
 const { backend: name, encoder, maps } = workerData as WorkerSetup
 
@@ -24,7 +24,7 @@ const backend: Backend =
     : (await import('../backends/reference/index.js')).reference
 
 /** A refusal goes back as a value, because an exception would lose its class on the way. */
-export default (batch: Batch): Promise<Outcome<Embedding>> =>
+export default (batch: PictureBatch): Promise<Outcome<Embedding>> =>
   attemptAsync(async () => {
     const prepared = batch instanceof Uint8Array ? { pixels: batch } : await readPixels(batch, encoder)
     return embedBatch(backend, encoder, prepared, maps)

@@ -2,10 +2,10 @@ import { availableParallelism } from 'node:os'
 import { setImmediate } from 'node:timers/promises'
 import { pMapIterable } from 'p-map'
 import { isBackboneWeight } from '../backbones/backbone.js'
-import { encoderOf, type Encoder } from '../backbones/embed.js'
+import { encoderOf, workOf, type Encoder } from '../backbones/embed.js'
 import { mapLayers } from '../backbones/vision-transformer.js'
 import { layerPacker } from '../backends/wasm/transformer.js'
-import type { Engine } from '../core/backend.js'
+import { engineFor, type Engine } from '../core/backend.js'
 import { chunksOf, filterNamed } from '../core/collections.js'
 import type { Dataset, ImageSet } from '../core/dataset.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
@@ -19,7 +19,7 @@ import { checkProvenance } from '../formats/provenance.js'
 import type { Flaw } from '../images/flaws.js'
 import { refuseBadPictures } from './bad-pictures.js'
 import { embedBatch, type Embedding } from './embed-batch.js'
-import type { Batch, WorkerSetup } from './embed-worker.js'
+import type { PictureBatch, WorkerSetup } from './embed-worker.js'
 import { readPixels, sourcesOf } from './image-set.js'
 import { openPool } from './pool.js'
 
@@ -42,7 +42,7 @@ const WORK_FOR_A_WORKER = 5e10
 /** Where batches are embedded. With two in flight for each thread, one is decoded while the other is computed. */
 interface Runner {
   readonly inFlight: number
-  readonly run: (batch: Batch) => Promise<Embedding>
+  readonly run: (batch: PictureBatch) => Promise<Embedding>
   readonly close?: () => Promise<void>
 }
 
@@ -61,16 +61,9 @@ const onThisThread = (engine: Engine, encoder: Encoder, maps: boolean): Runner =
 }
 
 const onWorkers = async (threads: number, workerData: WorkerSetup): Promise<Runner> => {
-  const pool = await openPool<Batch, Embedding>('node/embed', { threads, workerData, tasksEach: 2 })
+  const pool = await openPool<PictureBatch, Embedding>('node/embed', { threads, workerData, tasksEach: 2 })
   // Results are taken in order, so more batches than can run are let in, lest a slow one leave the others idle.
   return { ...pool, inFlight: 4 * threads }
-}
-
-/** A transformer applies its weights once to a patch. A convolution does so at every pixel, but most after pooling. */
-const workOf = ({ model, backbone, preprocessing: { size } }: Encoder): number => {
-  const weights = Object.values(filterNamed(model.weights, isBackboneWeight))
-  const uses = backbone.name === 'dinov2' ? 2 * (size / backbone.patches.weight.shape[2]) ** 2 : size ** 2
-  return uses * weights.reduce((sum, { data }) => sum + data.length, 0)
 }
 
 /** Just what a worker needs of an encoder. A transformer's weights are rounded here, once for all of them. */
@@ -91,8 +84,10 @@ const runnerFor = async (
   batches: number,
   options: EmbedOptions,
 ): Promise<Runner> => {
-  const { engine, threads = availableParallelism(), maps = false } = options
-  const workers = Math.min(threads, batches, Math.floor((pictures * workOf(encoder)) / WORK_FOR_A_WORKER))
+  const { threads = availableParallelism(), maps = false } = options
+  const work = pictures * workOf(encoder)
+  const engine = await engineFor(options.engine, work)
+  const workers = Math.min(threads, batches, Math.floor(work / WORK_FOR_A_WORKER))
   return workers > 1 && (engine.name === 'wasm' || engine.name === 'reference')
     ? onWorkers(workers, { backend: engine.name, maps, encoder: portable(encoder, engine.name) })
     : onThisThread(engine, encoder, maps)

@@ -24,12 +24,12 @@ import { bytesAt } from './sources.js'
 const BAD = 'BadLayout'
 
 /** One file's pictures, which are in memory or else in the file from `offset` on. */
-type Batch = Stack & Classes & { readonly pixels?: Uint8Array; readonly offset?: number }
+type StoredPictures = Stack & Classes & { readonly pixels?: Uint8Array; readonly offset?: number }
 
 const listingOf = async (
   root: string,
   files: readonly string[],
-  read: (path: string, part: Part) => Promise<Batch>,
+  read: (path: string, part: Part) => Promise<StoredPictures>,
 ): Promise<Listing | undefined> => {
   const items: Item[] = []
   const groups = new Map<string, string>()
@@ -73,7 +73,7 @@ export const miniImageNetCaches: Layout = (root, { files }) =>
 const HEAD_BYTES = 2 ** 16
 
 /** The training part is 9 GB, so pictures that are stored uncompressed stay in the file. */
-const stackAt = async (path: string): Promise<Omit<Batch, 'labels'>> => {
+const stackAt = async (path: string): Promise<Omit<StoredPictures, 'labels'>> => {
   const { size } = statOf(path)
   const stored = unwrap(within(path, storedStack(bytesAt(path, 0, Math.min(size, HEAD_BYTES)))))
   if (stored === undefined) return unwrap(await readAs(path, decodeStack))

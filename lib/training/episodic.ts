@@ -1,25 +1,26 @@
 import { isBackboneWeight } from '../backbones/backbone.js'
 import { trainableEncoderOf } from '../backbones/embed.js'
+import type { Backend } from '../core/backend.js'
 import { filterNamed, type Named } from '../core/collections.js'
 import type { ImageSet } from '../core/dataset.js'
 import { compactEpisodes, type Episode } from '../core/episode.js'
 import { unwrap } from '../core/failure.js'
 import type { Model, Settings } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
-import { keyOf, split } from '../core/random.js'
-import { takeRows, type Tensor } from '../core/tensor.js'
+import { keyOf, split, type Key } from '../core/random.js'
+import { filled, takeRows, type Tensor } from '../core/tensor.js'
 import { itemsByClass } from '../data/catalogue.js'
 import { classMeans } from '../data/means.js'
 import { opponentsBySimilarity } from '../data/opponents.js'
 import { withFreshOpponents, withOpponents, type ClassPool } from '../data/pool.js'
 import type { Table, Training } from '../core/method.js'
 import { augment } from './augment.js'
-import { measure, type Gradients } from './gradients.js'
-import type { TrainingStage } from './loop.js'
+import { differentiated, measure, type Gradients } from './gradients.js'
 import { adam, sgd, stepDecay } from './optimisers.js'
 import { episodesOf } from './plan.js'
 import type { Run } from './run.js'
 import { CLASSIFIER, classifierLoss, forward, turnsOf, type Pass } from './shard.js'
+import type { DeviceGradients, DeviceStep, TrainingStage } from './stage.js'
 
 /** Where a split names no opponents, this share of the training classes become them, about as in the paper's Table 5. */
 const OPPONENT_SHARE = 1 / 3
@@ -72,23 +73,65 @@ const onFeatures = (
       }),
   )
 
-const onPictures = ({ plan, settings, workbench }: Run, pass: Pass, rows: readonly number[], loss: Loss): Gradients => {
-  const { preprocessing, model, key } = pass
-  const pixels = settings.augmentEpisodes
-    ? augment(split(key, 'augment'), pass.pixels, preprocessing, settings)
-    : pass.pixels
-  return measure(workbench.backend, model.weights, (ops, learned) => {
-    const { statistics, ...table } = forward(ops, learned, { ...pass, pixels })
-    const terms = { ...statistics, ...loss(ops, learned, table) }
-    if (settings.classifierWeight === 0) return terms
-    const labels = rows.map((row) => plan.training.labels[row] * turnsOf(settings))
+/** The loss with that of pre-training's last layer added, if the settings ask for it. */
+const withClassifierLoss = ({ plan, settings }: Run, rows: readonly number[], loss: Loss): Loss => {
+  if (settings.classifierWeight === 0) return loss
+  const labels = rows.map((row) => plan.training.labels[row] * turnsOf(settings))
+  return (ops, learned, table) => {
+    const terms = loss(ops, learned, table)
     const classifier = classifierLoss(ops, table.features, learned[CLASSIFIER], labels, settings.cosineScale)
     return {
       ...terms,
       classifierLoss: classifier,
       loss: ops.add(terms.loss, ops.mul(settings.classifierWeight, classifier)),
     }
+  }
+}
+
+/** An episode that trains the backbone too. */
+interface Joint {
+  readonly pass: Pass
+  readonly loss: Loss
+}
+
+const onPictures = (backend: Backend, { pass, loss }: Joint): Gradients =>
+  measure(backend, pass.model.weights, (ops, learned) => {
+    const { statistics, ...table } = forward(ops, learned, pass)
+    return { ...statistics, ...loss(ops, learned, table) }
   })
+
+/**
+ * The backbone on a device and the head on `backend`. By the chain rule, the backbone's gradients are those of
+ * Σ table ⊙ upstream, where upstream is the head's gradient for the table.
+ */
+const acrossDevices = async <T>(
+  backend: Backend,
+  { ops, held, rest, exchange }: DeviceStep<T>,
+  { pass, loss }: Joint,
+  parts: readonly (keyof Table<T>)[],
+): Promise<DeviceGradients<T>> => {
+  // These are filled in once the head has run. The device uploads them only for the backward pass, which comes later.
+  const upstream: Record<string, Tensor> = {}
+  const { terms: table, ...backbone } = differentiated(ops, held, (taped, learned) => {
+    const { statistics, ...table } = forward(taped, learned, pass)
+    const pulls = parts.map((part) =>
+      taped.total(taped.mul(table[part], taped.constant((upstream[part] = filled(taped.shape(table[part]), 0))))),
+    )
+    return { ...statistics, ...table, loss: pulls.reduce((a, b) => taped.add(a, b)) }
+  })
+  const later = [backbone.gradients, backbone.replaced].flatMap((values) => Object.values(values))
+  const read = await exchange(
+    filterNamed(table, (name) => name in upstream),
+    later,
+  )
+  const head = measure(backend, { ...rest, ...read }, (taped, { features, maps, ...learned }) =>
+    loss(taped, learned, { features, maps }),
+  )
+  for (const part of parts) (upstream[part].data as Float32Array).set(head.gradients[part].data)
+  return {
+    held: { ...backbone, terms: {} },
+    rest: { ...head, gradients: filterNamed(head.gradients, (name) => name in rest) },
+  }
 }
 
 /**
@@ -103,12 +146,31 @@ export const episodic = (
   embedded: Table<Tensor>,
   validate: TrainingStage['validate'],
 ): TrainingStage => {
-  const { plan, settings } = run
+  const { plan, settings, workbench } = run
+  const { backend } = workbench
   const { rate, headRate = rate, decayEvery, decayFactor, episodes: stepsPerEpoch, weightDecay } = settings
   const rateFactor = training.rateFactor?.(embedded.features.shape[1]) ?? 1
   const episodeAt = trainingEpisodes(run, training, embedded.features)
   const images = jointImages(run)
-  const encoder = images && unwrap(trainableEncoderOf(model))
+  const lessonAt = (step: number): { readonly rows: readonly number[]; readonly key: Key; readonly loss: Loss } => {
+    const { rows, episodes } = compactEpisodes([episodeAt(step)])
+    const key = split(keyOf(settings.seed), 'episode noise', step)
+    const head = { ...model, settings: annealed(model.settings, settings.annealEpochs * stepsPerEpoch, step) }
+    const loss: Loss = (ops, learned, { features, maps }) =>
+      training.loss(ops, { ...head, weights: learned }, { features, maps: embedded.maps && maps }, episodes[0], key)
+    return { rows, key, loss }
+  }
+  const jointAt =
+    images &&
+    (async (weights: Named<Tensor>, step: number): Promise<Joint> => {
+      const { rows, key, loss } = lessonAt(step)
+      const { backbone, preprocessing } = unwrap(trainableEncoderOf(model))
+      const items = rows.map((row) => plan.training.items[row])
+      const plain = await images.pixels(items, preprocessing)
+      const pixels = settings.augmentEpisodes ? augment(split(key, 'augment'), plain, preprocessing, settings) : plain
+      const pass = { backbone, preprocessing, model: { ...model, weights }, settings, pixels, key, step }
+      return { pass, loss: withClassifierLoss(run, rows, loss) }
+    })
   return {
     name: 'episodes',
     epochs: settings.epochs,
@@ -119,17 +181,19 @@ export const episodic = (
       (isBackboneWeight(weight) ? rate : headRate * rateFactor) *
       stepDecay(decayEvery, decayFactor, Math.floor(step / stepsPerEpoch)),
     measure: async (weights, step) => {
-      const { rows, episodes } = compactEpisodes([episodeAt(step)])
-      const key = split(keyOf(settings.seed), 'episode noise', step)
-      const head = { ...model, settings: annealed(model.settings, settings.annealEpochs * stepsPerEpoch, step) }
-      const loss: Loss = (ops, learned, { features, maps }) =>
-        training.loss(ops, { ...head, weights: learned }, { features, maps: embedded.maps && maps }, episodes[0], key)
-      if (!encoder) return onFeatures(run, weights, embedded, rows, loss)
-      const pixels = await images.pixels(
-        rows.map((row) => plan.training.items[row]),
-        encoder.preprocessing,
-      )
-      return onPictures(run, { ...encoder, model: { ...model, weights }, settings, pixels, key, step }, rows, loss)
+      if (jointAt) return onPictures(backend, await jointAt(weights, step))
+      const { rows, loss } = lessonAt(step)
+      return onFeatures(run, weights, embedded, rows, loss)
+    },
+    onDevice: jointAt && {
+      holds: isBackboneWeight,
+      measure: async (device, step) =>
+        acrossDevices(
+          backend,
+          device,
+          await jointAt(device.rest, step),
+          embedded.maps ? ['features', 'maps'] : ['features'],
+        ),
     },
     validate,
   }

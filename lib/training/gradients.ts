@@ -1,5 +1,5 @@
 import { differentiate, type Objective } from '../autodiff/index.js'
-import type { Backend } from '../core/backend.js'
+import type { Backend, Kernels } from '../core/backend.js'
 import { filterNamed, mapNamed, meanOf, type Named } from '../core/collections.js'
 import { FEATURE_MEAN } from '../core/model.js'
 import { tensor, type Tensor } from '../core/tensor.js'
@@ -13,27 +13,29 @@ export interface Gradients {
   readonly replaced: Named<Tensor>
 }
 
+/** The same, before anything is read from the backend. */
+export type Unread<T> = Readonly<Record<keyof Gradients, Named<T>>>
+
 /** Statistics of the data are measured, not learned. */
 const isStatistic = (name: string): boolean => name === FEATURE_MEAN || /\.(running|fitted)_\w+$/.test(name)
 
 /** Differentiates an objective of these weights. A result that is named like a weight replaces it. */
+export const differentiated = <T>(base: Kernels<T>, weights: Named<T>, objective: Objective): Unread<T> => {
+  const { values, gradients } = differentiate(base, objective, weights, isStatistic)
+  return {
+    terms: filterNamed(values, (name) => !(name in weights)),
+    gradients,
+    replaced: filterNamed(values, (name) => name in weights),
+  }
+}
+
 export const measure = (backend: Backend, weights: Named<Tensor>, objective: Objective): Gradients =>
   backend.run((base) => {
-    const withStatistics: Objective = (ops, learned) =>
-      objective(ops, { ...mapNamed(filterNamed(weights, isStatistic), ops.constant), ...learned })
-    const learned = mapNamed(
-      filterNamed(weights, (name) => !isStatistic(name)),
-      base.constant,
-    )
-    const { values, gradients } = differentiate(base, withStatistics, learned)
-    const results = mapNamed(values, base.read)
+    const { terms, gradients, replaced } = differentiated(base, mapNamed(weights, base.constant), objective)
     return {
-      terms: mapNamed(
-        filterNamed(results, (name) => !(name in weights)),
-        ({ data }) => data[0],
-      ),
+      terms: mapNamed(terms, (term) => base.read(term).data[0]),
       gradients: mapNamed(gradients, base.read),
-      replaced: filterNamed(results, (name) => name in weights),
+      replaced: mapNamed(replaced, base.read),
     }
   })
 
@@ -55,3 +57,17 @@ export const averaged = (shards: readonly Gradients[]): Gradients => ({
   gradients: meanTensors(shards.map(({ gradients }) => gradients)),
   replaced: meanTensors(shards.map(({ replaced }) => replaced)),
 })
+
+/** `averaged`, for values that stay on their backend. */
+export const averagedOn = <T>({ add, div }: Kernels<T>, shards: readonly Unread<T>[]): Unread<T> => {
+  const mean = (part: keyof Gradients): Named<T> =>
+    mapNamed(shards[0][part], (first, name) =>
+      shards.length === 1
+        ? first
+        : div(
+            shards.map((shard) => shard[part][name]).reduce((a, b) => add(a, b)),
+            shards.length,
+          ),
+    )
+  return { terms: mean('terms'), gradients: mean('gradients'), replaced: mean('replaced') }
+}

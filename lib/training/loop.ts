@@ -1,11 +1,11 @@
-import type { Named } from '../core/collections.js'
-import { fail } from '../core/failure.js'
+import { mapNamed, type Named } from '../core/collections.js'
 import type { Tensor } from '../core/tensor.js'
-import { meanTerms, type Gradients } from './gradients.js'
-import { clipped, sumOfSquares, type Optimised, type Optimiser } from './optimisers.js'
+import { meanTerms } from './gradients.js'
+import { stepsOnDevice } from './on-device.js'
+import { sumOfSquares, type Optimised } from './optimisers.js'
+import type { Workbench } from './run.js'
+import { diverged, firstNotFinite, stepsOnHost, type StageName, type TrainingStage } from './stage.js'
 import type { ValidationScore } from './validation.js'
-
-export type StageName = 'pretraining' | 'episodes'
 
 /** One line of the log: an epoch's mean loss terms, and its validation figures in percent. */
 export interface EpochRecord extends ValidationScore {
@@ -20,49 +20,10 @@ export interface Progress extends Optimised {
   readonly history: readonly EpochRecord[]
 }
 
-export interface TrainingStage {
-  readonly name: StageName
-  readonly epochs: number
-  readonly stepsPerEpoch: number
-  readonly optimiser: Optimiser
-  /** The largest gradient norm; 0 for no limit. */
-  readonly clip: number
-  readonly rate: (step: number, weight: string) => number
-  readonly measure: (weights: Named<Tensor>, step: number) => Promise<Gradients>
-  readonly validate: (weights: Named<Tensor>) => Promise<ValidationScore>
-}
-
 export interface StageWatch {
   readonly onStep?: (stage: StageName, done: number, total: number) => void
   readonly onEpoch: (progress: Progress) => Promise<void>
   readonly signal?: AbortSignal
-}
-
-const diverged = ({ name, stepsPerEpoch }: TrainingStage, step: number, term: string): never => {
-  const where = `step ${step + 1} (epoch ${Math.floor(step / stepsPerEpoch) + 1} of ${name})`
-  return fail('Diverged', `training stopped at ${where}: ${term} is not finite. Try a lower rate, or set clip`)
-}
-
-const firstNotFinite = (tensors: Named<Tensor>): string | undefined =>
-  Object.keys(tensors).find((name) => !Number.isFinite(sumOfSquares(tensors[name])))
-
-/** One pure step: checks what was measured, then moves the weights. */
-export const advance = (
-  stage: TrainingStage,
-  before: Optimised,
-  { terms, gradients, replaced }: Gradients,
-): Optimised => {
-  const step = before.state.steps
-  // The total is tried last, as a part says more about the cause.
-  const term = [...Object.keys(terms).filter((name) => name !== 'loss'), 'loss'].find(
-    (name) => !Number.isFinite(terms[name]),
-  )
-  if (term !== undefined) diverged(stage, step, `the term ${term}`)
-  const gradient = firstNotFinite(gradients)
-  if (gradient !== undefined) diverged(stage, step, `the gradient of ${gradient}`)
-  const limited = stage.clip > 0 ? clipped(gradients, stage.clip) : gradients
-  const { weights, state } = stage.optimiser.step(before, limited, (name) => stage.rate(step, name))
-  return { weights: { ...weights, ...replaced }, state }
 }
 
 /** Runs the epochs that are left, validating after each and keeping the best weights. */
@@ -70,22 +31,20 @@ export const runStage = async (
   stage: TrainingStage,
   from: Progress,
   { onStep, onEpoch, signal }: StageWatch,
-  pause: () => Promise<void>,
+  { pause, session }: Pick<Workbench, 'pause' | 'session'>,
 ): Promise<Progress> => {
-  const { name, epochs, stepsPerEpoch } = stage
+  const { name, epochs, stepsPerEpoch, onDevice } = stage
+  const steps = session && onDevice ? stepsOnDevice(session, stage, onDevice) : stepsOnHost(stage)
   let progress = from
   for (let epoch = from.history.length + 1; epoch <= epochs; epoch++) {
-    let current: Optimised = progress
     const terms: Named<number>[] = []
-    while (current.state.steps < epoch * stepsPerEpoch) {
+    const current = await steps(progress, epoch * stepsPerEpoch, async (step, run) => {
       await pause()
       signal?.throwIfAborted()
-      const measured = await stage.measure(current.weights, current.state.steps)
-      current = advance(stage, current, measured)
-      terms.push(measured.terms)
-      onStep?.(name, current.state.steps, epochs * stepsPerEpoch)
-    }
-    const weight = firstNotFinite(current.weights)
+      terms[step % stepsPerEpoch] = await run()
+      onStep?.(name, step + 1, epochs * stepsPerEpoch)
+    })
+    const weight = firstNotFinite(mapNamed(current.weights, sumOfSquares))
     if (weight !== undefined) diverged(stage, current.state.steps - 1, `the weight ${weight}`)
     const score = await stage.validate(current.weights)
     if (Number.isNaN(score.merit)) diverged(stage, current.state.steps - 1, 'a validation score')

@@ -1,19 +1,20 @@
 import { trainableEncoderOf } from '../backbones/embed.js'
-import { range } from '../core/collections.js'
+import { range, type Named } from '../core/collections.js'
 import type { ImageSet } from '../core/dataset.js'
 import { unwrap } from '../core/failure.js'
 import { randomWeights } from '../core/layers.js'
 import { FEATURE_MEAN, type Model } from '../core/model.js'
 import { keyOf, shuffled, split } from '../core/random.js'
+import type { Tensor } from '../core/tensor.js'
 import { withWeights } from '../core/weights.js'
 import { protonetNormalised } from '../baselines/protonet.js'
 import { meanFeature } from '../data/means.js'
-import { averaged } from './gradients.js'
-import type { TrainingStage } from './loop.js'
+import { averaged, averagedOn, differentiated } from './gradients.js'
 import { sgd, warmCosine } from './optimisers.js'
 import { validationEpisodes } from './plan.js'
 import type { Run } from './run.js'
-import { CLASSIFIER, turnsOf } from './shard.js'
+import { CLASSIFIER, shardObjective, turnsOf, type Shard } from './shard.js'
+import type { TrainingStage } from './stage.js'
 import { judge } from './validation.js'
 
 /** The model with a last layer for the training classes, unless it has one that fits. */
@@ -38,6 +39,25 @@ export const pretraining = ({ plan, settings, workbench }: Run, images: ImageSet
   const stepsPerEpoch = Math.floor(items.length / (shards * shardSize))
   const episodes = validationEpisodes(plan, settings, [1, settings.shots])
   let order = { epoch: -1, positions: [0] }
+  const shardsAt = (weights: Named<Tensor>, step: number): Promise<Shard[]> => {
+    const epoch = Math.floor(step / stepsPerEpoch)
+    if (order.epoch !== epoch) order = { epoch, positions: shuffled(split(key, 'order', epoch), range(items.length)) }
+    const parts = range(shards).map(async (shard) => {
+      const first = ((step % stepsPerEpoch) * shards + shard) * shardSize
+      const positions = order.positions.slice(first, first + shardSize)
+      return {
+        ...{ backbone, preprocessing, settings, step },
+        model: { ...model, weights },
+        pixels: await images.pixels(
+          positions.map((at) => items[at]),
+          preprocessing,
+        ),
+        labels: positions.map((at) => labels[at]),
+        key: split(key, step, shard),
+      }
+    })
+    return Promise.all(parts)
+  }
 
   return {
     name: 'pretraining',
@@ -46,24 +66,15 @@ export const pretraining = ({ plan, settings, workbench }: Run, images: ImageSet
     optimiser: sgd(MOMENTUM, settings.pretrainWeightDecay),
     clip: settings.clip,
     rate: (step) => settings.pretrainRate * warmCosine((step + 0.5) / (stepsPerEpoch * settings.pretrainEpochs)),
-    measure: async (weights, step) => {
-      const epoch = Math.floor(step / stepsPerEpoch)
-      if (order.epoch !== epoch) order = { epoch, positions: shuffled(split(key, 'order', epoch), range(items.length)) }
-      const parts = range(shards).map(async (shard) => {
-        const first = ((step % stepsPerEpoch) * shards + shard) * shardSize
-        const positions = order.positions.slice(first, first + shardSize)
-        return {
-          ...{ backbone, preprocessing, settings, step },
-          model: { ...model, weights },
-          pixels: await images.pixels(
-            positions.map((at) => items[at]),
-            preprocessing,
-          ),
-          labels: positions.map((at) => labels[at]),
-          key: split(key, step, shard),
-        }
-      })
-      return averaged(await workbench.measureShards(await Promise.all(parts)))
+    measure: async (weights, step) => averaged(await workbench.measureShards(await shardsAt(weights, step))),
+    onDevice: {
+      holds: () => true,
+      measure: async ({ ops, held, rest }, step) => ({
+        held: averagedOn(
+          ops,
+          (await shardsAt(rest, step)).map((shard) => differentiated(ops, held, shardObjective(shard))),
+        ),
+      }),
     },
     // There is no head yet, so the backbone is judged by normalised prototypes, centred on the validation items.
     validate: async (weights) => {

@@ -1,4 +1,4 @@
-import type { Backend } from '../core/backend.js'
+import type { Backend, Engine } from '../core/backend.js'
 import type { Dataset } from '../core/dataset.js'
 import type { Model } from '../core/model.js'
 import type { Tensor } from '../core/tensor.js'
@@ -11,6 +11,8 @@ import type { Shard } from './shard.js'
 /** Where the work is done. The trainer itself knows nothing of threads or files. */
 export interface Workbench {
   readonly backend: Backend
+  /** A device that is to hold a backbone while it trains. */
+  readonly session?: Engine['session']
   /** Lets the event loop run between steps, so that progress shows and an abort can arrive. */
   readonly pause: () => Promise<void>
   /** The features of some of the data set's items under a model, and their maps if asked. */

@@ -1,3 +1,4 @@
+import type { Objective } from '../autodiff/index.js'
 import { standardise, type TrainableEncoder } from '../backbones/embed.js'
 import { poolMaps, trainMaps } from '../backbones/forward.js'
 import type { Backend } from '../core/backend.js'
@@ -61,14 +62,18 @@ export const forward = <T>(
 /** One part of a pre-training batch, as plain data that another thread can be sent. */
 export type Shard = Pass & { readonly labels: readonly number[] }
 
-export const measureShard = (backend: Backend, shard: Shard): Gradients => {
-  const { preprocessing, model, settings, labels, key } = shard
+/** A shard's loss, and its running statistics. */
+export const shardObjective = (shard: Shard): Objective => {
+  const { preprocessing, settings, labels, key } = shard
   const turnKey = split(key, 'turns')
   const turns = labels.map((_, image) => Math.floor(uniformAt(turnKey, image) * turnsOf(settings)))
   const pixels = augment(split(key, 'augment'), shard.pixels, preprocessing, settings, turns)
   const targets = labels.map((label, image) => label * turnsOf(settings) + turns[image])
-  return measure(backend, model.weights, (ops, weights) => {
+  return (ops, weights) => {
     const { features, statistics } = forward(ops, weights, { ...shard, pixels })
     return { ...statistics, loss: classifierLoss(ops, features, weights[CLASSIFIER], targets, settings.cosineScale) }
-  })
+  }
 }
+
+export const measureShard = (backend: Backend, shard: Shard): Gradients =>
+  measure(backend, shard.model.weights, shardObjective(shard))

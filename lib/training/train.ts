@@ -10,18 +10,12 @@ import type { Tensor } from '../core/tensor.js'
 import { meanFeature } from '../data/means.js'
 import { hasTransform } from '../met/transform-weights.js'
 import { episodic, jointImages, trainingEpisodes } from './episodic.js'
-import {
-  runStage,
-  type EpochRecord,
-  type Progress,
-  type StageName,
-  type StageWatch,
-  type TrainingStage,
-} from './loop.js'
+import { runStage, type EpochRecord, type Progress, type StageWatch } from './loop.js'
 import { planOf, validationEpisodes } from './plan.js'
 import { pretraining, withClassifier } from './pretraining.js'
 import type { Run, Workbench } from './run.js'
 import { isTrainingSetting, TRAINER_SETTINGS } from './settings.js'
+import type { StageName, TrainingStage } from './stage.js'
 import { CLASSIFIER } from './shard.js'
 import { hasBackbone, presetFor, startingModel, type Recipe } from './start.js'
 import { judge, validationRecord, withBestChoices } from './validation.js'
@@ -149,7 +143,7 @@ export const train = async (
         )
     }
     const fresh = { weights, state: stage.optimiser.init(), best: weights, history: [] }
-    return (await runStage(stage, checkpoint[stage.name] ?? fresh, { ...watch, onEpoch }, workbench.pause)).best
+    return (await runStage(stage, checkpoint[stage.name] ?? fresh, { ...watch, onEpoch }, workbench)).best
   }
 
   const needsClassifier = dataset.kind === 'images' && (settings.pretrainEpochs > 0 || settings.classifierWeight > 0)

@@ -14,7 +14,7 @@ import { openEngine, type BackendName } from '../node/engine.js'
 import { readBytes, sha256, writeAtomically } from '../node/files.js'
 import { prepareContenders } from './contenders.js'
 import { entriesOf, type Lineup } from './entrants.js'
-import { runTrials, type TrialOptions } from './trials.js'
+import { hasLargeEpisodes, runTrials, type TrialOptions } from './trials.js'
 
 /** What is left out is as in the paper: 1,000 episodes of 5 + 5 test classes with 15 queries each, at 1 and 5 shots. */
 export interface EvaluateOptions extends Lineup, Partial<Omit<Protocol, 'shots'>> {
@@ -87,7 +87,10 @@ export const evaluateMethods = (dataset: Dataset, options: EvaluateOptions = {})
       )
     }
     const onBlock = exportQueries === undefined ? undefined : keepQueries
-    const measured = await runTrials(contenders, trials, { ...options, backend, onBlock })
+    // Only when asked, since a device's help costs the evaluation its worker threads.
+    const assist = options.backend === 'gpu' && hasLargeEpisodes(contenders, trials) ? engine.assist : undefined
+    const measured = await runTrials(contenders, trials, { ...options, backend, assist, onBlock })
+    const heads = assist ? `${backend.name} with ${engine.name}` : backend.name
 
     const results = trials.flatMap((trial, at) => {
       const shared = { shots: trial.protocol.shots, episodesSha256: episodesHash(trial) }
@@ -98,7 +101,7 @@ export const evaluateMethods = (dataset: Dataset, options: EvaluateOptions = {})
       positive: 'unknown',
       data: { path: sources?.data ?? '', kind: dataset.kind, sha256: await datasetHash(dataset, items) },
       ...{ split: sources?.split, part, roles, seed, episodes, ways, unknownWays, queries },
-      backend: { backbone: dataset.kind === 'images' ? engine.name : undefined, heads: backend.name },
+      backend: { backbone: dataset.kind === 'images' ? engine.name : undefined, heads },
       results,
       differences: differencesOf(results),
     }

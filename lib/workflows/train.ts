@@ -17,10 +17,11 @@ import { openEngine, type BackendName } from '../node/engine.js'
 import { checkWritable, readAs, sha256, writeAtomically } from '../node/files.js'
 import { openPool, type Pool } from '../node/pool.js'
 import type { Gradients } from '../training/gradients.js'
-import type { EpochRecord, StageName } from '../training/loop.js'
+import type { EpochRecord } from '../training/loop.js'
 import type { Workbench } from '../training/run.js'
 import { TRAINER_SETTINGS } from '../training/settings.js'
 import { measureShard, type Shard } from '../training/shard.js'
+import type { StageName } from '../training/stage.js'
 import { hasBackbone, presetFor, type Recipe } from '../training/start.js'
 import { historyOf, settingsFor, train, type Checkpoint } from '../training/train.js'
 import { builtInSettings, methods } from './methods.js'
@@ -74,6 +75,8 @@ const trainOnThreads = async (
   let pool: Pool<Shard, Gradients> | undefined
   const workbench: Workbench = {
     backend,
+    // Only when asked: a device rounds differently, and over many steps that gives another model.
+    session: options.backend === 'gpu' ? engine.session : undefined,
     pause: setImmediate,
     embed: async (items, model, maps) =>
       unwrap(await embedDataset(dataset, items, model, { engine, threads, maps, cached: true, signal, onProgress })),

@@ -1,7 +1,8 @@
 import { availableParallelism } from 'node:os'
 import { setImmediate } from 'node:timers/promises'
 import { pMapIterable } from 'p-map'
-import type { Backend } from '../core/backend.js'
+import { isLarge } from '../backends/gpu/assist.js'
+import type { Backend, Engine } from '../core/backend.js'
 import type { Watch } from '../core/progress.js'
 import { createTally, type Measured } from '../evaluation/tally.js'
 import { blocksOf, episodesOf, observe, type Contender, type Observed, type Trial } from '../evaluation/trial.js'
@@ -11,6 +12,8 @@ import type { EvaluationSetup, EvaluationTask } from './evaluate-worker.js'
 
 export interface TrialOptions extends Watch {
   readonly backend: Backend
+  /** A device that is to take each episode's large products. The episodes then run one by one, on this thread. */
+  readonly assist?: Engine['assist']
   /** The most worker threads to use; one for each core unless given. The results do not depend on it. */
   readonly threads?: number
   /** Receives each block's outcomes in order, with their predictions, for each contender. */
@@ -34,17 +37,26 @@ export const workersFor = (contenders: readonly Contender[], trials: readonly Tr
   return portable ? Math.max(1, Math.min(threads, Math.floor((queries * widths) / WORK_FOR_A_WORKER))) : 1
 }
 
+/** Whether an episode has so many distances from its queries to its prototypes that a device would take them. */
+export const hasLargeEpisodes = (contenders: readonly Contender[], trials: readonly Trial[]): boolean =>
+  trials.some(({ protocol: { ways, unknownWays, queries } }) =>
+    contenders.some(({ table }) => {
+      const [, d] = table.features.shape
+      return isLarge([(ways + unknownWays) * queries, d], [d, ways])
+    }),
+  )
+
 type Runner = Pool<EvaluationTask, Observed[][]>
 
 /** Every contender on every trial, as `[trial][contender]`. All must have passed their checks. */
 export const runTrials = async (
   contenders: readonly Contender[],
   trials: readonly Trial[],
-  { backend, threads = availableParallelism(), onBlock, onProgress, signal }: TrialOptions,
+  { backend, assist, threads = availableParallelism(), onBlock, onProgress, signal }: TrialOptions,
 ): Promise<Measured[][]> => {
   const { name } = backend
   const portable = name === 'wasm' || name === 'reference'
-  const workers = portable ? workersFor(contenders, trials, threads) : 1
+  const workers = portable && !assist ? workersFor(contenders, trials, threads) : 1
   const keepPredictions = onBlock !== undefined
   const total = contenders.length * trials.reduce((sum, { episodes }) => sum + episodes, 0)
   let done = 0
@@ -54,7 +66,16 @@ export const runTrials = async (
     await setImmediate()
     const episodes = episodesOf(trials[trial], block)
     const options = { from: block[0], keepPredictions, signal, onProgress: () => advance(1) }
-    return contenders.map((contender) => observe(backend, contender, episodes, options))
+    if (!assist) return contenders.map((contender) => observe(backend, contender, episodes, options))
+    const outcomes = contenders.map((): Observed[] => [])
+    for (const [at, episode] of episodes.entries()) {
+      const alone = { from: block[0] + at, keepPredictions, signal }
+      for (const [entry, contender] of contenders.entries()) {
+        outcomes[entry].push(...(await assist(backend, (assisted) => observe(assisted, contender, [episode], alone))))
+        advance(1)
+      }
+    }
+    return outcomes
   }
   const named = contenders.map((contender) => ({ ...contender, method: contender.method.name }))
   const workerData = { backend: name, contenders: named, trials, keepPredictions } as EvaluationSetup

@@ -62,7 +62,6 @@ for (const [place, mode, available, run] of [
   ['Chromium', 'webgpu', chromiumPath, inChromium('webgpu')],
   ['Chromium', 'webgl2', chromiumPath, inChromium('webgl2')],
 ]) {
-  if (process.argv[2] && !`${mode} in ${place}`.includes(process.argv[2])) continue
   if (!available) {
     console.log(`skipped: the GPU kernels on ${mode} in ${place} (install Chromium or set CHROMIUM to run them)`)
     continue

@@ -10,7 +10,7 @@ const LARGE = { multiplyAdds: 2 ** 25, forEachNumber: 32 }
 /** Later products stay where they are, lest running the work again cost more than they do. */
 const MOST_PRODUCTS = 12
 
-const isLarge = (a: Shape, b: Shape, transposes?: Transposes): boolean => {
+export const isLarge = (a: Shape, b: Shape, transposes?: Transposes): boolean => {
   const { shape, k } = productOf(a, b, transposes)
   const moved = sizeOf(a) + sizeOf(b) + sizeOf(shape)
   return sizeOf(shape) * k >= Math.max(LARGE.multiplyAdds, LARGE.forEachNumber * moved)
