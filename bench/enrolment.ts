@@ -7,7 +7,8 @@ import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 import { formatTable } from '../lib/cli/terminal.js'
 import { meanOf, range } from '../lib/core/collections.js'
-import type { Part } from '../lib/core/dataset.js'
+import type { Part, Split, SplitEntry } from '../lib/core/dataset.js'
+import { attemptAsync, fail } from '../lib/core/failure.js'
 import { NO_MODEL } from '../lib/core/model.js'
 import { keyOf, normals, shuffled, split, type Key } from '../lib/core/random.js'
 import { rowOf, type Floats } from '../lib/core/tensor.js'
@@ -15,6 +16,7 @@ import { itemsByClass } from '../lib/data/catalogue.js'
 import { classifyMany, enrol, unwrap, wasm, withId } from '../lib/entries/index.js'
 import type { EnrolOptions, Metric, Model } from '../lib/entries/index.js'
 import { embedDataset, loadModel, loadSplit, openDataset } from '../lib/entries/node.js'
+import { listLabels } from '../lib/classifier/groups.js'
 import { squaredDistance } from '../lib/classifier/rows.js'
 import { auroc } from '../lib/evaluation/metrics.js'
 
@@ -24,8 +26,23 @@ interface Class {
   readonly queries?: readonly Floats[]
 }
 
+const refuse = (message: string): never => fail('BadArgument', message)
+
 /** Classes that may meet in a task. */
 export type Pool = readonly Class[]
+
+/** The data need hold only the part that is measured, but all of that. */
+const checkHolds = (data: string, classes: readonly string[], entries: Split, part: Part): void => {
+  const isHeld = ({ name }: SplitEntry): boolean =>
+    classes.includes(name) || (classes.includes(`examples/${name}`) && classes.includes(`queries/${name}`))
+  const lacking = (wanted: Part): SplitEntry[] => entries.filter((entry) => entry.part === wanted && !isHeld(entry))
+  const parts = [...new Set(entries.map((entry) => entry.part))]
+  if (!parts.includes(part)) refuse(`the split has no ${part} classes, only ${parts.join(', ')}`)
+  if (lacking(part).length === 0) return
+  const whole = parts.find((other) => lacking(other).length === 0)
+  const remedy = whole ? `it holds all the ${whole} classes, so try --part ${whole}` : `it has ${listLabels(classes)}`
+  refuse(`${data} lacks the split's ${part} classes ${listLabels(lacking(part).map(({ name }) => name))}; ${remedy}`)
+}
 
 export const poolsOf = async (
   data: string,
@@ -33,6 +50,8 @@ export const poolsOf = async (
   { part, model, sameGroup, alike }: { part: Part; model: Model; sameGroup?: boolean; alike?: boolean },
 ): Promise<Pool[]> => {
   const dataset = unwrap(await openDataset(data))
+  const entries = unwrap(await loadSplit(splitFile))
+  checkHolds(data, dataset.classes, entries, part)
   const byClass = itemsByClass(dataset)
   const featuresOf = async (name: string): Promise<Floats[]> => {
     const items = byClass[dataset.classes.indexOf(name)]
@@ -45,7 +64,7 @@ export const poolsOf = async (
     return alike ? { items: [...items, ...queries] } : { items, queries }
   }
   const pools = new Map<string | undefined, Class[]>()
-  for (const { name, group } of unwrap(await loadSplit(splitFile)).filter((entry) => entry.part === part)) {
+  for (const { name, group } of entries.filter((entry) => entry.part === part)) {
     const key = sameGroup ? group : undefined
     pools.set(key, [...(pools.get(key) ?? []), await classOf(name)])
   }
@@ -145,6 +164,12 @@ export const meanFigures = async (
   name: keyof typeof CASES,
   options: EnrolOptions,
 ): Promise<Figures> => {
+  if (!(name in CASES)) refuse(`there is no case ${name}, only ${Object.keys(CASES).join(', ')}`)
+  if (!pools.every((pool) => pool.length >= ways + 2))
+    refuse(`a task of ${ways} classes needs ${ways + 2} to draw from`)
+  if (!pools.flat().every(({ items, queries }) => items.length >= shots + (queries ? 0 : 2))) {
+    refuse(`some class has too few items for ${shots} examples and its queries`)
+  }
   const results: Figures[] = []
   for (const draw of range(draws)) {
     results.push(await figuresOf(taskOf(split(keyOf(0), draw), pools[draw % pools.length], ways, shots), name, options))
@@ -154,7 +179,7 @@ export const meanFigures = async (
   ) as Figures
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
+const main = async (): Promise<void> => {
   const text = (value: string): { type: 'string'; default: string } => ({ type: 'string', default: value })
   const { positionals, values } = parseArgs({
     allowPositionals: true,
@@ -163,7 +188,7 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
       ...({ model: { type: 'string' }, 'same-group': { type: 'boolean' }, alike: { type: 'boolean' } } as const),
     },
   })
-  if (positionals.length !== 2) throw new Error('give the data and its split file')
+  if (positionals.length !== 2) refuse('give the data and its split file')
   const model = values.model === undefined ? NO_MODEL : unwrap(await loadModel(values.model))
   const pools = await poolsOf(positionals[0], positionals[1], {
     ...values,
@@ -184,4 +209,12 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   }
   console.log(`${pools.flat().length} ${values.part} classes, ${values.draws} tasks a row; percent`)
   console.log(formatTable(['task', 'score', 'case', ...FIGURES], rows))
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const outcome = await attemptAsync(main)
+  if (outcome._tag === 'Left') {
+    console.error(outcome.left.message)
+    process.exitCode = 2
+  }
 }

@@ -1,5 +1,5 @@
 // What a user could mend in the examples.
-import { FEATURE_MEAN } from '../core/model.js'
+import { cosines } from '../baselines/scores.js'
 import { flawWarnings } from '../images/flaws.js'
 import { headParameters, parsedHead } from '../core/method.js'
 import { BACKGROUND, PRACTICAL_SETTINGS, prepared } from '../met/practical.js'
@@ -68,20 +68,17 @@ export const exampleWarnings = (enrolment: Enrolment<never>, rehearsal: Rehearsa
 const EXAMPLES_SOUGHT = 256
 
 /** The cosine above which an example is a background row, which a file may have rounded to 16 bits. */
-const SAME_ROW = 0.99999
+const SAME_ROW = 0.9999
 
 /** Warns if a `practical` head was trained on the enrolled examples, which shows in its background. */
 export const seenInTraining = ({ model, metric, examples, runtime }: Enrolment<never>): Warning[] => {
   if (metric !== undefined || !(BACKGROUND in model.weights)) return []
   const rows = examples.flatMap(({ features }) => rowsOf(features))
   const sought = stack(spreadOver(rows.length, Math.min(rows.length, EXAMPLES_SOUGHT)).map((at) => rows[at]))
-  const [d] = model.weights[FEATURE_MEAN].shape
   const isSeen = runtime.backend.run((ops) => {
     const head = parsedHead(PRACTICAL_SETTINGS, headParameters(ops, model))
-    const products = ops.matmul(prepared(ops, head, ops.constant(sought)), head.weights[BACKGROUND], {
-      transposeB: true,
-    })
-    return ops.read(ops.max(products, -1)).data.some((product: number) => product > SAME_ROW * d)
+    const likeness = cosines(ops, prepared(ops, head, ops.constant(sought)), head.weights[BACKGROUND])
+    return ops.read(ops.max(likeness, -1)).data.some((cosine: number) => cosine > SAME_ROW)
   })
   const remedy = 'it will keep fewer known queries than was asked: calibrate with held-out examples'
   return when(

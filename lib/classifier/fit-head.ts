@@ -2,7 +2,7 @@ import { attemptAsync, fail, type Outcome } from '../core/failure.js'
 import { NO_MODEL, type Model } from '../core/model.js'
 import type { Watch } from '../core/progress.js'
 import { keyOf } from '../core/random.js'
-import { practicalTraining } from '../met/practical-training.js'
+import { fitPractical } from '../met/practical-fitting.js'
 import { presetOf } from '../met/transform-weights.js'
 import type { Runtime } from './classifier.js'
 import { embedItems } from './features.js'
@@ -18,6 +18,10 @@ export interface HeadOptions<I = Input> extends Partial<Runtime<I>>, Watch {
   /** Chooses the rows of the background. The default is 0. */
   readonly seed?: number
 }
+
+/** The settings that training starts from. */
+const UNLABELLED = { backgroundRows: 512, smoothing: 0.25, backgroundWeight: 0.5, crowdingWeight: 0.25 }
+const LABELLED = { ...UNLABELLED, whitening: 0.5 }
 
 /** Fewer than this say too little of what things in general look like. */
 const FEWEST_INPUTS = 20
@@ -58,10 +62,7 @@ export const fitHead = <I = Input>(
     const data = { features: stack(embedded.map(({ features }) => features)), labels, classes: places.size }
     const settings = { ...model.settings, ...(places.size > 1 ? LABELLED : UNLABELLED) }
     const start = { ...model, method: 'met', preset: 'practical' as const, settings }
-    const head = practicalTraining.init(runtime.backend, keyOf(options.seed ?? 0), start, data)
+    const head = fitPractical(runtime.backend, keyOf(options.seed ?? 0), start, data)
     options.onProgress?.(100, 100)
     return head
   })
-
-const UNLABELLED = { backgroundRows: 512, smoothing: 0.25, backgroundWeight: 0.5, crowdingWeight: 0.25 }
-const LABELLED = { ...UNLABELLED, whitening: 0.5 }

@@ -3,7 +3,7 @@ import type { Watch } from '../core/progress.js'
 import type { Classifier, Enrolment, Fit, ScoreSample, Threshold } from './classifier.js'
 import { exampleWarnings, seenInTraining } from './diagnosis.js'
 import { identified } from './groups.js'
-import { ratesAt } from './rates.js'
+import { rateOf, ratesAt } from './rates.js'
 import { rehearse } from './rehearsal.js'
 import type { Measure } from './task.js'
 import { chooseThreshold, scoresOf, strangersOf, type Choice } from './thresholds.js'
@@ -42,20 +42,23 @@ const fitClasses = async (enrolment: Enrolment<never>, watch: Watch, manual?: nu
   const farLimit = FAR_FACTOR * reach
   const accepted = (measures: readonly Measure[]): number =>
     measures.filter(({ score, distance, nearest }) => score <= (perClass?.[nearest] ?? value) && distance <= farLimit)
-      .length / measures.length
+      .length
 
   // No example can be left out of a head's training, so examples that it has seen measure nothing.
   const isHeldOut = rehearsal.source === 'held-out'
   const seen = isHeldOut ? [] : seenInTraining(enrolment)
-  const measured = seen.length > 0 ? [] : rehearsal.known
+  const measured = seen.length > 0 ? [] : [...rehearsal.known, ...rehearsal.outliers]
   const recorded = record && seen.length === 0 ? { source: 'model' as const, scores: record.scores, far: 0 } : undefined
   const known = sampleOf(isHeldOut ? 'held-out' : 'leave-one-out', measured, farLimit) ?? recorded
   const strangers = sampleOf(opponents.length > 0 ? 'leave-one-out' : 'held-out', strangersOf(rehearsal), farLimit)
-  const rates = {
-    ...ratesAt({ known }, value),
-    ...(measured.length > 0 && { kept: accepted(measured) }),
-    ...(strangers && { rejected: 1 - accepted(strangersOf(rehearsal)) }),
-  }
+  // Thresholds for each class come only with held-out examples, whose measures know their nearest classes.
+  const rates =
+    perClass && isHeldOut && known
+      ? {
+          kept: rateOf(known, accepted(measured)),
+          ...(strangers && { rejected: 1 - rateOf(strangers, accepted(strangersOf(rehearsal))) }),
+        }
+      : ratesAt({ known, strangers }, value)
 
   const doubts = heldOutWarnings(enrolment)
   const threshold: Threshold = {
@@ -64,7 +67,7 @@ const fitClasses = async (enrolment: Enrolment<never>, watch: Watch, manual?: nu
     guaranteed: choice.guaranteed && (doubts.length === 0 || enrolment.aim === 'reject'),
     samples: measured.length,
     ...(measured.length > 0 && { knownKept: rates.kept }),
-    ...(unknown.length > 0 && { unknownSamples: unknown.length, unknownAccepted: accepted(unknown) }),
+    ...(unknown.length > 0 && { unknownSamples: unknown.length, unknownAccepted: accepted(unknown) / unknown.length }),
     ...(perClass && { perClass }),
   }
   const { kept = 1 } = rates

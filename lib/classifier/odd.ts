@@ -5,7 +5,7 @@ import { lengthOf, meanRow, squaredDistance } from './rows.js'
 import { WIDE, type Shot, type Support } from './shots.js'
 
 /** The constants of this file were chosen on validation classes, to miss few wrong examples and to name few right ones. */
-const FENCE = 2.5
+const FENCE = 3
 
 /** In many dimensions all shots lie about equally far out, and the fence alone would take a slight excess for odd. */
 const LEAST_EXCESS = 1.25

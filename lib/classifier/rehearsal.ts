@@ -7,7 +7,7 @@ import type { Enrolment } from './classifier.js'
 import { oddShots } from './odd.js'
 import { quantile, samplesNeeded } from './quantiles.js'
 import { rowsOf, stretched } from './rows.js'
-import { supportOf, without, type Shot, type Support } from './shots.js'
+import { areSingleBursts, supportOf, without, type Shot, type Support } from './shots.js'
 import { classFolds, shotFolds, spacingProbes, type Fold, type StandIn } from './stand-ins.js'
 import { measure, observe, taskOf, wholeTask, withHead, type Measure, type Task } from './task.js'
 import { inChunks, stage } from './work.js'
@@ -27,6 +27,8 @@ export interface Rehearsal {
   readonly source: 'held-out' | 'leave-one-out' | 'model' | 'margin' | 'spacing'
   readonly record?: ValidationRecord
   readonly known: readonly KnownMeasure[]
+  /** The odd shots among the left-out examples. They count in a rate, and not in a threshold. */
+  readonly outliers: readonly Measure[]
   /** With too few known examples, points that show how far known queries are taken to reach. */
   readonly probes: readonly Measure[]
   /** The unknown examples that were given. */
@@ -39,7 +41,7 @@ export interface Rehearsal {
 const marginFor = (n: number): number => 1 + 1 / n
 
 /** `spacing` accepts what lies within this share of the usual distance between neighbouring prototypes. */
-const SPACING_SHARE = 0.9
+export const SPACING_SHARE = 0.9
 
 /** The most stand-ins of one kind. Each costs as much as a query. */
 const standInLimit = ({ examples }: Enrolment<never>, share = 0.5): number =>
@@ -60,7 +62,7 @@ const widened = (opponents: readonly Measure[], N: number): Measure[] => {
     opponents.map(({ score }) => score),
     0.5,
   )
-  const excess = 3.5 / (N - 1) ** 1.3
+  const excess = Math.min(14 / (N - 1) ** 2, 2.5)
   return opponents.map((found) => ({ ...found, score: found.score - excess * Math.max(middle - found.score, 0) }))
 }
 
@@ -97,13 +99,19 @@ export const rehearse = async (enrolment: Enrolment<never>, watch: Watch): Promi
   const { examples, heldOut, keep, reject } = enrolment
   const classes = supportOf(enrolment)
   const odd = oddShots(classes)
-  const sound = without(classes, new Set(odd))
+  const sound = without(classes, odd)
   const fitted = async (fold: Fold, part: Watch): Promise<FittedFold> => ({
     ...fold,
     task: await taskOf(enrolment, fold.rest, part),
   })
-  const folds = await overEach(shotFolds(sound, standInLimit(enrolment, keep)), stage(watch, 0, 25), fitted)
+  const folds = await overEach(
+    areSingleBursts(classes) ? [] : shotFolds(sound, standInLimit(enrolment, keep)),
+    stage(watch, 0, 25),
+    fitted,
+  )
   const leftOut = folds.reduce((total, { standIns }) => total + standIns.length, 0)
+  // Where the shots are sampled, so are the odd ones.
+  const oddSample = odd.slice(0, Math.round((odd.length * leftOut) / sound.flatMap(({ shots }) => shots).length))
   const places = new Map(examples.map(({ label }, n) => [label, n]))
   const held = (heldOut?.known ?? []).flatMap(({ label, features }) =>
     rowsOf(features).map((row) => ({ row, n: places.get(label) ?? -1 })),
@@ -112,7 +120,7 @@ export const rehearse = async (enrolment: Enrolment<never>, watch: Watch): Promi
   const record = recordOf(enrolment, classes)
   const enough = (count: number): boolean => count >= samplesNeeded(keep)
   const fallback = record ? 'model' : leftOut > 0 ? 'margin' : 'spacing'
-  const source = enough(held.length) ? 'held-out' : enough(leftOut + odd.length) ? 'leave-one-out' : fallback
+  const source = enough(held.length) ? 'held-out' : enough(leftOut + oddSample.length) ? 'leave-one-out' : fallback
 
   // A record's scores hold only at its own EVR, and one class has no variance to take an EVR from.
   const ownEvr = leftOut > 0 && classes.length > 1 && source !== 'model'
@@ -142,6 +150,10 @@ export const rehearse = async (enrolment: Enrolment<never>, watch: Watch): Promi
         ).map((found, at) => ({ ...found, n: held[at].n }))
       : await measureLeftOut(source === 'leave-one-out' ? unbiased : () => 1, stage(watch, 35, 60))
 
+  const oddRows = source === 'held-out' ? [] : oddSample.map(({ rows }) => rows[0])
+  const outliers =
+    oddRows.length > 0 ? await measure(enrolment, folds[0].task, oddRows, ratio, { signal: watch.signal }) : []
+
   // The fallbacks place points among the features and ask the head for their scores, so any sign or scale will do.
   const probe = async (part: Watch): Promise<Measure[]> =>
     leftOut > 0
@@ -168,6 +180,7 @@ export const rehearse = async (enrolment: Enrolment<never>, watch: Watch): Promi
     source,
     record,
     known,
+    outliers,
     probes,
     unknown,
     opponents: widened(opponents, classes.length),

@@ -18,19 +18,26 @@ export interface Support {
   /** Its place among the classifier's classes. */
   readonly n: number
   readonly shots: readonly Shot[]
-  /** The class's own features, for as long as nothing is left out. */
-  readonly whole?: Tensor
+  /** The features of the whole class, and those of its rows that are not among `shots`. */
+  readonly features: Tensor
+  readonly leftOut: readonly Floats[]
 }
 
-export const rowsIn = ({ shots, whole }: Support): Floats[] =>
-  whole ? rowsOf(whole) : shots.flatMap(({ rows }) => rows)
+export const rowsIn = (shots: readonly Shot[]): Floats[] => shots.flatMap(({ rows }) => rows)
 
-/** The classes without some of their shots. A class that has none left is dropped. */
-export const without = (classes: readonly Support[], shots: ReadonlySet<Shot>): Support[] =>
-  classes.flatMap((support) => {
-    const rest = support.shots.filter((shot) => !shots.has(shot))
-    return rest.length === support.shots.length ? [support] : rest.length > 0 ? [{ n: support.n, shots: rest }] : []
-  })
+/** The classes without some of their shots. Each must keep one. */
+export const without = (classes: readonly Support[], gone: readonly Shot[]): Support[] => {
+  const isGone = new Set(gone)
+  return classes.map(({ shots, leftOut, ...support }) => ({
+    ...support,
+    shots: shots.filter((shot) => !isGone.has(shot)),
+    leftOut: [...leftOut, ...rowsIn(shots.filter((shot) => isGone.has(shot)))],
+  }))
+}
+
+/** Whether most classes are a single burst. Any class that is not is then likely to be one burst that fell in two. */
+export const areSingleBursts = (classes: readonly Support[]): boolean =>
+  classes.filter(({ shots }) => shots.length === 1 && shots[0].rows.length > 1).length > classes.length / 2
 
 /** From this width on, different examples all lie about equally far apart, so two that lie close are copies. */
 export const WIDE = 32
@@ -98,5 +105,5 @@ const shotsOf = ({ features, ids = [] }: Group, limit: number): Shot[] => {
 /** Each of a classifier's classes, with its examples gathered into shots. */
 export const supportOf = (scorer: Scorer): Support[] => {
   const limit = copyLimit(scorer)
-  return scorer.examples.map((group, n) => ({ n, shots: shotsOf(group, limit), whole: group.features }))
+  return scorer.examples.map((group, n) => ({ n, shots: shotsOf(group, limit), features: group.features, leftOut: [] }))
 }

@@ -43,7 +43,10 @@ export const shotFolds = (classes: readonly Support[], limit: number): Fold[] =>
   )
   return upTo(limit, sets).map((standIns) => ({
     standIns,
-    rest: without(classes, new Set(standIns.map(({ shot }) => shot))),
+    rest: without(
+      classes,
+      standIns.map(({ shot }) => shot),
+    ),
   }))
 }
 

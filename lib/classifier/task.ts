@@ -7,7 +7,7 @@ import { tensor, type Floats, type Tensor } from '../core/tensor.js'
 import type { Encoded, Head, Observation } from '../met/head.js'
 import type { Enrolment } from './classifier.js'
 import { headFor } from './heads.js'
-import { meanRow, rowsOf, stack } from './rows.js'
+import { meanRow, rowsOf, stack, stretched } from './rows.js'
 import { rowsIn, spreadOver, supportOf, type Support } from './shots.js'
 import { inChunks } from './work.js'
 
@@ -60,13 +60,17 @@ const encodedMeans = (scorer: Scorer, rows: readonly Floats[]): Named<Floats> =>
 /** Edits leave most classes as they were, so each class's means are kept with its features. */
 const rememberedMeans = remembering<Tensor, Named<Floats>>()
 
-const meansOf = (scorer: Scorer, support: Support): Named<Floats> => {
-  const compute = (): Named<Floats> => {
-    const rows = rowsIn(support)
-    const needsHead = scorer.metric === undefined || scorer.metric === 'cosine'
-    return { raw: meanRow(rows), ...(needsHead && encodedMeans(scorer, rows)) }
-  }
-  return support.whole ? rememberedMeans(scorer, support.whole, compute) : compute()
+const meansOf = (scorer: Scorer, { features, shots, leftOut }: Support): Named<Floats> => {
+  const needsHead = scorer.metric === undefined || scorer.metric === 'cosine'
+  const means = (rows: readonly Floats[]): Named<Floats> => ({
+    raw: meanRow(rows),
+    ...(needsHead && encodedMeans(scorer, rows)),
+  })
+  const whole = rememberedMeans(scorer, features, () => means(rowsOf(features)))
+  if (leftOut.length === 0) return whole
+  // A mean loses members by moving away from theirs, so only they are encoded again.
+  const factor = -leftOut.length / rowsIn(shots).length
+  return mapNamed(means(leftOut), (lost, part) => stretched(whole[part], lost, factor))
 }
 
 /** The adaptive score is fitted to at most this many shots of a class, which bounds its memory. */

@@ -3,7 +3,7 @@ import { largest } from '../core/collections.js'
 import type { Enrolment, Threshold, Warning } from './classifier.js'
 import { listLabels } from './groups.js'
 import { atRank, conformalQuantile, fenceOf, quantile, samplesNeeded } from './quantiles.js'
-import type { Rehearsal } from './rehearsal.js'
+import { SPACING_SHARE, type Rehearsal } from './rehearsal.js'
 import type { Measure } from './task.js'
 import { percent, when } from './warnings.js'
 
@@ -14,7 +14,7 @@ export interface Choice extends Pick<Threshold, 'value' | 'source' | 'guaranteed
 
 export const scoresOf = (measures: readonly Measure[]): number[] => measures.map(({ score }) => score)
 
-const LARGEST_SCORE_FENCE = 3
+const LARGEST_SCORE_FENCE = 4
 
 /** An odd shot is as often a right example as a wrong one, so it counts as half a score above the threshold. */
 const ODD_WEIGHT = 0.5
@@ -23,17 +23,17 @@ const ODD_WEIGHT = 0.5
  * The score that a share of known queries is expected to stay within. Interpolating the rank hits that share on average,
  * where rounding it up would pass it. The largest score is held to a fence, so that no one example decides.
  */
-const leftOutQuantile = ({ known, odd }: Rehearsal, share: number): number => {
+const leftOutQuantile = ({ known, outliers }: Rehearsal, share: number): number => {
   const scores = scoresOf(known)
   const cap = Math.max(fenceOf(scores, LARGEST_SCORE_FENCE), atRank(scores, scores.length - 1))
   return atRank(
     scores.map((score) => Math.min(score, cap)),
-    share * (scores.length + 1 + ODD_WEIGHT * odd.length),
+    share * (scores.length + 1 + ODD_WEIGHT * outliers.length),
   )
 }
 
-/** With one shot a class, the angular metrics accept what is nearer than this share of the classes are to each other. */
-const ANGULAR_SPACING = 0.5
+/** Near-twins make some spacings short, so the usual one is taken from this far up among them. */
+const USUAL_SPACING = 0.8
 
 const keepValue = ({ metric }: Enrolment<never>, rehearsal: Rehearsal, keep: number): number => {
   const { source, record, known, probes, opponents } = rehearsal
@@ -41,10 +41,10 @@ const keepValue = ({ metric }: Enrolment<never>, rehearsal: Rehearsal, keep: num
   if (source === 'leave-one-out') return leftOutQuantile(rehearsal, keep)
   if (record !== undefined) return quantile(record.scores, keep)
   if (source === 'margin') return largest(scoresOf([...known, ...probes]))
-  const isAngular = metric === 'cosine' || metric === 'adaptive'
-  return isAngular && opponents.length > 0
-    ? quantile(scoresOf(opponents), ANGULAR_SPACING)
-    : quantile(scoresOf(probes), 0.5)
+  // Points placed by distance say little of angles, so those metrics take the spacing from the classes' own scores.
+  return (metric === 'cosine' || metric === 'adaptive') && opponents.length > 0
+    ? SPACING_SHARE * quantile(scoresOf(opponents), USUAL_SPACING)
+    : quantile(scoresOf(probes), USUAL_SPACING)
 }
 
 /** A conformal quantile for each class, of the held-out examples that lie nearest to it. */

@@ -77,7 +77,9 @@ const rateOf = (verb: string, estimate: string, rate?: number, sample?: ScoreSam
   if (rate === undefined || sample === undefined) return 'these examples cannot measure it'
   if (sample.source === 'model')
     return `about ${percent(rate)} ${verb} (an estimate, from the model's validation classes)`
-  return `${percent(rate)} of ${sizeOfSample(sample)} ${verb}${sample.source === 'held-out' ? '' : ` (an estimate: ${estimate})`}`
+  return sample.source === 'held-out'
+    ? `${percent(rate)} of ${sizeOfSample(sample)} ${verb}`
+    : `about ${percent(rate)} ${verb} (an estimate from ${sizeOfSample(sample)} scores, with ${estimate})`
 }
 
 const summaryOf = (classifier: Classifier, out: string): string => {

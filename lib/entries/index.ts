@@ -5,6 +5,7 @@
 export { addExamples, enrol } from '../classifier/enrol.js'
 export { moveExample, removeClass, removeExample, renameClass } from '../classifier/edit.js'
 export { calibrate, withThreshold } from '../classifier/calibrate.js'
+export { fitHead, type HeadOptions } from '../classifier/fit-head.js'
 export { listExamples } from '../classifier/groups.js'
 export { withId } from '../classifier/inputs.js'
 export { ratesAt } from '../classifier/rates.js'

@@ -3,7 +3,6 @@
  * put a method of your own through the same protocol.
  * @module meta-evidential-transformer/methods
  */
-export { fitHead, type HeadOptions } from '../classifier/fit-head.js'
 export type { Catalogue, Dataset, FeatureSet, ImageSet, Part, Split, SplitEntry } from '../core/dataset.js'
 export { UNKNOWN, type Episode } from '../core/episode.js'
 export { NO_MODEL } from '../core/model.js'

@@ -91,10 +91,10 @@ const codesLabel = ({ values }: Numbers, labels?: readonly string[]): boolean =>
   distinct(labels.map((label, row) => `${values[row]} ${label}`)) === distinct(labels)
 
 /** A column is a feature or is not, or else there is a reason to doubt it. */
-type Verdict = boolean | string
+type Ruling = boolean | string
 
 /** Beside a series that holds every fraction, whole numbers under another name are seldom a feature. */
-const besideSeries = (column: Numbers, labels?: readonly string[]): Verdict =>
+const besideSeries = (column: Numbers, labels?: readonly string[]): Ruling =>
   column.values.every(Number.isNaN) ||
   (column.isFirst && isUnique(column)) ||
   (column.values.length > 2 && countsRows(column)) ||
@@ -103,7 +103,7 @@ const besideSeries = (column: Numbers, labels?: readonly string[]): Verdict =>
     : 'holds whole numbers, and is not named like the features'
 
 /** Among measurements with names of their own, whole numbers are a feature unless they behave like none. */
-const amongMeasurements = (column: Numbers, hasFractions: boolean, labels?: readonly string[]): Verdict => {
+const amongMeasurements = (column: Numbers, hasFractions: boolean, labels?: readonly string[]): Ruling => {
   const { isFirst, isLast, values } = column
   const telling = values.length >= TELLING_ROWS
   if (telling && isFirst && countsRows(column)) return false
@@ -126,7 +126,7 @@ export const featuresAmong = <A extends Numbers>(
   const known = new Set(expected)
   const isKnown = ({ name }: A): boolean => known.has(columnName(name))
 
-  const verdictOn = (column: A): Verdict => {
+  const rulingOn = (column: A): Ruling => {
     const { name, isFirst, values } = column
     if (isKnown(column) || inSeries(name)) return true
     // Only the columns before the first heading are an index: a later one has merely lost its name.
@@ -136,11 +136,11 @@ export const featuresAmong = <A extends Numbers>(
     return isEmbedding ? besideSeries(column, labels) : amongMeasurements(column, fractions.size > 0, labels)
   }
   const features = columns.filter((column) => {
-    const verdict = verdictOn(column)
-    if (typeof verdict === 'boolean') return verdict
+    const ruling = rulingOn(column)
+    if (typeof ruling === 'boolean') return ruling
     if (expected !== undefined || ignoreColumns !== undefined) return expected === undefined
     const remedy = 'list it among the columns to ignore, or give an empty list if it is a feature'
-    return fail('AmbiguousData', `the column ${quoted(column.name)} ${verdict}: ${remedy}`, { field: 'ignoreColumns' })
+    return fail('AmbiguousData', `the column ${quoted(column.name)} ${ruling}: ${remedy}`, { field: 'ignoreColumns' })
   })
 
   const oddity = (column: A): string | undefined => {

@@ -113,6 +113,31 @@ test('held-out and unknown examples give a guarantee and both error rates', () =
   })
 })
 
+test('a saved classifier is edited by the ids of its examples, and says what each edit cost', () => {
+  const [file, id] = [at('edited.met'), (row) => `${toy}[${row}]`]
+  succeeded('edit', at('toy.met'), '--threshold', 0.5, '--out', file)
+  const more = written('more.csv', 'label,y,x\nemu,0,-1\n')
+  const changes = ['--remove', id(1), '--move', id(3), '--to', 'cat', '--rename', 'unknown', 'dog', '--add', more]
+  const { stdout, stderr } = succeeded('edit', file, ...changes, '--reject', 0.5)
+  assert.match(
+    stdout,
+    /Aim: +to reject 50% of strangers[^]*Known: +about[^]*Strangers: +about .* rejected \(an estimate/,
+  )
+  assert.match(stderr, /set by hand, 0\.5, has been replaced/)
+  const { examples } = JSON.parse(succeeded('edit', file, '--json').stdout)
+  assert.equal(
+    examples.map(({ id, label }) => [id, label]),
+    [
+      [id(3), 'cat'],
+      [id(0), 'cat'],
+      [id(2), 'dog'],
+      [`${more}[0]`, 'emu'],
+    ],
+  )
+  const [{ top, neighbours }] = resultsOf(file, written('one.csv', 'x,y\n-1,0\n'), '--top', 1, '--neighbours', 1)
+  assert.equal([top[0].label, neighbours], ['emu', [{ id: `${more}[0]`, label: 'emu', distance: 0 }]])
+})
+
 test('bad input gets one message with the file and the cause, exit 2, and leaves the output as it was', () => {
   mkdirSync(at('broken', 'a'), { recursive: true })
   mkdirSync(at('out'))
@@ -134,6 +159,7 @@ test('bad input gets one message with the file and the cause, exit 2, and leaves
       /wide\.csv\[0\] has 3 numbers, but 2 are needed/,
     ],
     [['classify', at('toy.met'), written('moved.csv', 'y,x_cm\n0,1\n')], /moved\.csv: the column "y" has moved/],
+    [['edit', at('toy.met'), '--remove', 'tom', '--out', out], /no example "tom"/],
     [['classify', at('toy.met'), at('queries', 'star.png')], /star\.png is a picture/],
     [
       ['classify', written('cut.met', readFileSync(at('toy.met')).subarray(0, -4)), toyQueries],

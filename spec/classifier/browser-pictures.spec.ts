@@ -1,0 +1,74 @@
+import { fileURLToPath } from 'node:url'
+import { buildSync } from 'esbuild'
+import { test } from 'uvu'
+import * as assert from 'uvu/assert'
+import { classify, enrol, featuresFor, modelToBytes, unwrap } from '../../lib/entries/index.js'
+import { launchChromium, serve, withChromium } from '../support/browser.js'
+import { assertRefused, pictureModel, stripes } from '../support/classifiers.js'
+import { assertClose } from '../support/close.js'
+
+const empty = unwrap(await enrol({}, { model: pictureModel() }))
+
+test('what cannot be taken is called by its name', async () => {
+  for (const [input, message] of [
+    [new Blob(['x']), /query is a Blob which only a browser decodes/],
+    [Promise.resolve([1]), /query is a Promise, not a vector/],
+    [new ArrayBuffer(8), /query is an ArrayBuffer, not a vector/],
+    [new URL('file:///cat.png'), /query is a URL, not a vector/],
+  ]) {
+    assertRefused(await classify(empty, input), { field: 'query' }, message)
+  }
+})
+
+/** Runs in the page. */
+const readEveryKind = async (pixels) => {
+  const { classify, enrol, featuresFor, modelFromBytes, toRows, unwrap } = await import('/met.js')
+  const classifier = unwrap(
+    await enrol({}, { model: unwrap(modelFromBytes(await (await fetch('/model')).arrayBuffer())) }),
+  )
+  const canvas = Object.assign(document.createElement('canvas'), { width: 60, height: 40 })
+  canvas.getContext('2d').putImageData(new ImageData(Uint8ClampedArray.from(pixels), 60), 0, 0)
+  const offscreen = new OffscreenCanvas(60, 40)
+  offscreen.getContext('2d').drawImage(canvas, 0, 0)
+  const blob = await offscreen.convertToBlob()
+  const image = Object.assign(new Image(7, 7), { src: URL.createObjectURL(blob) })
+  await image.decode()
+  const video = Object.assign(document.createElement('video'), { muted: true, srcObject: canvas.captureStream() })
+  // A canvas's stream has a frame only when it is painted.
+  const painting = setInterval(() => canvas.getContext('2d').drawImage(offscreen, 0, 0), 20)
+  await video.play()
+  clearInterval(painting)
+  const [bitmap, frame] = [await createImageBitmap(canvas), new VideoFrame(canvas, { timestamp: 0 })]
+  const pending = featuresFor(classifier, [canvas, offscreen, blob, image, video, bitmap, frame])
+  for (const source of [bitmap, frame]) source.close()
+  const bad = [bitmap, document.createElement('video'), new Blob(['x'], { type: 'text/plain' }), document.body]
+  const refusals = await Promise.all(bad.map((input) => classify(classifier, input)))
+  return { rows: toRows(unwrap(await pending)), messages: refusals.map(({ left }) => left.message) }
+}
+
+withChromium(test)("in a page, every kind of picture gives its pixels' features, or a message", async () => {
+  const entryPoints = [fileURLToPath(new URL('../../lib/entries/index.ts', import.meta.url))]
+  const [{ text }] = buildSync({ entryPoints, bundle: true, format: 'esm', write: false }).outputFiles
+  const site = await serve({ '/': '<!doctype html>', '/met.js': text, '/model': modelToBytes(pictureModel()) })
+  const browser = await launchChromium()
+  try {
+    const [page, picture] = [await browser.newPage(), stripes(5, 60, 40)]
+    await page.goto(site.url)
+    const { rows, messages } = await page.evaluate(readEveryKind, [...picture.data])
+    const expected = unwrap(await featuresFor(empty, [picture]))
+    assert.is(rows.length, 7)
+    for (const [at, row] of rows.entries()) assertClose(row, expected.data, 1e-5, { label: `source ${at}` })
+    const causes = [
+      /an ImageBitmap .*closed/,
+      /an HTMLVideoElement .*not yet loaded/,
+      /a Blob of type text\/plain/,
+      /an HTMLBodyElement, not a vector/,
+    ]
+    causes.forEach((cause, at) => assert.match(messages[at], cause))
+  } finally {
+    await browser.close()
+    site.close()
+  }
+})
+
+test.run()
