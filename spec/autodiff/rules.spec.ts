@@ -45,11 +45,11 @@ for (const name of ['add', 'sub', 'mul', 'div', 'maximum']) {
   check(name, 'one value on both sides', (ops, a) => ops[name](a, a), positive(4, 2, 3))
 }
 
-for (const name of ['exp', 'log', 'sqrt', 'square', 'total', 'softmax', 'logSumExp', 'layerNorm']) {
+for (const name of ['exp', 'log', 'sqrt', 'neg', 'square', 'total', 'softmax', 'logSumExp', 'layerNorm']) {
   check(name, 'three axes', (ops, x) => ops[name](x), positive(5, 2, 3, 4))
 }
 
-for (const name of ['sum', 'max', 'mean', 'variance']) {
+for (const name of ['sum', 'max', 'min', 'mean', 'variance']) {
   for (const axis of [0, 1, -1]) {
     for (const keep of [false, true]) {
       check(name, `axis ${axis}${keep ? ', kept' : ''}`, (ops, x) => ops[name](x, axis, keep), apart(6, 2, 3, 4))
@@ -60,6 +60,8 @@ for (const name of ['sum', 'max', 'mean', 'variance']) {
 for (const slope of [0, 0.1, 1])
   check('leakyRelu', `slope ${slope}`, (ops, x) => ops.leakyRelu(x, slope), apart(7, 3, 4))
 
+check('clamp', 'on both sides', (ops, x) => ops.clamp(x, -0.3, 0.2), apart(7, 3, 4))
+check('gelu', 'either sign', (ops, x) => ops.gelu(ops.mul(x, 4)), apart(7, 3, 4))
 check('greater', 'as a mask', (ops, x) => ops.mul(x, ops.greater(x, 0)), apart(7, 3, 4))
 check('reshape', 'three axes to two', (ops, x) => ops.reshape(x, [4, 6]), random(8, 2, 3, 4))
 check('expand', 'in the middle', (ops, x) => ops.expand(x, 1), random(8, 2, 3))
@@ -128,6 +130,21 @@ check(
   (ops, maps, filters, scale, shift) =>
     ops.convolutionLayer(maps, filters, { stride: 1, padding: 1 }, { scale, shift }, { slope: 0.1, pool: true }),
   ...[random(22, 1, 2, 4, 2), random(23, 3, 2, 3, 3), ...AFFINE],
+)
+
+check(
+  'affineNorm',
+  'three axes',
+  (ops, x, scale, shift) => ops.affineNorm(x, { scale, shift }, 1e-6),
+  ...[random(25, 2, 4, 3), ...AFFINE],
+)
+const DENSE = { weight: tensor([3, 2], AFFINE.flat()), bias: tensor([3], AFFINE[1]), precision: 'float32' }
+check('dense', 'for its input', (ops, x) => ops.dense(x, DENSE), random(26, 2, 4, 2))
+check(
+  'attend',
+  'two heads',
+  (ops, queries, keys, values) => ops.attend({ queries, keys, values }, 2, 'float32'),
+  ...[random(27, 2, 1, 4), random(28, 2, 3, 4), random(29, 2, 3, 4)],
 )
 
 const cube = {
