@@ -6,6 +6,7 @@ const TSC = 'node_modules/typescript/bin/tsc'
 
 rmSync('dist', { recursive: true, force: true })
 await import('./compile-kernels.js')
+await import('./studio.js')
 execFileSync(process.execPath, [TSC, '--emitDeclarationOnly', '--noCheck'], { stdio: 'inherit' })
 await import('./commonjs.js')
 // Last, because bin/met.js takes the command's presence to mean that the build is whole.

@@ -1,7 +1,5 @@
-// `npm run browser` serves the example on this machine only. `npm run browser -- 9000` chooses the port.
-import { context } from 'esbuild'
-import { site } from './site.js'
+// `npm run browser` builds the page afresh and runs `met studio`. `npm run browser -- 9000` chooses the port.
+import '../../scripts/studio.js'
 
-const host = '127.0.0.1'
-const { port } = await (await context(site)).serve({ host, ...(process.argv[2] && { port: Number(process.argv[2]) }) })
-console.log(`Open http://${host}:${port}/ (Ctrl-C stops the server)`)
+process.argv.splice(2, Infinity, 'studio', ...process.argv.slice(2).flatMap((port) => ['--port', port]))
+await import(new URL('../../bin/met.js', import.meta.url).href)

@@ -27,6 +27,7 @@ const COMMANDS = [
   'enrol',
   'classify',
   'edit',
+  'studio',
   'embed',
   'evaluate',
   'train',

@@ -1,149 +1,347 @@
-// With MET_SCREENSHOT=docs/browser.png this also takes the picture for the docs.
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { readFileSync, writeFileSync } from 'node:fs'
-import { join, relative } from 'node:path'
+// The studio's drawings, and the library in a page. With MET_SCREENSHOT=docs/studio.png it takes the picture for the docs.
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { buildSync } from 'esbuild'
 import sharp from 'sharp'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { site } from '../../examples/browser/site.js'
 import { writeSamples } from '../../examples/glyphs/samples.js'
 import { enrol, featuresFor, modelToBytes, unwrap } from '../../lib/entries/index.js'
-import { openDataset, readPicture } from '../../lib/entries/node.js'
+import {
+  classifyFiles,
+  enrolFiles,
+  loadClassifier,
+  loadModel,
+  openDataset,
+  readPicture,
+  saveClassifier,
+} from '../../lib/entries/node.js'
 import { launchChromium, serve, withChromium } from '../support/browser.js'
 import { pictureModel, stripes, TOY } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
 import { met, scratch } from '../support/command.js'
 import { NAME, ROOT, writeFiles } from '../support/consumer.js'
+import { mockHub } from '../support/hub.js'
+import { hubEnvironment, NARROW_MODEL, startStudio, visit } from '../support/studio.js'
 
 const POLICY = { 'content-security-policy': "script-src 'self' 'wasm-unsafe-eval'" }
+const SAMPLES = { arrow: 5, house: 5, spiral: 5, star: 5, wave: 5 }
 const inBrowser = withChromium(test)
 const folder = scratch()
 await writeSamples(folder)
+const spiral = join(folder, 'queries/spiral.png')
+const studio = await startStudio(hubEnvironment((await mockHub()).url), '--model', NARROW_MODEL)
 
 let browser
-test.after(() => browser?.close())
+test.after(async () => {
+  studio.close()
+  await browser?.close()
+})
 
-/** Runs `use` on a page, and fails on any error that the page leaves uncaught. */
-const visit = async (url, use) => {
-  browser ??= await launchChromium()
-  const page = await browser.newPage({ viewport: { width: 1400, height: 800 }, deviceScaleFactor: 1.5 })
-  const errors = []
-  page.on('pageerror', (error) => errors.push(error.message))
-  try {
-    await page.goto(url)
-    await use(page)
-    assert.equal(errors, [])
-  } finally {
-    await page.close()
-  }
+const open = async (url, use, options) => visit((browser ??= await launchChromium()), url, use, options)
+
+const withSamples = (use, options) =>
+  open(
+    studio.url,
+    async (user) => {
+      await user.press('Load sample classes')
+      await use(user)
+    },
+    options,
+  )
+
+const ZED = [
+  [60, 60],
+  [240, 60],
+  [60, 240],
+  [240, 240],
+]
+
+const drawZ = async ({ mouse }, { x, y }, button = 'left') => {
+  await mouse.move(x + ZED[0][0], y + ZED[0][1])
+  await mouse.down({ button })
+  for (const [dx, dy] of ZED.slice(1)) await mouse.move(x + dx, y + dy)
+  await mouse.up({ button })
 }
 
-/** Serves files under the strict policy. */
+const focused = (page) => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent)
+
+inBrowser('nothing that was taught is lost without a way back, even after a reload or in a second tab', () =>
+  withSamples(async ({ page, classes, press, button, choose, text, settle }) => {
+    await page.click('nav >> text=Photographs')
+    assert.equal(await classes(), {})
+    await page.click('nav >> text=Drawings')
+    await button('Remove arrow').dblclick()
+    assert.equal(Object.keys(await classes()), ['house', 'spiral', 'star', 'wave'])
+    await press('Start again')
+    await page.reload()
+    assert.equal(await classes(), {})
+    await press('Undo')
+    await page.keyboard.press('Control+z')
+    assert.equal(await classes(), SAMPLES)
+    await press('Redo')
+    await press('Undo')
+
+    await choose('Open', spiral)
+    assert.match(await text('#notice'), /spiral.png cannot be opened: .*not a safetensors file/)
+    assert.equal(await classes(), SAMPLES)
+
+    const other = await page.context().newPage()
+    await other.goto(studio.url)
+    await other.getByLabel('Remove wave').click()
+    await button('Remove wave').waitFor({ state: 'detached' })
+    await settle()
+  }),
+)
+
+inBrowser('a wrong drawing is pointed out and can be moved or removed, and a class can be renamed', () =>
+  withSamples(async ({ page, classes, press, text, texts, choose }) => {
+    await press('Try a sample ladder')
+    await press('Add the picture to wave')
+    assert.is(await focused(page), 'Add the picture to wave')
+    assert.match(await text('.card .caution'), /unlike the rest/)
+    await press('Try a sample fish')
+    assert.is(await text('#answer'), 'Unknown')
+
+    await page.getByRole('option', { name: 'Example 6, unlike the rest' }).click()
+    await page.getByLabel('Where to move them').selectOption('Strangers')
+    await press('Move')
+    assert.equal([await classes(), await texts('.card .caution')], [SAMPLES, []])
+    assert.match(await text('.rates'), /1 score from the tray of strangers/)
+    await page.locator('.card [role=option]').first().click()
+    await press('Remove')
+    assert.is((await classes()).arrow, 4)
+
+    await page.getByLabel('Name of spiral').fill('star ')
+    await page.keyboard.press('Enter')
+    assert.equal([await text('#notice'), (await classes()).spiral], ['There is a class “star” already.', 5])
+    await page.getByLabel('Name of spiral').fill('<i>coil</i>')
+    await page.keyboard.press('Enter')
+    await choose('Try pictures…', spiral)
+    assert.equal([await text('#answer'), await text('.nearest li')], ['<i>coil</i>', '<i>coil</i>'])
+    await page.click('img.frame')
+    assert.is(await text('#answer'), '<i>coil</i>')
+  }),
+)
+
+inBrowser('two classes of the same thing are said to be confused', () =>
+  withSamples(async ({ addClass, press, texts }) => {
+    await addClass('twin')
+    for (let copy = 0; copy < 5; copy++) {
+      await press('Try a sample star')
+      await press('Add the picture to twin')
+    }
+    const cautions = await texts('.card .caution')
+    assert.ok(['Often confused with twin.', 'Often confused with star.'].every((note) => cautions.includes(note)))
+  }),
+)
+
+inBrowser('a threshold set by hand outlasts new examples and a saved file, and the fitted one can be had back', () =>
+  withSamples(async ({ page, press, text, texts, choose, exportTo }) => {
+    await page.locator('#threshold').press('End')
+    const [, all, far = 0] = /(\d+) scores[^;]*(?:; (\d+) too far)?/.exec((await texts('.rate .note'))[1])
+    assert.equal(await texts('.rate strong'), ['0%', `${Math.round(100 * (1 - far / all))}%`])
+    await page.locator('#threshold').press('Home')
+    assert.equal([await texts('.rate strong'), await text('#answer')], [['100%', '0%'], 'Unknown'])
+    const manual = await text('#threshold-value')
+    await press('Add the picture to star')
+    assert.is(await text('#threshold-value'), manual)
+    await exportTo(join(folder, 'manual.met'))
+    await press('Use the fitted one')
+    const fitted = await text('#threshold-value')
+    assert.is.not(fitted, manual)
+
+    await choose('Open', join(folder, 'manual.met'))
+    assert.equal([await text('[aria-current=page]'), await text('#threshold-value')], ['manual.met', manual])
+    await press('Use the fitted one')
+    assert.is(await text('#threshold-value'), fitted)
+    await page.getByLabel('Fitted to').selectOption('reject 90% of strangers')
+    assert.is.not(await text('#threshold-value'), fitted)
+  }),
+)
+
+inBrowser('files made with `characters` and `photos` open beside the other projects, and keep their models', () =>
+  withSamples(async ({ page, choose, classes, score, press }) => {
+    for (const name of ['characters', 'photos']) {
+      const path = join(folder, `${name}.met`)
+      const made = unwrap(await enrolFiles(join(folder, 'known'), { model: unwrap(await loadModel(name)), threads: 1 }))
+      unwrap(await saveClassifier(path, made))
+      const [expected] = unwrap(await classifyFiles(unwrap(await loadClassifier(path)), [spiral], { threads: 1 }))
+      await choose('Open', path)
+      await page.reload()
+      await choose('Try pictures…', spiral)
+      assertClose(await score(), expected.score, 1e-4)
+      await press('Remove wave')
+      assert.equal(Object.keys(await classes()), ['arrow', 'house', 'spiral', 'star'])
+    }
+    await page.click('nav >> text=Drawings')
+    assert.equal(await classes(), SAMPLES)
+  }),
+)
+
+inBrowser('bad names and an empty pad get a message in sight that moves nothing, and only one pointer draws', () =>
+  open(
+    studio.url,
+    async ({ page, addClass, classes, press, text, settle }) => {
+      const pad = await page.locator('.pad').boundingBox()
+      const points = () =>
+        page.locator('.pad polyline').evaluateAll((lines) => lines.map(({ points }) => points.length))
+      await addClass('star')
+      await addClass('   ')
+      assert.is(await text('#notice'), 'A class needs a name.')
+      await addClass('star ')
+      assert.equal([await classes(), await page.inputValue('[name=name]')], [{ star: 0 }, 'star '])
+      await press('Add the picture to star')
+      assert.match(await text('#notice'), /Draw something first/)
+      const { y, height } = await page.locator('#notice').boundingBox()
+      assert.ok(y > 0 && y + height < page.viewportSize().height)
+      assert.equal(await page.locator('.pad').boundingBox(), pad)
+
+      await drawZ(page, pad, 'right')
+      assert.equal(await points(), [])
+      const touch = await page.context().newCDPSession(page)
+      const fingers = (type, ...places) =>
+        touch.send('Input.dispatchTouchEvent', {
+          type,
+          touchPoints: places.map(([dx, dy], id) => ({ id, x: pad.x + dx, y: pad.y + dy })),
+        })
+      await fingers('touchStart', [50, 50])
+      await fingers('touchStart', [50, 50], [250, 250])
+      await fingers('touchMove', [50, 150], [250, 150])
+      await fingers('touchEnd')
+      await settle()
+      // A stroke's first point is written twice, so that a dot shows.
+      assert.equal(await points(), [3])
+      await press('Clear')
+      await drawZ(page, pad)
+      assert.equal(await points(), [5])
+    },
+    { hasTouch: true },
+  ),
+)
+
+inBrowser('in “How MET decides” ε sets r, r scales the attention by Eq. 14, and the score follows', () =>
+  withSamples(async ({ page, text, texts }) => {
+    await page.click('summary')
+    await page.waitForSelector('#ratio')
+    const [, epsilon, evr, r] = /= (\S+) \/ (\S+) = (\S+)$/.exec(await text('#ratio')).map(Number)
+    assert.is(epsilon, 500)
+    assert.ok(Math.abs((r * evr) / 500 - 1) < 0.01)
+    const cells = (await texts('.attention td')).map(Number)
+    assert.is(cells.length, 50)
+    // The query's row and column come first. The page rounds to two places.
+    cells.slice(0, 25).forEach((before, at) => {
+      const factor = at < 5 !== (at % 5 === 0) ? r : 1
+      assert.ok(Math.abs(cells[25 + at] - factor * before) < 0.006 * (factor + 1), `cell ${at}`)
+    })
+    const score = await text('#paper-score')
+    await page.getByLabel('Epsilon').press('End')
+    assert.match(await text('#ratio'), '= 10000 /')
+    assert.is.not((await text('#paper-score')).split(' ')[1], score.split(' ')[1])
+  }),
+)
+
+inBrowser('the keyboard alone teaches a class, tries it, mends it and exports it', () =>
+  open(studio.url, async ({ page, settle, classes, text }) => {
+    const keys = async (...names) => {
+      for (const name of names) await page.keyboard.press(name)
+      await settle()
+    }
+    const tabTo = async (start, key = 'Tab') => {
+      for (let presses = 0; !(await focused(page)).startsWith(start); presses++) {
+        assert.ok(presses < 40, `${start} cannot be reached`)
+        await page.keyboard.press(key)
+      }
+    }
+    const corner = ['Space', 'ArrowDown', 'ArrowDown', 'ArrowRight', 'ArrowRight', 'Space']
+    await settle()
+    await tabTo('Name of a new class')
+    await keys('e', 'l', 'Enter')
+    for (const count of [1, 2]) {
+      await tabTo('Drawing pad', 'Shift+Tab')
+      await keys(...corner)
+      await tabTo('Add the picture to el')
+      await keys('Enter')
+      assert.equal([await classes(), await focused(page)], [{ el: count }, 'Add the picture to el'])
+    }
+    await tabTo('Drawing pad', 'Shift+Tab')
+    await keys(...corner)
+    assert.is(await text('#answer'), 'el')
+    await tabTo('Example 1')
+    await keys('ArrowRight', 'Space', 'Delete')
+    assert.equal([await classes(), await focused(page)], [{ el: 1 }, 'Add the picture to el'])
+    await tabTo('Threshold')
+    await keys('ArrowRight')
+    assert.match(await text('.aim'), 'Set by you')
+    await tabTo('Export', 'Shift+Tab')
+    await keys('Enter')
+    await tabTo('Download')
+    const [download] = await Promise.all([page.waitForEvent('download'), keys('Enter')])
+    assert.is(download.suggestedFilename(), 'classifier.met')
+  }),
+)
+
+/** The difference between the darkest and the lightest grey of the pad. */
+const inkContrast = async (page) => {
+  const { data } = await sharp(await page.locator('.pad').screenshot())
+    .extract({ left: 20, top: 20, width: 280, height: 280 })
+    .greyscale()
+    .raw()
+    .toBuffer({ resolveWithObject: true })
+  const sorted = data.toSorted()
+  return sorted.at(-1) - sorted[0]
+}
+
+for (const [width, hasTouch] of [
+  [1280, false],
+  [390, true],
+]) {
+  inBrowser(`at ${width} px, light and dark, all fits, the ink shows, and axe-core finds nothing serious`, () =>
+    open(
+      studio.url,
+      async ({ page, button, settle, classes, obstacles }) => {
+        const use = async (target) => {
+          await (hasTouch ? target.tap() : target.click())
+          await settle()
+        }
+        assert.ok((await page.locator('.pad').boundingBox()).y < 160)
+        for (const name of [
+          'Load sample classes',
+          'Try a sample ladder',
+          'Add the picture to wave',
+          'Try a sample star',
+        ])
+          await use(button(name))
+        assert.is((await classes()).wave, 6)
+        if (process.env.MET_SCREENSHOT && !hasTouch) {
+          await use(button('Dismiss'))
+          await sharp(await page.screenshot({ fullPage: true }))
+            .png({ palette: true })
+            .toFile(process.env.MET_SCREENSHOT)
+        }
+        await use(page.locator('[role=option]').first())
+        await use(page.locator('summary'))
+        await page.waitForSelector('.attention')
+        for (const colorScheme of ['light', 'dark']) {
+          await page.emulateMedia({ colorScheme })
+          assert.equal(await obstacles(), [])
+          assert.ok((await inkContrast(page)) > 180)
+        }
+        await use(button('Export'))
+        assert.equal(await obstacles(), [])
+        await use(button('Close'))
+        await page.emulateMedia({ forcedColors: 'active' })
+        assert.ok((await inkContrast(page)) > 180)
+      },
+      { viewport: { width, height: 844 }, hasTouch },
+    ),
+  )
+}
+
 const visitStrictly = async (files, use) => {
   const { url, close } = await serve(files, POLICY)
-  await visit(url, use).finally(close)
+  await open(url, use).finally(close)
 }
-
-const built = (options) =>
-  Object.fromEntries(
-    buildSync(options).outputFiles.map(({ path, contents }) => [`/${relative(site.outdir, path)}`, contents]),
-  )
-
-const textOf = async (page, selector) => {
-  await page.waitForSelector('body[aria-busy=false]')
-  return page.textContent(selector)
-}
-
-const drop = async (page, selector, paths) => {
-  const dataTransfer = await page.evaluateHandle(
-    (files) => {
-      const transfer = new DataTransfer()
-      for (const bytes of files) transfer.items.add(new File([Uint8Array.from(bytes)], 'dropped.png'))
-      return transfer
-    },
-    paths.map((path) => [...readFileSync(path)]),
-  )
-  await page.dispatchEvent(selector, 'drop', { dataTransfer })
-}
-
-const drawZ = async (page) => {
-  const { x, y } = await page.locator('#pad').boundingBox()
-  await page.mouse.move(x + 60, y + 60)
-  await page.mouse.down()
-  for (const [dx, dy] of [
-    [240, 60],
-    [60, 240],
-    [240, 240],
-  ])
-    await page.mouse.move(x + dx, y + dy, { steps: 3 })
-  await page.mouse.up()
-}
-
-inBrowser('the example, served by its command, is taught, tried, adjusted, saved and reloaded', async () => {
-  const server = spawn(process.execPath, ['--import', 'tsx', 'examples/browser/serve.ts'], { cwd: ROOT })
-  const [url] = String(await once(server.stdout, 'data')).match(/http\S+/)
-  await visit(url, async (page) => {
-    assert.equal([await textOf(page, '#label'), await textOf(page, '#backend')], ['star', 'running on wasm'])
-    assert.equal([await page.locator('.bar').count(), await page.locator('#after td').count()], [5, 25])
-    if (process.env.MET_SCREENSHOT)
-      await sharp(await page.screenshot({ fullPage: true }))
-        .png({ palette: true })
-        .toFile(process.env.MET_SCREENSHOT)
-
-    await page.locator('#threshold').press('Home')
-    assert.equal([await textOf(page, '#label'), await textOf(page, '#source')], ['unknown', 'set by you'])
-    await page.click('#refit')
-    assert.is(await textOf(page, '#label'), 'star')
-    await page.click('[title=ladder]')
-    assert.is(await textOf(page, '#label'), 'unknown')
-
-    const label = '<i>zed</i>'
-    await drawZ(page)
-    await page.fill('#new-label', label)
-    await page.click('text=Add drawing')
-    await textOf(page, '#label')
-    await drawZ(page)
-    assert.is(await textOf(page, '#label'), label)
-
-    await page.click('[title="Remove house"]')
-    await drop(page, '#classes li:has-text("wave")', [
-      join(folder, 'queries/wave.png'),
-      join(folder, 'known/wave/1.png'),
-    ])
-    assert.match(await textOf(page, '#classes'), /wave7 examples/)
-    await drop(page, '#pad', [join(folder, 'queries/spiral.png')])
-    assert.is(await textOf(page, '#label'), 'spiral')
-    const score = await textOf(page, '#score')
-
-    const saved = join(folder, 'saved.met')
-    const [download] = await Promise.all([page.waitForEvent('download'), page.click('#save')])
-    await download.saveAs(saved)
-    await page.reload()
-    assert.match(await textOf(page, '#classes'), /house/)
-    await page.setInputFiles('#saved-file', saved)
-    await page.setInputFiles('#query-file', join(folder, 'queries/spiral.png'))
-    assert.is(await textOf(page, '#score'), score)
-    assert.equal(await page.locator('#classes b').allTextContents(), [label, 'arrow', 'spiral', 'star', 'wave'])
-    const [result] = JSON.parse(met('classify', saved, join(folder, 'queries/spiral.png'), '--json').stdout).results
-    assertClose(Number(score.replace('score ', '')), result.score, 0.01)
-
-    await page.setInputFiles('#saved-file', join(folder, 'queries/spiral.png'))
-    assert.match(await textOf(page, '#problem'), /not a safetensors file/)
-    assert.is(await textOf(page, '#label'), 'spiral')
-  }).finally(() => server.kill())
-})
-
-inBrowser("under script-src 'self' 'wasm-unsafe-eval' the example works, and says when there is no GPU", async () => {
-  const files = built(site)
-  await visitStrictly({ ...files, '/': files['/index.html'] }, async (page) => {
-    assert.is(await textOf(page, '#label'), 'star')
-    await page.selectOption('#engine', 'gpu')
-    assert.match(await textOf(page, '#problem'), /no GPU was found/)
-    assert.is(await page.inputValue('#engine'), 'wasm')
-  })
-})
 
 /** A page whose script leaves its result in `window.outcome`. */
 const pageRunning = (contents) => {
@@ -163,7 +361,7 @@ inBrowser('under that policy the reference backend names unsafe-eval', async () 
     window.outcome = import('${NAME}/reference')
       .then(({ reference }) => enrol(${JSON.stringify(TOY)}, { backend: reference }))
       .then(() => 'it ran', (error) => error.message)`
-  await visitStrictly(pageRunning(script), async (page) =>
+  await visitStrictly(pageRunning(script), async ({ page }) =>
     assert.match(await page.evaluate(() => window.outcome), /unsafe-eval/),
   )
 })
@@ -189,7 +387,7 @@ inBrowser('a 300 × 100 striped PNG has the same features through the command, t
       context.drawImage(await createImageBitmap(await (await fetch('/one.png')).blob()), 0, 0)
       return [...unwrap(await featuresFor(unwrap(await enrol({}, { model })), [context.getImageData(0, 0, 300, 100)])).data]
     })()`
-  await visitStrictly({ ...pageRunning(script), '/model': modelToBytes(model), '/one.png': png }, async (page) =>
+  await visitStrictly({ ...pageRunning(script), '/model': modelToBytes(model), '/one.png': png }, async ({ page }) =>
     assertClose(await page.evaluate(() => window.outcome), fromCommand, 1e-5),
   )
 })

@@ -38,10 +38,10 @@ const SOFTWARE_GPU = [
 ]
 
 /** Headless Chromium, as Playwright's `Browser`. With `gpu`, WebGL2 and WebGPU run on its software renderer. */
-export const launchChromium = ({ gpu = false } = {}) =>
+export const launchChromium = ({ gpu = false, flags = [] } = {}) =>
   chromium.launch({
     executablePath: chromiumPath,
-    args: ['--disable-quic', ...(gpu ? SOFTWARE_GPU : ['--disable-gpu'])],
+    args: ['--disable-quic', ...(gpu ? SOFTWARE_GPU : ['--disable-gpu']), ...flags],
   })
 
 const TYPES = { '': 'text/html', '.html': 'text/html', '.js': 'text/javascript', '.mjs': 'text/javascript' }

@@ -1,0 +1,28 @@
+import type { VNode } from 'preact'
+import { kind, projectId } from '../state/history.js'
+import { Classes, Strangers } from './classes.js'
+import { Header } from './header.js'
+import { Messages } from './messages.js'
+import { Stage } from './stage.js'
+import { Steps } from './steps.js'
+import { Threshold } from './threshold.js'
+import { Verdict } from './verdict.js'
+
+export const App = (): VNode => (
+  <>
+    <Header />
+    <main class={kind.value} key={projectId.value}>
+      <section class="panel try" aria-label="Try">
+        <Stage />
+        <Verdict />
+      </section>
+      <div class="work">
+        <Classes />
+        <Strangers />
+        <Threshold />
+        <Steps />
+      </div>
+    </main>
+    <Messages />
+  </>
+)

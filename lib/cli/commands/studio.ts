@@ -1,0 +1,32 @@
+import { Option, type Command } from 'commander'
+import { unwrap } from '../../core/failure.js'
+import { serveStudio, writeStudio } from '../../node/studio.js'
+import { numberWhere } from '../arguments.js'
+
+interface Options {
+  readonly port: number
+  readonly model?: string
+  readonly out?: string
+}
+
+/** A browser keeps its storage by address, so the port is the same each time, and work is found again. */
+const DEFAULT_PORT = 4638
+
+const port = numberWhere('a port from 0 to 65535', (value) => Number.isInteger(value) && value >= 0 && value < 2 ** 16)
+
+const run = async ({ port, model, out }: Options): Promise<void> => {
+  if (out === undefined)
+    return console.log(`Open ${unwrap(await serveStudio(port, { model }))} (Ctrl-C stops the server)`)
+  unwrap(await writeStudio(out, { model }))
+  console.log(`wrote the studio into ${out}`)
+}
+
+export const register = (program: Command): void => {
+  program
+    .command('studio')
+    .description('teach a classifier in your browser, from drawings, photographs or a webcam')
+    .option('--port <number>', 'the port to serve on, to this machine alone; 0 takes any free one', port, DEFAULT_PORT)
+    .option('--model <name>', 'the model for photographs and the webcam: dinov2-small or hf:OWNER/NAME[@REVISION]')
+    .addOption(new Option('--out <folder>', 'write the page as static files, and do not serve it').conflicts('port'))
+    .action(run)
+}
