@@ -12,7 +12,7 @@ export const withRealData = (test) => (name, body) =>
 /** A path under MET_DATA, such as `data/cifar100-split.csv`. */
 export const realPath = (path) => resolve(root, path)
 
-/** The folder of `omniglot`, `cifar100` or `caltech101`, unpacked on first use. */
+/** The folder of a data set such as `omniglot` or `groceries`, unpacked on first use. */
 export const unpacked = (name) => {
   const cache = join(tmpdir(), 'met-spec-data')
   const folder = join(cache, name)
