@@ -6,46 +6,29 @@ import { pathToFileURL } from 'node:url'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { writeSamples } from '../../examples/glyphs/samples.js'
-import { scratch } from '../support/command.js'
 import { checkImports, NAME, npm, output, ROOT, writeFiles } from '../support/consumer.js'
+import { commandOf, installedProject, tarball, withInstall } from '../support/installed.js'
 
-const route = (name) => (title, body) =>
-  process.env.MET_INSTALL?.split(',').includes(name)
-    ? test(title, body)
-    : console.log(`skipped: ${title} (set MET_INSTALL=${name} to run it)`)
-
-let packed
-
-/** The tarball of the present build. */
-const tarball = () => {
-  if (packed === undefined) {
-    const folder = scratch()
-    packed = join(folder, npm(ROOT, 'pack', '--ignore-scripts', '--silent', '--pack-destination', folder).trim())
-  }
-  return packed
-}
+const route = (name) => withInstall(name, test)
 
 const installed = async (source, ...flags) => {
-  const project = scratch()
+  const project = installedProject(source, ...flags)
   const toy = 'label,x,y\ncat,1,0\ncat,0.9,0.1\ndog,0,1\ndog,0.1,0.9\n'
-  writeFiles(project, { 'package.json': '{}', 'toy.csv': toy, 'queries.csv': 'x,y\n0.95,0.05\n-50,-50\n' })
+  writeFiles(project, { 'toy.csv': toy, 'queries.csv': 'x,y\n0.95,0.05\n-50,-50\n' })
   await writeSamples(project)
-  npm(project, 'install', '--no-audit', '--no-fund', '--prefer-offline', ...flags, source)
   return project
 }
 
-const command = (project) => join(project, 'node_modules', NAME, 'bin/met.js')
-
 const labelsFrom = (project, enrolment, ...queries) => {
-  output(project, process.execPath, command(project), 'enrol', ...enrolment, '--out', 'c.met')
+  output(project, process.execPath, commandOf(project), 'enrol', ...enrolment, '--out', 'c.met')
   const { results } = JSON.parse(
-    output(project, process.execPath, command(project), 'classify', 'c.met', ...queries, '--json'),
+    output(project, process.execPath, commandOf(project), 'classify', 'c.met', ...queries, '--json'),
   )
   return results.map(({ label }) => label)
 }
 
 const assertRefusal = (project, args, message) => {
-  const { status, stderr } = spawnSync(process.execPath, [command(project), ...args], {
+  const { status, stderr } = spawnSync(process.execPath, [commandOf(project), ...args], {
     cwd: project,
     encoding: 'utf8',
   })
