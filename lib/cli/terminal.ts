@@ -6,9 +6,15 @@ const { Format, Presets, SingleBar } = cliProgress
 /** Work that ends sooner than this shows no bar. */
 const QUIET_MILLISECONDS = 700
 
-/** Until it has two readings, the bar's estimate is a piece of text that reads as no time at all. */
-const formatTime: typeof Format.TimeFormat = (seconds, ...rest) =>
-  typeof seconds === 'number' ? Format.TimeFormat(seconds, ...rest) : '?'
+/**
+ * Until it has two readings, the bar's estimate is a piece of text that reads as no time at all. Its own rounding
+ * comes after the split into units, and gives "11m60s", so the time is rounded first.
+ */
+export const formatTime: typeof Format.TimeFormat = (seconds, options) => {
+  if (typeof seconds !== 'number') return '?'
+  const step = seconds > 3600 ? 60 : seconds > 10 ? 5 : 1
+  return Format.TimeFormat(step * Math.round(seconds / step), options, 1)
+}
 
 /** What a job reports to: `onProgress` is the bar of the job's own label, and `say` prints a line between bars. */
 interface Bars extends Required<Omit<JobWatch, 'signal'>> {

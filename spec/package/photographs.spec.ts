@@ -28,7 +28,9 @@ const layOut = (project) => {
       .map((name) => join(folder, name))
   }
   for (const product of KNOWN) {
-    photographs('examples', product, 5).forEach((path, at) => cpSync(path, join(project, 'examples', product, `${at}.jpg`)))
+    photographs('examples', product, 5).forEach((path, at) =>
+      cpSync(path, join(project, 'examples', product, `${at}.jpg`)),
+    )
     cpSync(photographs('queries', product, 1)[0], join(project, 'inbox', `${product}.jpg`))
   }
   cpSync(realPath('vectors/images/wide.jpg'), join(project, 'inbox', 'stranger.jpg'))
