@@ -138,11 +138,17 @@ inBrowser('two classes of the same thing are said to be confused', () =>
 
 inBrowser('a threshold set by hand outlasts new examples and a saved file, and the fitted one can be had back', () =>
   withSamples(async ({ page, press, text, texts, choose, exportTo }) => {
+    // n left-out scores leave n + 1 gaps, and the slider's ends lie in the middle of the first gap and of the last.
+    const [known, strangers] = (await texts('.rate .note')).map((note) => {
+      const [, all, far = 0] = /(\d+) scores[^;]*(?:; (\d+) too far)?/.exec(note)
+      return { least: 0.5 / (Number(all) + 1), most: (all - far + 0.5) / (Number(all) + 1) }
+    })
+    const percents = (...shares) => shares.map((share) => `${Math.round(100 * share)}%`)
     await page.locator('#threshold').press('End')
-    const [, all, far = 0] = /(\d+) scores[^;]*(?:; (\d+) too far)?/.exec((await texts('.rate .note'))[1])
-    assert.equal(await texts('.rate strong'), ['0%', `${Math.round(100 * (1 - far / all))}%`])
+    assert.equal(await texts('.rate strong'), percents(1 - known.most, strangers.most))
     await page.locator('#threshold').press('Home')
-    assert.equal([await texts('.rate strong'), await text('#answer')], [['100%', '0%'], 'Unknown'])
+    assert.equal(await texts('.rate strong'), percents(1 - known.least, strangers.least))
+    assert.is(await text('#answer'), 'Unknown')
     const manual = await text('#threshold-value')
     await press('Add the picture to star')
     assert.is(await text('#threshold-value'), manual)
