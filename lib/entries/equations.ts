@@ -3,8 +3,6 @@
  * check another implementation against this one. Run a formula on `wasm`, or on `reference` from its own entry.
  * @module meta-evidential-transformer/equations
  */
-import type * as internal from '../core/backend.js'
-
 export { episodeLoss, type LabelledTask } from '../equations/algorithm-1.js'
 export { recognise, type Recognition } from '../equations/algorithm-2.js'
 export { attentionRatio, crossAttention, renormalisedCrossAttention } from '../equations/cross-attention.js'
@@ -38,7 +36,7 @@ export {
 
 export { differentiate, type Differentiated, type Objective } from '../autodiff/index.js'
 export { wasm } from '../backends/wasm/index.js'
-export type { Backend, Engine } from '../core/backend.js'
+export type { Adjoints, Backend, BatchNormGradients, Engine, Kernels, Session } from '../core/backend.js'
 export type { Named } from '../core/collections.js'
 export { UNKNOWN } from '../core/episode.js'
 export type {
@@ -58,10 +56,3 @@ export type { Shape, Transposes, Window } from '../core/shape.js'
 export { digamma, logGamma, trigamma } from '../core/special.js'
 export { tensor, toRows, type Floats, type Tensor } from '../core/tensor.js'
 export * from '../verification/index.js'
-
-/** @deprecated Internal to the backends. Write formulas over `Ops`. */
-export type Kernels<T> = internal.Kernels<T>
-/** @deprecated Internal to the backends. Use `differentiate`. */
-export type Adjoints<T> = internal.Adjoints<T>
-/** @deprecated Internal to the backends. Use `differentiate`. */
-export type BatchNormGradients<T> = internal.BatchNormGradients<T>

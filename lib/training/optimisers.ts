@@ -13,9 +13,6 @@ export interface Optimised {
   readonly state: OptimiserState
 }
 
-/** One weight and its averages after a step, from those before it and the gradient g. */
-type Formula = <T>(ops: Ops<T>, before: readonly T[], g: T, rate: number, step: number) => readonly T[]
-
 /** A pure optimiser. `step` moves the weights that have a gradient, each at its own rate, and keeps the rest. */
 export interface Optimiser {
   readonly init: () => OptimiserState
@@ -24,7 +21,8 @@ export interface Optimiser {
 
 /** An optimiser that also gives its step as a formula, for weights that stay on a device. */
 export interface PortableOptimiser extends Optimiser {
-  readonly formula: Formula
+  /** One weight and its averages after a step, from those before it and the gradient g. */
+  readonly formula: <T>(ops: Ops<T>, before: readonly T[], g: T, rate: number, step: number) => readonly T[]
   /** The names of the averages that it keeps for each weight. */
   readonly kinds: readonly string[]
 }
@@ -38,7 +36,7 @@ type Update = (
   step: number,
 ) => void
 
-const optimiserOf = (kinds: readonly string[], update: Update, formula: Formula): PortableOptimiser => ({
+const optimiserOf = (kinds: readonly string[], update: Update, formula: PortableOptimiser['formula']): PortableOptimiser => ({
   formula,
   kinds,
   init: () => ({ steps: 0, averages: {} }),

@@ -4,7 +4,7 @@ import { PRESET_NAMES, type PresetName, type Settings } from '../../core/model.j
 import { searchOf } from '../../evaluation/search.js'
 import { modelToBytes } from '../../formats/model.js'
 import { writeAtomically } from '../../node/files.js'
-import { methodFrom } from '../../workflows/methods.js'
+import { methodFrom } from '../../workflows/method-modules.js'
 import { tuneModel } from '../../workflows/tune.js'
 import { withDataOptions, type DataOptions } from '../data-options.js'
 import { withBackendOptions, type BackendOptions } from '../options.js'
