@@ -4,7 +4,8 @@ import { createRequire } from 'node:module'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { describeAdapter, FASTEST, type AdapterInfo } from '../backends/gpu/devices/webgpu.js'
-import { noGpu, openWebGpu, type GpuEngine, type GpuOptions } from '../backends/gpu/index.js'
+import type { GpuEngine, GpuOptions } from '../backends/gpu/engine.js'
+import { noGpu, openWebGpu } from '../backends/gpu/open.js'
 import { refuse, type Outcome } from '../core/failure.js'
 
 /** The `webgpu` package, which is Dawn, the WebGPU of Chromium. */

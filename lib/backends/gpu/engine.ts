@@ -2,7 +2,7 @@ import type { Engine } from '../../core/backend.js'
 import { MetError } from '../../core/failure.js'
 import type { Tensor } from '../../core/tensor.js'
 import { assisting } from './assist.js'
-import type { Device, Meter } from './devices/device.js'
+import type { Device, GpuMode, Meter } from './devices/device.js'
 import type { Step } from './graph.js'
 import { opsFor } from './ops.js'
 import { runnerOn, type GpuLimits, type Wanted } from './passes.js'
@@ -27,6 +27,20 @@ export interface DeviceEngine extends Required<Pick<Engine, 'evaluate' | 'sessio
   readonly usage: () => GpuUsage
   /** Waits for the passes that were asked for, then frees everything. Later passes are refused. */
   readonly close: () => Promise<void>
+}
+
+export interface GpuOptions extends GpuLimits {
+  /** By default WebGPU is tried, then WebGL2. */
+  readonly mode?: GpuMode
+  /** Accepts a renderer that runs on the CPU. That is for tests: it is far slower than the `wasm` backend. */
+  readonly allowSoftware?: boolean
+}
+
+/** An engine on a GPU. Its name gives the mode, as in `gpu (webgpu)`, and says so if the renderer is software. */
+export interface GpuEngine extends Pick<Engine, 'name'>, DeviceEngine {
+  readonly mode: GpuMode
+  /** The device, as it describes itself. */
+  readonly adapter: string
 }
 
 const lost = (sequel: string): MetError => new MetError({ _tag: 'GpuFailed', message: `the GPU was lost, ${sequel}` })

@@ -1,0 +1,52 @@
+// Public declarations must not import this file: it names WebGPU's global types, which a user's project may lack.
+/// <reference types="@webgpu/types" />
+import * as E from 'fp-ts/lib/Either.js'
+import { refuse, type Outcome } from '../../core/failure.js'
+import type { Adapter, Device, GpuMode, Meter, Offer } from './devices/device.js'
+import { MissingLibrary } from './devices/gpu-js.js'
+import { findWebGpu } from './devices/webgpu.js'
+import { engineOn, type GpuEngine, type GpuOptions } from './engine.js'
+
+/** The refusal for a machine whose only adapter, if it has one, is software. */
+export const noGpu = (adapter?: Adapter): Outcome<never> =>
+  refuse(
+    'NoGpu',
+    `no GPU was found${adapter ? `, only a software renderer (${adapter.description})` : ''}: use the wasm backend`,
+  )
+
+/** An engine on what `find` offers. It is asked again whenever the device has been lost. */
+export const engineBy = async <Buffer>(
+  mode: GpuMode,
+  find: () => Offer<Buffer> | undefined | Promise<Offer<Buffer> | undefined>,
+  options: GpuOptions,
+): Promise<Outcome<GpuEngine>> => {
+  const isFit = (offer?: Offer<Buffer>): offer is Offer<Buffer> =>
+    !!offer && (!offer.software || !!options.allowSoftware)
+  let offer: Offer<Buffer> | undefined
+  let isSpent = false
+  // An offer serves once. After a loss a browser may have only a software renderer left.
+  const open = async (meter: Meter): Promise<Device<Buffer>> => {
+    if (isSpent) offer = await find()
+    isSpent = true
+    if (isFit(offer)) return offer.open(meter)
+    throw new Error('no GPU was found')
+  }
+  try {
+    const first = (offer = await find())
+    if (!isFit(offer)) {
+      first?.decline()
+      return noGpu(first)
+    }
+    const name = `gpu (${mode}${offer.software ? ', software' : ''})`
+    return E.right({ name, mode, adapter: offer.description, ...(await engineOn(open, options)) })
+  } catch (error) {
+    offer?.decline()
+    return error instanceof MissingLibrary
+      ? refuse('MissingPackage', 'the GPU backend needs an optional package: run `npm install gpu.js`')
+      : refuse('NoGpu', `the GPU (${offer?.description ?? mode}) did not start: ${E.toError(error).message}`)
+  }
+}
+
+/** An engine on the fastest adapter of a WebGPU implementation. */
+export const openWebGpu = (gpu: GPU | undefined, options: GpuOptions): Promise<Outcome<GpuEngine>> =>
+  engineBy('webgpu', () => findWebGpu(gpu), options)
