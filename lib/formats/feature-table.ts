@@ -5,7 +5,7 @@ import { isIdentifier, labelNames } from './column-roles.js'
 import { isDecimal } from './decimals.js'
 import type { FeatureOptions, FeatureRows } from './feature-rows.js'
 import { featuresIn, numberedColumns, type Frame } from './frame.js'
-import { BAD_TABLE, eachUnder, headerAmong, isComment, openTable, SPACE, type Row, type Table } from './table.js'
+import { BAD_TABLE, eachUnder, headerAmong, isComment, openTable, SPACE, type Row, type Delimited } from './table.js'
 import { readingOf } from './wording.js'
 
 /** pandas calls the columns of a bare matrix 0, 1, 2…, after a blank if it writes the index, and before any added. */
@@ -43,7 +43,7 @@ const namesColumnsOf = (data: Row, row: Row): boolean =>
   isComment(row) && uncommented(row).cells.length === data.cells.length
 
 /** R's `write.table` starts each row with its name, and gives that column no heading. */
-const hasRowNames = ({ delimiter, isQuoted }: Table, header: Row, rows: readonly Row[]): boolean =>
+const hasRowNames = ({ delimiter, isQuoted }: Delimited, header: Row, rows: readonly Row[]): boolean =>
   rows.every(({ cells }) => cells.length === header.cells.length + 1) &&
   new Set(rows.map(({ cells }) => cells[0])).size === rows.length &&
   (delimiter !== ',' || isQuoted) &&
@@ -53,7 +53,7 @@ const hasRowNames = ({ delimiter, isQuoted }: Table, header: Row, rows: readonly
 const plainLabel = (label: string): string =>
   /^-?\d+\.(0{3,}|\d+e[+-]\d\d)$/.test(label) ? String(Number(label)) : label
 
-const frameIn = (table: Table, options: FeatureOptions): Frame => {
+const frameIn = (table: Delimited, options: FeatureOptions): Frame => {
   const { delimiter } = table
   const found = headerAmong(table.head, labelNames(options)) ?? unlabelledHeader(table.head)
   const written = found && delimiter === SPACE ? uncommented(found) : found
@@ -64,7 +64,7 @@ const frameIn = (table: Table, options: FeatureOptions): Frame => {
   const header = written
     ? { ...written, cells: [...(hasRowNames(table, written, rows) ? [''] : []), ...written.cells] }
     : { line: first.line - 1, cells: numberedColumns(first.cells.length) }
-  const uncommentedTable: Table = { ...table, each: (visit) => table.each((row) => isRow(row) && visit(row)) }
+  const uncommentedTable: Delimited = { ...table, each: (visit) => table.each((row) => isRow(row) && visit(row)) }
   return {
     names: header.cells,
     isHeaded: written !== undefined,

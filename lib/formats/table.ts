@@ -11,7 +11,8 @@ export interface Row {
   readonly cells: readonly string[]
 }
 
-export interface Table {
+/** A CSV or TSV file, opened. */
+export interface Delimited {
   readonly delimiter: string
   /** Whether the first cell is in quotation marks, as R writes it. */
   readonly isQuoted: boolean
@@ -88,7 +89,7 @@ export const isComment = ({ cells }: Row): boolean => /^#( |$)/.test(cells[0])
  * Opens a CSV or TSV file, with the delimiter that shows a header naming one of `keys`, or else splits most rows.
  * With `spaced`, spaces may be the delimiter.
  */
-export const openTable = (bytes: Uint8Array, keys: readonly string[], spaced = false): Table => {
+export const openTable = (bytes: Uint8Array, keys: readonly string[], spaced = false): Delimited => {
   const text = textOf(bytes)
   const readings = DELIMITERS.map((delimiter) => ({ delimiter, head: headOf(text, delimiter) }))
   const spaces = spaced ? [{ delimiter: SPACE, head: headOf(text, SPACE) }] : []
@@ -98,7 +99,7 @@ export const openTable = (bytes: Uint8Array, keys: readonly string[], spaced = f
     [...readings, ...spaces].find((reading) => splitsMost(reading.head)) ??
     readings[readings.length - 1]
   if (head.length === 0) fail(BAD_TABLE, 'the file is empty')
-  const each: Table['each'] = (visit) =>
+  const each: Delimited['each'] = (visit) =>
     scan(text, delimiter, (row, wellQuoted) => {
       if (!wellQuoted) fail(BAD_TABLE, `line ${row.line} has a quotation mark that is not closed or not doubled`)
       visit(row)
@@ -117,7 +118,7 @@ export const columnOf = (headings: readonly string[], names: readonly string[]):
 }
 
 /** Visits the rows under a header, but not the copies of it that joining files leaves. */
-export const eachUnder = ({ each }: Table, header: Row, visit: (row: Row) => void): void =>
+export const eachUnder = ({ each }: Delimited, header: Row, visit: (row: Row) => void): void =>
   each((row) => {
     const { line, cells } = row
     if (line <= header.line || header.cells.every((cell, at) => cell === cells[at])) return

@@ -48,10 +48,10 @@ interface Group {
   readonly label?: string
 }
 
-type Table = PictureTable & { readonly folder: Folder; readonly path: string }
+type FolderTable = PictureTable & { readonly folder: Folder; readonly path: string }
 
-const tablesIn = async (folders: readonly Folder[], options: DataOptions): Promise<Table[]> => {
-  const tables: Table[] = []
+const tablesIn = async (folders: readonly Folder[], options: DataOptions): Promise<FolderTable[]> => {
+  const tables: FolderTable[] = []
   for (const folder of folders) {
     const name = folder.files.find(isPictureTable)
     if (name === undefined) continue
@@ -63,7 +63,7 @@ const tablesIn = async (folders: readonly Folder[], options: DataOptions): Promi
 }
 
 /** The pictures that tables label, and those that are under a table but get no class from it. */
-const byTables = (tables: readonly Table[], covered: readonly Folder[]): [Group[], string[]] => {
+const byTables = (tables: readonly FolderTable[], covered: readonly Folder[]): [Group[], string[]] => {
   const found = new Map(covered.flatMap(({ pictures }) => pictures.map((path) => [path.normalize(), path])))
   const groups = tables.flatMap(({ folder, labels }) =>
     [...labels].flatMap(([file, label]): Group[] => {
