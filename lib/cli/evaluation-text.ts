@@ -18,7 +18,11 @@ export const describeEvaluation = (record: EvaluationRecord): string => {
   const header = ['method', 'shots', ...Object.values(METRIC_TITLES), 'AUROC − first', 'median r']
   const used = (cells: readonly string[]): string[] => cells.filter((_, at) => rows.some((row) => row[at] !== ''))
   const notes = results.flatMap((result) => caveatsOf(result.label, result).map(([, note]) => note))
-  const files = [{ ...data, path: `${data.path}, the items drawn` }, split, ...results.map(({ model }) => model)]
+  const files = [
+    { ...data, path: `${data.path}, the items drawn` },
+    split,
+    ...results.map(({ model, imported }) => model ?? imported),
+  ]
   const sources = files.flatMap((source) => (source ? [`${source.path}: sha256 ${source.sha256.slice(0, 12)}`] : []))
   return [
     formatTable(used(header), rows.map(used)),

@@ -30,6 +30,7 @@ const COMMANDS = [
   'studio',
   'embed',
   'evaluate',
+  'episodes',
   'train',
   'tune',
   'split',

@@ -34,6 +34,7 @@ export type FailureTag =
   | 'BadPicture'
   | 'BadResults'
   | 'BadSafetensors'
+  | 'BadScores'
   | 'BadSplit'
   | 'BadTable'
   | 'BadText'

@@ -3,6 +3,7 @@
  * put a method of your own through the same protocol.
  * @module meta-evidential-transformer/methods
  */
+export { knownCrossEntropy } from '../baselines/scores.js'
 export type { Catalogue, Dataset, FeatureSet, ImageSet, Part, Split, SplitEntry } from '../core/dataset.js'
 export { UNKNOWN, type Episode } from '../core/episode.js'
 export { NO_MODEL } from '../core/model.js'
@@ -14,7 +15,14 @@ export { classPool, withFreshOpponents, withOpponents, type ClassPool } from '..
 export { evaluate } from '../evaluation/evaluate.js'
 export { auroc, averagePrecision, fpr95, oscr } from '../evaluation/metrics.js'
 export { predictEpisodes, type EpisodePrediction } from '../evaluation/predict.js'
-export { summarise, type ByMetric, type Estimate, type MetricName, type Summary } from '../evaluation/summary.js'
+export {
+  pairedDifference,
+  summarise,
+  type ByMetric,
+  type Estimate,
+  type MetricName,
+  type Summary,
+} from '../evaluation/summary.js'
 export type { Points } from '../evaluation/outcome.js'
 export type { Breakdown, ClassResult, Confusion, Measured, Sample } from '../evaluation/tally.js'
 export type { Contender, Trial } from '../evaluation/trial.js'

@@ -15,6 +15,14 @@ export interface EpisodePrediction {
   readonly details: Named<Tensor>
 }
 
+/** What keeps a prediction from being an answer to the episode, if anything does. */
+export const faultIn = ({ queries, ways }: Episode, { nearest, scores }: EpisodePrediction): string | undefined => {
+  if (scores.length !== queries.length || nearest.length !== queries.length)
+    return `${scores.length} scores and ${nearest.length} nearest labels for ${queries.length} queries`
+  const stray = nearest.findIndex((label) => !(Number.isInteger(label) && label >= 0 && label < ways))
+  return stray < 0 ? undefined : `the nearest label ${nearest[stray]}, though labels run from 0 to ${ways - 1}`
+}
+
 /** The most numbers of a table that are on a backend at once: 64 MB in float32, before a method's projections. */
 export const LARGEST_GROUP = 2 ** 24
 

@@ -1,7 +1,9 @@
+import * as E from 'fp-ts/lib/Either.js'
 import type { Part } from '../core/dataset.js'
+import { refuse, type Outcome } from '../core/failure.js'
 import type { PresetName, Settings } from '../core/model.js'
 import { didNotLearn, verdictOn, type Search } from './search.js'
-import { pairedDifference, type Estimate } from './summary.js'
+import { byMetric, pairedDifference, type Estimate, type Summary } from './summary.js'
 import type { Measured } from './tally.js'
 
 /** The newest format of an evaluation's JSON that this release reads, and the one that it writes. */
@@ -24,6 +26,8 @@ export interface Described {
   readonly preset?: PresetName
   readonly settings: Settings
   readonly search?: Search
+  /** The file of scores, if another program made them. */
+  readonly imported?: Source
 }
 
 export interface EvaluationResult extends Described, Measured {
@@ -66,11 +70,24 @@ export const nameOf = ({ label, sweep }: Pick<Described, 'label' | 'sweep'>): st
 export type Caveat = readonly [mark: string, note: string]
 
 /** What a reader must know before comparing this result with others. */
-export const caveatsOf = (name: string, { adaptation, transductive, search }: Partial<Described>): Caveat[] => [
+export const caveatsOf = (
+  name: string,
+  { adaptation, transductive, search, imported }: Partial<Described>,
+): Caveat[] => [
   ...(adaptation ? [['†', `${name} is adapted: ${adaptation}.`] as const] : []),
   ...(transductive ? [['‡', `${name} is transductive: a query's score depends on the other queries.`] as const] : []),
   ...(search && didNotLearn(search) ? [['§', `${name} did not learn: ${verdictOn(search)}.`] as const] : []),
+  ...(imported ? [['¶', `${name} was scored by another program, on the same episodes.`] as const] : []),
 ]
+
+/** a − b in each metric, episode by episode. Refuses results that did not meet the same episodes. */
+export const pairedDifferences = (a: EvaluationResult, b: EvaluationResult): Outcome<Summary> =>
+  a.episodesSha256 === b.episodesSha256
+    ? E.right(byMetric((metric) => pairedDifference(a.breakdown.perEpisode[metric], b.breakdown.perEpisode[metric])))
+    : refuse(
+        'BadArgument',
+        `${nameOf(a)} (${a.shots}-shot) and ${nameOf(b)} (${b.shots}-shot) did not meet the same episodes`,
+      )
 
 /** Each result minus the first of the same shots, episode by episode. */
 export const differencesOf = (results: readonly EvaluationResult[]): Difference[] =>

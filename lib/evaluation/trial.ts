@@ -12,7 +12,7 @@ import { episodeSampler, type Protocol } from '../data/episodes.js'
 import { poolClasses, type ClassPool } from '../data/pool.js'
 import type { Method, Table } from '../core/method.js'
 import { nearestCosines, outcomeOf, pointsOf, type EpisodeOutcome, type Points } from './outcome.js'
-import { mapPredictions, readPrediction, type EpisodePrediction, type Reader } from './predict.js'
+import { faultIn, mapPredictions, readPrediction, type EpisodePrediction, type Reader } from './predict.js'
 
 /** A run of seeded episodes. Episode i depends on nothing but these and i, so any method and thread sees the same. */
 export interface Trial {
@@ -99,6 +99,8 @@ export const observe = (
     const index = from + at
     const prediction = readPrediction(ops, raw, episode, at)
     const { nearest, scores } = prediction
+    const fault = faultIn(episode, prediction)
+    if (fault) fail('BadScores', `in episode ${index}, ${method.name} gave ${fault}`)
     if (!scores.every(Number.isFinite)) {
       const message = `${method.name} gave a score that is not finite in episode ${index}: check its settings and the features' size`
       fail('NotFinite', message)

@@ -61,6 +61,7 @@ const EvaluationResult = v.object({
   transductive: v.boolean(),
   adaptation: v.optional(Text),
   model: v.optional(Source),
+  imported: v.optional(Source),
   preset: v.optional(v.picklist(PRESET_NAMES)),
   settings: v.record(Text, v.union([Finite, Text, v.boolean()])),
   search: v.optional(
@@ -131,7 +132,14 @@ export const decodeStudy = (bytes: Uint8Array): Outcome<StudyFile> =>
   attempt(() => versioned('the study', STUDY_FORMAT, StudyIndex, bytes))
 
 const Figure = v.nullish(Finite)
-const LogLine = v.object({ stage: Text, epoch: Natural, loss: Figure, accuracy: Figure, auroc: Figure })
+const LogLine = v.object({
+  stage: Text,
+  epoch: Natural,
+  loss: Figure,
+  accuracy: Figure,
+  auroc: Figure,
+  collapsed: v.optional(v.boolean()),
+})
 
 /** The epochs in a log of `met train`. */
 export const decodeLog = (bytes: Uint8Array): Outcome<(Epoch & { readonly stage: string })[]> =>

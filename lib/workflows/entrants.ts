@@ -1,5 +1,6 @@
 import { filterNamed } from '../core/collections.js'
 import { fail, unwrap } from '../core/failure.js'
+import { quoted } from '../core/messages.js'
 import type { Method } from '../core/method.js'
 import { NO_MODEL, type Model, type Settings } from '../core/model.js'
 import type { JobWatch } from '../core/progress.js'
@@ -7,6 +8,7 @@ import { checkSetting, faultOf, parseSettings, type Schema } from '../core/setti
 import type { Described, Source } from '../evaluation/record.js'
 import { searchOf } from '../evaluation/search.js'
 import { hasTransform, presetOf } from '../met/transform-weights.js'
+import type { Imported } from './exchange.js'
 import { builtInSettings, methodNamed, methods } from './methods.js'
 
 /** A method to measure, by name or as a value. It uses the evaluation's model unless it has its own. */
@@ -26,20 +28,27 @@ export interface Sweep {
 
 export interface Lineup extends Pick<Entrant, 'model' | 'source'>, JobWatch {
   /** By default the model's own method, then the paper's main comparison as far as the model can serve it. */
-  readonly methods?: readonly (string | Entrant)[]
+  readonly methods?: readonly (string | Entrant | Imported)[]
   /** These replace the models' own. */
   readonly settings?: Settings
   readonly sweep?: Sweep
 }
 
-interface Entry {
+export interface Entry {
   readonly method: Method
   readonly model: Model
   readonly described: Described
 }
 
-const defaultMethods = ({ method, weights }: Model): string[] => {
+export const isImported = (entrant: string | Entrant | Entry | Imported): entrant is Imported =>
+  typeof entrant !== 'string' && 'scores' in entrant
+
+const defaultMethods = ({ method, weights }: Model, { onWarning }: JobWatch): string[] => {
   const own = methods.filter(({ name }) => name === method).map(({ name }) => name)
+  if (method !== undefined && own.length === 0)
+    onWarning?.(
+      `the model's own method, ${quoted(method)}, is not built in, so it is measured only if its module is given`,
+    )
   return [...new Set([...own, ...(hasTransform(weights) ? ['met', 'snatcher'] : []), 'protonet'])]
 }
 
@@ -64,8 +73,14 @@ const settingsInUse = (method: Method, model: Model): Settings => {
 
 /** Refuses a setting that is wrong, and warns of one that will change nothing. The caller's own method may read any. */
 const checkGiven = (entries: readonly Entry[], given: Settings, { onWarning }: JobWatch): void => {
-  if (!entries.every(({ method }) => methods.includes(method))) return
   const known = builtInSettings()
+  const own = entries.filter(({ method }) => !methods.includes(method))
+  if (own.length > 0) {
+    const isRead = (name: string): boolean =>
+      name in known || own.some(({ method, model }) => !method.settings || name in method.settings(presetOf(model)))
+    for (const name of Object.keys(given)) if (!isRead(name)) onWarning?.(`no method here has a setting named ${name}`)
+    return
+  }
   for (const [name, value] of Object.entries(given)) {
     checkSetting(known, name, value)
     if (known[name].trainingOnly) onWarning?.(`${name} is read only in training, and changes nothing here`)
@@ -78,9 +93,10 @@ const checkGiven = (entries: readonly Entry[], given: Settings, { onWarning }: J
 }
 
 /** Each method with each value of the sweep, and the model and settings that it will run with. */
-export const entriesOf = (lineup: Lineup): Entry[] => {
+export const entriesOf = (lineup: Lineup): (Entry | Imported)[] => {
   const { model: shared = NO_MODEL, settings, sweep } = lineup
-  const entrants = (lineup.methods ?? defaultMethods(shared)).map((given) => {
+  const entrants = (lineup.methods ?? defaultMethods(shared, lineup)).map((given) => {
+    if (isImported(given)) return given
     const entrant: Entrant = typeof given === 'string' ? { method: given } : given
     const method = typeof entrant.method === 'string' ? unwrap(methodNamed(entrant.method)) : entrant.method
     const { model = shared, source } = entrant.model ? entrant : lineup
@@ -96,8 +112,10 @@ export const entriesOf = (lineup: Lineup): Entry[] => {
   if (twice) fail('RepeatedMethod', `${twice.label} is asked for twice: give each a label of its own`)
 
   const points = sweep ? [...new Set(sweep.values)].map((value) => ({ name: sweep.name, value })) : [undefined]
-  const entries = entrants.flatMap(({ method, model: stored, source, label }) =>
-    points.map((point) => {
+  const entries = entrants.flatMap((entrant): (Entry | Imported)[] => {
+    if (isImported(entrant)) return [entrant]
+    const { method, model: stored, source, label } = entrant
+    return points.map((point) => {
       const model = {
         ...stored,
         settings: { ...stored.settings, ...settings, ...(point && { [point.name]: point.value }) },
@@ -116,8 +134,12 @@ export const entriesOf = (lineup: Lineup): Entry[] => {
           settings: settingsInUse(method, model),
         },
       }
-    }),
+    })
+  })
+  checkGiven(
+    entries.flatMap((entry) => (isImported(entry) ? [] : [entry])),
+    { ...settings, ...(sweep && { [sweep.name]: sweep.values[0] }) },
+    lineup,
   )
-  checkGiven(entries, { ...settings, ...(sweep && { [sweep.name]: sweep.values[0] }) }, lineup)
   return entries
 }

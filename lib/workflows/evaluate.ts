@@ -1,31 +1,22 @@
-import { withoutAbsent } from '../core/collections.js'
-import type { Dataset, Part, Split } from '../core/dataset.js'
-import { fail, unwrap, type Outcome } from '../core/failure.js'
-import { checkLimit } from '../core/limits.js'
-import { abortable, type Watch } from '../core/progress.js'
-import type { Protocol } from '../data/episodes.js'
-import { classPool, withFreshOpponents } from '../data/pool.js'
-import { differencesOf, EVALUATION_FORMAT, nameOf, type EvaluationRecord, type Source } from '../evaluation/record.js'
-import { checkTrial, episodesOf, itemsUsed, type Trial } from '../evaluation/trial.js'
+import type { Dataset } from '../core/dataset.js'
+import { unwrap, type Outcome } from '../core/failure.js'
+import { abortable, type JobWatch, type Watch } from '../core/progress.js'
+import { differencesOf, EVALUATION_FORMAT, nameOf } from '../evaluation/record.js'
+import type { Described, EvaluationRecord, EvaluationResult, Source } from '../evaluation/record.js'
+import { createTally, type Measured } from '../evaluation/tally.js'
+import { episodesOf, itemsUsed, type Trial } from '../evaluation/trial.js'
 import { classesCsv, confusionCsv, QUERY_COLUMNS, queryRows } from '../formats/evaluation-csv.js'
 import { formatCsv } from '../formats/table.js'
 import { datasetHash } from '../node/dataset.js'
 import { openEngine, type BackendName } from '../node/engine.js'
 import { readBytes, sha256, writeAtomically } from '../node/files.js'
 import { prepareContenders } from './contenders.js'
-import { entriesOf, type Lineup } from './entrants.js'
+import { entriesOf, isImported, type Entry, type Lineup } from './entrants.js'
+import { importScores, type Imported } from './exchange.js'
+import { checkExport, protocolOf, trialsOf, type ProtocolOptions } from './protocol.js'
 import { hasLargeEpisodes, runTrials, type TrialOptions } from './trials.js'
 
-/** What is left out is as in the paper: 1,000 episodes of 5 + 5 test classes with 15 queries each, at 1 and 5 shots. */
-export interface EvaluateOptions extends Lineup, Partial<Omit<Protocol, 'shots'>> {
-  /** Without one, every class is a test class. */
-  readonly split?: Split
-  readonly part?: Part
-  /** `any` lets every class play known or unknown, whatever the split says. */
-  readonly roles?: 'fixed' | 'any'
-  readonly shots?: readonly number[]
-  readonly episodes?: number
-  readonly seed?: number
+export interface EvaluateOptions extends Lineup, ProtocolOptions {
   readonly backend?: BackendName
   readonly threads?: number
   /** Where the data and the split came from, for the record. */
@@ -38,11 +29,6 @@ export interface EvaluateOptions extends Lineup, Partial<Omit<Protocol, 'shots'>
   readonly onEmbedding?: Watch['onProgress']
 }
 
-export const PAPER_PROTOCOL = { shots: [1, 5], episodes: 1000, ways: 5, unknownWays: 5, queries: 15 }
-
-const MOST_EPISODES = 1_000_000
-const MOST_EXPORTED_QUERIES = 3_000_000
-
 export const sourceOf = async (path: string): Promise<Source> => ({
   path,
   sha256: sha256(unwrap(await readBytes(path))),
@@ -51,51 +37,82 @@ export const sourceOf = async (path: string): Promise<Source> => ({
 const episodesHash = ({ catalogue: { classes, labels }, ...rest }: Trial): string =>
   sha256(JSON.stringify([classes, labels, rest]))
 
+/** One entry on each trial, with its rows of the exported queries. */
+interface Findings {
+  readonly described: Described
+  readonly measured: readonly Measured[]
+  readonly rows: readonly Uint8Array[][]
+}
+
+const findImported = async (
+  dataset: Dataset,
+  trials: readonly Trial[],
+  entry: Imported,
+  keepRows: boolean,
+): Promise<Findings> => {
+  const { source, transductive, outcomes } = await importScores(entry, trials)
+  return {
+    described: { method: 'imported', label: entry.label, transductive, imported: source, settings: {} },
+    measured: trials.map((trial, at) => {
+      const { add, measured } = createTally(trial)
+      outcomes[at].forEach(add)
+      return measured()
+    }),
+    rows: trials.map((trial, at) =>
+      keepRows
+        ? [Buffer.from(queryRows(dataset, entry.label, episodesOf(trial, [0, trial.episodes]), 0, outcomes[at]))]
+        : [],
+    ),
+  }
+}
+
+/** Many programs give a confidence, which runs the other way. */
+const warnIfReversed = (results: readonly EvaluationResult[], { onWarning }: JobWatch): void => {
+  const reversed = results.filter(({ imported, auroc }) => imported && auroc.mean + auroc.interval < 50)
+  for (const label of new Set(reversed.map((result) => result.label)))
+    onWarning?.(`${label} is worse than chance: a higher score must mean unknown, so negate a confidence`)
+}
+
 /** Measures methods by the paper's protocol, all on the same seeded episodes. */
 export const evaluateMethods = (dataset: Dataset, options: EvaluateOptions = {}): Promise<Outcome<EvaluationRecord>> =>
   abortable(options, async () => {
-    const { split, part = 'test', roles = 'fixed', seed = 0, sources, exportQueries, threads, signal } = options
-    const { shots, episodes, ways, unknownWays, queries } = { ...PAPER_PROTOCOL, ...withoutAbsent(options) }
-    checkLimit('the number of episodes', episodes, MOST_EPISODES)
-    const entries = entriesOf(options)
-    if (split === undefined && part !== 'test')
-      fail('EmptyPart', `there are no ${part} classes: without a split, every class is a test class`, {
-        field: 'split',
-      })
-    const catalogue = { classes: dataset.classes, labels: dataset.labels }
-    const fixed = unwrap(classPool(catalogue, split, part))
-    const pool = roles === 'fixed' ? fixed : withFreshOpponents(fixed)
-    const trials = [...new Set(shots)].map((K) =>
-      unwrap(checkTrial({ catalogue, pool, protocol: { ways, shots: K, queries, unknownWays }, seed, episodes })),
-    )
-    const rows = entries.length * trials.length * episodes * (ways + unknownWays) * queries
-    if (exportQueries !== undefined) checkLimit('the number of queries to export', rows, MOST_EXPORTED_QUERIES)
+    const { split, sources, exportQueries, threads, signal, onEmbedding: onProgress } = options
+    const { part, roles, seed, episodes, ways, unknownWays, queries } = protocolOf(options)
+    const [entries, trials] = [entriesOf(options), trialsOf(dataset, options)]
+    const keepRows = exportQueries !== undefined
+    if (keepRows) checkExport(trials, entries.length)
+
+    // Scores that do not fit are refused before any method runs.
+    const found = new Map<Entry | Imported, Findings>()
+    for (const entry of entries.filter(isImported))
+      found.set(entry, await findImported(dataset, trials, entry, keepRows))
 
     const { engine, backend } = unwrap(await openEngine(options.backend ?? 'auto'))
-    const items = itemsUsed(trials)
-    const contenders = await prepareContenders(dataset, split, entries, items, {
-      engine,
-      threads,
-      signal,
-      onProgress: options.onEmbedding,
-    })
-    const exported = trials.map(() => entries.map((): Uint8Array[] => []))
+    const [own, items] = [entries.flatMap((entry) => (isImported(entry) ? [] : [entry])), itemsUsed(trials)]
+    const contenders = await prepareContenders(dataset, split, own, items, { engine, threads, signal, onProgress })
+    const rows = own.map(() => trials.map((): Uint8Array[] => []))
     const keepQueries: TrialOptions['onBlock'] = ({ trial, block }, outcomes) => {
       const drawn = episodesOf(trials[trial], block)
-      entries.forEach(({ described }, at) =>
-        exported[trial][at].push(Buffer.from(queryRows(dataset, nameOf(described), drawn, block[0], outcomes[at]))),
+      own.forEach(({ described }, at) =>
+        rows[at][trial].push(Buffer.from(queryRows(dataset, nameOf(described), drawn, block[0], outcomes[at]))),
       )
     }
-    const onBlock = exportQueries === undefined ? undefined : keepQueries
+    const onBlock = keepRows ? keepQueries : undefined
     // Only when asked, since a device's help costs the evaluation its worker threads.
     const assist = options.backend === 'gpu' && hasLargeEpisodes(contenders, trials) ? engine.assist : undefined
     const measured = await runTrials(contenders, trials, { ...options, backend, assist, onBlock })
     const heads = assist ? `${backend.name} with ${engine.name}` : backend.name
+    own.forEach((entry, at) =>
+      found.set(entry, { described: entry.described, measured: measured.map((all) => all[at]), rows: rows[at] }),
+    )
 
+    const findings = entries.flatMap((entry) => found.get(entry) ?? [])
     const results = trials.flatMap((trial, at) => {
       const shared = { shots: trial.protocol.shots, episodesSha256: episodesHash(trial) }
-      return entries.map(({ described }, entry) => ({ ...described, ...shared, ...measured[at][entry] }))
+      return findings.map(({ described, measured }) => ({ ...described, ...shared, ...measured[at] }))
     })
+    warnIfReversed(results, options)
+    const exported = trials.flatMap((_, at) => findings.flatMap(({ rows }) => rows[at]))
     const record: EvaluationRecord = {
       format: EVALUATION_FORMAT,
       positive: 'unknown',
@@ -106,7 +123,7 @@ export const evaluateMethods = (dataset: Dataset, options: EvaluateOptions = {})
       differences: differencesOf(results),
     }
     const outputs = [
-      [exportQueries, () => Buffer.concat([Buffer.from(formatCsv([QUERY_COLUMNS])), ...exported.flat(2)])],
+      [exportQueries, () => Buffer.concat([Buffer.from(formatCsv([QUERY_COLUMNS])), ...exported])],
       [options.exportClasses, () => classesCsv(results)],
       [options.exportConfusion, () => confusionCsv(results)],
       [options.out, () => `${JSON.stringify(record)}\n`],

@@ -1,17 +1,19 @@
 import { statSync } from 'node:fs'
-import { basename } from 'node:path'
-import { InvalidArgumentError, Option, type Command } from 'commander'
+import { basename, parse } from 'node:path'
+import { InvalidArgumentError, type Command } from 'commander'
 import { fail, unwrap } from '../../core/failure.js'
 import type { Settings } from '../../core/model.js'
 import { modelPath } from '../../node/model.js'
 import type { Entrant, Sweep } from '../../workflows/entrants.js'
-import { evaluateMethods, PAPER_PROTOCOL, sourceOf, type EvaluateOptions } from '../../workflows/evaluate.js'
-import { methodFrom } from '../../workflows/method-modules.js'
-import { anyNumber, count, listOf, wholeNumber } from '../arguments.js'
+import { evaluateMethods, sourceOf, type EvaluateOptions } from '../../workflows/evaluate.js'
+import type { Imported } from '../../workflows/exchange.js'
+import { isModulePath, methodFrom } from '../../workflows/method-modules.js'
+import { anyNumber, listOf } from '../arguments.js'
 import { withDataOptions, type DataOptions } from '../data-options.js'
 import { describeEvaluation } from '../evaluation-text.js'
 import { modelFrom, withBackendOptions, withModelOptions, type ModelOptions } from '../options.js'
 import { checkOutputs } from '../outputs.js'
+import { withProtocolOptions } from '../protocol-options.js'
 import { assignment, withSettingsOption } from '../settings.js'
 import { splitDataFrom } from '../split-data.js'
 import { printJson, withProgress } from '../terminal.js'
@@ -31,11 +33,14 @@ interface Options extends Omit<EvaluateOptions, 'model' | 'split'>, ModelOptions
   readonly json?: boolean
 }
 
+const isScoresPath = (name: string): boolean => /\.json$/i.test(name)
+
 const methodRequests = (text: string, before: readonly Request[] = []): Request[] => [
   ...before,
   ...listOf((item): Request => {
-    const [, label, method, model] = /^(?:([^=@]+)=)?(.+?\.[cm]?[jt]s|[^=@]+)(?:@(.+))?$/.exec(item) ?? []
+    const [, label, method, model] = /^(?:([^=@]+)=)?(.+?\.(?:[cm]?[jt]s|json)|[^=@]+)(?:@(.+))?$/.exec(item) ?? []
     if (method === undefined) throw new InvalidArgumentError('Expected a method, method@model or label=method@model.')
+    if (isScoresPath(method) && model !== undefined) throw new InvalidArgumentError('A file of scores takes no model.')
     return { label: label ?? (model && `${basename(method)}@${basename(model)}`), method, model }
   })(text),
 ]
@@ -58,17 +63,17 @@ const load = async (name: string, options: Options): Promise<Pick<Entrant, 'mode
 const run = async (path: string, options: Options): Promise<void> => {
   const { out, exportQueries, exportClasses, exportConfusion, method: requests } = options
   const names = [options.model, ...(requests?.map(({ model }) => model) ?? [])].filter((name) => name !== undefined)
-  await checkOutputs([out, exportQueries, exportClasses, exportConfusion], [path, options.split, ...names])
+  const files = requests?.map(({ method }) => method).filter((name) => isModulePath(name) || isScoresPath(name)) ?? []
+  await checkOutputs([out, exportQueries, exportClasses, exportConfusion], [path, options.split, ...names, ...files])
   const loaded = new Map<string | undefined, Pick<Entrant, 'model' | 'source'>>()
   for (const name of new Set(names)) loaded.set(name, await load(name, options))
   const { model, source } = loaded.get(options.model) ?? {
     model: names.length > 0 ? undefined : await modelFrom(options),
   }
-  const entrantOf = async ({ label, method, model }: Request): Promise<Entrant> => ({
-    label,
-    method: unwrap(await methodFrom(method)),
-    ...loaded.get(model),
-  })
+  const entrantOf = async ({ label, method, model }: Request): Promise<Entrant | Imported> =>
+    isScoresPath(method)
+      ? { label: label ?? parse(method).name, scores: method }
+      : { label, method: unwrap(await methodFrom(method)), ...loaded.get(model) }
   const methods = requests && (await Promise.all(requests.map(entrantOf)))
   const [dataset, split] = await splitDataFrom(path, options)
   const sources = { data: path, split: options.split === undefined ? undefined : await sourceOf(options.split) }
@@ -82,25 +87,12 @@ export const register = (program: Command): void => {
   const command = program
     .command('evaluate')
     .description("measure methods by the paper's protocol, all on the same seeded episodes")
-    .argument('<data>', 'a folder of class folders, or a feature file')
-    .option('--split <file>', "a CSV of each class's part and role (default: the data's own, or all are test classes)")
-    .addOption(new Option('--part <part>', 'the classes to use').choices(['train', 'val', 'test']).default('test'))
-    .addOption(
-      new Option('--roles <roles>', "keep the split's closed and open roles, or let any class play either")
-        .choices(['fixed', 'any'])
-        .default('fixed'),
-    )
+  withProtocolOptions(command)
     .option(
       '--method <methods>',
-      'each as method, method@model or label=method@model, with commas; a method may be ./a-module.js',
+      'each as method, method@model or label=method@model, with commas; a method may be ./a-module.js, or scores.json for the episodes of `met episodes`',
       methodRequests,
     )
-    .option('--shots <counts>', 'examples of each known class', listOf(count), PAPER_PROTOCOL.shots)
-    .option('--episodes <count>', 'episodes for each number of shots', count, PAPER_PROTOCOL.episodes)
-    .option('--seed <number>', 'chooses the episodes', wholeNumber, 0)
-    .option('--ways <count>', 'known classes in an episode', count, PAPER_PROTOCOL.ways)
-    .option('--unknown-ways <count>', 'unknown classes in an episode', count, PAPER_PROTOCOL.unknownWays)
-    .option('--queries <count>', 'queries of each class', count, PAPER_PROTOCOL.queries)
     .option('--sweep <name=values>', 'one result for each value of a setting, such as epsilon=10,100', sweepRequest)
     .option('--normalise', 'centre the features on the training classes, and normalise them')
     .option('--json', 'print JSON')

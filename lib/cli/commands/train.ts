@@ -9,7 +9,7 @@ import { readAs } from '../../node/files.js'
 import { trainToFile } from '../../workflows/train.js'
 import { conformJson } from '../../core/schema.js'
 import { textOf } from '../../formats/table.js'
-import { methodNamed } from '../../workflows/methods.js'
+import { isModulePath, methodFrom } from '../../workflows/method-modules.js'
 import type { EpochRecord } from '../../training/loop.js'
 import { isTrainingSetting } from '../../training/settings.js'
 import { presetFor, type Recipe } from '../../training/start.js'
@@ -51,7 +51,7 @@ const recipeFrom = async (options: Options): Promise<Recipe> => {
   const preprocessing = withoutAbsent({ size, mean, std, framing })
   const init =
     options.init === undefined ? undefined : await modelFrom({ model: options.init, imageSize: size, mean, std })
-  const method = options.method === 'none' ? undefined : unwrap(methodNamed(options.method))
+  const method = options.method === 'none' ? undefined : unwrap(await methodFrom(options.method))
   const file = options.settings === undefined ? {} : await readSettings(options.settings)
   const bothStages: Settings =
     epochs !== undefined && (init === undefined || method === undefined) ? { pretrainEpochs: epochs } : {}
@@ -63,7 +63,8 @@ const describe = ({ stage, epoch, terms, accuracy, auroc }: EpochRecord): string
   `${stage} ${epoch}: loss ${terms.loss.toPrecision(4)}, validation accuracy ${accuracy.toFixed(1)}, AUROC ${auroc.toFixed(1)}`
 
 const run = async (data: string, options: Options): Promise<void> => {
-  await checkOutputs([options.out, options.log], [data, options.split, options.init, options.settings])
+  const module = isModulePath(options.method) ? options.method : undefined
+  await checkOutputs([options.out, options.log], [data, options.split, options.init, options.settings, module])
   const recipe = await recipeFrom(options)
   if (options.preset !== undefined && presetFor(recipe) === undefined)
     fail('BadSetting', `--preset is a reading of MET, so it does not go with --method ${options.method}`)
@@ -82,7 +83,7 @@ export const register = (program: Command): void => {
     .argument('<data>', 'a folder of class folders, or an .npz or CSV of features')
     .requiredOption('--out <file>', 'the model to write; the same command again goes on from its last epoch')
     .option('--split <file>', 'which classes train and validate, and which are opponents')
-    .option('--method <method>', 'met, a baseline, or none to pre-train a backbone only', 'met')
+    .option('--method <method>', 'met, a baseline, ./a-module.js, or none to pre-train a backbone only', 'met')
     .addOption(new Option('--preset <preset>', 'the reading of MET (default: practical)').choices(PRESET_NAMES))
     .addOption(new Option('--backbone <backbone>', 'for a new backbone (default: conv4)').choices(BACKBONE_NAMES))
     .option('--init <model>', 'a model to start from, in place of pre-training')

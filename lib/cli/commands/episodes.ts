@@ -1,0 +1,28 @@
+import type { Command } from 'commander'
+import { unwrap } from '../../core/failure.js'
+import { exportEpisodes } from '../../workflows/exchange.js'
+import type { ProtocolOptions } from '../../workflows/protocol.js'
+import { withDataOptions, type DataOptions } from '../data-options.js'
+import { checkOutputs } from '../outputs.js'
+import { withProtocolOptions } from '../protocol-options.js'
+import { splitDataFrom } from '../split-data.js'
+
+interface Options extends Omit<ProtocolOptions, 'split'>, DataOptions {
+  readonly split?: string
+  readonly out: string
+}
+
+const run = async (path: string, options: Options): Promise<void> => {
+  await checkOutputs([options.out], [path, options.split])
+  const [dataset, split] = await splitDataFrom(path, options)
+  const { episodes } = unwrap(await exportEpisodes(dataset, { ...options, split }))
+  console.log(`Wrote ${episodes.length} episodes into ${options.out}`)
+}
+
+export const register = (program: Command): void => {
+  const command = program
+    .command('episodes')
+    .description('write the episodes of `met evaluate` as JSON, for a method in another language to score')
+    .requiredOption('--out <file>', 'the JSON file to write')
+  withDataOptions(withProtocolOptions(command)).action(run)
+}
