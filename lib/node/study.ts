@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { basename, join, parse, resolve } from 'node:path'
 import pMap from 'p-map'
 import type { ImageSet } from '../core/dataset.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
-import { nameOf, type EvaluationRecord } from '../evaluation/record.js'
+import type { EvaluationRecord } from '../evaluation/record.js'
+import { belongsTo, studyOf, type Gathered } from '../report/gather.js'
 import { hardestOf } from '../report/hardest.js'
 import type { Thumbnail } from '../report/page.js'
-import { distinct, outlineOf, shotsOf, shownAt, type Curve, type Study } from '../report/study.js'
+import { distinct, shotsOf, shownAt, type Curve, type Study } from '../report/study.js'
 import { LIMITS } from '../core/limits.js'
 import { decodeEvaluation, decodeLog, decodeStudy, type StudyFile } from '../formats/study.js'
 import { namedAs } from '../formats/split-folders.js'
@@ -16,10 +17,12 @@ import { statOf } from './folders.js'
 
 export const STUDY_FILE = 'study.json'
 
-/** A study, the folder of pictures that it was measured on, and those of its files that do not exist yet. */
-export interface LoadedStudy {
-  readonly study: Study
-  readonly pictures?: string
+/** A path, or an evaluation that is in memory. */
+export type ReportInput = string | EvaluationRecord
+
+/** A study for each data set, with the folder of pictures that it was measured on, and the files that do not exist yet. */
+export interface LoadedStudies {
+  readonly studies: readonly { readonly study: Study; readonly pictures?: string }[]
   readonly missing: readonly string[]
 }
 
@@ -29,56 +32,79 @@ const readEach = <A>(paths: readonly string[], decode: (bytes: Uint8Array) => Ou
 const readCurves = async (logs: StudyFile['logs']): Promise<Curve[]> => {
   const files = logs.map(({ file }) => file)
   return (await readEach(files, decodeLog)).flatMap((lines, at) =>
-    distinct(lines.map(({ stage }) => stage)).map((stage, _, { length }) => ({
+    (lines.length > 0 ? distinct(lines.map(({ stage }) => stage)) : ['']).map((stage, _, { length }) => ({
       name: length > 1 ? `${logs[at].name}, ${stage}` : logs[at].name,
       epochs: lines.filter((line) => line.stage === stage),
     })),
   )
 }
 
-const fromFolder = async (folder: string): Promise<LoadedStudy> => {
+const fromFolder = async (folder: string): Promise<Gathered & Pick<LoadedStudies, 'missing'>> => {
   const [{ evaluations, logs, pictures, ...outline }] = await readEach([join(folder, STUDY_FILE)], decodeStudy)
   const paths = evaluations.map((file) => join(folder, file))
   const results = (await readEach(paths.filter(existsSync), decodeEvaluation)).flatMap((record) => record.results)
   const placed = logs.map(({ name, file }) => ({ name, file: join(folder, file) }))
   const curves = await readCurves(placed.filter(({ file }) => existsSync(file)))
-  return { study: { ...outline, results, curves }, pictures, missing: paths.filter((path) => !existsSync(path)) }
+  const [name, missing] = [basename(resolve(folder)), paths.filter((path) => !existsSync(path))]
+  return { name, folder: { ...outline, name, results, curves }, loose: [], curves: [], pictures, missing }
 }
 
-/** Results of one name are a study's seeds, and are averaged. Loose files need not be seeds, so each is named by its file. */
-const toldApart = (records: readonly EvaluationRecord[], files: readonly string[]): EvaluationRecord[] => {
-  const all = records.flatMap(({ results }) => results)
-  const shared = all.filter((a) => all.some((b) => a !== b && nameOf(a) === nameOf(b) && a.shots === b.shots))
-  return records.map((record, at) => ({
-    ...record,
-    results: record.results.map((result) =>
-      shared.some(({ label }) => label === result.label)
-        ? { ...result, label: `${result.label} (${files[at]})` }
-        : result,
-    ),
-  }))
+const isLog = (input: ReportInput): input is string => typeof input === 'string' && /\.jsonl$/i.test(input)
+
+const nameOfLog = (file: string): string => basename(file).replace(/(\.safetensors)?(\.log)?\.jsonl$/i, '')
+
+/** Each folder is a data set. An evaluation joins the first that it belongs to, and a log that of the input before it. */
+const gather = async (inputs: readonly ReportInput[]): Promise<readonly [Gathered[], missing: string[]]> => {
+  const paths = inputs.filter((input) => typeof input === 'string').filter((path) => statOf(path).isDirectory())
+  const folders = await pMap(paths, fromFolder, { concurrency: 1 })
+  const sets: Gathered[] = [...folders]
+  const places = new Map<ReportInput, number>(paths.map((path, at) => [path, at]))
+  for (const [position, input] of inputs.entries()) {
+    if (places.has(input) || isLog(input)) continue
+    const [name, record] =
+      typeof input === 'string' ? [input, (await readEach([input], decodeEvaluation))[0]] : [`${position + 1}`, input]
+    const found = sets.findIndex((data) => belongsTo(record, data))
+    const at =
+      found < 0 ? sets.push({ name: parse(record.data.path).name || 'data', loose: [], curves: [] }) - 1 : found
+    const pictures = sets[at].pictures ?? (record.data.kind === 'images' ? record.data.path : undefined)
+    sets[at] = { ...sets[at], pictures, loose: [...sets[at].loose, { name, record }] }
+    places.set(input, at)
+  }
+  const order = distinct(inputs.flatMap((input) => places.get(input) ?? []))
+  let at = order.at(0)
+  for (const input of inputs) {
+    at = places.get(input) ?? at
+    if (!isLog(input) || at === undefined) continue
+    const curves = await readCurves([{ name: nameOfLog(input), file: input }])
+    sets[at] = { ...sets[at], curves: [...sets[at].curves, ...curves] }
+  }
+  return [order.map((place) => sets[place]), folders.flatMap(({ missing }) => missing)]
 }
 
-const fromFiles = async (paths: readonly string[]): Promise<LoadedStudy> => {
-  const isLog = (path: string): boolean => /\.jsonl$/i.test(path)
-  const files = distinct(paths.filter((path) => !isLog(path)))
-  const records = toldApart(await readEach(files, decodeEvaluation), files)
-  const nameOfLog = (file: string): string => basename(file).replace(/(\.safetensors)?(\.log)?\.jsonl$/i, '')
-  const curves = await readCurves(paths.filter(isLog).map((file) => ({ name: nameOfLog(file), file })))
-  const results = records.flatMap((record) => record.results)
-  const pictures = records.find(({ data }) => data.kind === 'images')?.data.path
-  return { study: { ...outlineOf(records), results, curves }, pictures, missing: [] }
-}
-
-/** Reads a folder of `met reproduce`, or files of `met evaluate --out` and logs of `met train`. */
-export const loadStudy = (paths: readonly string[]): Promise<Outcome<LoadedStudy>> =>
+/** Reads folders of `met reproduce`, evaluations, and logs of `met train`. `names` replace the data sets' own. */
+export const loadStudies = (
+  inputs: readonly ReportInput[],
+  names?: readonly string[],
+): Promise<Outcome<LoadedStudies>> =>
   attemptAsync(async () => {
-    const loaded =
-      paths.length === 1 && statOf(paths[0]).isDirectory() ? await fromFolder(paths[0]) : await fromFiles(paths)
-    const { study } = loaded
-    if (study.results.length === 0 || shownAt(study, shotsOf(study)[0]).length === 0)
-      fail('NoResults', `${paths.join(', ')}: there are no results yet`)
-    return loaded
+    const [sets, missing] = await gather(distinct(inputs))
+    if (sets.length === 0) fail('NoResults', 'a report needs an evaluation or a study, and none was given')
+    const own = sets.map(({ name }) => name)
+    if (names && names.length !== sets.length)
+      fail(
+        'BadOptions',
+        `give one name for each data set: there are ${sets.length} (${own.join(', ')}), not ${names.length}`,
+      )
+    const studies = (names ?? own).map((name, at, all) => {
+      const study = studyOf({
+        ...sets[at],
+        name: all.indexOf(name) === all.lastIndexOf(name) ? name : `${name} ${at + 1}`,
+      })
+      if (study.results.length === 0 || shownAt(study, shotsOf(study)[0]).length === 0)
+        fail('NoResults', `${name}: there are no results yet`)
+      return { study, pictures: sets[at].pictures }
+    })
+    return { studies, missing }
   })
 
 const THUMBNAIL = { size: 72, mean: [0, 0, 0], std: [1, 1, 1] }

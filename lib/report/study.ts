@@ -33,6 +33,7 @@ export interface Epoch {
   readonly loss?: number | null
   readonly accuracy?: number | null
   readonly auroc?: number | null
+  readonly collapsed?: boolean
 }
 
 export interface Curve {
@@ -40,8 +41,9 @@ export interface Curve {
   readonly epochs: readonly Epoch[]
 }
 
-/** All that a report shows. Results with the same label, sweep and shots are training seeds of one method. */
+/** All that a report shows of one data set. Results with the same label, sweep and shots are one method's seeds. */
 export interface Study extends Outline {
+  readonly name: string
   readonly results: readonly EvaluationResult[]
   readonly curves: readonly Curve[]
 }
@@ -50,8 +52,6 @@ export const distinct = <A>(values: readonly A[]): A[] => [...new Set(values)]
 
 export const shotsOf = ({ results }: Study): number[] =>
   distinct(results.map(({ shots }) => shots)).sort((a, b) => a - b)
-
-export const shotNames = (study: Study): string[] => shotsOf(study).map((shots) => `${shots}-shot`)
 
 export const namesOf = (rows: readonly { readonly name: string }[]): string[] => rows.map(({ name }) => name)
 
@@ -75,16 +75,6 @@ export const shownAt = (study: Study, shots: number): Shown[] =>
       .slice(0, 1)
       .map((result) => ({ ...row, result })),
   )
-
-/** For figures with room for a few methods, at the fewest shots: the reference, MET, and then its nearest rivals. */
-export const featured = (study: Study, most: number): Shown[] => {
-  const rivals = ['met', 'snatcher', 'protonet', 'protonet-normalised', 'tane']
-  const rank = ({ label, result }: Shown): number =>
-    label === study.reference ? -1 : [...rivals, result.method].indexOf(result.method)
-  return shownAt(study, shotsOf(study)[0])
-    .sort((a, b) => rank(a) - rank(b))
-    .slice(0, most)
-}
 
 /**
  * The mean of values [seed][episode]. The interval joins, in quadrature, that of the episodes and, where there are
@@ -123,7 +113,7 @@ export const outlineOf = (records: readonly EvaluationRecord[]): Outline => {
   const labels = distinct((unswept.length > 0 ? unswept : results).map(nameOf))
   const facts = records.map(
     ({ data, split, episodes, part, ways, unknownWays, queries, seed }) =>
-      `${data.path} (sha256 of the items drawn ${data.sha256.slice(0, 12)})${split ? `, split ${split.path}` : ''}: ${episodes} episodes of ` +
+      `${data.path || 'The data'} (sha256 of the items drawn ${data.sha256.slice(0, 12)})${split ? `, split ${split.path}` : ''}: ${episodes} episodes of ` +
       `the ${part} classes, seed ${seed}; ${ways} known and ${unknownWays} unknown classes, ${queries} queries each.`,
   )
   return {
@@ -132,4 +122,10 @@ export const outlineOf = (records: readonly EvaluationRecord[]): Outline => {
     reference: labels[0],
     sections: [],
   }
+}
+
+/** Names that are safe in a file's name or a label, and differ from each other. */
+export const slugsOf = (names: readonly string[]): string[] => {
+  const slugs = names.map((name) => (name.toLowerCase().match(/[a-z\d]+/g) ?? ['data']).join('-').slice(0, 80))
+  return slugs.map((slug, at) => (slugs.indexOf(slug) === slugs.lastIndexOf(slug) ? slug : `${slug}_${at + 1}`))
 }

@@ -1,8 +1,9 @@
 import { TSNE } from '@keckelt/tsne'
 import * as Plot from '@observablehq/plot'
 import { keyOf, normals } from '../core/random.js'
-import { drawGrid, type Figure } from './drawing.js'
-import { featured, namesOf, type Study } from './study.js'
+import { dotKey, FAINT, INK, panel, ROLE_COLOURS, type Figure } from './drawing.js'
+import { A_SPACE, highlighted, omissions, type Focused } from './focus.js'
+import { shotsOf, shownAt } from './study.js'
 
 const STEPS = 400
 
@@ -25,30 +26,36 @@ export const embedInPlane = (rows: readonly (readonly number[])[]): number[][] =
 }
 
 /** The paper's Figure 7. */
-export const tsneFigure = (study: Study): Figure[] => {
-  const shown = featured(study, Infinity)
-    .flatMap(({ name, result: { shots, breakdown } }) => {
-      const { points, unknown } = breakdown.sample
-      return points ? [{ name, shots, unknown, ...points }] : []
-    })
-    .slice(0, 6)
-  if (shown.length === 0) return []
-  const points = shown.flatMap(({ unknown, queries, prototypes }, panel) => {
+export const tsneFigure = (study: Focused): Figure[] => {
+  const [shots] = shotsOf(study)
+  const able = shownAt(study, shots).filter(({ result }) => result.breakdown.sample.points)
+  if (able.length === 0) return []
+  const shown = highlighted(study)
+  const panels = shown.flatMap(({ name, result: { breakdown } }) => {
+    const { points, unknown } = breakdown.sample
+    if (points === undefined) return []
+    const { queries, prototypes } = points
     const kept = [...queries.keys()].filter((query) => query % Math.ceil(queries.length / MOST_QUERIES) === 0)
-    const kinds = kept.map((query) => (unknown[query] ? 'unknown query' : 'known query'))
     const plane = embedInPlane([...kept.map((query) => queries[query]), ...prototypes])
-    return plane.map(([x, y], at) => ({ panel, x, y, kind: kinds.at(at) ?? 'prototype' }))
+    const fill = kept.map((query) => ROLE_COLOURS[unknown[query] ? 'unknown' : 'known'])
+    return panel(name, {
+      ...{ height: 290, marginLeft: 4, marginRight: 4, marginBottom: 8 },
+      x: { axis: null, inset: 14 },
+      y: { axis: null, inset: 14 },
+      marks: [
+        Plot.frame({ stroke: FAINT }),
+        Plot.dot(plane.slice(0, kept.length), { fill, r: 2.5, fillOpacity: 0.75 }),
+        Plot.dot(plane.slice(kept.length), { fill: INK, r: 6, symbol: 'star', stroke: 'white', strokeWidth: 0.7 }),
+      ],
+    })
   })
-  const [stars, dots] = [true, false].map((isStar) => points.filter(({ kind }) => (kind === 'prototype') === isStar))
-  const [at, series] = [{ x: 'x', y: 'y', fill: 'kind' }, ['known query', 'unknown query', 'prototype']]
-  const svg = drawGrid({ titles: namesOf(shown), mostColumns: 3, aspect: 0.85, series }, (place) => ({
-    x: { axis: null, inset: 12 },
-    y: { axis: null, inset: 12 },
-    marks: [
-      Plot.dot(dots, { ...place, ...at, r: 2.5, fillOpacity: 0.75 }),
-      Plot.dot(stars, { ...place, ...at, r: 7, symbol: 'star', stroke: 'black', strokeWidth: 0.7 }),
-    ],
-  }))
-  const caption = `The first ${shown[0].shots}-shot episode, in each method's own space. Only nearness means anything.`
-  return [{ name: 'tsne', title: 't-SNE of prototypes and queries', caption, svg }]
+  const keys = [
+    ...Object.entries(ROLE_COLOURS).map(([role, colour]) => dotKey(`${role} query`, colour)),
+    dotKey('prototype', INK, 'star'),
+  ]
+  const caption = [
+    `The first ${shots}-shot episode, in each method's own space. Only nearness means anything, so there are no axes.`,
+    ...omissions(study, shots, shown, [A_SPACE, able]),
+  ].join(' ')
+  return [{ name: 'tsne', title: 't-SNE of prototypes and queries', caption, keys, panels }]
 }

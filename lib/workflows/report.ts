@@ -5,16 +5,24 @@ import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import { causeOf } from '../core/messages.js'
 import type { JobWatch } from '../core/progress.js'
 import { writeAtomically } from '../node/files.js'
-import { loadStudy, loadThumbnails } from '../node/study.js'
-import { markdownOf } from '../report/tables.js'
+import { loadStudies, loadThumbnails, type ReportInput } from '../node/study.js'
+import { focused, type FocusOptions } from '../report/focus.js'
+import { latexOf } from '../report/latex.js'
+import { markdownOf } from '../report/markdown.js'
+import type { Chapter } from '../report/page.js'
+import type { Study } from '../report/study.js'
+import { methods } from './methods.js'
 
-export interface ReportOptions extends Pick<JobWatch, 'onWarning'> {
-  /** Files to write: the HTML page, the tables as Markdown, and a folder of figures. */
+export interface ReportOptions extends FocusOptions, Pick<JobWatch, 'onWarning'> {
+  /** Files to write: the HTML page, the tables as Markdown and as LaTeX, and a folder of figures. */
   readonly out?: string
   readonly markdown?: string
+  readonly latex?: string
   readonly svg?: string
-  /** The evaluated pictures, if they have moved or their features were evaluated. */
+  /** The evaluated pictures, if they have moved or their features were evaluated. Only for one data set. */
   readonly pictures?: string
+  /** What to call each data set, in the order of the inputs. By default, its folder or file. */
+  readonly names?: readonly string[]
 }
 
 export const makeFolder = (path: string): Promise<unknown> =>
@@ -22,30 +30,58 @@ export const makeFolder = (path: string): Promise<unknown> =>
     fail('Unwritable', `cannot make the folder ${path} (${causeOf(error)})`),
   )
 
-/** Draws a study's folder, or files of evaluations and training logs. Gives the tables as Markdown. */
-export const writeReport = (paths: readonly string[], options: ReportOptions = {}): Promise<Outcome<string>> =>
+/** Pictures that the caller named must be there. Those that an evaluation only recorded may have moved. */
+const thumbnailsOf = async (
+  study: Study,
+  recorded: string | undefined,
+  options: ReportOptions,
+): Promise<Chapter['thumbnails']> => {
+  const folder = options.pictures ?? recorded
+  if (!folder) return undefined
+  const found = await loadThumbnails(study, folder)
+  if (E.isRight(found) || options.pictures !== undefined) return unwrap(found)
+  return void options.onWarning?.(`the report has no pictures (${found.left.message}): name their folder`)
+}
+
+/** Draws studies' folders, evaluations (as files or records) and training logs. Gives the tables as Markdown. */
+export const writeReport = (inputs: readonly ReportInput[], options: ReportOptions = {}): Promise<Outcome<string>> =>
   attemptAsync(async () => {
-    const { out, markdown, svg, onWarning } = options
-    const { study, missing, pictures: recorded } = unwrap(await loadStudy(paths))
+    const { out, markdown, latex, svg, onWarning } = options
+    const { studies: loaded, missing } = unwrap(await loadStudies(inputs, options.names))
+    if (options.pictures !== undefined && loaded.length > 1)
+      fail('BadOptions', `one folder of pictures is named, but the results are of ${loaded.length} data sets`)
+    const studies = focused(
+      loaded.map(({ study }) => study),
+      options,
+      methods.map(({ name }) => name),
+    )
     if (missing.length > 0)
       onWarning?.(`${missing.length} evaluations have not been run, such as ${missing[0]}: their cells are blank`)
-    const tables = markdownOf(study)
     if ((out ?? svg) !== undefined) {
       // The plotting library is slow to load, and tables do not need it.
-      const { figuresOf, pageOf } = await import('../report/page.js')
-      const figures = figuresOf(study)
+      const [{ figuresOf, pageOf }, { svgOf }] = [
+        await import('../report/page.js'),
+        await import('../report/drawing.js'),
+      ]
+      const figures = figuresOf(studies)
       if (out !== undefined) {
-        const folder = options.pictures ?? recorded
-        const found = folder === undefined ? E.right(undefined) : await loadThumbnails(study, folder)
-        const lost = options.pictures === undefined && E.isLeft(found)
-        if (lost) onWarning?.(`the report has no pictures (${found.left.message}): name their folder`)
-        unwrap(await writeAtomically(out, pageOf(study, figures, lost ? undefined : unwrap(found))))
+        const chapters: Chapter[] = []
+        for (const [at, study] of studies.entries())
+          chapters.push({
+            study,
+            figures: figures[at],
+            thumbnails: await thumbnailsOf(study, loaded[at].pictures, options),
+          })
+        unwrap(await writeAtomically(out, pageOf(chapters)))
       }
       if (svg !== undefined) {
         await makeFolder(svg)
-        for (const figure of figures) unwrap(await writeAtomically(join(svg, `${figure.name}.svg`), figure.svg))
+        for (const figure of figures.flat().filter(({ panels }) => panels.length > 0))
+          unwrap(await writeAtomically(join(svg, `${figure.name}.svg`), svgOf(figure)))
       }
     }
+    const tables = markdownOf(studies)
     if (markdown !== undefined) unwrap(await writeAtomically(markdown, tables))
+    if (latex !== undefined) unwrap(await writeAtomically(latex, latexOf(studies)))
     return tables
   })

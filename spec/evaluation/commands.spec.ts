@@ -170,7 +170,12 @@ test("the report holds every figure, fetches nothing, and keeps a class's name a
   const { document } = parseHTML(readFileSync(at('study/report.html'), 'utf8'))
   const figures = readdirSync(at('study/figures')).map((file) => file.replace('.svg', ''))
   assert.equal(figures.length, 10, figures.join())
-  assert.equal([...document.querySelectorAll('img')].map(({ alt }) => alt).sort(), figures.sort())
+  assert.equal(
+    [...document.querySelectorAll('[download]')]
+      .map((link) => link.getAttribute('download').replace('.svg', ''))
+      .sort(),
+    figures.sort(),
+  )
   assert.ok([...document.querySelectorAll('[src]')].every(({ src }) => src.startsWith('data:')))
   assert.is(document.querySelectorAll('script, [onerror]').length, 0)
   assert.match(document.body.textContent, MARKUP)

@@ -30,7 +30,8 @@ export const saveFiles = (met, folder) => {
     `reproduce ${DATA} ${BRIEFLY} --method protonet,paper --experiments none --episodes 3 --out study`,
   ])
     met(folder, ...words(line))
-  for (const drawn of ['figures', 'report.html', 'tables.md']) rmSync(join(folder, 'study', drawn), { recursive: true })
+  for (const drawn of ['figures', 'report.html', 'tables.md', 'tables.tex'])
+    rmSync(join(folder, 'study', drawn), { recursive: true })
   // A study names its data by absolute paths, which mean nothing on another machine.
   for (const path of readdirSync(folder, { recursive: true }).filter((path) => path.endsWith('.json')))
     writeFiles(folder, { [path]: readFileSync(join(folder, path), 'utf8').replaceAll(folder, '.') })

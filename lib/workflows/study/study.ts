@@ -176,7 +176,7 @@ export const planStudy = (path: string, options: StudyOptions, opened?: Dataset)
     }
   })
 
-/** Runs the jobs that are due, then writes `report.html`, `tables.md` and `figures` in the study's folder. */
+/** Runs the jobs that are due, then writes `report.html`, `tables.md`, `tables.tex` and `figures` in the study's folder. */
 export const runStudy = (
   { folder, due, prepare }: StudyPlan,
   { threads = availableParallelism(), ...watch }: StudyWatch & { readonly threads?: number } = {},
@@ -184,6 +184,8 @@ export const runStudy = (
   abortable(watch, async () => {
     unwrap(await prepare())
     const failed = await runJobs(due, threads, watch)
-    const [out, markdown, svg] = ['report.html', 'tables.md', 'figures'].map((name) => join(folder, name))
-    return { tables: unwrap(await writeReport([folder], { ...watch, out, markdown, svg })), failed }
+    const [out, markdown, latex, svg] = ['report.html', 'tables.md', 'tables.tex', 'figures'].map((name) =>
+      join(folder, name),
+    )
+    return { tables: unwrap(await writeReport([folder], { ...watch, out, markdown, latex, svg })), failed }
   })
