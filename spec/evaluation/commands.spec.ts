@@ -148,7 +148,7 @@ const study = (folder, ...flags) => [
 
 test('met reproduce fills every cell, and a second run repeats no job', () => {
   const { stdout, stderr } = succeed(...study('study'))
-  assert.match(stderr, /^(\d+) of \1 jobs to run: roughly \d+ seconds/m)
+  assert.match(stderr, /^(\d+) of \1 jobs to run: roughly [\d.]+ (second|minute)/m)
   for (const title of [
     'Open-set detection',
     'Closed-set accuracy',
