@@ -272,6 +272,8 @@ inBrowser('holding a button records the camera, the answer follows it, and no ta
 
       assert.is(await page.locator('[role=option]').count(), recorded)
       assert.equal(await obstacles(), [])
+      await page.emulateMedia({ colorScheme: 'dark' })
+      assert.equal(await obstacles(), [])
       await button('Undo').tap()
       await countOf(1).first().waitFor({ state: 'detached' })
       assert.ok((await countOf(0).count()) > 5)
@@ -309,10 +311,10 @@ inBrowser(
         assert.ok(Math.abs((await score()) - expected) < 0.01)
 
         await page.workers()[0].evaluate(`{
-      const { createBuffer } = GPUDevice.prototype
-      GPUDevice.prototype.createBuffer = function (settings) {
+      const { createCommandEncoder } = GPUDevice.prototype
+      GPUDevice.prototype.createCommandEncoder = function (settings) {
         this.destroy()
-        return createBuffer.call(this, settings)
+        return createCommandEncoder.call(this, settings)
       }
     }; 0`)
         await choose('Try pictures…', queries[1])

@@ -1,6 +1,6 @@
 // The studio's drawings, and the library in a page. With MET_SCREENSHOT=docs/studio.png it takes the picture for the docs.
-import { writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { readdirSync, writeFileSync } from 'node:fs'
+import { extname, join } from 'node:path'
 import { buildSync } from 'esbuild'
 import sharp from 'sharp'
 import { test } from 'uvu'
@@ -20,9 +20,10 @@ import { launchChromium, serve, withChromium } from '../support/browser.js'
 import { pictureModel, stripes, TOY } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
 import { met, scratch } from '../support/command.js'
-import { NAME, ROOT, writeFiles } from '../support/consumer.js'
+import { linkedProject, NAME, output, ROOT, writeFiles } from '../support/consumer.js'
 import { mockHub } from '../support/hub.js'
-import { hubEnvironment, NARROW_MODEL, startStudio, visit } from '../support/studio.js'
+import { commandOf, installedProject, tarball, withInstall } from '../support/installed.js'
+import { hubEnvironment, NARROW_MODEL, startStudio, startStudioOf, visit } from '../support/studio.js'
 
 const POLICY = { 'content-security-policy': "script-src 'self' 'wasm-unsafe-eval'" }
 const SAMPLES = { arrow: 5, house: 5, spiral: 5, star: 5, wave: 5 }
@@ -30,7 +31,8 @@ const inBrowser = withChromium(test)
 const folder = scratch()
 await writeSamples(folder)
 const spiral = join(folder, 'queries/spiral.png')
-const studio = await startStudio(hubEnvironment((await mockHub()).url), '--model', NARROW_MODEL)
+const hub = await mockHub()
+const studio = await startStudio(hubEnvironment(hub.url), '--model', NARROW_MODEL)
 
 let browser
 test.after(async () => {
@@ -202,6 +204,8 @@ inBrowser('bad names and an empty pad get a message in sight that moves nothing,
       const { y, height } = await page.locator('#notice').boundingBox()
       assert.ok(y > 0 && y + height < page.viewportSize().height)
       assert.equal(await page.locator('.pad').boundingBox(), pad)
+      await addClass('moon')
+      assert.equal([await text('#notice'), await page.locator('.pad').boundingBox()], [undefined, pad])
 
       await drawZ(page, pad, 'right')
       assert.equal(await points(), [])
@@ -287,6 +291,47 @@ inBrowser('the keyboard alone teaches a class, tries it, mends it and exports it
   }),
 )
 
+inBrowser('touch alone, at 390 px, teaches a class, tries it, mends it, moves the threshold and exports it', () =>
+  open(
+    studio.url,
+    async ({ page, button, swipe, classes, text }) => {
+      const zed = (shift) => ZED.map(([x, y]) => [(x + shift) / 300, y / 300])
+      await page.getByLabel('Name of a new class').tap()
+      await page.keyboard.insertText('zed')
+      await button('Add class').tap()
+      for (const shift of [0, 5, 10]) {
+        await swipe('.pad', zed(shift))
+        await button('Add the picture to zed').tap()
+      }
+      await page.getByRole('option', { name: 'Example 3' }).tap()
+      await button('Move').tap()
+      assert.equal([await classes(), await text('[data-class=strangers] .count')], [{ zed: 2 }, '1 example'])
+      await button('Undo').tap()
+      await swipe('.pad', zed(5))
+      assert.equal([await classes(), await text('#answer')], [{ zed: 3 }, 'zed'])
+
+      const cut = await page
+        .locator('#threshold')
+        .evaluate(({ min, max, valueAsNumber }) => (valueAsNumber - min) / (max - min))
+      await swipe(
+        '#threshold',
+        [cut, cut / 2, 0.001].map((across) => [across, 0.5]),
+      )
+      assert.match(await text('.aim'), 'Set by you')
+      await button('Use the fitted one').tap()
+
+      const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button('Take one').tap()])
+      assert.is(await chooser.element().getAttribute('capture'), 'environment')
+      await chooser.setFiles(spiral)
+      assert.is(await text('#answer'), 'Unknown')
+      await button('Export').tap()
+      const [download] = await Promise.all([page.waitForEvent('download'), button('Download classifier.met').tap()])
+      assert.is(download.suggestedFilename(), 'classifier.met')
+    },
+    { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true, colorScheme: 'dark' },
+  ),
+)
+
 /** The difference between the darkest and the lightest grey of the pad. */
 const inkContrast = async (page) => {
   const { data } = await sharp(await page.locator('.pad').screenshot())
@@ -336,6 +381,10 @@ for (const [width, hasTouch] of [
         await use(button('Export'))
         assert.equal(await obstacles(), [])
         await use(button('Close'))
+        await page.emulateMedia({ colorScheme: 'light' })
+        const emulation = await page.context().newCDPSession(page)
+        await emulation.send('Emulation.setAutoDarkModeOverride', { enabled: true })
+        assert.ok((await inkContrast(page)) > 180)
         await page.emulateMedia({ forcedColors: 'active' })
         assert.ok((await inkContrast(page)) > 180)
       },
@@ -361,7 +410,43 @@ const pageRunning = (contents) => {
   return { '/': '<script type="module" src="/script.js"></script>', '/script.js': outputFiles[0].contents }
 }
 
-inBrowser('under that policy the reference backend names unsafe-eval', async () => {
+inBrowser('a static copy works from a folder of any host, and each exported snippet runs as it is shown', async () => {
+  const [site, project] = [scratch(), linkedProject()]
+  assert.is(met('studio', '--out', site).status, 0)
+  const names = readdirSync(site, { recursive: true }).filter((name) => extname(name) !== '')
+  const host = await serve(
+    Object.fromEntries(names.map((name) => [`/some/folder/${name}`, { file: join(site, name) }])),
+  )
+  let snippets
+  await open(`${host.url}/some/folder/index.html`, async ({ press, exportTo, texts }) => {
+    await press('Load sample classes')
+    await exportTo(join(project, 'classifier.met'))
+    snippets = await texts('dialog pre')
+  }).finally(host.close)
+
+  const [inTerminal, inNode, inPage] = snippets
+  await sharp(spiral).toFile(join(project, 'picture.jpg'))
+  assert.match(output(project, 'sh', '-c', inTerminal), /picture\.jpg\s+spiral/)
+  assert.is(output(project, process.execPath, '--input-type=module', '-e', inNode), 'spiral\n')
+  const files = pageRunning(`console.log = (label) => (document.title = label)\n${inPage}`)
+  files['/'] += '<img src="picture.jpg">'
+  for (const name of ['classifier.met', 'picture.jpg']) files[`/${name}`] = { file: join(project, name) }
+  await visitStrictly(files, async ({ page }) => {
+    await page.waitForFunction(() => document.title !== '')
+    assert.is(await page.title(), 'spiral')
+  })
+})
+
+withInstall('tarball', inBrowser)('the installed package serves a studio that learns', async () => {
+  const project = installedProject(tarball(), '--ignore-scripts', '--omit=optional')
+  const installed = await startStudioOf(commandOf(project), hubEnvironment(hub.url))
+  await open(installed.url, async ({ press, classes, text }) => {
+    await press('Load sample classes')
+    assert.equal([await classes(), await text('#answer')], [SAMPLES, 'star'])
+  }).finally(installed.close)
+})
+
+inBrowser('without unsafe-eval the reference backend names what it lacks', async () => {
   const script = `
     import { enrol } from '${NAME}'
     window.outcome = import('${NAME}/reference')

@@ -44,7 +44,13 @@ export const launchChromium = ({ gpu = false, flags = [] } = {}) =>
     args: ['--disable-quic', ...(gpu ? SOFTWARE_GPU : ['--disable-gpu']), ...flags],
   })
 
-const TYPES = { '': 'text/html', '.html': 'text/html', '.js': 'text/javascript', '.mjs': 'text/javascript' }
+const TYPES = {
+  '': 'text/html',
+  '.css': 'text/css',
+  '.html': 'text/html',
+  '.js': 'text/javascript',
+  '.mjs': 'text/javascript',
+}
 
 /**
  * Serves `files` on loopback and gives `{ url, close }`. A key is a path such as `/` or `/app.js`; a value is the

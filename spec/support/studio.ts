@@ -15,9 +15,9 @@ export const hubEnvironment = (endpoint) => {
   return { ...process.env, HF_ENDPOINT: endpoint, HF_HOME: home, HF_HUB_CACHE: join(home, 'hub'), HF_HUB_OFFLINE: '' }
 }
 
-/** Runs `met studio` on a free port, and gives `{ url, close }`. */
-export const startStudio = async (env, ...flags) => {
-  const server = spawn(process.execPath, [MAIN, 'studio', '--port', '0', ...flags], {
+/** Runs `studio` of the command at `main` on a free port, and gives `{ url, close }`. */
+export const startStudioOf = async (main, env, ...flags) => {
+  const server = spawn(process.execPath, [main, 'studio', '--port', '0', ...flags], {
     env,
     stdio: ['ignore', 'pipe', 2],
   })
@@ -25,6 +25,8 @@ export const startStudio = async (env, ...flags) => {
   const [output] = await Promise.race([once(server.stdout, 'data'), once(server, 'exit')])
   return { url: String(output).match(/http\S+/)[0], close: () => server.kill() }
 }
+
+export const startStudio = (env, ...flags) => startStudioOf(MAIN, env, ...flags)
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8')
 
@@ -64,6 +66,18 @@ const userOf = (page) => {
   }
   return {
     ...{ page, settle, texts, button, press, transfer, choose },
+    /** Moves one finger over an element, through points given as shares of its width and height. */
+    swipe: async (selector, points) => {
+      await page.locator(selector).evaluate((element) => element.scrollIntoView({ block: 'center' }))
+      const { x, y, width, height } = await page.locator(selector).boundingBox()
+      const touch = await page.context().newCDPSession(page)
+      for (const [at, [across, down]] of points.entries()) {
+        const touchPoints = [{ x: x + across * width, y: y + down * height }]
+        await touch.send('Input.dispatchTouchEvent', { type: at === 0 ? 'touchStart' : 'touchMove', touchPoints })
+      }
+      await touch.send('Input.dispatchTouchEvent', { type: 'touchEnd', touchPoints: [] })
+      await settle()
+    },
     text: async (selector) => (await texts(selector))[0],
     /** Each class's name, with how many examples it shows. */
     classes: async () => {

@@ -4,7 +4,7 @@ import { addExample } from '../project.js'
 import { pictures, pouring, sights, tryPictures } from './answers.js'
 import { edit, projectId } from './history.js'
 import { ready } from './model.js'
-import { complain, messageOf } from './notice.js'
+import { complain, messageOf, refuse } from './notice.js'
 
 export const stream = signal<MediaStream>()
 
@@ -35,17 +35,22 @@ const FRAME_MILLISECONDS = 100
 /** Tries the frames of a video until the function that it gives is called. */
 export const watch = (video: HTMLVideoElement): (() => void) => {
   let isWatching = true
-  const timer = setInterval(async () => {
+  const tryFrame = async (): Promise<void> => {
     const [before] = pictures.value
     const isWaiting = before instanceof ImageBitmap && !sights.value.value && !sights.error.value
-    if (isWaiting || !ready.value || document.hidden || video.readyState < video.HAVE_CURRENT_DATA) return
-    const frame = await createImageBitmap(video)
-    if (isWatching) tryPictures([frame])
+    if (isWaiting || !ready.value || document.hidden) return
+    // A camera that is starting or stopping has no frame to give.
+    const frame = await createImageBitmap(video).catch(() => undefined)
+    if (frame === undefined || !isWatching) return frame?.close()
+    tryPictures([frame])
     if (before instanceof ImageBitmap) before.close()
-  }, FRAME_MILLISECONDS)
+  }
+  const keepTrying = async (): Promise<void> => {
+    while (isWatching) await Promise.all([tryFrame(), new Promise((wake) => setTimeout(wake, FRAME_MILLISECONDS))])
+  }
+  void keepTrying()
   return () => {
     isWatching = false
-    clearInterval(timer)
     if (pictures.value[0] instanceof ImageBitmap) tryPictures([])
   }
 }
@@ -55,7 +60,7 @@ export const recording = signal<string>()
 
 /** Adds each frame to a class until the function that it gives is called. The briefest press adds one. */
 export const record = (classId: string): (() => void) => {
-  if (!stream.value || !ready.value) complain(stream.value ? 'The model is not ready yet.' : 'Start the camera first.')
+  if (!stream.value || !ready.value) refuse(stream.value ? 'The model is not ready yet.' : 'Start the camera first.')
   if (!stream.value || !ready.value || recording.value) return () => {}
   const gesture = Symbol()
   recording.value = classId

@@ -62,8 +62,8 @@ export const change = (
   const { past, projects } = history.value
   const isNewStep = gesture !== lastGesture
   lastGesture = gesture
-  // Its button would now undo something else.
-  if (notice.value?.tone === 'undoable') notice.value = undefined
+  // An Undo button would now undo something else, and a refusal has been heeded.
+  if (notice.value?.tone === 'undoable' || notice.value?.tone === 'refusal') notice.value = undefined
   history.value = {
     past: isNewStep ? [...past, { what, projectId: id, projects }].slice(-MOST_STEPS) : past,
     projects: next(projects),

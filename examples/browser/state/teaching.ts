@@ -4,17 +4,17 @@ import { addClass, addExample, emptyProject, newId, renameClass, tidyName } from
 import type { Class, Edit, Look } from '../project.js'
 import type { Source } from '../worker/look.js'
 import { chosen, pictures, pouring, tryPictures } from './answers.js'
-import { change, edit, lesson, project, showProject } from './history.js'
+import { change, edit, kind, lesson, project, showProject } from './history.js'
 import { download, look, needOf, onDownload, worker } from './model.js'
-import { complain, counted, messageOf, say } from './notice.js'
+import { complain, counted, messageOf, refuse, say } from './notice.js'
 import { busyWith } from './resource.js'
 
 /** Gives a class a name, or makes a class if there is no `id`. Says why, and gives false, if the name will not do. */
 export const nameClass = (text: string, id?: string): boolean => {
   const name = tidyName(text)
   const isTaken = lesson.value.classes.some((other) => other.id !== id && tidyName(other.name) === name)
-  if (name === '') complain('A class needs a name.')
-  else if (isTaken) complain(`There is a class “${name}” already.`)
+  if (name === '') refuse('A class needs a name.')
+  else if (isTaken) refuse(`There is a class “${name}” already.`)
   else if (id === undefined) edit(`adding “${name}”`, addClass({ id: newId(), name }))
   else edit(`renaming “${name}”`, renameClass(id, name))
   return name !== '' && !isTaken
@@ -89,10 +89,16 @@ export const teachPictures = (teachings: readonly Teaching[]): Promise<void> =>
     }
   })
 
+const WITHOUT_A_PICTURE = {
+  drawings: 'Draw something first, or choose a picture.',
+  photos: 'Choose a picture to try first.',
+  webcam: 'Start the camera first.',
+}
+
 /** Adds the picture that is being tried. A drawing leaves the pad, to make room for the next. */
 export const teachCurrent = (id: string): void => {
   const source = pictures.value.at(chosen.value)
-  if (source === undefined) return complain('Draw something first, or choose a picture.')
+  if (source === undefined) return refuse(WITHOUT_A_PICTURE[kind.value])
   void teachPictures([{ source, to: { id } }])
   if (source instanceof ImageData) tryPictures([])
 }

@@ -87,7 +87,6 @@ const NewClass = (): VNode => (
 )
 
 const showSamples = async (): Promise<void> => {
-  focusOn('#classes')
   trySample('star')
   await teachSamples()
 }
@@ -100,6 +99,10 @@ export const Classes = (): VNode => {
     : isEmpty
       ? [kind.value === 'drawings' && 'Load sample classes', showSamples]
       : ['Start again', startAgain]
+  const onAct = (): void => {
+    focusOn('#classes')
+    void act()
+  }
   return (
     <section class="panel" aria-labelledby="classes">
       <div class="heading">
@@ -107,7 +110,7 @@ export const Classes = (): VNode => {
           Classes
         </h2>
         {words && (
-          <button class="link" onClick={once(act)}>
+          <button class="link" onClick={once(onAct)}>
             {words}
           </button>
         )}

@@ -3,7 +3,7 @@ import { useRef } from 'preact/hooks'
 import { SNIPPETS, FILE_NAME } from '../snippets.js'
 import { taught } from '../state/answers.js'
 import { lesson, project } from '../state/history.js'
-import { complain } from '../state/notice.js'
+import { refuse } from '../state/notice.js'
 import { STRANGERS } from '../project.js'
 import { Icon } from './parts.js'
 
@@ -18,7 +18,7 @@ const download = async (): Promise<void> => {
 export const Export = (): VNode => {
   const dialog = useRef<HTMLDialogElement>(null)
   const isEmpty = lesson.value.examples.every(({ classId }) => classId === STRANGERS)
-  const open = (): void => (isEmpty ? complain('Teach a class first.') : dialog.current?.showModal())
+  const open = (): void => (isEmpty ? refuse('Teach a class first.') : dialog.current?.showModal())
   return (
     <>
       <button class="primary" onClick={open}>

@@ -15,7 +15,8 @@ const megabytes = (bytes: number): string => (bytes / 1e6).toFixed(0)
 /** Messages float over the page, so they are always in sight and never move anything. */
 export const Messages = (): VNode => {
   useSignalEffect(() => {
-    const timer = notice.value?.tone === 'problem' ? undefined : setTimeout(dismiss, NOTICE_MILLISECONDS)
+    const isBrief = notice.value?.tone === 'plain' || notice.value?.tone === 'undoable'
+    const timer = isBrief ? setTimeout(dismiss, NOTICE_MILLISECONDS) : undefined
     return () => clearTimeout(timer)
   })
   return (
