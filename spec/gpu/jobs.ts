@@ -18,6 +18,7 @@ import { openNodeGpu } from '../../lib/node/gpu.js'
 import { loadModel } from '../../lib/node/model.js'
 import { measureShard } from '../../lib/training/shard.js'
 import { train } from '../../lib/training/train.js'
+import { evaluateMethods } from '../../lib/workflows/evaluate.js'
 import { methodNamed } from '../../lib/workflows/methods.js'
 import { assertClose } from '../support/close.js'
 
@@ -58,7 +59,6 @@ test('classifyMany sends a large batch of distances to the engine and a small on
     [1024, 1],
     [10, 0],
   ]) {
-    // prettier-ignore
     const queries = noise('queries', [count, 128])
     const rows = range(count).map((row) => rowOf(queries, row))
     const [found, readbacks] = await counted('readbacks', async () => unwrap(await classifyMany(assisted, rows)))
@@ -67,6 +67,28 @@ test('classifyMany sends a large batch of distances to the engine and a small on
     assert.equal(...[found, wanted].map((decisions) => decisions.map(({ nearest }) => nearest)))
     assertClose(...[found, wanted].map((decisions) => decisions.map(({ score }) => score)), 1e-5)
   }
+})
+
+test('enrolling many classes sends its distances to the engine, and fits the same threshold', async () => {
+  const shots = noise('shots', [1024, 384])
+  const examples = Object.fromEntries(range(512).map((n) => [`class ${n}`, [rowOf(shots, n), rowOf(shots, 512 + n)]]))
+  const [found, readbacks] = await counted('readbacks', async () => unwrap(await enrol(examples, { engine })))
+  assert.ok(readbacks > 0)
+  assertClose(found.threshold.value, unwrap(await enrol(examples)).threshold.value, 1e-5)
+})
+
+test('an evaluation gives large episodes to the GPU and small ones not, says so, and measures the same', async () => {
+  const items = range(256 * 5)
+  const features = {
+    ...{ kind: 'features', classes: range(256).map(String), labels: items.map((item) => item % 256) },
+    ...{ names: items.map(String), features: noise('features', [items.length, 256]) },
+  }
+  const evaluated = async (backend, ways) =>
+    unwrap(await evaluateMethods(features, { backend, ways, unknownWays: ways, shots: [1], queries: 4, episodes: 1 }))
+  const [found, wanted] = [await evaluated('gpu', 128), await evaluated('wasm', 128)]
+  assert.is(found.backend.heads, 'wasm with gpu (webgpu, software)')
+  assertClose(...[found, wanted].map(({ results: [{ accuracy, auroc }] }) => [accuracy.mean, auroc.mean]), 1e-4)
+  assert.is((await evaluated('gpu', 5)).backend.heads, 'wasm')
 })
 
 test('a short batch is padded to a size that is compiled already, and gives its own rows', async () => {
