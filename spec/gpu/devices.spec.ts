@@ -141,6 +141,9 @@ for (const [place, mode, available, run] of [
     assert.match(misuse.tooLarge, 'one value needs 40000000000 bytes')
   })
 
+  check("a kernel that does not compile is the GPU's failure, from which auto falls back", ({ misuse }) =>
+    assert.is(misuse.uncompiled, 'GpuFailed'))
+
   check('a long pass bounds the memory of its work in flight, and lets timers run', ({ misuse }) => {
     const { end, turns, usage } = misuse.afterwards
     assert.equal([end, usage.compilations], [(29 * 30) / 2, 1])

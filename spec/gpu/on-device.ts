@@ -3,6 +3,7 @@ import { differentiate } from '../../lib/autodiff/index.js'
 import { backboneOf } from '../../lib/backbones/backbone.js'
 import { embed } from '../../lib/backbones/embed.js'
 import { inferMaps, poolMaps, trainMaps } from '../../lib/backbones/forward.js'
+import { kernel } from '../../lib/backends/gpu/graph.js'
 import { noise, randomEncoder } from '../../lib/benchmarks/inputs.js'
 import { mapNamed, range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
@@ -130,6 +131,9 @@ const misuse = async (engine) => ({
   tooLarge: await messageOf(
     engine.evaluate(({ add, constant }) => [add(constant(filled([1e5, 1], 1)), constant(filled([1e5], 1)))]),
   ),
+  uncompiled: await engine
+    .evaluate(() => [kernel([1], {}, () => 'return [missing(1), 0, 0, 0];')])
+    .catch((error) => error.failure?._tag),
   afterwards: await longChain(engine),
 })
 

@@ -1,3 +1,4 @@
+import { toError } from 'fp-ts/lib/Either.js'
 import { LRUCache } from 'lru-cache'
 import type { Session } from '../../core/backend.js'
 import { MetError } from '../../core/failure.js'
@@ -92,7 +93,7 @@ export const runnerOn = <Buffer>(device: Device<Buffer>, limits: GpuLimits, coun
     const steps = stepsFor(stepsOf([...read, ...keep]), isReady).filter((step) => !isReady(step))
     const largest = steps.reduce((most, step) => Math.max(most, bytesOf(step)), 0)
     if (largest > device.largestBytes)
-      throw failed(`one value needs ${largest} bytes, and it allows ${device.largestBytes}`)
+      throw new RangeError(`one value needs ${largest} bytes, and it allows ${device.largestBytes}`)
     const made = new Set([...steps, ...live.keys()])
     const staying = new Set(stepsFor(stepsOf([...keep, ...later]), (step) => made.has(step)))
     const lastUse = new Map(steps.flatMap((step) => inputsOf(step).map((input) => [input, step] as const)))
@@ -142,9 +143,7 @@ export const runnerOn = <Buffer>(device: Device<Buffer>, limits: GpuLimits, coun
       kept.clear()
       // A buffer that could not be allocated is invalid for good, so after a fault none is reused.
       device.trim(0)
-      throw fault === undefined && outcome.status === 'rejected'
-        ? outcome.reason
-        : failed(fault ?? 'the device was lost')
+      throw failed(fault ?? (outcome.status === 'rejected' ? toError(outcome.reason).message : 'the device was lost'))
     },
     kernels: () => programs.size,
     close: () => {
