@@ -1,8 +1,8 @@
 // How well enrolled classifiers decide, as means over seeded tasks. A task enrols some classes, and up to ten others are
 // its strangers. Items labelled `examples/CLASS` are enrolled and `queries/CLASS` asked, unless --alike.
-//   npm run bench:enrolment -- DATA SPLIT.csv [--part val] [--model MODEL] [--metric head,cosine,adaptive]
+//   npm run bench:enrolment -- DATA [SPLIT.csv] [--part val] [--model MODEL] [--metric head,cosine,adaptive]
 //     [--tasks 10x5,5x5] [--draws 500] [--cases clean,wrong,bursts,reject,balanced] [--same-group] [--alike]
-// With --same-group a task's classes share a group of the split, such as an alphabet.
+// Without a split every class takes part. With --same-group a task's classes share a group of the split, such as an alphabet.
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 import { formatTable } from '../lib/cli/terminal.js'
@@ -44,13 +44,16 @@ const checkHolds = (data: string, classes: readonly string[], entries: Split, pa
   refuse(`${data} lacks the split's ${part} classes ${listLabels(lacking(part).map(({ name }) => name))}; ${remedy}`)
 }
 
+const splitOfAll = (classes: readonly string[], part: Part): Split =>
+  [...new Set(classes.map((name) => name.replace(/^(examples|queries)\//, '')))].map((name) => ({ name, part }))
+
 export const poolsOf = async (
   data: string,
-  splitFile: string,
+  splitFile: string | undefined,
   { part, model, sameGroup, alike }: { part: Part; model: Model; sameGroup?: boolean; alike?: boolean },
 ): Promise<Pool[]> => {
   const dataset = unwrap(await openDataset(data))
-  const entries = unwrap(await loadSplit(splitFile))
+  const entries = splitFile === undefined ? splitOfAll(dataset.classes, part) : unwrap(await loadSplit(splitFile))
   checkHolds(data, dataset.classes, entries, part)
   const byClass = itemsByClass(dataset)
   const featuresOf = async (name: string): Promise<Floats[]> => {
@@ -188,7 +191,7 @@ const main = async (): Promise<void> => {
       ...({ model: { type: 'string' }, 'same-group': { type: 'boolean' }, alike: { type: 'boolean' } } as const),
     },
   })
-  if (positionals.length !== 2) refuse('give the data and its split file')
+  if (positionals.length < 1 || positionals.length > 2) refuse('give the data, and its split file if it has one')
   const model = values.model === undefined ? NO_MODEL : unwrap(await loadModel(values.model))
   const pools = await poolsOf(positionals[0], positionals[1], {
     ...values,
@@ -207,7 +210,8 @@ const main = async (): Promise<void> => {
       }
     }
   }
-  console.log(`${pools.flat().length} ${values.part} classes, ${values.draws} tasks a row; percent`)
+  const kind = positionals.length > 1 ? `${values.part} classes` : 'classes'
+  console.log(`${pools.flat().length} ${kind}, ${values.draws} tasks a row; percent`)
   console.log(formatTable(['task', 'score', 'case', ...FIGURES], rows))
 }
 
