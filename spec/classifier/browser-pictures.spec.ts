@@ -2,9 +2,9 @@ import { fileURLToPath } from 'node:url'
 import { buildSync } from 'esbuild'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { classify, enrol, featuresFor, modelToBytes, unwrap } from '../../lib/entries/index.js'
+import { classify, classifyMany, enrol, featuresFor, fitHead, modelToBytes, unwrap } from '../../lib/entries/index.js'
 import { launchChromium, serve, withChromium } from '../support/browser.js'
-import { assertRefused, pictureModel, stripes } from '../support/classifiers.js'
+import { assertRefused, cluster, clusters, pictureModel, stripes } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
 
 const empty = unwrap(await enrol({}, { model: pictureModel() }))
@@ -46,28 +46,59 @@ const readEveryKind = async (pixels) => {
   return { rows: toRows(unwrap(await pending)), messages: refusals.map(({ left }) => left.message) }
 }
 
-withChromium(test)("in a page, every kind of picture gives its pixels' features, or a message", async () => {
+/** Runs in the page. */
+const decideWithOwnHead = async ({ others, examples, queries }) => {
+  const { classifyMany, enrol, fitHead, unwrap } = await import('/met.js')
+  const decide = async (options) => unwrap(await classifyMany(unwrap(await enrol(examples, options)), queries))
+  return [await decide({ model: unwrap(await fitHead(others)) }), await decide({ metric: 'adaptive' })]
+}
+
+let opened
+const openPage = async () => {
   const entryPoints = [fileURLToPath(new URL('../../lib/entries/index.ts', import.meta.url))]
   const [{ text }] = buildSync({ entryPoints, bundle: true, format: 'esm', write: false }).outputFiles
   const site = await serve({ '/': '<!doctype html>', '/met.js': text, '/model': modelToBytes(pictureModel()) })
-  const browser = await launchChromium()
-  try {
-    const [page, picture] = [await browser.newPage(), stripes(5, 60, 40)]
-    await page.goto(site.url)
-    const { rows, messages } = await page.evaluate(readEveryKind, [...picture.data])
-    const expected = unwrap(await featuresFor(empty, [picture]))
-    assert.is(rows.length, 7)
-    for (const [at, row] of rows.entries()) assertClose(row, expected.data, 1e-5, { label: `source ${at}` })
-    const causes = [
-      /an ImageBitmap .*closed/,
-      /an HTMLVideoElement .*not yet loaded/,
-      /a Blob of type text\/plain/,
-      /an HTMLBodyElement, not a vector/,
-    ]
-    causes.forEach((cause, at) => assert.match(messages[at], cause))
-  } finally {
-    await browser.close()
-    site.close()
+  opened = { site }
+  opened.browser = await launchChromium()
+  opened.page = await opened.browser.newPage()
+  await opened.page.goto(site.url)
+  return opened.page
+}
+const inPage = async (work, input) => (opened?.page ?? (await openPage())).evaluate(work, input)
+
+test.after(async () => {
+  await opened?.browser?.close()
+  opened?.site.close()
+})
+
+withChromium(test)("in a page, every kind of picture gives its pixels' features, or a message", async () => {
+  const picture = stripes(5, 60, 40)
+  const { rows, messages } = await inPage(readEveryKind, [...picture.data])
+  const expected = unwrap(await featuresFor(empty, [picture]))
+  assert.is(rows.length, 7)
+  for (const [at, row] of rows.entries()) assertClose(row, expected.data, 1e-5, { label: `source ${at}` })
+  const causes = [
+    /an ImageBitmap .*closed/,
+    /an HTMLVideoElement .*not yet loaded/,
+    /a Blob of type text\/plain/,
+    /an HTMLBodyElement, not a vector/,
+  ]
+  causes.forEach((cause, at) => assert.match(messages[at], cause))
+})
+
+withChromium(test)('in a page, fitHead and the adaptive score decide as they do in Node', async () => {
+  const plain = (rows) => rows.map((row) => [...row])
+  const byLabel = (labels, count) => Object.fromEntries(clusters(labels, count).map(([n, rows]) => [n, plain(rows)]))
+  const [others, examples] = [byLabel([...'wxyz'], 6), byLabel(['a', 'b'], 10)]
+  const queries = plain(['b', 'x'].flatMap((label) => cluster(label, 1, { spread: 0 })))
+  const there = await inPage(decideWithOwnHead, { others, examples, queries })
+  for (const [at, options] of [{ model: unwrap(await fitHead(others)) }, { metric: 'adaptive' }].entries()) {
+    const here = unwrap(await classifyMany(unwrap(await enrol(examples, options)), queries))
+    assert.equal(
+      there[at].map(({ label }) => label),
+      ['b', null],
+    )
+    assertClose(...[there[at], here].map((decisions) => decisions.map(({ score }) => score)), 1e-5)
   }
 })
 
