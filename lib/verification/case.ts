@@ -39,6 +39,11 @@ export interface Trace {
   readonly openLoss: number
   /** Eq. (10) */
   readonly loss: number
+  /**
+   * The backward pass, step by step. `closedLoss` and `openLoss` are each term's gradient for the training evidence,
+   * and `evidence`, `transformed`, `attention` and `prototypes` are the gradient of `loss` for each of those.
+   */
+  readonly backward?: Named<Matrix>
   /** The gradient of `loss` for each weight, for `support` and for `queries`. */
   readonly gradients: Named<Vector | Matrix>
 }

@@ -5,6 +5,7 @@ import { crossAttention } from '../equations/cross-attention.js'
 import { evidenceToVarianceRatio } from '../equations/evr.js'
 import { VARIANCE_FLOOR } from '../equations/floors.js'
 import { toTensor, transposed, type Case, type Trace } from './case.js'
+import { DIVERGENCE_SLIPS, OPERATION_SLIPS, strayDetaches } from './slips.js'
 import { READINGS, type Reading } from './trace.js'
 
 /** A way in which ports are known to differ, as a change to the inputs, the equations or the results. */
@@ -201,7 +202,9 @@ const OF_BOTH: readonly KnownDeparture[] = [
 export const knownDepartures = (episode: Case): readonly KnownDeparture[] => [
   ...OF_BOTH,
   ...otherPreset(episode),
-  ...(episode.preset === 'paper' ? OF_PAPER : OF_AUTHORS),
+  ...(episode.preset === 'paper' ? [...OF_PAPER, ...DIVERGENCE_SLIPS] : OF_AUTHORS),
   otherReduction(episode.preset),
   ...misreadWeights(episode),
+  ...OPERATION_SLIPS,
+  ...strayDetaches(READINGS[episode.preset]),
 ]

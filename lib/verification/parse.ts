@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import type { Named } from '../core/collections.js'
+import { mapNamed, type Named } from '../core/collections.js'
 import { attempt, fail, type Failure, type Result } from '../core/failure.js'
 import { authors } from '../equations/presets.js'
 import { waysOf, type Case, type Numbers } from './case.js'
@@ -35,6 +35,7 @@ const SCALARS: Named<string> = {
   lambda: 'a number, 0 or more',
   weights: 'an object with the matrices query, key and value, each [d, d]',
   expected: 'an object with any of the fields that `met trace` prints',
+  'expected.backward': 'an object with any of the fields that a trace has under `backward`',
   'expected.gradients': 'an object with the gradients of any of the weights, support and queries',
 }
 
@@ -77,8 +78,19 @@ const refuseValue = (field: string, at: readonly unknown[], value: unknown, size
   return malformed(path, `${describe(value)}, but ${at.length > 0 ? field : 'it'} must be ${expectation(field, sizes)}`)
 }
 
+const WITH_EXPECTED = v.looseObject({ expected: v.unknown() })
+
+/** In `expected`, a NaN or an infinity is a departure and no fault of the file, so the schema is shown a 0 for it. */
+const madeFinite = (value: unknown, depth = 4): unknown => {
+  if (typeof value === 'number') return Number.isFinite(value) ? value : 0
+  if (depth === 0 || typeof value !== 'object' || value === null) return value
+  const within = (item: unknown): unknown => madeFinite(item, depth - 1)
+  return Array.isArray(value) ? value.map(within) : mapNamed(value as Named<unknown>, within)
+}
+
 const checkTypes = (input: unknown): Case => {
-  const { issues } = v.safeParse(caseSchema, input, { abortEarly: true })
+  const shown = v.is(WITH_EXPECTED, input) ? { ...input, expected: madeFinite(input.expected) } : input
+  const { issues } = v.safeParse(caseSchema, shown, { abortEarly: true })
   if (Array.isArray(input)) return refuseValue('', [], input, {})
   if (issues === undefined) return input as Case
   const keys = (issues[0].path ?? []).map(({ key }) => key)
@@ -141,4 +153,4 @@ export const parseCase = (input: unknown): Result<Case, CaseFailure> =>
 
 /** Like `parseCase`, but whatever stands under `expected` is dropped unread. */
 export const parseInputs = (input: unknown): Result<Case, CaseFailure> =>
-  parseCase(v.is(v.looseObject({ expected: v.unknown() }), input) ? { ...input, expected: undefined } : input)
+  parseCase(v.is(WITH_EXPECTED, input) ? { ...input, expected: undefined } : input)

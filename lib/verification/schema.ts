@@ -1,7 +1,7 @@
 import * as v from 'valibot'
 import { mapNamed } from '../core/collections.js'
 import { UNKNOWN } from '../core/episode.js'
-import { INPUT_AXES, STEPS, type Axis } from './steps.js'
+import { BACKWARD_STEPS, INPUT_AXES, STEPS, type Axis, type TraceField } from './steps.js'
 
 const number = v.pipe(v.number(), v.finite())
 const listOf = (item: v.GenericSchema): v.GenericSchema => v.pipe(v.array(item), v.minLength(1))
@@ -18,13 +18,14 @@ const weight = (name: string): v.GenericSchema => numbers(INPUT_AXES[name])
 const authorsWeight = (name: string): v.GenericSchema =>
   v.optional(numbers(INPUT_AXES[name], ' Required by the preset authors.'))
 
+const optionalFields = (steps: readonly TraceField[]): v.ObjectEntries =>
+  Object.fromEntries(
+    steps.map(({ field, equation, axes }) => [field.split('.').at(-1), v.optional(numbers(axes, ` Eq. ${equation}.`))]),
+  )
+
 const expected = v.looseObject({
-  ...Object.fromEntries(
-    STEPS.filter(({ field }) => !field.includes('.')).map(({ field, equation, axes }) => [
-      field,
-      v.optional(numbers(axes, ` Eq. ${equation}.`)),
-    ]),
-  ),
+  ...optionalFields(STEPS.filter(({ field }) => !field.includes('.'))),
+  backward: v.optional(v.looseObject(optionalFields(BACKWARD_STEPS))),
   gradients: v.optional(v.looseObject(mapNamed(INPUT_AXES, (axes) => v.optional(numbers(axes, ' Of loss, Eq. 10.'))))),
 })
 

@@ -9,6 +9,8 @@ export interface TraceField {
   /** Its path under `expected`, such as `evr` or `gradients.key`. */
   readonly field: string
   readonly equation: number
+  /** For a gradient: the equation that alone can be at fault, once every step of `backward` agrees. */
+  readonly through?: number
   readonly axes: readonly Axis[]
   /** Positive in every case, so that rounding never calls for an absolute tolerance. */
   readonly positive?: boolean
@@ -27,6 +29,18 @@ export const INPUT_AXES: Named<readonly Axis[]> = {
   queries: ['Q', 'd'],
 }
 
+/** Each gradient with the equation that it has last passed back through. */
+export const BACKWARD_STEPS: readonly TraceField[] = [
+  { field: 'backward.closedLoss', equation: 3, axes: ['Q', 'N'] },
+  { field: 'backward.openLoss', equation: 11, axes: ['Q', 'N'] },
+  { field: 'backward.evidence', equation: 10, axes: ['Q', 'N'] },
+  { field: 'backward.transformed', equation: 7, axes: ['N', 'd'] },
+  { field: 'backward.attention', equation: 6, axes: ['N', 'N'] },
+  { field: 'backward.prototypes', equation: 6, axes: ['N', 'd'] },
+]
+
+const ENTERS_AT: Named<number> = { support: 4, queries: 7 }
+
 /** The fields of a trace in the order of computation, so that the first to depart is the cause of the rest. */
 export const STEPS: readonly TraceField[] = [
   { field: 'prototypes', equation: 4, axes: ['N', 'd'] },
@@ -44,11 +58,21 @@ export const STEPS: readonly TraceField[] = [
   { field: 'closedLoss', equation: 3, axes: [] },
   { field: 'openLoss', equation: 11, axes: [] },
   { field: 'loss', equation: 10, axes: [] },
-  ...Object.entries(INPUT_AXES).map(([name, axes]) => ({ field: `gradients.${name}`, equation: 10, axes })),
+  ...BACKWARD_STEPS,
+  ...Object.entries(INPUT_AXES).map(([name, axes]) => ({
+    field: `gradients.${name}`,
+    equation: 10,
+    through: ENTERS_AT[name] ?? 6,
+    axes,
+  })),
 ]
 
+const under = (group: string, fields: Named<Numbers> = {}): Named<Numbers> =>
+  Object.fromEntries(Object.entries(fields).map(([name, numbers]) => [`${group}.${name}`, numbers]))
+
 /** A trace's fields by their paths, with the gradients beside the others. */
-export const fieldsOf = ({ gradients = {}, ...values }: Partial<Trace>): Named<Numbers | undefined> => ({
+export const fieldsOf = ({ backward, gradients, ...values }: Partial<Trace>): Named<Numbers | undefined> => ({
   ...values,
-  ...Object.fromEntries(Object.entries(gradients).map(([name, gradient]) => [`gradients.${name}`, gradient])),
+  ...under('backward', backward),
+  ...under('gradients', gradients),
 })

@@ -1,6 +1,6 @@
 import { range } from '../core/collections.js'
 import type { Trace, Vector } from './case.js'
-import type { Tolerance } from './compare.js'
+import { shareFor, type Tolerance } from './compare.js'
 
 type Values = Omit<Trace, 'gradients'>
 
@@ -14,9 +14,10 @@ const SCORES = ['snatcherScore', 'metScoreAlgorithm', 'metScoreTheorem'] as cons
 export const breakTies = (
   values: Values,
   port: Partial<Trace>,
-  { relative }: Tolerance,
+  tolerance: Tolerance,
   valuesFor: (nearest: Vector) => Values,
 ): Values => {
+  const relative = shareFor(tolerance, 'distances')
   const tied = values.distances.map((row, j) => {
     const c = values.nearest[j]
     return [c, ...range(row.length).filter((n) => n !== c && row[n] - row[c] <= relative * row[c])]

@@ -9,7 +9,7 @@ import { recognise } from '../equations/algorithm-2.js'
 import { attentionRatio } from '../equations/cross-attention.js'
 import { opinion } from '../equations/evidence.js'
 import { distanceFrom } from '../equations/floors.js'
-import { authorsLosses, paperLosses, type Losses, type LossTerms } from '../equations/losses.js'
+import { authorsLosses, paperLosses, trainingLoss, type Losses, type LossTerms } from '../equations/losses.js'
 import { authors, paper, type Preset } from '../equations/presets.js'
 import { prototypes } from '../equations/prototypes.js'
 import { transformSet, type TransformedSet } from '../equations/transform.js'
@@ -21,7 +21,23 @@ import { fieldsOf } from './steps.js'
 export interface Reading extends Preset, Losses {
   /** Eq. (8), each query's class c, if it is not the nearest. */
   readonly nearest?: <T>(ops: Ops<T>, queries: T, set: TransformedSet<T>) => readonly number[]
+  /** The operations that every equation is to use, if some are not the standard ones. */
+  readonly ops?: <T>(ops: Ops<T>) => Ops<T>
 }
+
+/** The values of Eq. (6) that a gradient passes back through. */
+const WAYPOINTS = ['transformed', 'attention', 'prototypes'] as const
+
+/** A reading's transform, with `tap` applied to each of the waypoints. */
+export const tapped =
+  ({ transform }: Reading, tap: <T>(ops: Ops<T>, x: T, name: string, inputs: Named<T>) => T): Reading['transform'] =>
+  (ops, inputs) => {
+    const { project, mix } = transform(ops, inputs)
+    return {
+      project: (P) => project(tap(ops, P, 'prototypes', inputs)),
+      mix: (set, A) => tap(ops, mix(set, tap(ops, A, 'attention', inputs)), 'transformed', inputs),
+    }
+  }
 
 export const READINGS: Readonly<Record<Case['preset'], Reading>> = {
   paper: { ...paper, ...paperLosses },
@@ -35,12 +51,13 @@ const inputsOf = <T>({ constant }: Ops<T>, { weights, support, queries }: Case, 
 
 const lossesOf = <T>(ops: Ops<T>, inputs: Named<T>, episode: Case, reading: Reading): LossTerms<T> => {
   const task = { ...episode, ways: waysOf(episode), support: inputs.support, queries: inputs.queries }
-  return episodeLoss(ops, reading, inputs, task, episode.lambda)
+  return episodeLoss(reading.ops?.(ops) ?? ops, reading, inputs, task, episode.lambda)
 }
 
 /** Every field of a trace but the gradients, for a case that `parseCase` has passed. */
 export const valuesOf = (backend: Backend, episode: Case, reading: Reading): Omit<Trace, 'gradients'> =>
-  backend.run(<T>(ops: Ops<T>) => {
+  backend.run(<T>(base: Ops<T>) => {
+    const ops = reading.ops?.(base) ?? base
     const inputs = inputsOf(ops, episode, reading)
     const P = prototypes(ops, inputs.support, episode.supportLabels, waysOf(episode))
     const transform = reading.transform(ops, inputs)
@@ -85,6 +102,35 @@ export const gradientsOf = (backend: Backend, episode: Case, reading: Reading): 
     return mapNamed(gradients, (gradient) => toArrays(base.read(gradient)))
   })
 
+/** The gradient for a waypoint is that for zeros which are added to it. `values` are the forward pass's. */
+export const backwardOf = (
+  backend: Backend,
+  episode: Case,
+  reading: Reading,
+  values: Omit<Trace, 'gradients'>,
+): Trace['backward'] =>
+  backend.run((base) => {
+    const e = reading.trainingEvidence(base, base.square(base.constant(toTensor(values.distances))))
+    const [closedLoss, openLoss, evidence] = (['closedLoss', 'openLoss', 'loss'] as const).map(
+      (term) =>
+        differentiate(
+          base,
+          (ops, at) => ({ loss: trainingLoss(ops, reading, at.e, episode.queryLabels, episode.lambda)[term] }),
+          { e },
+        ).gradients.e,
+    )
+    const zeros = Object.fromEntries(
+      WAYPOINTS.map((name) => [name, base.mul(base.constant(toTensor(values[name])), 0)]),
+    )
+    const probed = { ...reading, transform: tapped(reading, ({ add }, x, name, inputs) => add(x, inputs[name])) }
+    const { gradients } = differentiate(
+      base,
+      (ops, probes) => lossesOf(ops, { ...inputsOf(ops, episode, reading), ...probes }, episode, probed),
+      zeros,
+    )
+    return mapNamed({ closedLoss, openLoss, evidence, ...gradients }, (gradient) => toRows(base.read(gradient)))
+  })
+
 /** JSON cannot hold infinity or NaN, and no port can be measured against them. */
 export const checkFinite = (backend: Backend, fields: Trace): Trace => {
   for (const [field, numbers = 0] of Object.entries(fieldsOf(fields))) {
@@ -97,11 +143,17 @@ export const checkFinite = (backend: Backend, fields: Trace): Trace => {
 /**
  * Every intermediate, loss and gradient of an episode, from its inputs alone. Dropout is off.
  * @param input - A `Case`, or parsed JSON that should be one.
+ * @param options - `backward` adds the gradients of the loss's terms and for the intermediates.
  */
-export const trace = (backend: Backend, input: unknown): Outcome<Trace> =>
+export const trace = (
+  backend: Backend,
+  input: unknown,
+  options: { readonly backward?: boolean } = {},
+): Outcome<Trace> =>
   attempt(() => {
     const episode = unwrap(parseInputs(input))
     const reading = READINGS[episode.preset]
-    const gradients = gradientsOf(backend, episode, reading)
-    return checkFinite(backend, { ...valuesOf(backend, episode, reading), gradients })
+    const values = valuesOf(backend, episode, reading)
+    const backward = options.backward ? { backward: backwardOf(backend, episode, reading, values) } : {}
+    return checkFinite(backend, { ...values, ...backward, gradients: gradientsOf(backend, episode, reading) })
   })

@@ -7,7 +7,7 @@ import { knownDepartures, type KnownDeparture } from './departures.js'
 import { parseCase } from './parse.js'
 import { fieldsOf } from './steps.js'
 import { breakTies } from './ties.js'
-import { checkFinite, gradientsOf, READINGS, valuesOf, type Reading } from './trace.js'
+import { backwardOf, checkFinite, gradientsOf, READINGS, valuesOf, type Reading } from './trace.js'
 
 /** The first field that differs. `known` is there if some other reading of the paper gives the port's values. */
 export interface Departure extends Comparison {
@@ -30,12 +30,16 @@ const referenceFor = (
   reading: Reading,
   port: Partial<Trace>,
   tolerance: Tolerance,
-): Trace => ({
-  ...breakTies(valuesOf(backend, episode, reading), port, tolerance, (nearest) =>
-    valuesOf(backend, episode, { ...reading, nearest: () => nearest }),
-  ),
-  gradients: port.gradients === undefined ? {} : gradientsOf(backend, episode, reading),
-})
+): Trace => {
+  const values = valuesOf(backend, episode, reading)
+  return {
+    ...breakTies(values, port, tolerance, (nearest) =>
+      valuesOf(backend, episode, { ...reading, nearest: () => nearest }),
+    ),
+    backward: port.backward && backwardOf(backend, episode, reading, values),
+    gradients: port.gradients === undefined ? {} : gradientsOf(backend, episode, reading),
+  }
+}
 
 /** A known departure that accounts for `field` and for all before it. Of several, the one that accounts for most. */
 const explain = (
@@ -46,7 +50,7 @@ const explain = (
   tolerance: Tolerance,
 ): Departure['known'] => {
   const port = episode.expected ?? {}
-  const claims = field.startsWith('gradients.') ? port : { ...port, gradients: undefined }
+  const claims = field.includes('.') ? port : { ...port, backward: undefined, gradients: undefined }
   const fits = knownDepartures(episode).flatMap(({ name, description, inputs, reading, results }) => {
     const changed = { ...READINGS[episode.preset], ...reading }
     const trace = results ? reference : referenceFor(backend, { ...episode, ...inputs }, changed, claims, tolerance)
@@ -62,11 +66,13 @@ const explain = (
 /**
  * Compares whichever `expected` fields a case has with this library's, and finds the first that differs.
  * @param input - A `Case`, or parsed JSON that should be one.
- * @param tolerances - By default, those for the backend's precision.
+ * @param tolerances - By default, those for the backend's precision. A `relative` without `fields` holds for every field.
  */
 export const verify = (backend: Backend, input: unknown, tolerances: Partial<Tolerance> = {}): Outcome<Verdict> =>
   attempt(() => {
-    const tolerance = { ...TOLERANCES[backend.run(({ precision }) => precision)], ...withoutAbsent(tolerances) }
+    const { fields: usualFields, ...usual } = TOLERANCES[backend.run(({ precision }) => precision)]
+    const byField = tolerances.relative === undefined ? withoutAbsent({ fields: usualFields }) : {}
+    const tolerance = { ...usual, ...byField, ...withoutAbsent(tolerances) }
     const episode = unwrap(parseCase(input))
     const port = episode.expected ?? {}
     const reference = checkFinite(backend, referenceFor(backend, episode, READINGS[episode.preset], port, tolerance))

@@ -51,11 +51,11 @@ export const attentionOf = ({ query, key }, P) =>
   })
 
 export const paper = {
-  mix: (w, P, A) =>
+  mix: (w, P, A, normalise = layerNorm) =>
     weighted(
       A,
       P.map((p) => apply(w.value, p)),
-    ).map((update, n) => layerNorm(P[n].map((x, i) => x + update[i] / P.length))),
+    ).map((update, n) => normalise(P[n].map((x, i) => x + update[i] / P.length))),
   evidence: (q, p) => 1 / distance(q, p),
   trainingEvidence: (q, p) => 1 / distance(q, p),
   setDistance: (U, V) => mean(U.map((u, n) => distance(u, V[n]))),
@@ -71,13 +71,13 @@ export const paper = {
 }
 
 export const authors = {
-  mix: (w, P, A) =>
+  mix: (w, P, A, normalise = layerNorm) =>
     weighted(
       A,
       P.map((p) => apply(w.value, p)),
     ).map((attended, n) => {
       const update = apply(w.outWeight, attended)
-      return layerNorm(P[n].map((x, i) => x + update[i] + w.outBias[i])).map(
+      return normalise(P[n].map((x, i) => x + update[i] + w.outBias[i])).map(
         (x, i) => x * w.normGain[i] + w.normBias[i],
       )
     }),

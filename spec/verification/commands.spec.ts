@@ -1,11 +1,12 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { vector, vectorPath } from '../support/cases.js'
 import { assertClose } from '../support/close.js'
 import { met, scratch } from '../support/command.js'
-import { literalTrace } from '../support/literal.js'
+import { literalTrace, mean, paper, variance } from '../support/literal.js'
 
 const folder = scratch()
 const saved = (name, content) => {
@@ -47,6 +48,42 @@ test('met verify takes its tolerances from flags', () => {
   assert.equal([results[0].agrees, results[0].tolerance], [true, { relative: 1e-6, absolute: 1e-4 }])
 })
 
+test('NaN and Infinity, as Python writes them, depart at their equation', () => {
+  for (const word of ['NaN', 'Infinity', '-Infinity']) {
+    const faulty = { ...expected, vacuity: expected.vacuity.with(2, null) }
+    const text = JSON.stringify({ ...inputs, note: 'NaN \\" Infinity', expected: faulty }).replace('null', word)
+    const { status, stdout } = met('verify', saved('python.json', text), '--float32')
+    assert.is(status, 1)
+    assert.match(stdout, new RegExp(`departs at Eq. 2, in vacuity\\[2\\]\\n +the file +${word}\\n`))
+  }
+})
+
+test('the default cases include a scale at which a wrong LayerNorm ε shows in float32', () => {
+  const paths = met('cases', '--out', join(folder, 'scales'), '--preset', 'paper', '--count', 2)
+    .stdout.trimEnd()
+    .split('\n')
+  const mix = (w, P, A) =>
+    paper.mix(w, P, A, (x) => x.map((value) => (value - mean(x)) / Math.sqrt(variance(x) + 1e-6)))
+  const ported = paths.map((path, at) => {
+    const episode = JSON.parse(readFileSync(path, 'utf8'))
+    return saved(`epsilon-${at}.json`, { ...episode, expected: literalTrace(episode, { mix }) })
+  })
+  const { results } = JSON.parse(met('verify', ...ported, '--float32', '--json').stdout)
+  assert.is(results[1].departure.known.name, 'layer-norm-epsilon')
+})
+
+test('met trace --backward adds the steps of the backward pass', () => {
+  const path = fileURLToPath(new URL('../vectors/ports/paper.json', import.meta.url))
+  const { backward } = JSON.parse(met('trace', path, '--backward').stdout)
+  for (const [label, wanted] of Object.entries(JSON.parse(readFileSync(path, 'utf8')).expected.backward))
+    assertClose(backward[label], wanted, 1e-7, { label })
+})
+
+test('a case that the release a27a801 wrote still verifies', () => {
+  const { status, stdout } = met('verify', fileURLToPath(new URL('../fixtures/cases/a27a801.json', import.meta.url)))
+  assert.equal([status, stdout.includes('24 fields agree')], [0, true])
+})
+
 test('met verify reads files as Windows saves them, and warns of fields that it did not compare', () => {
   const text = `\ufeff${JSON.stringify({ ...inputs, expected: { ...expected, Loss: 1 } }, null, 2).replaceAll('\n', '\r\n')}`
   const { status, stderr } = met('verify', saved('utf8.json', text), saved('utf16.json', Buffer.from(text, 'utf16le')))
@@ -56,7 +93,8 @@ test('met verify reads files as Windows saves them, and warns of fields that it 
 test('bad input gets exit 2 and one line that names the file and the cause', () => {
   for (const [command, path, cause] of [
     ['trace', saved('ragged.json', { ...inputs, support: inputs.support.with(3, [1]) }), /support\[3\].*\[7, 7\]/],
-    ['verify', saved('nan.json', '{\n"expected": {"evr": NaN}\n}'), /not JSON.*NaN/],
+    ['verify', saved('cut.json', '{\n"expected": {"evr": NaN'), /not JSON/],
+    ['trace', saved('nan.json', JSON.stringify({ ...inputs, lambda: null }).replace('null', 'NaN')), /lambda is NaN/],
     ['verify', saved('bare.json', inputs), /expected is missing/],
     ['trace', join(folder, 'absent.json'), /no such file/],
   ]) {

@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { reference } from '../../lib/backends/reference/index.js'
 import { mapNamed } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
+import { TOLERANCES } from '../../lib/verification/compare.js'
 import { knownDepartures } from '../../lib/verification/departures.js'
 import { verify } from '../../lib/verification/verify.js'
 import { seededCase, vector } from '../support/cases.js'
@@ -15,7 +17,20 @@ const withInputs = (change) => (episode) => literalTrace({ ...episode, ...change
 const withResults = (change) => (episode) => ({ ...episode.expected, ...change(episode.expected, episode) })
 const flipped = (W) => (Array.isArray(W[0]) ? W[0].map((_, i) => W.map((row) => row[i])) : W)
 
+const withLayerNorm = (deviation) =>
+  withRules({
+    mix: (w, P, A) =>
+      ('outBias' in w ? authors : paper).mix(w, P, A, (x) => x.map((v) => (v - mean(x)) / deviation(x))),
+  })
+
 const inBoth = (other) => [
+  ['layer-norm-variance', 6, withLayerNorm((x) => Math.sqrt(variance(x, x.length - 1) + 1e-5))],
+  ...[1e-12, 1e-6, 1e-3].map((epsilon) => [
+    'layer-norm-epsilon',
+    6,
+    withLayerNorm((x) => Math.sqrt(variance(x) + epsilon)),
+  ]),
+  ['layer-norm-epsilon', 6, withLayerNorm((x) => Math.sqrt(variance(x)) + 1e-5)],
   ['other-score', 14, withResults((t) => ({ metScoreAlgorithm: t.metScoreTheorem }))],
   ['other-score', 15, withResults((t) => ({ metScoreTheorem: t.metScoreAlgorithm }))],
   ['other-score', 14, withResults((t) => ({ metScoreAlgorithm: t.snatcherScore }))],
@@ -72,6 +87,22 @@ const inBoth = (other) => [
 /** FEAT's block with nothing but the paper's weights is the paper's block without 1/N. */
 const mixWithoutN = (w, P, A) => paper.mix({ value: mapDeep(w.value, (x) => x * P.length) }, P, A)
 
+/** By the name of the known departure: the `--slip` of examples/port.py, and the equation at fault. */
+const SLIPS_IN_PYTORCH = {
+  'layer-norm-variance': ['sample-variance', 6],
+  'layer-norm-epsilon': ['epsilon', 6],
+  'softmax-axis': ['softmax-axis', 6],
+  'kl-constant': ['kl-constant', 11],
+  'kl-reversed': ['kl-reversed', 11],
+  'kl-alpha': ['kl-alpha', 11],
+  'kl-evidence': ['kl-evidence', 11],
+  'detached-transformed': ['detach-transformed', 7],
+  'detached-queries': ['detach-queries', 7],
+  'detached-attention': ['detach-attention', 6],
+  'detached-prototypes': ['detach-prototypes', 6],
+  'detached-support': ['detach-support', 4],
+}
+
 const PORTS = {
   paper: [
     ...inBoth(authors),
@@ -102,7 +133,8 @@ const PORTS = {
   ],
 }
 
-const departureOf = (episode, expected) => unwrap(verify(reference, { ...episode, expected })).departure
+const departureOf = (episode, expected, tolerance) =>
+  unwrap(verify(reference, { ...episode, expected }, tolerance)).departure
 
 for (const [preset, ports] of Object.entries(PORTS)) {
   const episode = vector(`${preset}-uneven-shots`)
@@ -114,12 +146,48 @@ for (const [preset, ports] of Object.entries(PORTS)) {
     })
   }
 
-  test(`every known departure from ${preset} has a port above`, () =>
+  test(`every known departure from ${preset} has a port above, or one in PyTorch`, () =>
     assert.equal(
-      knownDepartures(episode).filter(({ name }) => !ports.some(([tested]) => tested === name)),
+      knownDepartures(episode).filter(
+        ({ name }) => !ports.some(([tested]) => tested === name) && !(name in SLIPS_IN_PYTORCH),
+      ),
       [],
     ))
 }
+
+for (const preset of ['paper', 'authors']) {
+  // `slips` holds only the fields of `float32` that each slip changes.
+  const { float32, slips, ...episode } = JSON.parse(
+    readFileSync(new URL(`../vectors/ports/${preset}.json`, import.meta.url), 'utf8'),
+  )
+  const inFloat32 = (changes) => departureOf(episode, { ...float32, ...changes }, TOLERANCES.float32)
+
+  test(`PyTorch agrees with ${preset} in the backward steps too, in float64 and in float32`, () => {
+    const { agrees, fields } = unwrap(verify(reference, episode))
+    assert.equal([agrees, fields.filter(({ field }) => field.startsWith('backward.')).length], [true, 6])
+    assert.is(inFloat32({}), undefined)
+  })
+
+  for (const [name, [slip, equation]] of Object.entries(SLIPS_IN_PYTORCH)) {
+    if (preset === 'authors' && name.startsWith('kl-')) continue
+    test(`${slip} in a float32 PyTorch port of ${preset} is placed at Eq. ${equation}, and named`, () => {
+      const departure = inFloat32(slips[slip])
+      assert.equal([departure?.equation, departure?.known?.name], [equation, name])
+    })
+  }
+
+  test(`with ${preset}, a detach inside a loss is placed at that loss, and at Eq. 10 without the backward steps`, () => {
+    assert.is(inFloat32(slips['detach-strength']).equation, 3)
+    if (preset === 'paper') assert.is(inFloat32(slips['detach-digamma']).equation, 11)
+    assert.is(inFloat32({ ...slips['detach-strength'], backward: undefined }).equation, 10)
+  })
+}
+
+test('at width 640, the float32 tolerance shows a LayerNorm with the sample variance', () => {
+  const episode = seededCase(1, { preset: 'paper', width: 640, ways: 2, queries: 1 })
+  const { transformed } = withLayerNorm((x) => Math.sqrt(variance(x, 639) + 1e-5))(episode)
+  assert.is(departureOf(episode, { transformed }, TOLERANCES.float32).known.name, 'layer-norm-variance')
+})
 
 test('a cause is recognised from its effects, when the file leaves its own field out', () => {
   const episode = seededCase(1, { preset: 'paper' })

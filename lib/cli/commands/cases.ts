@@ -11,23 +11,29 @@ import { caseSchema } from '../../verification/schema.js'
 import { trace } from '../../verification/trace.js'
 import { makeFolder } from '../../workflows/report.js'
 import { count, numberWhere, positiveNumber, wholeNumber } from '../arguments.js'
+import { backwardOption } from '../case-files.js'
 import { printJson } from '../terminal.js'
 
 const PRESETS = ['paper', 'authors'] as const
 const MOST_CASES = 10_000
+
+/** Every second case has features so small that a constant such as LayerNorm's ε shows, even in float32. */
+const SMALL_SCALE = 0.01
 
 interface Options extends CaseOptions {
   readonly out?: string
   readonly seed: number
   readonly count: number
   readonly schema?: boolean
+  readonly backward?: boolean
 }
 
 const writeCases = async (folder: string, options: Options): Promise<void> => {
   for (const index of range(options.count, 1)) {
+    const { scale = index % 2 === 0 ? SMALL_SCALE : undefined } = options
     for (const preset of options.preset ? [options.preset] : PRESETS) {
-      const inputs = unwrap(freshCase(split(keyOf(options.seed), preset, index), { ...options, preset }))
-      const text = JSON.stringify({ ...inputs, expected: unwrap(trace(reference, inputs)) })
+      const inputs = unwrap(freshCase(split(keyOf(options.seed), preset, index), { ...options, preset, scale }))
+      const text = JSON.stringify({ ...inputs, expected: unwrap(trace(reference, inputs, options)) })
       const path = join(folder, `${preset}-seed${options.seed}-${index}.json`)
       await makeFolder(folder)
       unwrap(await writeAtomically(path, `${text}\n`))
@@ -53,6 +59,7 @@ export const register = (program: Command): void => {
     .option('--queries <n>', 'queries in all, of which half are unknown', count)
     .option('--width <n>', 'features in a row', count)
     .option('--scale <x>', 'the size of a typical feature', positiveNumber)
+    .addOption(backwardOption())
     .addOption(new Option('--schema', 'print the JSON Schema of a case file instead').conflicts('out'))
     .action(async (options: Options) => {
       if (options.schema) printJson(toJsonSchema(caseSchema, { ignoreActions: ['finite'] }))

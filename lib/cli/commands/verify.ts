@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { BackendName } from '../../node/engine.js'
-import { TOLERANCES, type Comparison } from '../../verification/compare.js'
+import { shareFor, TOLERANCES, type Comparison } from '../../verification/compare.js'
 import { verify, type Departure, type Verdict } from '../../verification/verify.js'
 import { numberWhere } from '../arguments.js'
 import { caseBackend, caseBackendOption, withCaseFile } from '../case-files.js'
@@ -20,25 +20,40 @@ const brief = (x: number): string => (x === 0 ? '0' : x.toExponential(1))
 const namesOf = (fields: readonly Comparison[]): string => fields.map(({ field }) => field).join(', ')
 
 const sizeOfError = ({ error, largest, allowed }: Departure): string => {
-  const share = largest > 0 ? `, which is ${brief(error / largest)} of the field's largest value` : ''
+  const share =
+    largest > 0 && Number.isFinite(error) ? `, which is ${brief(error / largest)} of the field's largest value` : ''
   return `${brief(error)}${share}; ${brief(allowed)} is allowed`
 }
 
-const describeDeparture = (path: string, departure: Departure, fields: readonly Comparison[]): string[] => {
-  const { field, equation, position, reference, found, error, largest, known } = departure
+const hintFor = (
+  { field, equation, found, error, largest, known }: Departure,
+  float32: boolean,
+): string | undefined => {
+  if (known || field === 'nearest') return undefined
+  if (!Number.isFinite(found))
+    return 'look for a division by zero or an overflow: the reference floors distances and variances'
+  if (!float32 && error < shareFor(TOLERANCES.float32, field) * largest)
+    return 'float32 or rounded output would explain this: see --float32 and --tolerance'
+  return field.startsWith('gradients.') && equation === 10
+    ? 'the fields of `met trace --backward` would place this more closely'
+    : undefined
+}
+
+const describeDeparture = (path: string, departure: Departure, { fields, tolerance }: Verdict): string[] => {
+  const { field, equation, position, reference, found, known } = departure
   const before = fields.slice(
     0,
     fields.findIndex(({ agrees }) => !agrees),
   )
   const later = fields.filter(({ agrees }) => !agrees).slice(1)
-  const rounding = !known && field !== 'nearest' && error < TOLERANCES.float32.relative * largest
+  const hint = hintFor(departure, tolerance.fields !== undefined)
   return [
     `${path}: departs at Eq. ${equation}, in ${field}${position.map((index) => `[${index}]`).join('')}`,
     `  the file   ${found}`,
     `  reference  ${reference}`,
     ...(field === 'nearest' ? [] : [`  error      ${sizeOfError(departure)}`]),
     ...(known ? [`  known      these values come from ${known.description}`] : []),
-    ...(rounding ? ['  hint       float32 or rounded output would explain this: see --float32 and --tolerance'] : []),
+    ...(hint ? [`  hint       ${hint}`] : []),
     ...(before.length > 0 ? [`  agreeing   ${namesOf(before)}`] : []),
     ...(later.length > 0 ? [`  also off   ${namesOf(later)}`] : []),
   ]
@@ -54,8 +69,11 @@ const describeAgreement = (path: string, fields: readonly Comparison[]): string[
   ]
 }
 
-const describe = (path: string, { departure, fields }: Verdict): string =>
-  (departure ? describeDeparture(path, departure, fields) : describeAgreement(path, fields)).join('\n')
+const describe = (path: string, verdict: Verdict): string =>
+  (verdict.departure
+    ? describeDeparture(path, verdict.departure, verdict)
+    : describeAgreement(path, verdict.fields)
+  ).join('\n')
 
 export const register = (program: Command): void => {
   const { float64, float32 } = TOLERANCES
@@ -74,7 +92,10 @@ export const register = (program: Command): void => {
       `allowed on top of that in fields that can be zero (default: ${float64.absolute})`,
       margin,
     )
-    .option('--float32', `for a float32 port: make those defaults ${float32.relative} and ${float32.absolute}`)
+    .option(
+      '--float32',
+      `for a float32 port: give each field the tolerance that float32 needs, and make --absolute ${float32.absolute}`,
+    )
     .addOption(caseBackendOption())
     .option('--json', 'print every comparison as JSON')
     .action(async (paths: string[], options: Options) => {
@@ -83,6 +104,7 @@ export const register = (program: Command): void => {
       const tolerance = {
         relative: options.tolerance ?? usual?.relative,
         absolute: options.absolute ?? usual?.absolute,
+        fields: options.tolerance === undefined ? usual?.fields : undefined,
       }
       const results: (Verdict & { input: string })[] = []
       for (const input of paths) {
