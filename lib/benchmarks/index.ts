@@ -3,12 +3,12 @@ import { architectures } from '../backbones/backbone.js'
 import type { Engine } from '../core/backend.js'
 import { refuse, type Outcome } from '../core/failure.js'
 import { flopsOf } from './flops.js'
-import { operations, type OperationName, type Sizes } from './operations.js'
+import { callOf, operations, type Call, type OperationName, type Sizes } from './operations.js'
 import { timeCalls, type Timing } from './timing.js'
 
 export interface Measurement extends Timing {
   readonly operation: OperationName
-  /** The backend that really ran. */
+  /** The backend that really ran, or the name of another implementation. */
   readonly backend: string
   readonly sizes: string
   readonly flops: number
@@ -29,17 +29,21 @@ export const checkSizes = (name: OperationName, sizes: Sizes): Outcome<Sizes> =>
   return largest(sizes) <= LARGEST_VALUE ? E.right(sizes) : refuse('BadSizes', large)
 }
 
-/** Times whole calls, with upload and readback. `cold` is truly cold only on an engine that has not yet been used. */
-export const measure = async (
-  engine: Engine,
+/** Times `work` as a form of an operation, and credits it with that operation's arithmetic. */
+export const measureWork = async (
+  backend: string,
   name: OperationName,
   sizes: Sizes,
   seconds: number,
+  work: (ours: Call) => Promise<unknown>,
 ): Promise<Measurement> => {
-  const { describe, prepare } = operations[name]
-  const call = prepare(sizes)
-  const timing = await timeCalls(() => engine.evaluate(call), seconds)
+  const call = callOf(name, sizes)
+  const timing = await timeCalls(() => work(call), seconds)
   const flops = flopsOf(call)
   const gigaflopsPerSecond = flops / timing.warm.median / 1e6
-  return { operation: name, backend: engine.name, sizes: describe(sizes), ...timing, flops, gigaflopsPerSecond }
+  return { operation: name, backend, sizes: operations[name].describe(sizes), ...timing, flops, gigaflopsPerSecond }
 }
+
+/** Times whole calls, with upload and readback. `cold` is truly cold only on an engine that has not yet been used. */
+export const measure = (engine: Engine, name: OperationName, sizes: Sizes, seconds: number): Promise<Measurement> =>
+  measureWork(engine.name, name, sizes, seconds, (call) => engine.evaluate(call))

@@ -49,6 +49,9 @@ export interface EpisodeSizes {
   readonly queries: number
 }
 
+export const everySecondUnknown = (queries: number, ways: number): number[] =>
+  range(queries).map((at) => (at % 2 === 0 ? (at / 2) % ways : UNKNOWN))
+
 /** The `index`-th episode over a table of `rows` rows. Time does not depend on what the rows hold. */
 export const randomEpisode = ({ ways, shots, queries }: EpisodeSizes, rows: number, index = 0): Episode => {
   const drawn = sample(keyFor('episode', index), range(rows), ways * shots + queries)
@@ -57,7 +60,7 @@ export const randomEpisode = ({ ways, shots, queries }: EpisodeSizes, rows: numb
     support: drawn.slice(0, ways * shots),
     supportLabels: range(ways * shots).map((at) => at % ways),
     queries: drawn.slice(ways * shots),
-    queryLabels: range(queries).map((at) => (at % 2 === 0 ? (at / 2) % ways : UNKNOWN)),
+    queryLabels: everySecondUnknown(queries, ways),
     knownClasses: range(ways),
     unknownClasses: range(ways, ways),
   }

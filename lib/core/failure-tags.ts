@@ -81,6 +81,7 @@ export type FailureTag =
   | 'Diverged'
   | 'NotFinite'
   | 'Overflow'
+  | 'WrongValues'
   // The machine or the network
   | 'DownloadFailed'
   | 'GpuClosed'

@@ -1,6 +1,5 @@
-import { execFile } from 'node:child_process'
+import { fork } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
-import { promisify } from 'node:util'
 import type { Measurement } from '../benchmarks/index.js'
 import type { OperationName, Sizes } from '../benchmarks/operations.js'
 import { refuse, type Outcome } from '../core/failure.js'
@@ -8,7 +7,8 @@ import type { BackendName } from './engine.js'
 
 export interface BenchRequest {
   readonly operation: OperationName
-  readonly backend: BackendName
+  /** A backend, the plain loops, or the path of a module with `Implementations` and the error that it is allowed. */
+  readonly on: BackendName | 'plain' | { readonly module: string; readonly tolerance: number }
   readonly sizes: Sizes
   readonly seconds: number
 }
@@ -17,18 +17,27 @@ export interface BenchResult extends Measurement {
   readonly adapter?: string
   /** Bytes: the process's peak resident memory before the inputs were made and at the end, and a GPU's own peak. */
   readonly memory: { readonly idle: number; readonly peak: number; readonly device?: number }
+  /** A module's greatest error against the reference, as a share of an output's largest value. */
+  readonly error?: number
 }
 
-/** Measures one operation on one backend in a fresh process. */
+/** Whatever a user's module prints goes to standard error, so that it cannot spoil the results. */
+const ask = <A>(what: string, request: BenchRequest | string): Promise<Outcome<A>> =>
+  new Promise((resolve, reject) => {
+    const program = fileURLToPath(new URL('bench-process.js', import.meta.url))
+    fork(program, [JSON.stringify(request)], { stdio: ['ignore', 2, 2, 'ipc'] })
+      .on('message', (answer: Outcome<A>) => resolve(answer))
+      .on('error', reject)
+      .on('close', (code, signal) =>
+        resolve(
+          refuse('BenchFailed', `${what} ended with ${signal ? `${signal}: try smaller sizes` : `code ${code}`}`),
+        ),
+      )
+  })
+
+/** Measures one operation in a fresh process. */
 export const benchInProcess = (request: BenchRequest): Promise<Outcome<BenchResult>> =>
-  promisify(execFile)(process.execPath, [
-    fileURLToPath(new URL('bench-process.js', import.meta.url)),
-    JSON.stringify(request),
-  ]).then(
-    ({ stdout }) => JSON.parse(stdout) as Outcome<BenchResult>,
-    ({ signal, code }: { signal?: string; code?: number }) =>
-      refuse(
-        'BenchFailed',
-        `${request.operation} on ${request.backend} ended with ${signal ?? `code ${code}`}: try smaller sizes`,
-      ),
-  )
+  ask(`${request.operation} on ${typeof request.on === 'string' ? request.on : request.on.module}`, request)
+
+/** The operations that a module implements. */
+export const operationsIn = (module: string): Promise<Outcome<readonly OperationName[]>> => ask(module, module)

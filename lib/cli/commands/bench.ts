@@ -1,5 +1,7 @@
-import { Argument, Option, type Command } from 'commander'
+import { Argument, InvalidArgumentError, Option, type Command } from 'commander'
+import * as E from 'fp-ts/lib/Either.js'
 import { BACKBONE_NAMES } from '../../backbones/backbone.js'
+import { BENCH_TOLERANCE } from '../../benchmarks/implementation.js'
 import { checkSizes } from '../../benchmarks/index.js'
 import {
   DEFAULT_SIZES,
@@ -9,65 +11,117 @@ import {
   type OperationName,
   type Sizes,
 } from '../../benchmarks/operations.js'
-import { unwrap } from '../../core/failure.js'
-import { benchInProcess, type BenchResult } from '../../node/bench.js'
-import { BACKEND_NAMES, openEngine, type BackendName } from '../../node/engine.js'
+import { plainLoops } from '../../benchmarks/plain.js'
+import { fail, unwrap } from '../../core/failure.js'
+import { benchInProcess, operationsIn, type BenchRequest } from '../../node/bench.js'
+import { BACKEND_NAMES, openEngine } from '../../node/engine.js'
+import { writeAtomically } from '../../node/files.js'
 import { describeMachine, thisMachine } from '../../node/machine.js'
 import { count, listOf, oneOf, positiveNumber } from '../arguments.js'
-import { formatTable, printJson, withProgress } from '../terminal.js'
+import { readRun, RUN_VERSION, tableOf, withRatios, type Row } from '../bench-results.js'
+import { checkOutputs } from '../outputs.js'
+import { printJson, warn, withProgress } from '../terminal.js'
+
+const FAILED_CHECK = 1
+const CONTENDERS = [...BACKEND_NAMES, 'plain'] as const
+const SWEPT = ['ways', 'shots', 'queries', 'width', 'images', 'image-size', 'channels'] as const
+
+interface Sweep {
+  readonly size: (typeof SWEPT)[number]
+  readonly values: readonly number[]
+}
 
 interface Options extends Sizes {
-  readonly backend: readonly BackendName[]
+  readonly backend: readonly (typeof CONTENDERS)[number][]
+  readonly module?: string
+  readonly tolerance: number
+  readonly sweep?: Sweep
+  readonly plot?: string
+  readonly compare?: string
   readonly seconds: number
   readonly json?: boolean
 }
 
-const FORMAT_VERSION = 1
+type Planned = BenchRequest & Pick<Row, 'swept'>
+
+const parseSweep = (text: string): Sweep => {
+  const [, size, values] = /^(.*?)=(.*)$/.exec(text) ?? []
+  if (values === undefined) throw new InvalidArgumentError('Expected a size and its values, as in ways=5,10,20.')
+  return { size: oneOf(SWEPT)(size), values: [...new Set(listOf(count)(values))].sort((a, b) => a - b) }
+}
+
+const resized = (sizes: Sizes, { size }: Sweep, value: number): Sizes => ({
+  ...sizes,
+  [size === 'image-size' ? 'imageSize' : size]: value,
+})
+
+const dependsOn = (name: OperationName, sweep: Sweep): boolean =>
+  operations[name].describe(resized(DEFAULT_SIZES, sweep, 1)) !== operations[name].describe(DEFAULT_SIZES)
 
 /** What cannot run on a GPU runs on `wasm` instead, which is not worth doing twice. */
-const backendsFor = ({ readsMidway }: Operation, backends: readonly BackendName[]): BackendName[] => [
-  ...new Set(backends.map((name) => (readsMidway && name !== 'reference' ? 'wasm' : name))),
-]
+const contendersFor = (name: OperationName, asked: Options['backend']): Options['backend'] => {
+  const { readsMidway }: Operation = operations[name]
+  const able = asked.filter((on) => on !== 'plain' || name in plainLoops)
+  return [...new Set(able.map((on) => (readsMidway && on !== 'reference' ? 'wasm' : on)))]
+}
 
-const figure = (value: number): string => (value >= 100 ? value.toFixed(0) : value.toPrecision(3))
-const megabytes = (bytes: number): string => (bytes / 1e6).toFixed(0)
-
-const HEADER = ['operation', 'backend', 'sizes', 'cold ms', 'warm ms', 'range', '±', 'GFLOP/s', 'peak MB']
-
-const rowOf = ({ operation, backend, sizes, cold, warm, gigaflopsPerSecond, memory }: BenchResult): string[] => [
-  operation,
-  backend,
-  sizes,
-  figure(cold),
-  figure(warm.median),
-  `${figure(warm.least)} to ${figure(warm.most)}`,
-  `${warm.margin.toFixed(1)}%`,
-  figure(gigaflopsPerSecond),
-  megabytes(memory.peak) + (memory.device === undefined ? '' : ` + ${megabytes(memory.device)} on the GPU`),
-]
-
-const bench = async (
-  asked: readonly OperationName[],
-  { backend: backends, seconds, json, ...sizes }: Options,
-): Promise<void> => {
-  const names = asked.length > 0 ? [...new Set(asked)] : OPERATION_NAMES
-  for (const name of names) unwrap(checkSizes(name, sizes))
-  if (backends.includes('gpu')) unwrap(await openEngine('gpu'))
-  const requests = names.flatMap((operation) =>
-    backendsFor(operations[operation], backends).map((backend) => ({ operation, backend, sizes, seconds })),
-  )
-  const results: BenchResult[] = []
-  await withProgress('Measuring', async ({ onProgress }) => {
-    for (const request of requests) {
-      results.push(unwrap(await benchInProcess(request)))
-      onProgress?.(results.length, requests.length)
-    }
+const planOf = async (asked: readonly OperationName[], sizes: Sizes, options: Options): Promise<Planned[]> => {
+  const { backend, module, tolerance, sweep, seconds } = options
+  const own = module === undefined ? undefined : unwrap(await operationsIn(module))
+  const wanted = asked.length > 0 ? [...new Set(asked)] : (own ?? OPERATION_NAMES)
+  const names = wanted.filter((name) => sweep === undefined || dependsOn(name, sweep))
+  if (names.length === 0) fail('BadOptions', `${sweep?.size} is no size of ${wanted.join(' or ')}`)
+  if (own && !names.some((name) => own.includes(name))) fail('BadOptions', `${module} has only ${own.join(', ')}`)
+  const steps = sweep?.values.map((swept) => ({ swept, sizes: resized(sizes, sweep, swept) })) ?? [{ sizes }]
+  const plan = names.flatMap((operation) => {
+    const mine = module !== undefined && own?.includes(operation) ? [{ module, tolerance }] : []
+    return steps.flatMap((step) => {
+      unwrap(checkSizes(operation, step.sizes))
+      return [...contendersFor(operation, backend), ...mine].map((on) => ({ operation, on, seconds, ...step }))
+    })
   })
-  if (json) return printJson({ version: FORMAT_VERSION, machine: thisMachine(), sizes, seconds, results })
-  const adapter = results.find((result) => result.adapter !== undefined)?.adapter
-  console.log(`${describeMachine(thisMachine())}; one thread${adapter === undefined ? '' : `; GPU: ${adapter}`}`)
-  console.log('Each call includes upload and readback. Peak memory is that of a whole Node process.\n')
-  console.log(formatTable(HEADER, results.map(rowOf)))
+  return plan.length > 0 ? plan : fail('BadOptions', `there is no plain loop for ${names.join(' or ')}`)
+}
+
+/** A module whose values are wrong gets no row, and the others still run. */
+const measureAll = (plan: readonly Planned[]): Promise<Row[]> =>
+  withProgress('Measuring', async ({ onProgress, say }) => {
+    const rows: Row[] = []
+    for (const [at, request] of plan.entries()) {
+      const result = await benchInProcess(request)
+      if (E.isLeft(result) && result.left._tag === 'WrongValues') {
+        say(`met: ${result.left.message}`)
+        process.exitCode = FAILED_CHECK
+      } else rows.push({ ...unwrap(result), swept: request.swept })
+      onProgress(at + 1, plan.length)
+    }
+    return rows
+  })
+
+const bench = async (asked: readonly OperationName[], options: Options): Promise<void> => {
+  const { backend, module, tolerance: _, sweep, plot, compare, seconds, json, ...sizes } = options
+  if (plot !== undefined && sweep === undefined) fail('MissingOption', '--plot needs --sweep')
+  await checkOutputs([plot], [module, compare])
+  const [machine, saved] = [thisMachine(), compare === undefined ? undefined : await readRun(compare)]
+  const plan = await planOf(asked, sizes, options)
+  if (backend.includes('gpu')) unwrap(await openEngine('gpu'))
+  const results = withRatios(await measureAll(plan), saved?.results)
+
+  if (saved && describeMachine(saved.machine) !== describeMachine(machine))
+    warn(`${compare} was measured on ${JSON.stringify(describeMachine(saved.machine))}`)
+  if (saved && results.every(({ overSaved }) => overSaved === undefined))
+    warn(`${compare} has no row with the same operation, backend and sizes`)
+  if (json) printJson({ version: RUN_VERSION, machine, sizes, sweep, seconds, results })
+  else {
+    const adapter = results.find((result) => result.adapter !== undefined)?.adapter
+    console.log(`${describeMachine(machine)}; one thread${adapter === undefined ? '' : `; GPU: ${adapter}`}`)
+    console.log('Each call includes upload and readback. Peak memory is that of a whole Node process.\n')
+    console.log(tableOf(results))
+  }
+  if (plot !== undefined && sweep && results.length > 0) {
+    const { timingsSvg } = await import('../../report/timings.js')
+    unwrap(await writeAtomically(plot, timingsSvg(sweep.size, results)))
+  }
 }
 
 export const register = (program: Command): void => {
@@ -77,9 +131,16 @@ export const register = (program: Command): void => {
     .addArgument(new Argument('[operations...]', 'what to time; all, if none is named').choices(OPERATION_NAMES))
     .option(
       '--backend <names>',
-      `some of ${BACKEND_NAMES.join(', ')}, with commas between`,
-      listOf(oneOf(BACKEND_NAMES)),
-      ['auto'],
+      `some of ${CONTENDERS.join(', ')}, with commas between; plain is ordinary JavaScript loops`,
+      listOf(oneOf(CONTENDERS)),
+      ['auto', 'plain'],
+    )
+    .option('--module <file>', 'a JavaScript module with your own form of some operations, to check and to time')
+    .option(
+      '--tolerance <share>',
+      "the module's error allowed, as a share of an output's largest value",
+      positiveNumber,
+      BENCH_TOLERANCE,
     )
     .option('--ways <N>', 'classes', count, DEFAULT_SIZES.ways)
     .option('--shots <K>', 'examples of each class', count, DEFAULT_SIZES.shots)
@@ -89,6 +150,9 @@ export const register = (program: Command): void => {
     .option('--image-size <pixels>', 'side of an image', count, DEFAULT_SIZES.imageSize)
     .option('--channels <n>', 'channels into and out of the convolution', count, DEFAULT_SIZES.channels)
     .addOption(new Option('--backbone <name>', 'the backbone').choices(BACKBONE_NAMES).default(DEFAULT_SIZES.backbone))
+    .option('--sweep <size=values>', 'time each of these values of one size, as in ways=5,10,20', parseSweep)
+    .option('--plot <file.svg>', 'draw the sweep')
+    .option('--compare <run.json>', 'compare with what --json printed before')
     .option('--seconds <s>', 'time spent sampling each row', positiveNumber, 1)
     .option('--json', 'print JSON instead of a table')
     .action(bench)
