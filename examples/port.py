@@ -114,6 +114,12 @@ def trace(case, dtype, slip=None):
     }
 
 
+def port(path, out, dtype, slip=None):
+    case = json.loads(path.read_text())
+    out.mkdir(parents=True, exist_ok=True)
+    (out / path.name).write_text(json.dumps({**case, "expected": trace(case, dtype, slip)}, default=torch.Tensor.tolist))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("out", type=Path)
@@ -121,8 +127,5 @@ if __name__ == "__main__":
     parser.add_argument("--float64", action="store_true")
     parser.add_argument("--slip", choices=SLIPS)
     options = parser.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
     for path in options.cases:
-        case = json.loads(path.read_text())
-        expected = trace(case, torch.float64 if options.float64 else torch.float32, options.slip)
-        (options.out / path.name).write_text(json.dumps({**case, "expected": expected}, default=torch.Tensor.tolist))
+        port(path, options.out, torch.float64 if options.float64 else torch.float32, options.slip)

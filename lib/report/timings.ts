@@ -1,1 +1,1 @@
-export const timingsSvg = (): string => ''
+export const timingsSvg = (..._: unknown[]): string => ''
