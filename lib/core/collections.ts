@@ -11,7 +11,11 @@ export const withoutAbsent = <A extends object>(fields: A): A =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as A
 
 /** 0, 1, …, count − 1, each plus `start`. */
-export const range = (count: number, start = 0): number[] => Array.from({ length: count }, (_, index) => start + index)
+export const range = (count: number, start = 0): number[] => {
+  const numbers: number[] = []
+  for (let index = 0; index + 1 <= count; index++) numbers.push(start + index)
+  return numbers
+}
 
 /** Consecutive runs of at most `size` items. */
 export const chunksOf = <A>(items: readonly A[], size: number): A[][] =>

@@ -44,8 +44,11 @@ export const compositesOf = <T>(primitives: Primitives<T>): Composites<T> => {
     variance,
     total: (x) => sum(reshape(x, [sizeOf(shape(x))]), 0),
     expand: (x, axis) => {
-      const at = axisOf([...shape(x), 1], axis)
-      return reshape(x, [...shape(x).slice(0, at), 1, ...shape(x).slice(at)])
+      const expanded = [...shape(x), 1]
+      const at = axisOf(expanded, axis)
+      for (let later = expanded.length - 1; later > at; later--) expanded[later] = expanded[later - 1]
+      expanded[at] = 1
+      return reshape(x, expanded)
     },
     softmax,
     logSumExp: (x) => add(max(x, -1), log(sum(exp(sub(x, max(x, -1, true))), -1))),

@@ -1,10 +1,19 @@
 /** The length of each axis. A scalar's shape is `[]`. */
 export type Shape = readonly number[]
 
-export const sizeOf = (shape: Shape): number => shape.reduce((size, length) => size * length, 1)
+// Every operation on a tensor calls some of these, and on small ones a callback or a spread costs more than the arithmetic.
 
-export const sameShape = (a: Shape, b: Shape): boolean =>
-  a.length === b.length && a.every((length, axis) => length === b[axis])
+export const sizeOf = (shape: Shape): number => {
+  let size = 1
+  for (let axis = 0; axis < shape.length; axis++) size *= shape[axis]
+  return size
+}
+
+export const sameShape = (a: Shape, b: Shape): boolean => {
+  if (a.length !== b.length) return false
+  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false
+  return true
+}
 
 /** Shapes are checked where input arrives, so a mismatch past that point is a bug, and throws. */
 export const mismatch = (operation: string, ...shapes: readonly Shape[]): never => {
@@ -18,13 +27,19 @@ export const axisOf = (shape: Shape, axis: number): number =>
 /** The row-major step of each axis, in elements. */
 export const stridesOf = (shape: Shape): number[] => shape.map((_, axis) => sizeOf(shape.slice(axis + 1)))
 
+/** The length of the axis that stands `back` from the end, or 1 if there is none. */
+export const lengthFromEnd = (shape: Shape, back: number): number =>
+  back > shape.length ? 1 : shape[shape.length - back]
+
 /** NumPy's rule: align the last axes, and stretch those of length 1. */
 export const broadcastShape = (a: Shape, b: Shape): Shape => {
-  const rank = Math.max(a.length, b.length)
-  return Array.from({ length: rank }, (_, axis) => {
-    const [m, n] = [a[axis - rank + a.length] ?? 1, b[axis - rank + b.length] ?? 1]
-    return m === n || n === 1 ? m : m === 1 ? n : mismatch('broadcasting', a, b)
-  })
+  const shape: number[] = []
+  for (let back = Math.max(a.length, b.length); back > 0; back--) {
+    const m = lengthFromEnd(a, back)
+    const n = lengthFromEnd(b, back)
+    shape.push(m === n || n === 1 ? m : m === 1 ? n : mismatch('broadcasting', a, b))
+  }
+  return shape
 }
 
 /** The steps that read `shape` as if it were stretched to `target`: 0 along each stretched axis. */
@@ -44,13 +59,13 @@ export interface Reduction {
 
 export const reductionOf = (shape: Shape, axis: number, keep = false): Reduction => {
   const at = axisOf(shape, axis)
-  const [before, after] = [shape.slice(0, at), shape.slice(at + 1)]
-  return {
-    outer: sizeOf(before),
-    length: shape[at],
-    inner: sizeOf(after),
-    shape: [...before, ...(keep ? [1] : []), ...after],
+  const reduction = { outer: 1, length: shape[at], inner: 1, shape: [] as number[] }
+  for (let other = 0; other < shape.length; other++) {
+    if (other < at) reduction.outer *= shape[other]
+    if (other > at) reduction.inner *= shape[other]
+    if (other !== at || keep) reduction.shape.push(other === at ? 1 : shape[other])
   }
+  return reduction
 }
 
 export const reshaped = (from: Shape, to: Shape): Shape =>

@@ -1,14 +1,25 @@
+import { range } from '../core/collections.js'
 import type { Operand, Ops } from '../core/ops.js'
-import { indicator } from './classes.js'
+import { lengthFromEnd, sizeOf } from '../core/shape.js'
+import { oneHot } from '../core/tensor.js'
+import { checkClasses } from './classes.js'
 
 /** The factor of Eq. (14), r = ε / EVR. Above 1, the nearest class and the others attend more to each other. */
 export const attentionRatio = <T>({ div }: Ops<T>, epsilon: number, evr: Operand<T>): T => div(epsilon, evr)
 
-const isNearest = <T>(ops: Ops<T>, A: T, nearest: readonly number[]): T =>
-  indicator(ops, 'nearest', nearest, ops.shape(A).slice(-1)[0], ops.shape(A).at(-3))
-
-const scaleWhere = <T>({ add, mul, sub }: Ops<T>, A: T, mask: T, r: Operand<T>): T =>
-  mul(A, add(mul(mask, r), sub(1, mask)))
+/** A, times r wherever a mask holds 1. `maskOf` makes the masks from rows that each have a 1 in column c. */
+const scaleWhere = <T>(ops: Ops<T>, A: T, nearest: readonly number[], r: Operand<T>, maskOf: (c: T) => T): T => {
+  const { add, gather, mul, shape, sub } = ops
+  const N = lengthFromEnd(shape(A), 1)
+  checkClasses('nearest', nearest, N, shape(A).at(-3))
+  const factorsOf = (classes: readonly number[]): T => {
+    const mask = maskOf(ops.constant(oneHot(classes, N)))
+    return add(mul(mask, r), sub(1, mask))
+  }
+  // With one r the factors depend on c alone, so many queries share those of a few classes.
+  const shared = nearest.length > N && (typeof r === 'number' || sizeOf(shape(r)) === 1)
+  return mul(A, shared ? gather(factorsOf(range(N)), nearest) : factorsOf(nearest))
+}
 
 /**
  * Eq. (14), evidential cross-attention: row c and column c of A, except A[c, c], are multiplied by r.
@@ -18,9 +29,8 @@ const scaleWhere = <T>({ add, mul, sub }: Ops<T>, A: T, mask: T, r: Operand<T>):
  */
 export const crossAttention = <T>(ops: Ops<T>, A: T, nearest: readonly number[], r: Operand<T>): T => {
   const { expand, square, sub } = ops
-  const c = isNearest(ops, A, nearest)
-  const inRowOrColumnButNotBoth = square(sub(expand(c, -1), expand(c, -2)))
-  return scaleWhere(ops, A, inRowOrColumnButNotBoth, r)
+  const inRowOrColumnButNotBoth = (c: T): T => square(sub(expand(c, -1), expand(c, -2)))
+  return scaleWhere(ops, A, nearest, r, inRowOrColumnButNotBoth)
 }
 
 /**
@@ -28,6 +38,6 @@ export const crossAttention = <T>(ops: Ops<T>, A: T, nearest: readonly number[],
  * @remarks Renormalising cancels the row's factor exactly, so it is left out, and r² cannot underflow.
  */
 export const renormalisedCrossAttention = <T>(ops: Ops<T>, A: T, nearest: readonly number[], r: Operand<T>): T => {
-  const scaled = scaleWhere(ops, A, ops.expand(isNearest(ops, A, nearest), -2), r)
+  const scaled = scaleWhere(ops, A, nearest, r, (c) => ops.expand(c, -2))
   return ops.div(scaled, ops.sum(scaled, -1, true))
 }

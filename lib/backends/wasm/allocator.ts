@@ -26,35 +26,40 @@ export interface Allocator {
 /** Hands out the lowest gap that fits, merges gaps as they are freed, and grows the memory only when none fits. */
 export const createAllocator = (memory: WebAssembly.Memory): Allocator => {
   // Address 0 is never handed out: to a kernel it means "none".
-  const gaps: Span[] = [{ address: CACHE_LINE, bytes: LIMIT - 2 * CACHE_LINE }]
+  const gaps: { address: number; bytes: number }[] = [{ address: CACHE_LINE, bytes: LIMIT - 2 * CACHE_LINE }]
   let capacity = memory.buffer.byteLength
 
   const allocate = (floats: number): Span => {
     const bytes = Math.ceil((floats * FLOAT + SLACK) / CACHE_LINE) * CACHE_LINE
-    const at = gaps.findIndex((gap) => gap.bytes >= bytes)
-    if (at < 0) {
+    let at = 0
+    while (at < gaps.length && gaps[at].bytes < bytes) at++
+    if (at === gaps.length) {
       const message =
         'the work needs more than the 4 GB of one WebAssembly memory: use smaller batches, episodes or pictures'
       throw new MetError({ _tag: 'OutOfMemory', message })
     }
-    const { address, bytes: room } = gaps[at]
+    const gap = gaps[at]
+    const { address } = gap
     if (address + bytes > capacity) {
       const wanted = Math.min(Math.max(address + bytes, capacity * 1.125, capacity + LEAST_GROWTH), LIMIT)
       growMemory(memory, Math.ceil((wanted - capacity) / PAGE))
       capacity = memory.buffer.byteLength
     }
-    if (room === bytes) gaps.splice(at, 1)
-    else gaps[at] = { address: address + bytes, bytes: room - bytes }
+    gap.address += bytes
+    gap.bytes -= bytes
+    if (gap.bytes === 0) gaps.splice(at, 1)
     return { address, bytes }
   }
 
   const free = ({ address, bytes }: Span): void => {
-    const following = gaps.findIndex((gap) => gap.address > address)
-    const at = following < 0 ? gaps.length : following
-    const before = at > 0 && gaps[at - 1].address + gaps[at - 1].bytes === address ? gaps[at - 1].bytes : 0
-    const after = following >= 0 && gaps[at].address === address + bytes ? gaps[at].bytes : 0
-    const merged = { address: address - before, bytes: before + bytes + after }
-    gaps.splice(before > 0 ? at - 1 : at, Math.sign(before) + Math.sign(after), merged)
+    let at = 0
+    while (at < gaps.length && gaps[at].address < address) at++
+    if (at < gaps.length && gaps[at].address === address + bytes) {
+      gaps[at].address = address
+      gaps[at].bytes += bytes
+    } else gaps.splice(at, 0, { address, bytes })
+    if (at > 0 && gaps[at - 1].address + gaps[at - 1].bytes === address)
+      gaps[at - 1].bytes += gaps.splice(at, 1)[0].bytes
   }
 
   return { allocate, free }

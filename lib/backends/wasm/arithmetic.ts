@@ -1,5 +1,5 @@
-import type { Operand, Primitives } from '../../core/ops.js'
-import { broadcastShape, broadcastStrides, reductionOf, sizeOf } from '../../core/shape.js'
+import type { Composites, Primitives } from '../../core/ops.js'
+import { broadcastShape, lengthFromEnd, reductionOf, sameShape, sizeOf, type Shape } from '../../core/shape.js'
 import { FLOAT } from './allocator.js'
 import type { Heap, Value } from './heap.js'
 
@@ -16,54 +16,55 @@ interface Loop {
 const ONCE: Loop = { length: 1, a: 0, b: 0 }
 
 /** As few loops as cover a broadcast, innermost first. */
-const loopsOf = (shape: readonly number[], aSteps: readonly number[], bSteps: readonly number[]): Loop[] => {
+const loopsOf = (shape: Shape, aShape: Shape, bShape: Shape): Loop[] => {
   const loops: Loop[] = []
-  for (let axis = shape.length - 1; axis >= 0; axis--) {
-    if (shape[axis] === 1) continue
-    const [length, a, b] = [shape[axis], aSteps[axis], bSteps[axis]]
-    const inner = loops.at(-1)
+  for (let back = 1, aStep = 1, bStep = 1; back <= shape.length; back++) {
+    const length = lengthFromEnd(shape, back)
+    if (length === 1) continue
+    const a = lengthFromEnd(aShape, back) === 1 ? 0 : aStep
+    const b = lengthFromEnd(bShape, back) === 1 ? 0 : bStep
+    const inner = loops.length > 0 ? loops[loops.length - 1] : undefined
     if (inner && a === inner.a * inner.length && b === inner.b * inner.length) {
       loops[loops.length - 1] = { length: inner.length * length, a: inner.a, b: inner.b }
     } else loops.push({ length, a, b })
+    aStep *= lengthFromEnd(aShape, back)
+    bStep *= lengthFromEnd(bShape, back)
   }
   return loops
 }
 
 type Arithmetic = Pick<Primitives<Value>, Operator | 'exp' | 'log' | 'sqrt' | 'sum' | 'max'>
 
-export const arithmeticOn = ({ allocate, floats, release, routines }: Heap): Arithmetic => {
-  const lift = (operand: Operand<Value>): Value => {
-    if (typeof operand !== 'number') return operand
-    const x = allocate([])
-    floats(x)[0] = operand
-    return x
+export const arithmeticOn = ({ allocate, floats, routines, scalar }: Heap): Arithmetic => {
+  const broadcast = (operator: number, a: Value, b: Value): Value => {
+    const out = allocate(broadcastShape(a.shape, b.shape))
+    const loops = loopsOf(out.shape, a.shape, b.shape)
+    const { 0: columns = ONCE, 1: rows = ONCE } = loops
+    const matrix = rows.length * columns.length
+    for (let index = 0, count = sizeOf(out.shape) / matrix; index < count; index++) {
+      let fromA = a.address
+      let fromB = b.address
+      for (let at = 2, rest = index; at < loops.length; rest = Math.floor(rest / loops[at++].length)) {
+        fromA += (rest % loops[at].length) * loops[at].a * FLOAT
+        fromB += (rest % loops[at].length) * loops[at].b * FLOAT
+      }
+      const to = out.address + index * matrix * FLOAT
+      // prettier-ignore
+      routines.binary(operator, to, rows.length, columns.length, fromA, rows.a * FLOAT, columns.a, fromB, rows.b * FLOAT, columns.b)
+    }
+    return out
   }
 
   const binary = (name: Operator): Arithmetic[Operator] => {
     const operator = OPERATORS.indexOf(name)
     return (left, right) => {
-      const [a, b] = [lift(left), lift(right)]
-      const shape = broadcastShape(a.shape, b.shape)
-      const out = allocate(shape)
-      const [columns = ONCE, rows = ONCE, ...outer] = loopsOf(
-        shape,
-        broadcastStrides(a.shape, shape),
-        broadcastStrides(b.shape, shape),
-      )
-      const matrix = rows.length * columns.length
-      for (let index = 0, count = sizeOf(shape) / matrix; index < count; index++) {
-        let [rest, fromA, fromB] = [index, a.address, b.address]
-        for (const loop of outer) {
-          fromA += (rest % loop.length) * loop.a * FLOAT
-          fromB += (rest % loop.length) * loop.b * FLOAT
-          rest = Math.floor(rest / loop.length)
-        }
-        const to = out.address + index * matrix * FLOAT
-        // prettier-ignore
-        routines.binary(operator, to, rows.length, columns.length, fromA, rows.a * FLOAT, columns.a, fromB, rows.b * FLOAT, columns.b)
-      }
-      if (a !== left) release(a)
-      if (b !== right) release(b)
+      const a = typeof left === 'number' ? scalar(left, 0) : left
+      const b = typeof right === 'number' ? scalar(right, 1) : right
+      const aMoves = Math.sign(a.shape.length)
+      const bMoves = Math.sign(b.shape.length)
+      if (aMoves && bMoves && !sameShape(a.shape, b.shape)) return broadcast(operator, a, b)
+      const out = allocate(aMoves ? a.shape : b.shape)
+      routines.binary(operator, out.address, 1, sizeOf(out.shape), a.address, 0, aMoves, b.address, 0, bMoves)
       return out
     }
   }
@@ -104,3 +105,14 @@ export const arithmeticOn = ({ allocate, floats, release, routines }: Heap): Ari
     max: reduction('maximum'),
   }
 }
+
+/** One kernel along the last axis, and the `defined` composite along any other. */
+export const varianceOn =
+  ({ allocate, routines }: Heap, defined: Composites<Value>['variance']): Composites<Value>['variance'] =>
+  (x, axis, keep) => {
+    const { outer, length, inner, shape } = reductionOf(x.shape, axis, keep)
+    if (inner !== 1) return defined(x, axis, keep)
+    const out = allocate(shape)
+    routines.rowVariances(out.address, x.address, outer, length)
+    return out
+  }

@@ -1,4 +1,4 @@
-import { reshaped, sizeOf, type Shape } from '../../core/shape.js'
+import { mismatch, reshaped, sizeOf, type Shape } from '../../core/shape.js'
 import { contiguous, type Tensor } from '../../core/tensor.js'
 import { createAllocator, FLOAT, type Span } from './allocator.js'
 import { createMemory, instantiate, type Routines } from './instance.js'
@@ -40,6 +40,12 @@ export interface Heap {
   readonly release: (x: Value) => void
   /** A view of a value's numbers, valid until the next allocation. */
   readonly floats: (x: Value) => Float32Array
+  /** A copy of a value's numbers. */
+  readonly read: (x: Value) => Tensor
+  /** Whole numbers as a kernel reads them, in 32 bits each. */
+  readonly integers: (values: readonly number[]) => Value
+  /** A number as the first or the second operand of one operation, after which its place is used again. */
+  readonly scalar: (value: number, place: 0 | 1) => Value
   /** What `make` derives from a value; for a resident value, made once under each name. */
   readonly packed: (x: Value, name: string, make: () => Value) => Value
   readonly scope: (compute: () => readonly Value[]) => readonly Value[]
@@ -75,9 +81,18 @@ export const createHeap = (): Heap => {
     return { address, bytes, holders: 0, packed }
   }
   const allocate = (shape: Shape): Value => own(handle(newBlock(shape), shape))
+  // Views are costly to make, so these serve until the memory grows, which empties them.
+  let views = { floats: new Float32Array(0), integers: new Int32Array(0) }
+  const whole = (): typeof views =>
+    views.floats.length > 0
+      ? views
+      : (views = { floats: new Float32Array(memory.buffer), integers: new Int32Array(memory.buffer) })
   const floats = ({ address, shape }: Value): Float32Array => new Float32Array(memory.buffer, address, sizeOf(shape))
+  const scalars = [handle(newBlock([]), []), handle(newBlock([]), [])]
   const holding = (x: Value, source: Tensor): Value => {
-    floats(x).set(contiguous(source).data)
+    const { data } = contiguous(source)
+    if (data.length > sizeOf(x.shape)) mismatch(`${data.length} values`, x.shape)
+    whole().floats.set(data, x.address / FLOAT)
     return x
   }
 
@@ -117,6 +132,20 @@ export const createHeap = (): Heap => {
     allocate,
     release,
     floats,
+    read: ({ address, shape }) => ({
+      shape,
+      data: whole().floats.slice(address / FLOAT, address / FLOAT + sizeOf(shape)),
+    }),
+    integers: (values) => {
+      const x = allocate([values.length])
+      const { integers } = whole()
+      for (let at = 0, to = x.address / FLOAT; at < values.length; at++) integers[to + at] = values[at]
+      return x
+    },
+    scalar: (value, place) => {
+      whole().floats[scalars[place].address / FLOAT] = value
+      return scalars[place]
+    },
     scope,
     zeros: (shape) => {
       const x = allocate(shape)
@@ -142,7 +171,9 @@ export const createHeap = (): Heap => {
       try {
         return compute()
       } finally {
-        scopes.pop()?.forEach(release)
+        // Last first, so that each block joins the gap that follows it.
+        const made = scopes.pop() ?? []
+        for (let at = made.length - 1; at >= 0; at--) release(made[at])
         if (scopes.length === 0 && residentsUsed) evictIdleResidents()
       }
     },

@@ -1,9 +1,8 @@
 import { backendOf, type Backend, type Kernels } from '../../core/backend.js'
 import { compositesOf } from '../../core/composites.js'
 import type { Primitives } from '../../core/ops.js'
-import { tensor } from '../../core/tensor.js'
 import { maxPool, maxPoolGradient } from './activation.js'
-import { arithmeticOn } from './arithmetic.js'
+import { arithmeticOn, varianceOn } from './arithmetic.js'
 import { batchNorm, batchNormGradients } from './batch-norm.js'
 import { convolutionsOn } from './convolution.js'
 import { createHeap, type Heap, type Value } from './heap.js'
@@ -21,7 +20,7 @@ const kernelsOn = (heap: Heap): Kernels<Value> => {
     precision: 'float32',
     constant: heap.constant,
     resident: heap.resident,
-    read: (x) => tensor(x.shape, heap.floats(x).slice()),
+    read: heap.read,
     shape: (x) => x.shape,
     reshape: heap.reshape,
     scope: heap.scope,
@@ -41,6 +40,7 @@ const kernelsOn = (heap: Heap): Kernels<Value> => {
     ...composites,
     ...transformerKernels(heap, composites),
     ...convolutions,
+    variance: varianceOn(heap, composites.variance),
     batchNorm: on(batchNorm),
     batchNormGradients: on(batchNormGradients),
     maxPoolGradient: on(maxPoolGradient),

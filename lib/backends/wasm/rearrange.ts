@@ -24,12 +24,17 @@ export const permute = (heap: Heap, { address, shape }: Value, axes: readonly nu
   return copyStrided(heap, address, reorder(shape), reorder(stridesOf(shape)))
 }
 
-export const gather = ({ allocate, routines }: Heap, x: Value, indices: readonly number[]): Value => {
-  const [rows, ...rest] = x.shape
-  checkIndices(indices, rows)
+export const gather = (
+  { allocate, integers, release, routines }: Heap,
+  x: Value,
+  indices: readonly number[],
+): Value => {
+  const rest = x.shape.slice(1)
+  checkIndices(indices, x.shape[0])
   const out = allocate([indices.length, ...rest])
-  const row = sizeOf(rest) * FLOAT
-  indices.forEach((index, at) => routines.copy(out.address + at * row, x.address + index * row, row))
+  const rows = integers(indices)
+  routines.gatherRows(out.address, x.address, rows.address, indices.length, sizeOf(rest) * FLOAT)
+  release(rows)
   return out
 }
 

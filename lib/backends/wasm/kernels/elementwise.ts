@@ -1,4 +1,4 @@
-import { bytes, copy, splat, storeWithin } from './lanes'
+import { bytes, copy, splat, storeWithin, sumOfLanes } from './lanes'
 
 /** In the order of `OPERATORS` in ../arithmetic.ts. */
 enum Operator {
@@ -110,6 +110,32 @@ function reduceWith(
 export function reduce(operator: Operator, out: usize, x: usize, outer: usize, length: usize, inner: usize): void {
   if (operator == Operator.Add) reduceWith(Operator.Add, splat(0), out, x, outer, length, inner)
   else reduceWith(Operator.Maximum, splat(-Infinity), out, x, outer, length, inner)
+}
+
+/* inline */
+function addSquare(total: v128, x: v128): v128 {
+  return f32x4.add(total, f32x4.mul(x, x))
+}
+
+/** The variance of each row, rounded at every step as `variance` in core/composites.ts is. */
+export function rowVariances(out: usize, x: usize, rows: usize, columns: usize): void {
+  const length = bytes(columns)
+  const count = splat(<f32>columns)
+  for (const end = out + bytes(rows); out < end; out += 4, x += length) {
+    const mean = f32x4.div(reduceRow(Operator.Add, splat(0), x, length), count)
+    let lanes = splat(0)
+    let at: usize = 0
+    for (; at + 16 <= length; at += 16) lanes = addSquare(lanes, f32x4.sub(v128.load(x + at), mean))
+    lanes = splat(sumOfLanes(lanes))
+    for (; at < length; at += 4) lanes = addSquare(lanes, f32x4.sub(v128.load32_splat(x + at), mean))
+    v128.store32_lane(out, f32x4.div(lanes, count), 0)
+  }
+}
+
+/** Copies the rows of `length` bytes that `count` 32-bit `indices` name. */
+export function gatherRows(out: usize, x: usize, indices: usize, count: usize, length: usize): void {
+  for (let at: usize = 0; at < count; at++)
+    copy(out + at * length, x + load<usize>(indices + bytes(at)) * length, length)
 }
 
 export function addInto(to: usize, from: usize, length: usize): void {

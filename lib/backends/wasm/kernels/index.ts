@@ -1,7 +1,7 @@
 export { activate, activationGradient } from './activation'
 export { channelSums, combineChannels } from './channels'
 export { squaredDistances } from './distance'
-export { addInto, binary, copyStrided, reduce, squareRoot } from './elementwise'
+export { addInto, binary, copyStrided, gatherRows, reduce, rowVariances, squareRoot } from './elementwise'
 export { multiplyRounded, roundRows } from './integer-product'
 export { clear, copy } from './lanes'
 export { patches } from './patches'
