@@ -46,7 +46,9 @@ execFileSync(options.python, ['-c', PORT_ALL, inProject('examples'), folder, Str
 const verdictsOf = async (slip: string): Promise<Verdict[]> => {
   const verdicts: Verdict[] = []
   for (const name of readdirSync(join(folder, 'ports', slip)))
-    verdicts.push(await withCaseFile(join(folder, 'ports', slip, name), (x) => verify(reference, x, TOLERANCES.float32)))
+    verdicts.push(
+      await withCaseFile(join(folder, 'ports', slip, name), (x) => verify(reference, x, TOLERANCES.float32)),
+    )
   return verdicts
 }
 

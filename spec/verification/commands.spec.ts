@@ -80,7 +80,10 @@ test('met trace --backward adds the steps of the backward pass', () => {
 })
 
 test('a case that the release a27a801 wrote still verifies', () => {
-  const { status, stdout } = met('verify', fileURLToPath(new URL('../fixtures/releases/a27a801/case.json', import.meta.url)))
+  const { status, stdout } = met(
+    'verify',
+    fileURLToPath(new URL('../fixtures/releases/a27a801/case.json', import.meta.url)),
+  )
   assert.equal([status, stdout.includes('24 fields agree')], [0, true])
 })
 
