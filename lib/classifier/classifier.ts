@@ -11,7 +11,7 @@ export type Embed<I> = (inputs: readonly I[]) => Batch | Promise<Batch>
 export interface Runtime<I = Input> {
   /** Runs the head. The default is `wasm`. */
   readonly backend: Backend
-  /** Runs the model's backbone, if that should not be `backend`: a GPU, say. */
+  /** Runs the model's backbone and large batches of distances, if that should not be `backend`: a GPU, say. */
   readonly engine?: Engine
   /** Takes the place of the model's backbone. */
   readonly backbone?: Embed<I>

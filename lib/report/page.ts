@@ -5,7 +5,7 @@ import { classScoreFigure, compactnessFigure, confusionFigure, evrFigure } from 
 import { PANEL_WIDTH, svgOf, type Drawing, type Figure } from './drawing.js'
 import type { Focused } from './focus.js'
 import { hardestOf } from './hardest.js'
-import { runsOf, slugsOf, type Study } from './study.js'
+import { runsOf, slugsOf, type Study, type Thumbnail } from './study.js'
 import {
   BOLD_NOTE,
   INTERVALS_NOTE,
@@ -35,12 +35,6 @@ export const figuresOf = (studies: readonly Focused[]): Figure[][] =>
       studies.length > 1 ? { ...figure, name: `${slug}-${figure.name}` } : figure,
     ),
   )
-
-/** An item's name, and its picture as a `data:` URL. */
-export interface Thumbnail {
-  readonly name: string
-  readonly url: string
-}
 
 /** What the page shows of one data set. */
 export interface Chapter {

@@ -41,6 +41,12 @@ export interface Curve {
   readonly epochs: readonly Epoch[]
 }
 
+/** An item's name, and its picture as a `data:` URL. */
+export interface Thumbnail {
+  readonly name: string
+  readonly url: string
+}
+
 /** All that a report shows of one data set. Results with the same label, sweep and shots are one method's seeds. */
 export interface Study extends Outline {
   readonly name: string

@@ -1,9 +1,13 @@
 import * as Plot from '@observablehq/plot'
-import type { Measurement } from '../benchmarks/index.js'
 import { dashed, lineKey, METHOD_COLOURS, panel, svgOf, type Stroke } from './drawing.js'
 import { distinct } from './study.js'
 
-type Point = Pick<Measurement, 'operation' | 'backend' | 'warm'> & { readonly swept?: number }
+interface Point {
+  readonly operation: string
+  readonly backend: string
+  readonly swept?: number
+  readonly warm: { readonly median: number }
+}
 
 /** A panel for each operation of a sweep. Both axes are logarithmic, so a line's slope is the order of its growth. */
 export const timingsSvg = (size: string, points: readonly Point[]): string => {

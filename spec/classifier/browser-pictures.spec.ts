@@ -49,8 +49,10 @@ const readEveryKind = async (pixels) => {
 /** Runs in the page. */
 const decideWithOwnHead = async ({ others, examples, queries }) => {
   const { classifyMany, enrol, fitHead, unwrap } = await import('/met.js')
-  const decide = async (options) => unwrap(await classifyMany(unwrap(await enrol(examples, options)), queries))
-  return [await decide({ model: unwrap(await fitHead(others)) }), await decide({ metric: 'adaptive' })]
+  const ways = [{ model: unwrap(await fitHead(others)) }, { metric: 'adaptive' }]
+  return Promise.all(
+    ways.map(async (options) => unwrap(await classifyMany(unwrap(await enrol(examples, options)), queries))),
+  )
 }
 
 let opened

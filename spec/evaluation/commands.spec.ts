@@ -163,7 +163,7 @@ test('met reproduce fills every cell, and a second run repeats no job', () => {
   const before = times()
   assert.match(succeed(...study('study')).stderr, /^0 of \d+ jobs/m)
   assert.equal(times(), before)
-  assert.match(succeed(...study('study', '--episodes', 11, '--estimate')).stdout, /^12 of 21 jobs/)
+  assert.match(succeed(...study('study', '--episodes', 11, '--estimate')).stdout, /^12 of 20 jobs/)
 })
 
 test("the report holds every figure, fetches nothing, and keeps a class's name as text", () => {

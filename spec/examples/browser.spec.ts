@@ -385,6 +385,7 @@ for (const [width, hasTouch] of [
         const emulation = await page.context().newCDPSession(page)
         await emulation.send('Emulation.setAutoDarkModeOverride', { enabled: true })
         assert.ok((await inkContrast(page)) > 180)
+        await emulation.send('Emulation.setAutoDarkModeOverride', { enabled: false })
         await page.emulateMedia({ forcedColors: 'active' })
         assert.ok((await inkContrast(page)) > 180)
       },
@@ -426,7 +427,7 @@ inBrowser('a static copy works from a folder of any host, and each exported snip
 
   const [inTerminal, inNode, inPage] = snippets
   await sharp(spiral).toFile(join(project, 'picture.jpg'))
-  assert.match(output(project, 'sh', '-c', inTerminal), /picture\.jpg\s+spiral/)
+  assert.match(output(project, 'sh', '-c', inTerminal), /picture\.jpg\s+known\s+spiral/)
   assert.is(output(project, process.execPath, '--input-type=module', '-e', inNode), 'spiral\n')
   const files = pageRunning(`console.log = (label) => (document.title = label)\n${inPage}`)
   files['/'] += '<img src="picture.jpg">'

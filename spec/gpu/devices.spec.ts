@@ -146,7 +146,8 @@ for (const [place, mode, available, run] of [
 
   check('a long pass bounds the memory of its work in flight, and lets timers run', ({ misuse }) => {
     const { end, turns, usage } = misuse.afterwards
-    assert.equal([end, usage.compilations], [(29 * 30) / 2, 1])
+    // One kernel serves the whole chain. The other is the one that did not compile.
+    assert.equal([end, usage.compilations], [(29 * 30) / 2, 2])
     assert.ok(turns > 1, `${turns} turns`)
     // WebGPU alternates between two buffers and reads through a third. WebGL2 waits after 64 MiB.
     if (mode === 'webgpu') assert.is(Math.floor(usage.peakBytes / 2 ** 20), 12)

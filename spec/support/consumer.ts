@@ -36,12 +36,13 @@ export const writeFiles = (folder, files) => {
   }
 }
 
-/** A new project whose copy of the package is a link to this checkout's build. */
+/** A new project whose copies of the package and of fp-ts are links to this checkout's. */
 export const linkedProject = () => {
   const folder = scratch()
   writeFiles(folder, { 'package.json': '{ "type": "module" }' })
   mkdirSync(join(folder, 'node_modules/.bin'), { recursive: true })
   symlinkSync(ROOT, join(folder, 'node_modules', NAME), 'junction')
+  symlinkSync(join(ROOT, 'node_modules/fp-ts'), join(folder, 'node_modules/fp-ts'), 'junction')
   writeFileSync(
     join(folder, 'node_modules/.bin/met'),
     `#!/bin/sh\nexec node "${join(ROOT, manifest.bin.met)}" "$@"\n`,

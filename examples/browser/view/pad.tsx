@@ -68,6 +68,8 @@ export const Pad = (): VNode => {
         begin(event.pointerId, pointOf(event))
       }}
       onPointerMove={(event) => extend(event.pointerId, pointOf(event))}
+      // Otherwise Chromium takes a quick stroke for a fling, and spends the next tap on stopping it.
+      onTouchMove={(event) => event.preventDefault()}
       onLostPointerCapture={({ pointerId }) => end(pointerId)}
       onKeyDown={onKeyDown}
       onBlur={() => end('keys')}
