@@ -1,10 +1,10 @@
 // Writes the JavaScript of dist, without checking types. It has two parts.
 // The library is one file for each module of lib, with whatever packages users do not install bundled into it.
 // The programs (the command, its subcommands and the workers) are bundled whole, because they then start sooner.
-import { readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { isBuiltin } from 'node:module'
-import { sep } from 'node:path'
-import { build, type BuildOptions } from 'esbuild'
+import { basename, sep } from 'node:path'
+import { build, type BuildOptions, type Metafile } from 'esbuild'
 import { licencesOf } from './licences.js'
 import { INSTALLED, OPTIONAL, packageOf } from './manifest.js'
 import { importBuiltins, keepOurAddresses, keepOurModulesApart } from './plugins.js'
@@ -19,6 +19,17 @@ const OUTPUT = {
   metafile: true,
 } as const satisfies BuildOptions
 
+/** esbuild imports the chunk of its own helpers even where none is used, and a user's bundler would warn of that. */
+const dropIdleImports = ({ outputs }: Metafile): void => {
+  const helpers = Object.keys(outputs).filter((path) => Object.keys(outputs[path].inputs).length === 0)
+  const isIdle = (line: string): boolean =>
+    line.startsWith('import "') && helpers.some((path) => line.endsWith(`/${basename(path)}";`))
+  for (const path of Object.keys(outputs)) {
+    const lines = readFileSync(path, 'utf8').split('\n')
+    if (lines.some(isIdle)) writeFileSync(path, lines.filter((line) => !isIdle(line)).join('\n'))
+  }
+}
+
 /** Gives the files that went in. What several entries share goes into the folder `shared` of dist. */
 const bundle = async (shared: string, options: BuildOptions): Promise<string[]> => {
   const { metafile } = await build({
@@ -32,6 +43,7 @@ const bundle = async (shared: string, options: BuildOptions): Promise<string[]> 
     legalComments: 'none',
     logOverride: { 'empty-glob': 'error' },
   })
+  dropIdleImports(metafile)
   return Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs))
 }
 
@@ -61,6 +73,8 @@ const buildLibrary = async (modules: string[]): Promise<string[]> => {
 const buildPrograms = (entryPoints: string[]): Promise<string[]> =>
   bundle('shared', {
     entryPoints,
+    // Names are kept for stack traces. The layout alone would add a megabyte to an install.
+    minifyWhitespace: true,
     // These two load files of their own as they run.
     external: ['piscina', 'benchmark', ...OPTIONAL],
     plugins: [keepOurAddresses, importBuiltins],

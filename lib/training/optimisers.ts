@@ -36,7 +36,11 @@ type Update = (
   step: number,
 ) => void
 
-const optimiserOf = (kinds: readonly string[], update: Update, formula: PortableOptimiser['formula']): PortableOptimiser => ({
+const optimiserOf = (
+  kinds: readonly string[],
+  update: Update,
+  formula: PortableOptimiser['formula'],
+): PortableOptimiser => ({
   formula,
   kinds,
   init: () => ({ steps: 0, averages: {} }),

@@ -142,7 +142,8 @@ for (const [place, mode, available, run] of [
   })
 
   check("a kernel that does not compile is the GPU's failure, from which auto falls back", ({ misuse }) =>
-    assert.is(misuse.uncompiled, 'GpuFailed'))
+    assert.is(misuse.uncompiled, 'GpuFailed'),
+  )
 
   check('a long pass bounds the memory of its work in flight, and lets timers run', ({ misuse }) => {
     const { end, turns, usage } = misuse.afterwards

@@ -67,11 +67,11 @@ withInstall('tarball', withHub(withRealData(withChromium(test))))(
       const options = { cwd: project, encoding: 'utf8', env: { ...process.env, HF_HUB_CACHE: cache, ...env } }
       const { status, stdout, stderr } = spawnSync(process.execPath, [commandOf(project), ...args], options)
       assert.is(status, 0, stderr)
-      return stdout + stderr
+      return { stdout, stderr }
     }
 
     assert.is(COMMANDS.length, 2)
-    assert.match(met(COMMANDS[0]), /dinov2-small/)
+    assert.match(met(COMMANDS[0]).stderr, /dinov2-small/)
     met(COMMANDS[1])
     for (const product of KNOWN) assert.equal(readdirSync(join(project, 'sorted', product)), [`${product}.jpg`])
     assert.equal(readdirSync(join(project, 'sorted/unknown')), ['stranger.jpg'])
@@ -81,7 +81,7 @@ withInstall('tarball', withHub(withRealData(withChromium(test))))(
     COMMANDS.forEach((args) => met(args, { HF_HUB_OFFLINE: '1' }))
     assert.ok(readFileSync(join(project, 'things.met')).equals(saved))
 
-    const { results } = JSON.parse(met(['classify', 'things.met', 'inbox', '--json'], { HF_HUB_OFFLINE: '1' }))
+    const { results } = JSON.parse(met(['classify', 'things.met', 'inbox', '--json'], { HF_HUB_OFFLINE: '1' }).stdout)
     const weights = join(cache, 'models--facebook--dinov2-small/snapshots', COMMIT)
     const names = results.map(({ input }) => input.replaceAll('\\', '/'))
     const answers = await answersInPage(project, weights, names)
