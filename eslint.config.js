@@ -6,6 +6,7 @@ export default defineConfig(
   { ignores: ['dist', 'docs/api', '**/*.generated.ts', '.stryker-tmp', 'reports'] },
   js.configs.recommended,
   typescript.configs.strict,
+  { rules: { '@typescript-eslint/no-unused-vars': ['error', { varsIgnorePattern: '^_$' }] } },
   {
     files: ['bin/*.js', 'scripts/*.js'],
     languageOptions: { globals: { console: 'readonly', process: 'readonly', URL: 'readonly' } },

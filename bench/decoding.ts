@@ -68,7 +68,7 @@ const compareWithFullDecode = async (): Promise<void> => {
     const { user, system } = process.cpuUsage(before)
     return { features, seconds: (user + system) / 1e6 / items.length }
   }
-  const rounds = []
+  const rounds: Awaited<ReturnType<typeof timed>>[][] = []
   while (rounds.length < 4) rounds.push([await timed(whole), await timed(shrunk)])
   const [slow, fast] = [0, 1].map((way) => median(rounds.slice(1).map((round) => round[way].seconds)))
   const [[full, quick]] = rounds

@@ -5,9 +5,10 @@ import { pathToFileURL } from 'node:url'
 import { globals } from 'webgpu'
 import { stagesOf } from '../../lib/backbones/backbone.js'
 import { trainableEncoderOf } from '../../lib/backbones/embed.js'
-import type { Step } from '../../lib/backends/gpu/graph.js'
+import type { Lazy, Step } from '../../lib/backends/gpu/graph.js'
+import type { Dialect } from '../../lib/backends/gpu/kernels/source.js'
 import { noise } from '../../lib/benchmarks/inputs.js'
-import type { Engine } from '../../lib/core/backend.js'
+import type { Engine, Kernels } from '../../lib/core/backend.js'
 import { range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
 import { filled } from '../../lib/core/tensor.js'
@@ -25,7 +26,7 @@ const gpuOps = await built<Partial<typeof import('../../lib/backends/gpu/ops.js'
 const encoder = unwrap(trainableEncoderOf(unwrap(await loadModel('photos'))))
 const { size } = encoder.preprocessing
 const imagesOf = (count: number): ReturnType<typeof noise> => noise('images', [count, size, size, 3])
-const ops = gpuOps.opsFor?.({ wide: true, largestBytes: 2 ** 30 }) ?? gpuOps.lazyOps!
+const ops = gpuOps.opsFor?.({ wide: true, largestBytes: 2 ** 30 }) ?? (gpuOps.lazyOps as Kernels<Lazy>)
 
 /** The kernels of a warm pass, which leaves out what depends on weights alone. */
 const kernelsOf = (results: readonly Step[]): Extract<Step, { arguments: unknown }>[] =>
@@ -46,7 +47,7 @@ const loadsOf = ({ source, threads, size }: ReturnType<typeof kernelsOf>[number]
     put: () => 0,
   }
   // Builds before `opsFor` had no fetch of a quad on WebGPU.
-  const text = source({ number: () => 'one()', quad: (gpuOps.opsFor && (() => 'quad4()'))! })
+  const text = source({ number: () => 'one()', ...(gpuOps.opsFor && { quad: () => 'quad4()' }) } as Dialect)
   const kernel = new Function(...Object.keys(tools), `return ${text}`)(...Object.values(tools)) as () => void
   for (let x = 0; x < (threads ?? Math.ceil(size / 4)); x++) kernel.call({ thread: { x } })
   return loads

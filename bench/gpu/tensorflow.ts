@@ -9,7 +9,7 @@ import { convolutional } from '../peers/tensorflow.js'
 import type { Workload } from './contest.js'
 import { MOMENTUM, RATE } from './training.js'
 
-const upload = ({ shape, data }: Tensor): tf.Tensor4D => tf.tensor(data as Float32Array, [...shape])
+const upload = ({ shape, data }: Tensor): tf.Tensor4D => tf.tensor(data as Float32Array, [...shape]) as tf.Tensor4D
 
 /** The loss of training.ts. tfjs is spared the running statistics. */
 const lossOf = ({ encoder, images }: Workload, weights: Named<tf.Tensor>): tf.Scalar => {

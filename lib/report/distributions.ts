@@ -133,12 +133,14 @@ const LARGEST_INVERSE = 20
 
 const BOXES_IN_A_PANEL = 7
 
+type Box = Record<'y' | 'y1' | 'y2' | 'high' | 'upper' | 'median' | 'lower' | 'low', number> & { readonly role: string }
+
 /** The paper's Figure 6. */
 export const compactnessFigure = (study: Study): Figure[] => {
   const [shots] = shotsOf(study)
   const shown = shownAt(study, shots).filter(({ result }) => result.breakdown.cosines)
   if (shown.length === 0) return []
-  const boxesOf = ({ result }: Shown, row: number) =>
+  const boxesOf = ({ result }: Shown, row: number): Box[] =>
     ROLES.map((role, at) => {
       const cosines = result.breakdown.cosines?.[role] ?? []
       const [high, upper, median, lower, low] = cosines.map((cosine) => 1 / Math.max(cosine, 1 / LARGEST_INVERSE))

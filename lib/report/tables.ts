@@ -1,5 +1,6 @@
 import { largest, meanOf } from '../core/collections.js'
 import { caveatsOf, nameOf, type Caveat } from '../evaluation/record.js'
+import type { Search } from '../evaluation/search.js'
 import { METRIC_TITLES, type Estimate, type MetricName } from '../evaluation/summary.js'
 import { A_SPACE, omissions } from './focus.js'
 import { differenceOf, distinct, figureOf, runsOf, shotsOf, sweepsOf } from './study.js'
@@ -207,7 +208,8 @@ const geometry = (study: Study): TextTable => {
 
 /** How much was tried for each row on the validation classes, so that unequal effort shows. */
 const searchTable = (study: Study): TextTable => {
-  const searchesOf = ({ label }: Row) => runsOf(study, label, shotsOf(study)[0]).flatMap(({ search }) => search ?? [])
+  const searchesOf = ({ label }: Row): Search[] =>
+    runsOf(study, label, shotsOf(study)[0]).flatMap(({ search }) => search ?? [])
   const block = texts(['Trainings', 'Test-time settings', 'Start', 'End', 'Kept'], (row) => {
     const searches = searchesOf(row)
     const mean = (name: 'start' | 'end'): string => {
