@@ -9,7 +9,8 @@ import { convolutional } from '../peers/tensorflow.js'
 import type { Workload } from './contest.js'
 import { MOMENTUM, RATE } from './training.js'
 
-const upload = ({ shape, data }: Tensor): tf.Tensor4D => tf.tensor(data as Float32Array, [...shape]) as tf.Tensor4D
+const upload = ({ shape, data }: Tensor): tf.Tensor4D =>
+  tf.tensor(data as Float32Array, [...shape] as [number, number, number, number])
 
 /** The loss of training.ts. tfjs is spared the running statistics. */
 const lossOf = ({ encoder, images }: Workload, weights: Named<tf.Tensor>): tf.Scalar => {
