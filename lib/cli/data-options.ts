@@ -1,7 +1,9 @@
+import { basename } from 'node:path'
 import type { Command } from 'commander'
 import type { Annotations, DataOptions, Dataset, Expected, Split } from '../core/dataset.js'
 import { unwrap } from '../core/failure.js'
 import { quoted } from '../core/messages.js'
+import { partNamed } from '../formats/split.js'
 import { namedAs } from '../formats/split-folders.js'
 import { openDataset, openQueries } from '../node/dataset.js'
 import { warn } from './terminal.js'
@@ -37,19 +39,25 @@ const warnOfTwins = (classes: readonly string[]): void => {
   if (twin !== undefined) warn(`${quoted(twin)} and ${quoted(last.get(plain(twin)) ?? '')} are read as two classes`)
 }
 
+/** `star/train` beside `star/test` is a split under each class, which no maker defines. */
+const warnOfInnerSplit = (classes: readonly string[]): void => {
+  if (classes.length > 1 && classes.every((name) => name.includes('/') && partNamed(basename(name))))
+    warn(
+      `${quoted(classes[0])} and ${quoted(classes[1])} are read as two classes: put the split's folders above the classes'`,
+    )
+}
+
 /** A command's labelled data. Classes under split folders take the names that the command's `split` gives them. */
 export const datasetFrom = async (
   path: string,
   options: DataOptions & Expected = {},
-  split: Split = [],
+  split?: Split,
 ): Promise<Dataset & Annotations> => {
   const dataset = unwrap(await openDataset(path, options))
   announce(dataset)
   warnOfTwins(dataset.classes)
-  return namedAs(
-    dataset,
-    split.map(({ name }) => name),
-  )
+  warnOfInnerSplit(dataset.classes)
+  return namedAs(dataset, split)
 }
 
 export const queriesFrom = async (

@@ -1,17 +1,14 @@
-import { wasm } from '../backends/wasm/index.js'
 import type { Annotations, Dataset, Split } from '../core/dataset.js'
 import { unwrap } from '../core/failure.js'
-import { normalised } from '../data/normalised.js'
 import { loadSplit } from '../node/split.js'
 import { datasetFrom, type DataOptions } from './data-options.js'
 
 /** A command's data, and the split that `--split` names or else the data's own. */
 export const splitDataFrom = async (
   path: string,
-  options: DataOptions & { readonly split?: string; readonly normalise?: boolean },
+  options: DataOptions & { readonly split?: string },
 ): Promise<readonly [Dataset & Annotations, Split | undefined]> => {
   const split = options.split === undefined ? undefined : unwrap(await loadSplit(options.split))
   const dataset = await datasetFrom(path, options, split)
-  const classes = split ?? dataset.split
-  return [options.normalise ? normalised(wasm, dataset, classes) : dataset, classes]
+  return [dataset, split ?? dataset.split]
 }

@@ -23,16 +23,30 @@ export const withOpponents = (pool: ClassPool, opponents: readonly number[]): Cl
   either: [],
 })
 
+/** Each class's number by its name, and by a name such as `test/house` if all its items lie in that one split folder. */
+const numbersOf = ({
+  classes,
+  labels = [],
+  splitFolders = [],
+}: Pick<Catalogue, 'classes'> & Partial<Catalogue>): Map<string, number> => {
+  const folders = classes.map(() => new Set<string>())
+  splitFolders.forEach((folder, item) => folders[labels[item]].add(folder))
+  const joined = folders.flatMap((own, label) =>
+    own.size === 1 ? [[`${[...own][0]}/${classes[label]}`, label] as const] : [],
+  )
+  return new Map([...joined, ...classes.map((name, label) => [name, label] as const)])
+}
+
 /** The classes of one part of a split. With no split, every class belongs to the part and may play either role. */
 export const classPool = (
-  { classes }: Pick<Catalogue, 'classes'>,
+  data: Pick<Catalogue, 'classes'> & Partial<Catalogue>,
   split: Split | undefined,
   part: Part,
 ): Outcome<ClassPool> => {
-  if (split === undefined) return E.right({ closed: [], open: [], either: [...classes.keys()] })
+  if (split === undefined) return E.right({ closed: [], open: [], either: [...data.classes.keys()] })
   const entries = split.filter((entry) => entry.part === part)
   if (entries.length === 0) return refuse('EmptyPart', `the split has no ${part} classes`, { part })
-  const numbers = new Map(classes.map((name, label) => [name, label]))
+  const numbers = numbersOf(data)
   const absent = entries.filter(({ name }) => !numbers.has(name))
   if (absent.length > 0) {
     const [{ name }] = absent

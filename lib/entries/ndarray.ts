@@ -84,7 +84,7 @@ const withWeights = (reading: Reading, weights: Named<View>, P: View): readonly 
   const rows = checked('prototypes', P, '...', 'N', 'd')
   const d = rows.shape[rows.shape.length - 1]
   const named = reading.weightNames.map(
-    (name) => [name, checked(`weights.${name}`, weights[name], ...INPUT_AXES[name].map(() => d))] as const,
+    (name) => [name, checked(`weights.${name}`, weights?.[name], ...INPUT_AXES[name].map(() => d))] as const,
   )
   return [reading.transform(ops, Object.fromEntries(named)), rows]
 }
@@ -101,7 +101,12 @@ const equationsOf = (reading: Reading): Equations => ({
   trainingEvidence: (queries) => (P) => reading.trainingEvidence(ops, squaredDistances(queries, P)),
   setDistance: (V) => (U) => {
     const from = checked('U', U, '...', 'N', 'd')
-    return reading.setDistance(ops, from, checked('V', V, '...', ...from.shape.slice(-2)))
+    const isOneSet = from.shape.length === 2 || V?.shape?.length === 2
+    return reading.setDistance(
+      ops,
+      from,
+      checked('V', V, ...(isOneSet ? ['...', ...from.shape.slice(-2)] : from.shape)),
+    )
   },
   evr: (e) => reading.evr(ops, checkedEvidence(e)).data[0],
   crossAttention: (c, r) => (A) => {

@@ -21,15 +21,15 @@ export const splitDepth = (trails: readonly (readonly string[])[], depth = 0): n
   return names.length === 1 ? splitDepth(trails, depth + 1) : undefined
 }
 
-/** The set, with its split folders in its classes' names (`train/house`) if that is how `names` calls them. */
-export const namedAs = <Data extends Catalogue>(data: Data, names: readonly string[]): Data => {
+/** The set, with its split folders in its classes' names (`train/house`) if that is how the split calls them. */
+export const namedAs = <Data extends Catalogue>(data: Data, split: readonly { readonly name: string }[] = []): Data => {
   const { classes, labels, splitFolders } = data
   if (splitFolders === undefined) return data
   const joined = catalogueOf(
     data.names,
     labels.map((label, item) => `${splitFolders[item]}/${classes[label]}`),
   )
-  const wanted = new Set(names)
+  const wanted = new Set(split.map(({ name }) => name))
   const found = (among: Catalogue): number => among.classes.filter((name) => wanted.has(name)).length
   return found(joined) > found(data) ? { ...data, ...joined, splitFolders: undefined } : data
 }

@@ -32,7 +32,7 @@ export const nameIn = (cell: string): string => className(unescaped(cell))
 export const decodeSplit = (bytes: Uint8Array): Outcome<Split> =>
   attempt(() => {
     const lines = new Map<string, number>()
-    const split = readRecords(bytes, [CLASS_COLUMN, PART_COLUMN], (cell, line): SplitEntry => {
+    const split = readRecords(bytes, [CLASS_COLUMN, PART_COLUMN], (cell, line, cells): SplitEntry => {
       const choose = <A>(column: readonly string[], choices: ReadonlyMap<string, A>, expected: string): A =>
         choices.get(cell(column).toLowerCase()) ??
         fail(BAD, `line ${line}: the ${column[0]} is ${quoted(cell(column))}, but must be ${expected}`)
@@ -40,6 +40,11 @@ export const decodeSplit = (bytes: Uint8Array): Outcome<Split> =>
       if (lines.has(name)) fail(BAD, `the class ${quoted(name)} is on both line ${lines.get(name)} and line ${line}`)
       lines.set(name, line)
       const group = nameIn(cell(['group']))
+      const stray = cells.find(
+        (word) => ROLES.get(word.toLowerCase())?.role && ![name, group, cell(['role'])].includes(nameIn(word)),
+      )
+      if (stray !== undefined && cell(['role']) === '')
+        fail(BAD, `line ${line} says ${quoted(stray)}, but not in a column headed "role"`)
       const part = choose(PART_COLUMN, PARTS, 'train, val or test')
       return { name, part, ...choose(['role'], ROLES, 'closed, open or blank'), ...(group !== '' && { group }) }
     })

@@ -150,7 +150,7 @@ export type Cell = (names: readonly string[]) => string
 export const readRecords = <A>(
   bytes: Uint8Array,
   required: readonly (readonly string[])[],
-  read: (cell: Cell, line: number) => A,
+  read: (cell: Cell, line: number, cells: readonly string[]) => A,
 ): A[] => {
   const table = openTable(bytes, required[0])
   const header = headerAmong(table.head, required[0])
@@ -159,7 +159,7 @@ export const readRecords = <A>(
   }
   const records: A[] = []
   eachUnder(table, header, ({ line, cells }) =>
-    records.push(read((names) => cells[columnOf(header.cells, names)] ?? '', line)),
+    records.push(read((names) => cells[columnOf(header.cells, names)] ?? '', line, cells)),
   )
   return records
 }

@@ -38,3 +38,12 @@ export const openEngine = async (name: BackendName): Promise<Outcome<Engines>> =
   const opened = await openGpu(process.env.MET_SOFTWARE_GPU === '1')
   return E.isRight(opened) ? E.right({ engine: opened.right, backend: wasm }) : opened
 }
+
+const shared = new Map<BackendName, Outcome<Engines>>()
+
+/** For jobs whose callers never see the engine, and so cannot close it. They all use one device, and its kernels. */
+export const sharedEngine = async (name: BackendName = 'auto'): Promise<Outcome<Engines>> => {
+  const opened = shared.get(name) ?? (await openEngine(name))
+  if (E.isRight(opened)) shared.set(name, opened)
+  return opened
+}

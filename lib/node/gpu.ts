@@ -46,7 +46,10 @@ let instance: GPU | undefined
 export const openNodeGpu = async (options: Omit<GpuOptions, 'mode'> = {}): Promise<Outcome<GpuEngine>> => {
   const dawn = locate('webgpu')
   if (dawn === undefined || locate('gpu.js') === undefined) {
-    return refuse('MissingPackage', 'the GPU backend needs two optional packages: run `npm install gpu.js webgpu`')
+    return refuse(
+      'MissingPackage',
+      'the GPU backend needs two optional packages: run `npm install gpu.js@2.24.1 webgpu`',
+    )
   }
   const { info, fault } = await probe(dawn)
   if (fault !== undefined) {

@@ -115,7 +115,7 @@ export const loadThumbnails = (study: Study, folder: string): Promise<Outcome<Re
     const open = async (skipBad: boolean): Promise<ImageSet | false> => {
       const found = namedAs(
         unwrap(await openDataset(folder, { skipBad })),
-        hardest.map((query) => query.class),
+        hardest.map((query) => ({ name: query.class })),
       )
       return (
         found.kind === 'images' &&

@@ -63,6 +63,14 @@ const explain = (
   return best && { name: best.name, description: best.description }
 }
 
+/** A `relative` of the caller's own replaces the stock figures for each field, even if a spread has carried them along. */
+const toleranceFor = (backend: Backend, given: Partial<Tolerance>): Tolerance => {
+  const { fields, ...rest } = { ...TOLERANCES[backend.run(({ precision }) => precision)], ...withoutAbsent(given) }
+  const { float32 } = TOLERANCES
+  const isOwn = given.relative !== undefined && (given.fields === undefined || given.relative !== float32.relative)
+  return fields === undefined || (fields === float32.fields && isOwn) ? rest : { ...rest, fields }
+}
+
 /**
  * Compares whichever `expected` fields a case has with this library's, and finds the first that differs.
  * @param input - A `Case`, or parsed JSON that should be one.
@@ -70,9 +78,7 @@ const explain = (
  */
 export const verify = (backend: Backend, input: unknown, tolerances: Partial<Tolerance> = {}): Outcome<Verdict> =>
   attempt(() => {
-    const { fields: usualFields, ...usual } = TOLERANCES[backend.run(({ precision }) => precision)]
-    const byField = tolerances.relative === undefined ? withoutAbsent({ fields: usualFields }) : {}
-    const tolerance = { ...usual, ...byField, ...withoutAbsent(tolerances) }
+    const tolerance = toleranceFor(backend, tolerances)
     const episode = unwrap(parseCase(input))
     const port = episode.expected ?? {}
     const reference = checkFinite(backend, referenceFor(backend, episode, READINGS[episode.preset], port, tolerance))

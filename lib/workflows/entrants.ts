@@ -7,6 +7,8 @@ import type { JobWatch } from '../core/progress.js'
 import { checkSetting, faultOf, parseSettings, type Schema } from '../core/settings.js'
 import type { Described, Source } from '../evaluation/record.js'
 import { searchOf } from '../evaluation/search.js'
+import { metMethods } from '../met/met.js'
+import { isTrainedByMet } from '../met/settings.js'
 import { hasTransform, presetOf } from '../met/transform-weights.js'
 import type { Imported } from './exchange.js'
 import { builtInSettings, methodNamed, methods } from './methods.js'
@@ -92,6 +94,10 @@ const checkGiven = (entries: readonly Entry[], given: Settings, { onWarning }: J
     )
 }
 
+/** A method may borrow another's model for its backbone or its mean, and then that model's search is not its own. */
+const isOwnModel = (method: Method, model: Model): boolean =>
+  method.name === model.method || (metMethods.includes(method) && isTrainedByMet(model))
+
 /** Each method with each value of the sweep, and the model and settings that it will run with. */
 export const entriesOf = (lineup: Lineup): (Entry | Imported)[] => {
   const { model: shared = NO_MODEL, settings, sweep } = lineup
@@ -130,7 +136,7 @@ export const entriesOf = (lineup: Lineup): (Entry | Imported)[] => {
           label,
           sweep: point,
           ...about,
-          search: searchOf(model),
+          search: isOwnModel(method, model) ? searchOf(model) : undefined,
           settings: settingsInUse(method, model),
         },
       }

@@ -1,5 +1,5 @@
 import type { Dataset } from '../core/dataset.js'
-import { unwrap, type Outcome } from '../core/failure.js'
+import { fail, unwrap, type Outcome } from '../core/failure.js'
 import { abortable, type JobWatch, type Watch } from '../core/progress.js'
 import { differencesOf, EVALUATION_FORMAT, nameOf } from '../evaluation/record.js'
 import type { Described, EvaluationRecord, EvaluationResult, Source } from '../evaluation/record.js'
@@ -8,15 +8,16 @@ import { episodesOf, itemsUsed, type Trial } from '../evaluation/trial.js'
 import { classesCsv, confusionCsv, QUERY_COLUMNS, queryRows } from '../formats/evaluation-csv.js'
 import { formatCsv } from '../formats/table.js'
 import { datasetHash } from '../node/dataset.js'
-import { openEngine, type BackendName } from '../node/engine.js'
+import { sharedEngine, type BackendName } from '../node/engine.js'
 import { readBytes, sha256, writeAtomically } from '../node/files.js'
 import { prepareContenders } from './contenders.js'
 import { entriesOf, isImported, type Entry, type Lineup } from './entrants.js'
 import { importScores, type Imported } from './exchange.js'
+import { prepared, type Preparation } from './prepared.js'
 import { checkExport, protocolOf, trialsOf, type ProtocolOptions } from './protocol.js'
 import { hasLargeEpisodes, runTrials, type TrialOptions } from './trials.js'
 
-export interface EvaluateOptions extends Lineup, ProtocolOptions {
+export interface EvaluateOptions extends Lineup, ProtocolOptions, Preparation {
   readonly backend?: BackendName
   readonly threads?: number
   /** Where the data and the split came from, for the record. */
@@ -73,12 +74,26 @@ const warnIfReversed = (results: readonly EvaluationResult[], { onWarning }: Job
     onWarning?.(`${label} is worse than chance: a higher score must mean unknown, so negate a confidence`)
 }
 
+const checkPreparation = ({ model, described }: Entry, { normalise = false }: Preparation): void => {
+  const { normalisedFeatures = false } = model.training ?? {}
+  if (normalisedFeatures !== normalise && (normalisedFeatures || model.method !== undefined)) {
+    const how = normalisedFeatures ? 'with' : 'without'
+    fail(
+      'WrongModel',
+      `${described.model?.path ?? 'the model'} was trained ${how} normalised features: do the same here`,
+      { field: 'normalise' },
+    )
+  }
+}
+
 /** Measures methods by the paper's protocol, all on the same seeded episodes. */
-export const evaluateMethods = (dataset: Dataset, options: EvaluateOptions = {}): Promise<Outcome<EvaluationRecord>> =>
+export const evaluateMethods = (given: Dataset, options: EvaluateOptions = {}): Promise<Outcome<EvaluationRecord>> =>
   abortable(options, async () => {
     const { split, sources, exportQueries, threads, signal, onEmbedding: onProgress } = options
     const { part, roles, seed, episodes, ways, unknownWays, queries } = protocolOf(options)
-    const [entries, trials] = [entriesOf(options), trialsOf(dataset, options)]
+    const [entries, dataset] = [entriesOf(options), prepared(given, options)]
+    const trials = trialsOf(dataset, options)
+    for (const entry of entries) if (!isImported(entry)) checkPreparation(entry, options)
     const keepRows = exportQueries !== undefined
     if (keepRows) checkExport(trials, entries.length)
 
@@ -87,7 +102,7 @@ export const evaluateMethods = (dataset: Dataset, options: EvaluateOptions = {})
     for (const entry of entries.filter(isImported))
       found.set(entry, await findImported(dataset, trials, entry, keepRows))
 
-    const { engine, backend } = unwrap(await openEngine(options.backend ?? 'auto'))
+    const { engine, backend } = unwrap(await sharedEngine(options.backend))
     const [own, items] = [entries.flatMap((entry) => (isImported(entry) ? [] : [entry])), itemsUsed(trials)]
     const contenders = await prepareContenders(dataset, split, own, items, { engine, threads, signal, onProgress })
     const rows = own.map(() => trials.map((): Uint8Array[] => []))

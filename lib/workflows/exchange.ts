@@ -15,6 +15,7 @@ import {
   type ExportedEpisodes,
   type Scores,
 } from '../formats/exchange.js'
+import { namedAs } from '../formats/split-folders.js'
 import { readHashed, sha256, writeAtomically } from '../node/files.js'
 import { checkExport, trialsOf, type ProtocolOptions } from './protocol.js'
 
@@ -28,10 +29,11 @@ const everyEpisode = (trial: Trial): Episode[] => episodesOf(trial, [0, trial.ep
 
 /** The episodes that `evaluateMethods` draws under the same options. They are written as JSON if `out` names a file. */
 export const exportEpisodes = (
-  dataset: Catalogue,
+  given: Catalogue,
   options: ProtocolOptions & { readonly out?: string } = {},
 ): Promise<Outcome<ExportedEpisodes>> =>
   attemptAsync(async () => {
+    const dataset = namedAs(given, options.split)
     const trials = trialsOf(dataset, options)
     checkExport(trials, 1)
     const episodes = trials.flatMap((trial) =>

@@ -2,6 +2,7 @@ import { withoutAbsent } from '../core/collections.js'
 import type { Catalogue, Part, Split } from '../core/dataset.js'
 import { fail, unwrap } from '../core/failure.js'
 import { checkLimit } from '../core/limits.js'
+import { checkSetting, choice } from '../core/settings.js'
 import type { Protocol } from '../data/episodes.js'
 import { classPool, withFreshOpponents } from '../data/pool.js'
 import { checkTrial, type Trial } from '../evaluation/trial.js'
@@ -32,6 +33,8 @@ export const protocolOf = (options: ProtocolOptions): Required<Omit<ProtocolOpti
 /** One trial for each number of shots. */
 export const trialsOf = ({ classes, labels }: Catalogue, options: ProtocolOptions): Trial[] => {
   const { part, roles, seed, shots, episodes, ways, unknownWays, queries } = protocolOf(options)
+  checkSetting({ roles: choice('fixed', ['fixed', 'any']) }, 'roles', roles)
+  if (shots.length === 0) fail('BadOptions', 'there is no number of shots to measure', { field: 'shots' })
   checkLimit('the number of episodes', episodes, MOST_EPISODES)
   if (options.split === undefined && part !== 'test')
     fail('EmptyPart', `there are no ${part} classes: without a split, every class is a test class`, { field: 'split' })

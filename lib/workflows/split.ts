@@ -12,8 +12,10 @@ import { classMeans } from '../data/means.js'
 import { opponentsByHierarchy, opponentsBySimilarity } from '../data/opponents.js'
 import { classPool } from '../data/pool.js'
 import { decodeNames, decodeParents, lineageOf } from '../formats/lists.js'
+import { namedAs } from '../formats/split-folders.js'
+import { listed } from '../formats/wording.js'
 import { embedDataset } from '../node/embed.js'
-import { openEngine, type BackendName } from '../node/engine.js'
+import { sharedEngine, type BackendName } from '../node/engine.js'
 import { readAs } from '../node/files.js'
 
 export const ROUTES = ['groups', 'hierarchy', 'similarity', 'random', 'fresh'] as const
@@ -94,7 +96,7 @@ const meansOf = async (names: readonly string[], options: SplitOptions): Promise
       ? items
       : sample(keyFor(keyOf(seed), name), items, Math.min(items.length, ITEMS_FOR_A_MEAN))
   })
-  const { engine } = unwrap(await openEngine(options.backend ?? 'auto'))
+  const { engine } = unwrap(await sharedEngine(options.backend))
   const { features } = unwrap(await embedDataset(data, chosen.flat(), model, { ...options, engine }))
   let next = 0
   const rows = chosen.map(({ length }) => range(length, (next += length) - length))
@@ -144,9 +146,20 @@ const byRoute = async (start: Split, lineages: Lineages, options: SplitOptions):
   return { split, reasons }
 }
 
+/** A name that is spelt otherwise in the file of families would leave its class without one, unnoticed. */
+const checkFamilies = (split: Split, { groups, hierarchy, onWarning }: SplitOptions): void => {
+  const path = hierarchy ?? groups
+  const alone = split.filter(({ group }) => group === undefined).map(({ name }) => name)
+  if (path === undefined || alone.length === 0) return
+  if (alone.length === split.length)
+    fail('AbsentClass', `${path} names none of the classes, such as ${quoted(alone[0])}`)
+  onWarning?.(`${path} does not name ${alone.length} of the ${split.length} classes: ${listed(alone)}`)
+}
+
 /** Divides classes into training, validation and test parts, and chooses those that play unknown. */
-export const makeSplit = (options: SplitOptions): Promise<Outcome<ExplainedSplit>> =>
-  abortable(options, async () => {
+export const makeSplit = (given: SplitOptions): Promise<Outcome<ExplainedSplit>> =>
+  abortable(given, async () => {
+    const options = { ...given, data: given.data && namedAs(given.data, given.from) }
     const { data, from, list } = options
     if (from && data) for (const part of new Set(from.map((entry) => entry.part))) unwrap(classPool(data, from, part))
     const lineages = await lineagesOf(options)
@@ -154,5 +167,6 @@ export const makeSplit = (options: SplitOptions): Promise<Outcome<ExplainedSplit
       ...entry,
       group: lineages(entry.name).at(-1),
     }))
+    checkFamilies(grouped, options)
     return list === undefined ? byRoute(grouped, lineages, options) : byList(grouped, list)
   })

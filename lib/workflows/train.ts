@@ -3,17 +3,19 @@ import { rm } from 'node:fs/promises'
 import { availableParallelism } from 'node:os'
 import { setImmediate } from 'node:timers/promises'
 import * as E from 'fp-ts/lib/Either.js'
+import { filterNamed } from '../core/collections.js'
 import type { Dataset, Split } from '../core/dataset.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
-import type { Model } from '../core/model.js'
+import { PRESET_NAMES, type Model } from '../core/model.js'
 import { abortable, type JobWatch, type Watch } from '../core/progress.js'
-import { checkSetting, FEATURE_SETTINGS } from '../core/settings.js'
+import { checkSetting, choice, FEATURE_SETTINGS } from '../core/settings.js'
 import { checkpointFromBytes, checkpointToBytes } from '../formats/checkpoint.js'
-import { modelToBytes } from '../formats/model.js'
+import { modelToBytes, modelToFile } from '../formats/model.js'
+import { CHECKSUM, encodeSafetensors } from '../formats/safetensors.js'
 import { namedAs } from '../formats/split-folders.js'
 import { datasetHash } from '../node/dataset.js'
 import { embedDataset } from '../node/embed.js'
-import { openEngine, type BackendName } from '../node/engine.js'
+import { sharedEngine, type BackendName } from '../node/engine.js'
 import { checkWritable, readAs, sha256, writeAtomically } from '../node/files.js'
 import { openPool, type Pool } from '../node/pool.js'
 import type { Gradients } from '../training/gradients.js'
@@ -45,8 +47,9 @@ export interface TrainOptions extends TrainModelOptions {
 }
 
 /** Refuses a setting that is wrong, and warns of one that will change nothing. The caller's own method may read any. */
-const checkRecipe = (dataset: Dataset, recipe: Recipe, { onWarning }: TrainModelOptions): void => {
-  const { method, init, settings } = recipe
+export const checkRecipe = (dataset: Dataset, recipe: Recipe, { onWarning }: TrainModelOptions): void => {
+  const { method, init, preset, settings } = recipe
+  if (preset !== undefined) checkSetting({ preset: choice(undefined, PRESET_NAMES) }, 'preset', preset)
   const read = { ...TRAINER_SETTINGS, ...FEATURE_SETTINGS, ...method?.settings?.(presetFor(recipe)) }
   const known = { ...builtInSettings(), ...read }
   const ready =
@@ -70,8 +73,8 @@ const trainOnThreads = async (
   resumed?: Checkpoint,
 ): Promise<Model> => {
   const { split, threads = availableParallelism(), signal, onEpoch, onEmbedding: onProgress } = options
-  const dataset = namedAs(given, split?.map(({ name }) => name) ?? [])
-  const { engine, backend } = unwrap(await openEngine(options.backend ?? 'auto'))
+  const dataset = namedAs(given, split)
+  const { engine, backend } = unwrap(await sharedEngine(options.backend))
   let pool: Pool<Shard, Gradients> | undefined
   const workbench: Workbench = {
     backend,
@@ -108,10 +111,22 @@ export const trainModel = (
 const logLine = ({ stage, epoch, terms, accuracy, auroc, collapsed }: EpochRecord): string =>
   `${JSON.stringify({ stage, epoch, ...terms, accuracy, auroc, collapsed })}\n`
 
+/** A run keeps its name from one release to the next, so what later ones added to files and settings stays out of it. */
 const runName = async (dataset: Dataset, recipe: Recipe, split?: Split): Promise<string> => {
   const { method, init, preprocessing } = recipe
-  const inputs = [await datasetHash(dataset), split, init && sha256(modelToBytes(init))]
-  return sha256(JSON.stringify([...inputs, method?.name, presetFor(recipe), preprocessing, settingsFor(recipe)]))
+  const file = init && modelToFile(init)
+  const metadata = { ...filterNamed(file?.metadata ?? {}, (name) => name !== CHECKSUM), met_format: '1' }
+  const inputs = [await datasetHash(dataset), split, file && sha256(encodeSafetensors({ ...file, metadata }))]
+  const { thicken, ...settings } = settingsFor(recipe)
+  return sha256(
+    JSON.stringify([
+      ...inputs,
+      method?.name,
+      presetFor(recipe),
+      preprocessing,
+      { ...settings, thicken: thicken || undefined },
+    ]),
+  )
 }
 
 const resume = async (path: string, run: string, { onWarning }: TrainOptions): Promise<Checkpoint> => {

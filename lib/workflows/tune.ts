@@ -9,7 +9,8 @@ import { withSearch } from '../evaluation/search.js'
 import type { EpochRecord } from '../training/loop.js'
 import type { Recipe } from '../training/start.js'
 import { settingsFor } from '../training/train.js'
-import { trainModel, type TrainModelOptions } from './train.js'
+import { prepared, type Preparation } from './prepared.js'
+import { checkRecipe, trainModel, type TrainModelOptions } from './train.js'
 
 /** These replace a method's own optimiser. The recipe's settings replace them in turn. */
 export const CANDIDATES: readonly Settings[] = [
@@ -32,11 +33,14 @@ const meritOf = ({ history }: Tuned): number => largest(history.map(({ merit }) 
  * test-time choices. A candidate that diverges drops out. The model records the search, and reports show it.
  */
 export const tuneModel = (
-  dataset: Dataset,
+  given: Dataset,
   recipe: Recipe & { readonly method: Method },
-  options: TrainModelOptions = {},
+  options: TrainModelOptions & Preparation = {},
 ): Promise<Outcome<Tuned>> =>
   attemptAsync(async () => {
+    const dataset = prepared(given, options)
+    // The trainings below are of a copy of the method, which would pass for one of the caller's own.
+    checkRecipe(dataset, recipe, {})
     const { method } = recipe
     const { training } = method
     const train = async (changes: Partial<Training>, settings: Settings): Promise<Outcome<Tuned>> => {
@@ -70,5 +74,6 @@ export const tuneModel = (
       ...(start && best && { start: meritOf(start), end: meritOf(best) }),
       ...(best && { kept: `${settings.optimiser} at ${settings.headRate}, epoch ${epoch}` }),
     }
-    return { model: withSearch(model, search), history: best?.history ?? [], settings }
+    const marked = { ...model, training: { ...model.training, normalisedFeatures: options.normalise ?? false } }
+    return { model: withSearch(marked, search), history: best?.history ?? [], settings }
   })

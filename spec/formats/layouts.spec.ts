@@ -62,8 +62,12 @@ test('split folders are no part of a class, unless a split file names them so', 
     ['data/dev', 'data/train'],
   ]) {
     const data = await open(pictures(`${first}/cat/1.png`, `${second}/cat/1.png`, `${second}/dog/pug/1.png`))
-    assert.equal([classesOf(namedAs(data, ['cat'])), data.split], [['cat', 'cat', 'dog/pug'], undefined])
-    assert.equal(classesOf(namedAs(data, [`${first}/cat`])), [`${first}/cat`, `${second}/cat`, `${second}/dog/pug`])
+    assert.equal([classesOf(namedAs(data, [{ name: 'cat' }])), data.split], [['cat', 'cat', 'dog/pug'], undefined])
+    assert.equal(classesOf(namedAs(data, [{ name: `${first}/cat` }])), [
+      `${first}/cat`,
+      `${second}/cat`,
+      `${second}/dog/pug`,
+    ])
   }
   const { classes, warnings } = await open(pictures('train/cat/1.png', 'test/1.png'))
   assert.equal(classes, ['cat'])

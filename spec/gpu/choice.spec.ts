@@ -113,7 +113,7 @@ test('without the optional packages, gpu says what to install and auto is wasm',
     symlinkSync(join(ROOT, 'node_modules', name), join(copy, 'node_modules', name), 'junction')
   }
   const main = join(copy, 'dist/cli/main.js')
-  assertRefused(bench('gpu', process.env, main), 'npm install gpu.js webgpu')
+  assertRefused(bench('gpu', process.env, main), 'npm install gpu.js@2.24.1 webgpu')
   assertRanOn(bench('auto', process.env, main), 'wasm')
 })
 

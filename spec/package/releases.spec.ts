@@ -1,5 +1,5 @@
 // Holds this build to every release recorded in spec/fixtures/releases. `npm run record` adds one.
-import { cpSync, readdirSync, readFileSync } from 'node:fs'
+import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
@@ -57,5 +57,16 @@ for (const release of readdirSync(RELEASES)) {
     })
   }
 }
+
+test('the checkpoints of a27a801 go on, with an initial model or without', () => {
+  const project = linkedProject()
+  cpSync(join(RELEASES, 'a27a801'), project, { recursive: true })
+  const brief = ['epochs=2', 'episodes=2', 'validationEpisodes=2'].flatMap((setting) => ['--set', setting])
+  for (const [out, ...init] of [['fresh'], ['continued', '--init', 'paper.safetensors']]) {
+    const flags = ['--split', 'split.csv', '--preset', 'paper', ...brief, ...init, '--out', join(project, out)]
+    commandOf(ROOT)(project, 'train', 'features.csv', ...flags)
+    assert.not.ok(existsSync(join(project, `${out}.checkpoint`)))
+  }
+})
 
 test.run()

@@ -36,13 +36,14 @@ export const writeFiles = (folder, files) => {
   }
 }
 
-/** A new project whose copies of the package and of fp-ts are links to this checkout's. */
+/** A new project whose copies of the package, fp-ts and ndarray are links to this checkout's. */
 export const linkedProject = () => {
   const folder = scratch()
   writeFiles(folder, { 'package.json': '{ "type": "module" }' })
   mkdirSync(join(folder, 'node_modules/.bin'), { recursive: true })
   symlinkSync(ROOT, join(folder, 'node_modules', NAME), 'junction')
-  symlinkSync(join(ROOT, 'node_modules/fp-ts'), join(folder, 'node_modules/fp-ts'), 'junction')
+  for (const name of ['fp-ts', 'ndarray', '@types'])
+    symlinkSync(join(ROOT, 'node_modules', name), join(folder, 'node_modules', name), 'junction')
   writeFileSync(
     join(folder, 'node_modules/.bin/met'),
     `#!/bin/sh\nexec node "${join(ROOT, manifest.bin.met)}" "$@"\n`,

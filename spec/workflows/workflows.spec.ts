@@ -9,7 +9,9 @@ import { shellLine } from '../../lib/cli/shell.js'
 import { quantilesOf } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
 import { modelFromBytes, modelToBytes } from '../../lib/formats/model.js'
-import { evaluateMethods, makeSplit, planStudy, trainModel, trainToFile } from '../../lib/workflows/index.js'
+import { evaluateMethods, makeSplit, planStudy, trainModel, trainToFile, tuneModel } from '../../lib/workflows/index.js'
+import { classPool } from '../../lib/data/pool.js'
+import { decodeSplit } from '../../lib/formats/split.js'
 import { methodNamed } from '../../lib/workflows/methods.js'
 import { clusters, featuresCsv, splitCsv } from '../support/clusters.js'
 import { MAIN } from '../support/command.js'
@@ -20,6 +22,7 @@ const root = folderOf({
   'data.csv': featuresCsv(data),
   'split.csv': splitCsv(data, (label) => [['train', 'val', 'test'][Math.floor(label / 10)], '']),
   'groups.csv': ['class,group', ...data.classes.map((name, label) => `${name},group ${label % 10}`)].join('\n'),
+  'typos.csv': 'class,group\nclass 00,a\nclass 01,a\nClass 02,a\n',
   'open.txt': 'class 03\n',
 })
 const at = (name) => join(root, name)
@@ -97,6 +100,48 @@ test('an abort is a failure, except from trainToFile, which throws as it always 
     assert.equal([left._tag, left.cause], ['Aborted', 'enough'])
   const thrown = trainToFile(data, { method: met, settings: SMALL }, { out: at('stopped'), ...stopping() })
   assert.is(await thrown.catch((reason) => reason), 'enough')
+})
+
+test('a wrong option is refused by name', async () => {
+  const study = (options) => planStudy(at('data.csv'), { out: at('study'), split: at('split.csv'), ...options })
+  for (const [outcome, cause] of [
+    [await evaluate({ roles: 'fixd' }), /roles .*did you mean fixed/],
+    [await evaluate({ shots: [] }), /no number of shots/],
+    [await study({ profile: 'fast' }), /profile must be/],
+    [await study({ seeds: 0 }), /seeds must be/],
+    [await trainModel(data, { method: met, preset: 'papr', settings: SMALL }), /did you mean paper/],
+    [await tuneModel(data, { method: met, settings: { ...SMALL, headrate: 1 } }), /did you mean headRate/],
+    [
+      decodeSplit(Buffer.from('class,split,roles\na,train,open\n')),
+      /line 2 says "open", but not in a column headed "role"/,
+    ],
+  ])
+    assert.match(outcome.left.message, cause)
+})
+
+test('a model that was tuned on normalised features is measured on no others, and lends no method its search', async () => {
+  const split = unwrap(decodeSplit(readFileSync(at('split.csv'))))
+  const tuned = unwrap(await tuneModel(data, { method: met, settings: SMALL }, { split, normalise: true }))
+  const options = { split, model: tuned.model, methods: ['met-snatcher', 'protonet'] }
+  assert.is((await evaluate(options)).left._tag, 'WrongModel')
+  const { results } = unwrap(await evaluate({ ...options, normalise: true }))
+  assert.equal(
+    results.map(({ search }) => search?.trainings),
+    [3, undefined],
+  )
+})
+
+test('a split may name classes by their split folders too', async () => {
+  const foldered = { ...data, splitFolders: data.labels.map((label) => (label < 20 ? 'train' : 'test')) }
+  const split = data.classes.slice(20).map((name) => ({ name: `test/${name}`, part: 'test' }))
+  assert.equal(unwrap(classPool(foldered, split, 'test')).either, [20, 21, 22, 23, 24, 25, 26, 27, 28, 29])
+  const { results } = unwrap(await evaluateMethods(foldered, { split, shots: [1], episodes: 2 }))
+  assert.match(results[0].breakdown.classes[0].name, /^test\/class 2/)
+})
+
+test('classes that a file of groups does not name get a warning', async () => {
+  const options = { data, groups: at('typos.csv'), opponents: 'random' }
+  assert.match(await warningsOf((watch) => makeSplit({ ...options, ...watch })), /does not name 28 of the 30 classes/)
 })
 
 test('a split takes its open classes by similarity, by groups, or from a list', async () => {

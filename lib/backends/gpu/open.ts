@@ -42,7 +42,7 @@ export const engineBy = async <Buffer>(
   } catch (error) {
     offer?.decline()
     return error instanceof MissingLibrary
-      ? refuse('MissingPackage', 'the GPU backend needs an optional package: run `npm install gpu.js`')
+      ? refuse('MissingPackage', 'the GPU backend needs an optional package: run `npm install gpu.js@2.24.1`')
       : refuse('NoGpu', `the GPU (${offer?.description ?? mode}) did not start: ${E.toError(error).message}`)
   }
 }

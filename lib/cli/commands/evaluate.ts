@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
 import { basename, parse } from 'node:path'
 import { InvalidArgumentError, type Command } from 'commander'
-import { fail, unwrap } from '../../core/failure.js'
+import { unwrap } from '../../core/failure.js'
 import type { Settings } from '../../core/model.js'
 import { modelPath } from '../../node/model.js'
 import type { Entrant, Sweep } from '../../workflows/entrants.js'
@@ -29,7 +29,6 @@ interface Options extends Omit<EvaluateOptions, 'model' | 'split'>, ModelOptions
   readonly split?: string
   readonly method?: readonly Request[]
   readonly set: Settings
-  readonly normalise?: boolean
   readonly json?: boolean
 }
 
@@ -53,9 +52,6 @@ const sweepRequest = (text: string): Sweep => {
 /** A pretrained backbone that is named, and not a file, is known by the hash of its weights. */
 const load = async (name: string, options: Options): Promise<Pick<Entrant, 'model' | 'source'>> => {
   const model = await modelFrom({ ...options, model: name })
-  const { normalisedFeatures = false } = model.training ?? {}
-  if (normalisedFeatures !== (options.normalise ?? false) && (normalisedFeatures || model.method !== undefined))
-    fail('WrongModel', `${name} was trained ${normalisedFeatures ? 'with' : 'without'} --normalise: do the same here`)
   const named = !statSync(modelPath(name), { throwIfNoEntry: false })?.isFile() && model.origin
   return { model, source: { ...(named ? { sha256: named.sha256 } : await sourceOf(modelPath(name))), path: name } }
 }

@@ -33,10 +33,9 @@ const run = async (data: string, options: Options): Promise<void> => {
       tuneModel(dataset, { method, preset, settings }, { ...options, ...watch, split }),
     ),
   )
-  const training = { ...model.training, normalisedFeatures: options.normalise ?? false }
   const lines = history.map(({ terms, ...record }) => `${JSON.stringify({ ...record, ...terms })}\n`)
   unwrap(await writeAtomically(log, lines.join('')))
-  unwrap(await writeAtomically(out, modelToBytes({ ...model, training })))
+  unwrap(await writeAtomically(out, modelToBytes(model)))
   console.log(`Tuned ${method.name} into ${out}: ${searchOf(model)?.kept ?? 'it has nothing to learn'}`)
 }
 

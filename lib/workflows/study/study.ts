@@ -7,7 +7,7 @@ import { attemptAsync, fail, unwrap, type Outcome } from '../../core/failure.js'
 import { within } from '../../core/messages.js'
 import type { Settings } from '../../core/model.js'
 import { abortable } from '../../core/progress.js'
-import { checkSetting, parseSettings, type Schema } from '../../core/settings.js'
+import { checkSetting, choice, whole, parseSettings, type Schema } from '../../core/settings.js'
 import { classPool } from '../../data/pool.js'
 import type { Source } from '../../evaluation/record.js'
 import { checkTrial, itemsOfPool } from '../../evaluation/trial.js'
@@ -37,7 +37,7 @@ import {
   type Line,
 } from './experiments.js'
 import { jobsOf, type Design, type Job } from './jobs.js'
-import { PROFILES, type BackboneRecipe, type Footing, type ProfileName } from './profiles.js'
+import { FOOTINGS, PROFILE_NAMES, PROFILES, type BackboneRecipe, type Footing, type ProfileName } from './profiles.js'
 import { runJobs, type StudyWatch } from './run.js'
 
 /** A study's jobs are separate processes, so its inputs are named as files. */
@@ -115,10 +115,19 @@ const comparisonOf = async (asked?: readonly string[]): Promise<readonly [Line[]
   return [lines, schema]
 }
 
+const STUDY_OPTIONS = {
+  profile: choice('quick', PROFILE_NAMES),
+  footing: choice(undefined, FOOTINGS),
+  seeds: whole(1, 1),
+}
+
 /** The jobs of the paper's comparison on one data set. Wrong settings and too little data are refused here. */
 export const planStudy = (path: string, options: StudyOptions, opened?: Dataset): Promise<Outcome<StudyPlan>> =>
   attemptAsync(async () => {
     const { profile = 'quick', part = 'test', seeds = 1, episodes = PAPER_PROTOCOL.episodes, settings = {} } = options
+    checkSetting(STUDY_OPTIONS, 'profile', profile)
+    checkSetting(STUDY_OPTIONS, 'seeds', seeds)
+    if (options.footing !== undefined) checkSetting(STUDY_OPTIONS, 'footing', options.footing)
     const [comparison, ownSettings] = await comparisonOf(options.methods)
     for (const [field, value] of Object.entries(settings)) {
       if (['shots', 'seed'].includes(field))
@@ -128,10 +137,7 @@ export const planStudy = (path: string, options: StudyOptions, opened?: Dataset)
       checkSetting({ ...builtInSettings(), ...ownSettings, ...TRAINER_SETTINGS }, field, value)
     }
     const split = unwrap(await loadSplit(options.split))
-    const dataset = namedAs(
-      opened ?? unwrap(await openDataset(path, options)),
-      split.map(({ name }) => name),
-    )
+    const dataset = namedAs(opened ?? unwrap(await openDataset(path, options)), split)
     const [protocol, pool] = [parseSettings(TRAINER_SETTINGS, settings), unwrap(classPool(dataset, split, part))]
     unwrap(within(`the split's ${part} classes`, checkTrial({ catalogue: dataset, pool, protocol, seed: 0, episodes })))
     const plan = planOf(dataset, split, protocol)
