@@ -30,7 +30,12 @@ const checkIds = (groups: readonly Group[], items: readonly LabelledItem[]): voi
   for (const { id, field } of items) {
     if (id === undefined) continue
     if (typeof id !== 'string') fail('BadExamples', `the id of ${field} is ${describe(id)}, not a string`, { field })
-    if (taken.has(id)) fail('BadExamples', `an example already has the id ${JSON.stringify(id)}`, { field })
+    if (taken.has(id))
+      fail(
+        'BadExamples',
+        `an example already has the id ${JSON.stringify(id)}: remove that one first, or give this one another name`,
+        { field },
+      )
     taken.add(id)
   }
 }

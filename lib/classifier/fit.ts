@@ -13,6 +13,8 @@ import { stopIfAborted } from './work.js'
 /** A query is far when it lies this many times farther from every prototype than any known example did. */
 const FAR_FACTOR = 2
 
+const FEWEST_OPPONENTS = 4
+
 const NOTHING_FITTED: Fit = {
   threshold: { value: 0, source: 'none', guaranteed: false, samples: 0 },
   ratio: 1,
@@ -50,7 +52,10 @@ const fitClasses = async (enrolment: Enrolment<never>, watch: Watch, manual?: nu
   const measured = seen.length > 0 ? [] : [...rehearsal.known, ...rehearsal.outliers]
   const recorded = record && seen.length === 0 ? { source: 'model' as const, scores: record.scores, far: 0 } : undefined
   const known = sampleOf(isHeldOut ? 'held-out' : 'leave-one-out', measured, farLimit) ?? recorded
-  const strangers = sampleOf(opponents.length > 0 ? 'leave-one-out' : 'held-out', strangersOf(rehearsal), farLimit)
+  // With a few lone examples the threshold is set by the very scores that would measure it.
+  const isCircular = rehearsal.source === 'spacing' && opponents.length > 0 && opponents.length < FEWEST_OPPONENTS
+  const standIns = isCircular ? [] : strangersOf(rehearsal)
+  const strangers = sampleOf(opponents.length > 0 ? 'leave-one-out' : 'held-out', standIns, farLimit)
   // Thresholds for each class come only with held-out examples, whose measures know their nearest classes.
   const rates =
     perClass && isHeldOut && known

@@ -75,7 +75,7 @@ export const heldOutWarnings = ({ examples, heldOut, keep }: Enrolment<never>): 
 const FALLBACKS: Partial<Record<ThresholdSource, string>> = {
   model: 'the one that the model measured on its own validation classes',
   margin: 'a margin over the largest leave-one-out score',
-  spacing: 'a share of the distance between prototypes',
+  spacing: 'only a share of the distance between prototypes: add a second example of each class',
 }
 
 export const thresholdWarnings = (

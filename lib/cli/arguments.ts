@@ -18,6 +18,15 @@ export const wholeNumber = numberWhere('a whole number', (value) => Number.isSaf
 export const count = numberWhere('a whole number above 0', (value) => Number.isSafeInteger(value) && value > 0)
 
 /** Values with commas between them. */
+/** For a flag whose second use would silently replace its first. */
+export const once =
+  <A>(parse: Parser<A>) =>
+  (text: string, before?: A): A => {
+    if (before !== undefined)
+      throw new InvalidArgumentError('It may be given only once: run the command again for the next.')
+    return parse(text)
+  }
+
 export const listOf =
   <A>(parse: Parser<A>): Parser<A[]> =>
   (text) =>

@@ -9,7 +9,7 @@ import { percent } from '../classifier/warnings.js'
 import type { Dataset, Expected } from '../core/dataset.js'
 import { unwrap } from '../core/failure.js'
 import { calibrateFiles } from '../node/classifier.js'
-import { oneOf, share } from './arguments.js'
+import { once, oneOf, share } from './arguments.js'
 import { datasetFrom, queriesFrom, type DataOptions } from './data-options.js'
 import { printJson, warn, withProgress } from './terminal.js'
 
@@ -24,7 +24,7 @@ export const withThresholdOptions = (command: Command): Command =>
     .option('--keep <share>', `the share of known queries to keep (${DEFAULT_KEEP} unless another aim is given)`, share)
     .option('--reject <share>', 'the share of strangers to turn away', share)
     .addOption(new Option('--balanced', 'make the two error rates equal').conflicts(['keep', 'reject']))
-    .option('--held-out <data>', 'other examples of the same classes, which guarantee --keep')
+    .option('--held-out <data>', 'other examples of the same classes, which guarantee --keep', once(String))
     .option('--unknown <query...>', 'examples of no enrolled class, which measure rejection and guarantee --reject')
     .addOption(
       new Option('--per-class', 'give each class with enough held-out examples its own threshold').conflicts([
@@ -88,7 +88,7 @@ const summaryOf = (classifier: Classifier, out: string): string => {
     `Classes:    ${classes.length}`,
     `Examples:   ${totalOf(examples)}`,
     `Score:      ${metric ?? "the model's trained head"}`,
-    `Threshold:  ${Number(threshold.value.toPrecision(4))}, ${SOURCES[threshold.source]}${threshold.perClass ? ', and one for each class' : ''}`,
+    `Threshold:  ${Number(threshold.value.toPrecision(4))}, ${SOURCES[threshold.source]}${threshold.perClass?.some((own) => own !== threshold.value) ? ', and one for each class' : ''}`,
     ...(threshold.source === 'manual' ? [] : [`Aim:        ${aimOf(classifier)}`]),
     `Known:      ${rateOf('kept', 'each example left out in turn', rates?.kept, known)}`,
     `Strangers:  ${rateOf('rejected', 'each class as the stranger in turn', rates?.rejected, strangers)}`,

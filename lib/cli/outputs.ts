@@ -35,3 +35,10 @@ export const checkOutputs = async (outputs: Paths, inputs: Paths): Promise<void>
     written.add(identityOf(path))
   }
 }
+
+/** Refuses to save a classifier over what is, by its name, someone's picture or table. */
+export const checkIsNotData = (path: string): void => {
+  const isData = isPictureName(path) || /\.(csv|tsv|jsonl?|np[yz]|parquet)$/i.test(path)
+  if (isData && statSync(path, { throwIfNoEntry: false })?.size)
+    fail('Unwritable', `cannot write ${path}: it seems to hold data, which a classifier would replace`, { path })
+}

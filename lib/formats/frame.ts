@@ -215,9 +215,14 @@ export const featuresIn = (frame: Frame, options: FeatureOptions): FeatureRows =
   const read = options.labelled ? label : undefined
   const taken = new Set([read, ...used].map((field) => field?.at))
   const others = names.filter((_, at) => !taken.has(at))
+  const spoilt = fields.filter(
+    ({ at, texts }) => !vector && !taken.has(at) && texts.some((cell) => /^-?\d+[.,]\d+$/.test(cell)),
+  )
+  const doubts = spoilt.map(({ name }) => `${quoted(name)} holds numbers among its text, and is not read as a feature`)
   const where = listed(used.map(({ name }) => name))
   return {
     ...found,
+    ...(doubts.length > 0 && { warnings: [...(found.warnings ?? []), ...doubts] }),
     labels: read?.texts,
     reading: readingOf(found.features.shape[1], where, read && quoted(read.name), others),
   }

@@ -4,9 +4,9 @@ import type { Classifier, Decision } from '../classifier/classifier.js'
 import { classifyItems, type ClassifyOptions } from '../classifier/classify.js'
 import { addItems, enrol, type EnrolOptions } from '../classifier/enrol.js'
 import { embedItems, widthOf } from '../classifier/features.js'
-import type { LabelledItem } from '../classifier/groups.js'
+import { listExamples, type LabelledItem } from '../classifier/groups.js'
 import type { Input, Item } from '../classifier/inputs.js'
-import { rowsOf } from '../classifier/rows.js'
+import { compareRows, rowsOf } from '../classifier/rows.js'
 import { inChunks, stage, stopIfAborted } from '../classifier/work.js'
 import { range } from '../core/collections.js'
 import { fileOf, type DataOptions, type Dataset, type Expected } from '../core/dataset.js'
@@ -152,7 +152,7 @@ const about = async <A>(datasets: readonly Dataset[], work: Promise<A>): Promise
   return unwrap(namesFile ? outcome : within(datasets.map(placeOf).join(', '), outcome))
 }
 
-/** `addExamples` on files. Each example's id is its path, with the row for a feature file. */
+/** `addExamples` on files. Each example's id is its path, with the row for a feature file. One that is enrolled already is passed over. */
 export const addFiles = <I extends Input | string = Input>(
   classifier: Classifier<I>,
   data: Data,
@@ -162,7 +162,12 @@ export const addFiles = <I extends Input | string = Input>(
     const dataset = await opened(data, { ...expectedBy(classifier), ...options })
     const before =
       classifier.classes.length > 0 ? classifier : { ...classifier, model: withColumns(classifier.model, dataset) }
-    const examples = labelled(dataset, await itemsIn(before, [dataset], options))
+    const enrolled = new Map(listExamples(before).map((example) => [example.id, example]))
+    const isNew = ({ id = '', label, input }: LabelledItem): boolean => {
+      const old = enrolled.get(id)
+      return old?.label !== label || compareRows(old.features, Float32Array.from(input as Floats)) !== 0
+    }
+    const examples = labelled(dataset, await itemsIn(before, [dataset], options)).filter(isNew)
     return about([dataset], addItems(before, examples, stage(options, READING_PERCENT, 100)))
   })
 

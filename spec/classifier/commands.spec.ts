@@ -138,6 +138,46 @@ test('a saved classifier is edited by the ids of its examples, and says what eac
   assert.equal([top[0].label, neighbours], ['emu', [{ id: `${more}[0]`, label: 'emu', distance: 0 }]])
 })
 
+test('examples are added from a folder that is partly enrolled, or one by one, under labels spelt as files spell them', () => {
+  const [file, growing] = [at('growing.met'), written('growing.csv', readFileSync(toy, 'utf8'))]
+  const listed = () => JSON.parse(succeeded('edit', file, '--json').stdout).examples.map(({ label }) => label)
+  succeeded('enrol', growing, '--out', file)
+  writeFileSync(growing, 'cat,0.8,0.3\n', { flag: 'a' })
+  succeeded('edit', file, '--add', growing, '--rename', 'unknown', 'unknown ')
+  assert.equal(listed(), ['cat', 'cat', 'cat', 'unknown', 'unknown'])
+  succeeded('edit', file, '--add', written('loose.csv', 'x,y\n5,5\n'), '--to', ' cafe\u0301')
+  assert.equal(listed().slice(0, 2), ['caf\u00e9', 'cat'])
+
+  const before = [file, growing].map((path) => readFileSync(path))
+  for (const [flags, cause] of [
+    [['--move', `${growing}[0]`, '--to', 'a', '--move', `${growing}[1]`, '--to', 'b'], /--to .*only once/],
+    [['--add', toy, '--add', growing], /--add .*only once/],
+    [['--rename', 'cat', ' '], /a class needs a name/],
+    [['--rename', 'cat', 'dog', '--out', growing], /seems to hold data/],
+  ]) {
+    const { status, stderr } = met('edit', file, ...flags)
+    assert.match(stderr, cause)
+    assert.is(status, 2)
+  }
+  assert.equal(
+    [file, growing].map((path) => readFileSync(path)),
+    before,
+  )
+})
+
+test('two lone examples claim no rate of rejection', () => {
+  const { stdout } = succeeded('enrol', written('two.csv', 'label,x,y\ncat,1,0\ndog,0,1\n'), '--out', at('two.met'))
+  assert.match(stdout, /Strangers: +these examples cannot measure it/)
+})
+
+test('a column of numbers that is mostly spoilt by text gets a warning', () => {
+  const table = 'label,x,y,depth\ncat,1,0,error\ncat,0.9,0.1,error\ndog,0,1,0.5\ndog,0.1,0.9,error\n'
+  assert.match(
+    succeeded('enrol', written('spoilt.csv', table), '--out', at('spoilt.met')).stderr,
+    /"depth" holds numbers/,
+  )
+})
+
 test('bad input gets one message with the file and the cause, exit 2, and leaves the output as it was', () => {
   mkdirSync(at('broken', 'a'), { recursive: true })
   mkdirSync(at('out'))

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs'
 import { Option, type Command } from 'commander'
 import { withThreshold } from '../../classifier/calibrate.js'
 import { fail, unwrap } from '../../core/failure.js'
@@ -50,6 +51,8 @@ const run = async (file: string, paths: readonly string[], options: Options): Pr
   if (options.copyTo !== undefined && queries.some(({ kind }) => kind === 'features')) {
     fail('BadOutput', '--copy-to sorts picture files, and some of the queries are features')
   }
+  if (options.copyTo !== undefined && statSync(options.copyTo, { throwIfNoEntry: false })?.isFile())
+    fail('Unwritable', `cannot copy into ${options.copyTo}: it is a file`)
   const files: Pick<FileDecision, 'input' | 'label'>[] = []
   const classifier = options.threshold === undefined ? saved : unwrap(withThreshold(saved, options.threshold))
   const doubts: string[] = []

@@ -13,7 +13,7 @@ import {
 } from '../classifiers.js'
 import { datasetFrom, withDataOptions, type DataOptions } from '../data-options.js'
 import { modelFor, withBackendOptions, withModelOptions, type BackendOptions, type ModelOptions } from '../options.js'
-import { checkOutputs } from '../outputs.js'
+import { checkIsNotData, checkOutputs } from '../outputs.js'
 import { warn, withProgress } from '../terminal.js'
 
 interface Options extends ModelOptions, BackendOptions, DataOptions, ThresholdOptions {
@@ -25,6 +25,7 @@ interface Options extends ModelOptions, BackendOptions, DataOptions, ThresholdOp
 const run = async (data: string, options: Options): Promise<void> => {
   const { out, keep, reject, balanced, metric, heldOut, standalone, threads } = options
   await checkOutputs([out], [data, options.model, heldOut, ...(options.unknown ?? [])])
+  checkIsNotData(out)
   const dataset = await datasetFrom(data, options)
   const model = await modelFor(dataset, options)
   // A preset is a way to read a head, so asking for one without a head is refused, not ignored.
