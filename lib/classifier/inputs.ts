@@ -1,16 +1,8 @@
 import { range } from '../core/collections.js'
 import { fail } from '../core/failure.js'
+import type { View } from '../core/tensor.js'
 import type { Flaw } from '../images/flaws.js'
 import type { Picture } from '../images/prepare.js'
-
-/** A strided view of numbers: an `ndarray` or a `Tensor`. */
-export interface View {
-  readonly data: ArrayLike<number> | { readonly get: (index: number) => number }
-  readonly shape: readonly number[]
-  /** Row-major and dense if absent. */
-  readonly stride?: readonly number[]
-  readonly offset?: number
-}
 
 /** A tensor of ONNX Runtime or transformers.js. Their types allow any elements, but only numbers are taken. */
 export interface OnnxTensor {

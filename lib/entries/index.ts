@@ -41,16 +41,7 @@ export type { Calibration, CalibrationSettings } from '../classifier/calibrate.j
 export type { ClassifyOptions, Explanation } from '../classifier/classify.js'
 export type { EnrolOptions } from '../classifier/enrol.js'
 export type { Examples, IdentifiedExamples } from '../classifier/groups.js'
-export type {
-  Batch,
-  BrowserPicture,
-  Identified,
-  Input,
-  OnnxTensor,
-  Pixels,
-  Vector,
-  View,
-} from '../classifier/inputs.js'
+export type { Batch, BrowserPicture, Identified, Input, OnnxTensor, Pixels, Vector } from '../classifier/inputs.js'
 export type { Aims } from '../classifier/options.js'
 export type { Backend, Engine } from '../core/backend.js'
 export type { Named } from '../core/collections.js'
@@ -75,7 +66,7 @@ export type {
 export type { Precision } from '../core/ops.js'
 export type { Watch } from '../core/progress.js'
 export type { Shape } from '../core/shape.js'
-export type { Floats, Tensor } from '../core/tensor.js'
+export type { Floats, Tensor, View } from '../core/tensor.js'
 export type { OpenOptions, SaveOptions } from '../formats/classifier.js'
 export type { Flaw } from '../images/flaws.js'
 export type { Picture } from '../images/prepare.js'
