@@ -45,6 +45,27 @@ for (const [a, b] of BROADCASTS) {
 for (const name of ['exp', 'log', 'sqrt', 'softmax', 'logSumExp', 'layerNorm']) {
   agrees(name, { x: [3, 7] }, (ops, { x }) => ops[name](ops.add(ops.square(x), 0.1)))
 }
+
+// Without gradients these two have a kernel of their own. Weights 1 to n add up to n (n + 1) / 2.
+for (const n of [1, 3, 4, 9]) {
+  test(`softmax and logSumExp of ${n} numbers and a hidden one hold where exp would overflow`, () => {
+    const [weights, total] = [Array.from({ length: n }, (_, at) => at + 1), (n * (n + 1)) / 2]
+    const offsets = [0, 100, -110]
+    const rows = offsets.flatMap((offset) => [-Infinity, ...weights.map((w) => offset + Math.log(w))])
+    const [shares, sums] = wasm.run((ops) => {
+      const x = ops.constant(tensor([3, n + 1], Float64Array.from(rows)))
+      return [ops.softmax(x), ops.logSumExp(x)].map(ops.read)
+    })
+    const expected = offsets.flatMap(() => [0, ...weights.map((w) => w / total)])
+    assertClose(shares, expected, 1e-5)
+    assertClose(
+      sums,
+      offsets.map((offset) => offset + Math.log(total)),
+      1e-5,
+    )
+  })
+}
+
 for (const name of ['sum', 'max']) {
   for (const axis of [0, 1, 2])
     agrees(`${name} over axis ${axis}`, { x: [3, 6, 11] }, (ops, { x }) => ops[name](x, axis))

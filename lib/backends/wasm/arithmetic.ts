@@ -116,3 +116,19 @@ export const varianceOn =
     routines.rowVariances(out.address, x.address, outer, length)
     return out
   }
+
+/** Both by one kernel, whose exponential takes four numbers at a time. */
+export const softmaxOn = (
+  { allocate, floats, routines }: Heap,
+  { log, max, sub }: Arithmetic,
+): Pick<Composites<Value>, 'softmax' | 'logSumExp'> => {
+  const softmax = (x: Value): Value => {
+    const { outer, length } = reductionOf(x.shape, -1)
+    const out = allocate(x.shape)
+    floats(out).set(floats(x))
+    routines.softmaxRows(out.address, outer, length, 1)
+    return out
+  }
+  // The largest share of a row is exp(max x) / Σ exp x.
+  return { softmax, logSumExp: (x) => sub(max(x, -1), log(max(softmax(x), -1))) }
+}

@@ -2,7 +2,7 @@ import { backendOf, type Backend, type Kernels } from '../../core/backend.js'
 import { compositesOf } from '../../core/composites.js'
 import type { Primitives } from '../../core/ops.js'
 import { maxPool, maxPoolGradient } from './activation.js'
-import { arithmeticOn, varianceOn } from './arithmetic.js'
+import { arithmeticOn, softmaxOn, varianceOn } from './arithmetic.js'
 import { batchNorm, batchNormGradients } from './batch-norm.js'
 import { convolutionsOn } from './convolution.js'
 import { createHeap, type Heap, type Value } from './heap.js'
@@ -40,6 +40,7 @@ const kernelsOn = (heap: Heap): Kernels<Value> => {
     ...composites,
     ...transformerKernels(heap, composites),
     ...convolutions,
+    ...softmaxOn(heap, primitives),
     variance: varianceOn(heap, composites.variance),
     batchNorm: on(batchNorm),
     batchNormGradients: on(batchNormGradients),
