@@ -55,17 +55,17 @@ const entrantsOn = (library: string, engine: Engine): Entrant[] => [
   { library, job: 'training', prepare: async (workload) => trainingOn(engine, workload, STEPS) },
 ]
 
-const tensorFlow: Entrant[] = (['inference', 'training'] as const).map((job) => ({
+export const tensorFlow = (job: Entrant['job']): Entrant => ({
   library: 'tfjs webgpu',
   job,
   prepare: async (workload) => (await import('./tensorflow.js')).prepare(job, workload, STEPS),
-}))
+})
 
 export const contest = async (opened: Outcome<GpuEngine>, tiny: boolean, others: Entrant[] = []): Promise<Row[]> => {
   if (opened._tag === 'Left') return [{ library: 'all', problem: opened.left.message }]
   const { name, adapter } = opened.right
   const workload = workloadOf(tiny)
-  const entrants = [...entrantsOn(`met ${name} on ${adapter}`, opened.right), ...tensorFlow, ...others]
+  const entrants = [...entrantsOn(`met ${name} on ${adapter}`, opened.right), tensorFlow('inference'), ...others]
   const rows: Row[] = []
   for (const { job, prepare } of entrantsOn('met wasm', wasm)) {
     const onWasm = await prepare(workload)

@@ -1,7 +1,9 @@
+// tfjs-core leaves its gradients out, in a module that only a bundler can read. So tfjs trains in the page alone.
+import '@tensorflow/tfjs-core/dist/register_all_gradients.js'
 import * as web from 'onnxruntime-web'
 import { openGpu } from '../../lib/entries/gpu.js'
 import { sessionOn } from '../peers/contenders.js'
-import { contest, type Entrant } from './contest.js'
+import { contest, tensorFlow, type Entrant } from './contest.js'
 
 const software = location.search === '?true'
 
@@ -14,5 +16,7 @@ const onnxRuntime: Entrant = {
   },
 }
 
-const rows = openGpu({ allowSoftware: software }).then((opened) => contest(opened, software, [onnxRuntime]))
+const rows = openGpu({ allowSoftware: software }).then((opened) =>
+  contest(opened, software, [tensorFlow('training'), onnxRuntime]),
+)
 Object.assign(globalThis, { rows })
