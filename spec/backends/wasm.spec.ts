@@ -5,7 +5,7 @@ import { reference } from '../../lib/backends/reference/index.js'
 import { createAllocator } from '../../lib/backends/wasm/allocator.js'
 import { createHeap } from '../../lib/backends/wasm/heap.js'
 import { wasm } from '../../lib/backends/wasm/index.js'
-import { mapNamed } from '../../lib/core/collections.js'
+import { mapNamed, range } from '../../lib/core/collections.js'
 import { randomWeights } from '../../lib/core/layers.js'
 import { keyOf, split } from '../../lib/core/random.js'
 import { filled, tensor } from '../../lib/core/tensor.js'
@@ -49,7 +49,7 @@ for (const name of ['exp', 'log', 'sqrt', 'softmax', 'logSumExp', 'layerNorm']) 
 // Without gradients these two have a kernel of their own. Weights 1 to n add up to n (n + 1) / 2.
 for (const n of [1, 3, 4, 9]) {
   test(`softmax and logSumExp of ${n} numbers and a hidden one hold where exp would overflow`, () => {
-    const [weights, total] = [Array.from({ length: n }, (_, at) => at + 1), (n * (n + 1)) / 2]
+    const [weights, total] = [range(n).map((at) => at + 1), (n * (n + 1)) / 2]
     const offsets = [0, 100, -110]
     const rows = offsets.flatMap((offset) => [-Infinity, ...weights.map((w) => offset + Math.log(w))])
     const [shares, sums] = wasm.run((ops) => {

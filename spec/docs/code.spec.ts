@@ -8,6 +8,7 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { writeSamples } from '../../examples/glyphs/samples.js'
 import { compile, linkedProject, output, ROOT, writeFiles } from '../support/consumer.js'
+import { onlyIf } from '../support/skip.js'
 
 const blocksOf = (text, language) =>
   Array.from(text.matchAll(/^```(.*)\n([^]*?)^```$/gm)).flatMap(([, opening, code]) =>
@@ -46,7 +47,7 @@ for (const { path, name, printed } of programs) {
 }
 
 const hasBash = spawnSync('bash', ['-c', 'true']).status === 0
-const withBash = (name, body) => (hasBash ? test(name, body) : console.log(`skipped: ${name} (it needs bash)`))
+const withBash = onlyIf(hasBash, test, 'it needs bash')
 
 for (const { path, scripts } of pages) {
   scripts.forEach((script, at) =>

@@ -8,6 +8,7 @@ import { writeAtomically } from '../../lib/node/files.js'
 import { clusters, featuresCsv } from '../support/clusters.js'
 import { MAIN, met, scratch } from '../support/command.js'
 import { folderOf } from '../support/files.js'
+import { onlyIf } from '../support/skip.js'
 
 const OLD = 'the old file'
 const inputs = folderOf({ 'data.csv': featuresCsv(clusters({ classes: 30 })) })
@@ -26,8 +27,7 @@ const cramped = (cwd, args, redirection = '') =>
     },
   )
 
-const withShell = (name, body) =>
-  process.platform === 'win32' ? console.log(`skipped: ${name} (it needs a POSIX shell)`) : test(name, body)
+const withShell = onlyIf(process.platform !== 'win32', test, 'it needs a POSIX shell')
 
 test.before(() => {
   met('enrol', data, '--out', classifier)

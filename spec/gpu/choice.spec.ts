@@ -13,6 +13,7 @@ import { autoEngine, openGpu } from '../../lib/entries/gpu.js'
 import { openEngine } from '../../lib/node/engine.js'
 import { softwareGpuEnvironment } from '../support/browser.js'
 import { MAIN, scratch } from '../support/command.js'
+import { onlyIf } from '../support/skip.js'
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 const TINY = ['convolution', '--images', '1', '--image-size', '4', '--channels', '4', '--seconds', '0.01', '--json']
@@ -32,7 +33,7 @@ const assertRanOn = ({ status, stdout, stderr }, name) => {
   assert.is(JSON.parse(stdout).results[0].backend, name)
 }
 
-const when = (possible, name, body) => (possible ? test(name, body) : console.log(`skipped: ${name}`))
+const when = (possible, name, body) => onlyIf(possible, test)(name, body)
 
 test('heads run on the reference only when it is asked for, and an unknown backend is refused', async () => {
   for (const name of ['reference', 'wasm']) {

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { delimiter, dirname, extname, join } from 'node:path'
 import { chromium } from 'playwright-core'
+import { onlyIf } from './skip.js'
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome']
 
@@ -13,8 +14,7 @@ export const chromiumPath =
   )
 
 /** Declares a test that needs Chromium, or reports that it was skipped. */
-export const withChromium = (test) => (name, body) =>
-  chromiumPath ? test(name, body) : console.log(`skipped: ${name} (install Chromium or set CHROMIUM to run it)`)
+export const withChromium = (test) => onlyIf(chromiumPath, test, 'install Chromium or set CHROMIUM to run it')
 
 const softwareVulkan =
   chromiumPath &&

@@ -2,12 +2,10 @@ import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { fileURLToPath } from 'node:url'
+import { onlyIf } from './skip.js'
 
 /** Declares a test that downloads a real model, or reports that it was skipped. */
-export const withHub = (test) => (name, body) =>
-  process.env.MET_HUB
-    ? test(name, body)
-    : console.log(`skipped: ${name} (it downloads a model: set MET_HUB=1 to run it)`)
+export const withHub = (test) => onlyIf(process.env.MET_HUB, test, 'it downloads a model: set MET_HUB=1 to run it')
 
 export const NARROW = fileURLToPath(new URL('../vectors/transformers/narrow', import.meta.url))
 export const COMMIT = 'c0ffee'.padEnd(40, '0')

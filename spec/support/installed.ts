@@ -2,12 +2,11 @@
 import { join } from 'node:path'
 import { scratch } from './command.js'
 import { NAME, npm, ROOT, writeFiles } from './consumer.js'
+import { onlyIf } from './skip.js'
 
 /** Declares a test of one way to install, `tarball` or `git`, or reports that MET_INSTALL does not list it. */
-export const withInstall = (route, test) => (title, body) =>
-  process.env.MET_INSTALL?.split(',').includes(route)
-    ? test(title, body)
-    : console.log(`skipped: ${title} (set MET_INSTALL=${route} to run it)`)
+export const withInstall = (route, test) =>
+  onlyIf(process.env.MET_INSTALL?.split(',').includes(route), test, `set MET_INSTALL=${route} to run it`)
 
 let packed
 

@@ -2,12 +2,12 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { onlyIf } from './skip.js'
 
 const root = process.env.MET_DATA
 
 /** Declares a test that needs the folder in MET_DATA, or reports that it was skipped. */
-export const withRealData = (test) => (name, body) =>
-  root ? test(name, body) : console.log(`skipped: ${name} (set MET_DATA to run it)`)
+export const withRealData = (test) => onlyIf(root, test, 'set MET_DATA to run it')
 
 /** A path under MET_DATA, such as `data/cifar100-split.csv`. */
 export const realPath = (path) => resolve(root, path)

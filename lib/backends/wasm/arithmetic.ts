@@ -119,13 +119,13 @@ export const varianceOn =
 
 /** Both by one kernel, whose exponential takes four numbers at a time. */
 export const softmaxOn = (
-  { allocate, floats, routines }: Heap,
+  { allocate, routines }: Heap,
   { log, max, sub }: Arithmetic,
 ): Pick<Composites<Value>, 'softmax' | 'logSumExp'> => {
   const softmax = (x: Value): Value => {
     const { outer, length } = reductionOf(x.shape, -1)
     const out = allocate(x.shape)
-    floats(out).set(floats(x))
+    routines.copy(out.address, x.address, sizeOf(x.shape) * FLOAT)
     routines.softmaxRows(out.address, outer, length, 1)
     return out
   }
