@@ -7,7 +7,7 @@ export default {
   mutate: ['lib/equations/*.ts', 'lib/met/*.ts'],
   ignorePatterns: ['/*', '!/lib', '!/spec', '!/package.json', '!/tsconfig.json'],
   buildCommand: [
-    'esbuild spec/met/*.spec.ts spec/training/pinned.spec.ts spec/equations/eq-*.spec.ts spec/equations/vectors.spec.ts',
+    'esbuild spec/met/*.spec.ts spec/lab/pinned.spec.ts spec/equations/eq-*.spec.ts spec/equations/vectors.spec.ts',
     '--bundle --splitting --format=esm --platform=node --entry-names=[dir]-[name]',
     `--external:uvu --external:sharp --external:piscina --external:gpu.js --external:webgpu --outdir=${BUNDLE}`,
   ].join(' '),

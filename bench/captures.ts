@@ -1,6 +1,6 @@
 // Ways of capturing a drawing. Each takes a clean picture, dark on white, and gives the same drawing as a user might.
 import { keyOf, normals, uniformAt } from '../lib/core/random.js'
-import type { Picture } from '../lib/images/picture.js'
+import type { Picture } from '../lib/vision/pictures/picture.js'
 
 /** One to four levels: grey or RGB, and perhaps alpha. */
 type Colour = readonly number[]

@@ -2,12 +2,12 @@
 //   npm run bench:classifier -- [--classes 1000] [--width 768] [--shots 5] [--queries 1000] [--preset authors] [--json]
 // With --preset the classifier has a head of random weights, and each query costs a whole set transform.
 import { parseArgs } from 'node:util'
-import { secondsPerCall } from '../lib/benchmarks/timing.js'
+import { secondsPerCall } from '../lib/bench/timing.js'
 import { median, range } from '../lib/core/collections.js'
 import { NO_MODEL, type PresetName } from '../lib/core/model.js'
 import { keyOf, normals, split } from '../lib/core/random.js'
 import { classifyMany, enrol, unwrap } from '../lib/entries/index.js'
-import { describeMachine, thisMachine } from '../lib/node/machine.js'
+import { describeMachine, thisMachine } from '../lib/bench/machine.js'
 import { initTransform } from '../lib/met/transform-weights.js'
 
 const { values } = parseArgs({

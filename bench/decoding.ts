@@ -13,7 +13,7 @@ import { keyOf, split, uniformAt } from '../lib/core/random.js'
 import { rowOf, type Tensor } from '../lib/core/tensor.js'
 import { unwrap, wasm } from '../lib/entries/index.js'
 import { embedDataset, loadModel, openDataset, readPicture } from '../lib/entries/node.js'
-import { preparePicture } from '../lib/images/prepare.js'
+import { preparePicture } from '../lib/vision/pictures/prepare.js'
 import { cosineOf } from './measure.js'
 
 const { values } = parseArgs({

@@ -7,8 +7,8 @@ import { toRows } from '../lib/core/tensor.js'
 import { itemsByClass } from '../lib/data/catalogue.js'
 import { classifyMany, enrol, unwrap, wasm, type Model } from '../lib/entries/index.js'
 import { loadModel, loadSplit, openDataset, readPicture } from '../lib/entries/node.js'
-import { embed, encoderOf, standardise } from '../lib/backbones/embed.js'
-import { preparePicture, type Picture } from '../lib/images/prepare.js'
+import { embed, encoderOf, standardise } from '../lib/vision/backbones/embed.js'
+import { preparePicture, type Picture } from '../lib/vision/pictures/prepare.js'
 import { EXACT_CAPTURES, ROUGH_CAPTURES } from './captures.js'
 
 const [CHARACTERS, DRAWINGS, WAYS, SHOTS, TASKS] = [10, 8, 5, 5, 8]

@@ -18,7 +18,7 @@ import type { EnrolOptions, Metric, Model } from '../lib/entries/index.js'
 import { embedDataset, loadModel, loadSplit, openDataset } from '../lib/entries/node.js'
 import { listLabels } from '../lib/classifier/groups.js'
 import { squaredDistance } from '../lib/classifier/rows.js'
-import { auroc } from '../lib/evaluation/metrics.js'
+import { auroc } from '../lib/lab/evaluation/metrics.js'
 
 /** A class's features. Without `queries` of its own, it is asked the items that are not enrolled. */
 interface Class {

@@ -5,14 +5,14 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { Command } from 'commander'
-import { reference } from '../lib/backends/reference/index.js'
+import { reference } from '../lib/compute/reference/index.js'
 import { count, wholeNumber } from '../lib/cli/arguments.js'
 import { withCaseFile } from '../lib/cli/case-files.js'
 import { formatTable } from '../lib/cli/terminal.js'
 import { largest } from '../lib/core/collections.js'
-import { shareFor, TOLERANCES } from '../lib/verification/compare.js'
-import { STEPS } from '../lib/verification/steps.js'
-import { verify, type Verdict } from '../lib/verification/verify.js'
+import { shareFor, TOLERANCES } from '../lib/verify/compare.js'
+import { STEPS } from '../lib/verify/steps.js'
+import { verify, type Verdict } from '../lib/verify/verify.js'
 
 const command = new Command('npx tsx bench/float32.ts')
   .argument('[flags...]', 'after --, more flags for `met cases`')

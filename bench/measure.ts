@@ -1,4 +1,4 @@
-import { secondsPerCall } from '../lib/benchmarks/timing.js'
+import { secondsPerCall } from '../lib/bench/timing.js'
 import { median, range } from '../lib/core/collections.js'
 
 export type Work = () => unknown

@@ -1,4 +1,4 @@
-import type { BackboneName } from '../lib/backbones/backbone.js'
+import type { BackboneName } from '../lib/vision/backbones/backbone.js'
 
 /** A backbone at its published widths on one batch of square colour pictures. */
 export interface Workload {

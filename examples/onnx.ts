@@ -11,7 +11,7 @@ import { loadModel } from 'meta-evidential-transformer/node'
 import type * as Runtime from 'onnxruntime-web'
 import sharp from 'sharp'
 import { onnxModel } from '../bench/peers/onnx-model.js'
-import { encoderOf } from '../lib/backbones/embed.js'
+import { encoderOf } from '../lib/vision/backbones/embed.js'
 import { writeSamples } from './glyphs/samples.js'
 
 /** A picture as the model's input, [channels, size, size]. */

@@ -2,9 +2,9 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import asc from 'assemblyscript/asc'
-import { bytesToText } from '../lib/backends/wasm/text.js'
+import { bytesToText } from '../lib/compute/wasm/text.js'
 
-const folder = new URL('../lib/backends/wasm/', import.meta.url)
+const folder = new URL('../lib/compute/wasm/', import.meta.url)
 
 /** TypeScript's tools refuse a decorator on a function, so the kernels write `@inline` as a comment. */
 const readFile = (name: string): string | null =>

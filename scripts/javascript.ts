@@ -83,7 +83,7 @@ const buildPrograms = (entryPoints: string[]): Promise<string[]> =>
 for (const shared of ['vendor', 'shared']) rmSync(`dist/${shared}`, { recursive: true, force: true })
 const sources = readdirSync('lib', { recursive: true, encoding: 'utf8' })
   .map((path) => `lib/${path.replaceAll(sep, '/')}`)
-  .filter((path) => path.endsWith('.ts') && !path.startsWith('lib/backends/wasm/kernels/'))
+  .filter((path) => path.endsWith('.ts') && !path.startsWith('lib/compute/wasm/kernels/'))
 const isProgram = (path: string): boolean => /^lib\/cli\/(main\.ts|commands\/)|-(worker|process)\.ts$/.test(path)
 
 const bundled = await Promise.all([

@@ -1,8 +1,8 @@
 // The same in Node and in a page: each library's result is held to wasm's, and then all are timed in turns.
-import { embed, type TrainableEncoder } from '../../lib/backbones/embed.js'
-import type { GpuEngine } from '../../lib/backends/gpu/index.js'
-import { wasm } from '../../lib/backends/wasm/index.js'
-import { fullBackbone, noise, randomEncoder } from '../../lib/benchmarks/inputs.js'
+import { embed, type TrainableEncoder } from '../../lib/vision/backbones/embed.js'
+import type { GpuEngine } from '../../lib/compute/gpu/index.js'
+import { wasm } from '../../lib/compute/wasm/index.js'
+import { fullBackbone, noise, randomEncoder } from '../../lib/bench/inputs.js'
 import type { Engine } from '../../lib/core/backend.js'
 import { median } from '../../lib/core/collections.js'
 import type { Outcome } from '../../lib/core/failure.js'

@@ -3,11 +3,11 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { globals } from 'webgpu'
-import { stagesOf } from '../../lib/backbones/backbone.js'
-import { trainableEncoderOf } from '../../lib/backbones/embed.js'
-import type { Lazy, Step } from '../../lib/backends/gpu/graph.js'
-import type { Dialect } from '../../lib/backends/gpu/kernels/source.js'
-import { noise } from '../../lib/benchmarks/inputs.js'
+import { stagesOf } from '../../lib/vision/backbones/backbone.js'
+import { trainableEncoderOf } from '../../lib/vision/backbones/embed.js'
+import type { Lazy, Step } from '../../lib/compute/gpu/graph.js'
+import type { Dialect } from '../../lib/compute/gpu/kernels/source.js'
+import { noise } from '../../lib/bench/inputs.js'
 import type { Engine, Kernels } from '../../lib/core/backend.js'
 import { range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
@@ -19,9 +19,9 @@ const built = <Module>(...paths: string[]): Promise<Module> =>
   import(pathToFileURL(paths.map((path) => join(process.argv[2], path)).find(existsSync) as string).href)
 
 const { openEngine } = await built<typeof import('../../lib/node/engine.js')>('entries/node.js', 'node.js')
-const { embed } = await built<typeof import('../../lib/backbones/embed.js')>('backbones/embed.js')
-const graph = await built<typeof import('../../lib/backends/gpu/graph.js')>('backends/gpu/graph.js')
-const gpuOps = await built<Partial<typeof import('../../lib/backends/gpu/ops.js')>>('backends/gpu/ops.js')
+const { embed } = await built<typeof import('../../lib/vision/backbones/embed.js')>('backbones/embed.js')
+const graph = await built<typeof import('../../lib/compute/gpu/graph.js')>('backends/gpu/graph.js')
+const gpuOps = await built<Partial<typeof import('../../lib/compute/gpu/ops.js')>>('backends/gpu/ops.js')
 
 const encoder = unwrap(trainableEncoderOf(unwrap(await loadModel('photos'))))
 const { size } = encoder.preprocessing

@@ -1,12 +1,12 @@
 // Training steps by the trainer's own loop, on a loss that any library can state: the mean square of the features.
-import type { Objective } from '../../lib/autodiff/index.js'
-import { poolMaps, trainMaps } from '../../lib/backbones/forward.js'
-import { wasm } from '../../lib/backends/wasm/index.js'
+import type { Objective } from '../../lib/compute/autodiff/index.js'
+import { poolMaps, trainMaps } from '../../lib/vision/backbones/forward.js'
+import { wasm } from '../../lib/compute/wasm/index.js'
 import type { Engine } from '../../lib/core/backend.js'
-import { differentiated, measure } from '../../lib/training/gradients.js'
-import { stepsOnDevice } from '../../lib/training/on-device.js'
-import { sgd } from '../../lib/training/optimisers.js'
-import { stepsOnHost, type DeviceStage, type TrainingStage } from '../../lib/training/stage.js'
+import { differentiated, measure } from '../../lib/lab/training/gradients.js'
+import { stepsOnDevice } from '../../lib/lab/training/on-device.js'
+import { sgd } from '../../lib/lab/training/optimisers.js'
+import { stepsOnHost, type DeviceStage, type TrainingStage } from '../../lib/lab/training/stage.js'
 import type { Workload } from './contest.js'
 
 export const [RATE, MOMENTUM] = [0.01, 0.9]

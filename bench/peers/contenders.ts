@@ -1,5 +1,5 @@
 import * as web from 'onnxruntime-web'
-import { embed, type Encoder } from '../../lib/backbones/embed.js'
+import { embed, type Encoder } from '../../lib/vision/backbones/embed.js'
 import type { Engine } from '../../lib/core/backend.js'
 import type { Tensor } from '../../lib/core/tensor.js'
 import { channelsFirst } from './onnx-model.js'

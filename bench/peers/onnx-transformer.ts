@@ -1,7 +1,7 @@
 // DINOv2 in the patterns that PyTorch's exporter and ONNX Runtime's `quantize_dynamic` write, which the runtime fuses.
 // It is given our short cuts too: positions that are resized ahead, and only the class token in the last block.
-import type { Encoder } from '../../lib/backbones/embed.js'
-import type { VisionTransformer } from '../../lib/backbones/vision-transformer.js'
+import type { Encoder } from '../../lib/vision/backbones/embed.js'
+import type { VisionTransformer } from '../../lib/vision/backbones/vision-transformer.js'
 import type { Affine, Dense } from '../../lib/core/ops.js'
 import type { Tensor } from '../../lib/core/tensor.js'
 import { tokenOffsets } from './fold.js'

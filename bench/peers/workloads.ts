@@ -1,9 +1,9 @@
-import { encoderOf, standardise, type Encoder } from '../../lib/backbones/embed.js'
-import { fullBackbone, noise, randomEncoder } from '../../lib/benchmarks/inputs.js'
+import { encoderOf, standardise, type Encoder } from '../../lib/vision/backbones/embed.js'
+import { fullBackbone, noise, randomEncoder } from '../../lib/bench/inputs.js'
 import { mapNamed, type Named } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
 import type { Tensor } from '../../lib/core/tensor.js'
-import { preparePicture, type Picture } from '../../lib/images/prepare.js'
+import { preparePicture, type Picture } from '../../lib/vision/pictures/prepare.js'
 import { loadModel } from '../../lib/node/model.js'
 import { WORKLOADS } from '../workloads.js'
 

@@ -1,7 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { attemptAsync, fail, refuse, type Outcome } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
-import { isEmpty } from '../images/flaws.js'
+import { isEmpty } from '../vision/pictures/flaws.js'
 import type { Classifier, Metric } from './classifier.js'
 import { EXAMPLE_TAGS } from './diagnosis.js'
 import { checkEnrolled } from './edit.js'
@@ -13,7 +13,7 @@ import { aimOf, checkMetric, type Aims } from './options.js'
 import { samplesNeeded } from './quantiles.js'
 import { ratesAt } from './rates.js'
 import { stack } from './rows.js'
-import { embeddingStage, fittingStage } from './work.js'
+import { embeddingStage, fittingStage } from '../core/work.js'
 
 /** How to fit the threshold again. What is left out stays as it was, but any of the aims replaces them all. */
 export interface CalibrationSettings extends Aims {

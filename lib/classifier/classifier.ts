@@ -1,7 +1,7 @@
 import type { Backend, Engine } from '../core/backend.js'
 import type { Model } from '../core/model.js'
 import type { Floats, Tensor } from '../core/tensor.js'
-import type { Flaw } from '../images/flaws.js'
+import type { Flaw } from '../vision/pictures/flaws.js'
 import type { Batch, Input } from './inputs.js'
 
 /** Any function from a batch of inputs to their features, one vector each: CLIP, DINO, a text embedding. */

@@ -3,14 +3,14 @@ import type { Ops } from '../core/ops.js'
 import type { Watch } from '../core/progress.js'
 import { toRows } from '../core/tensor.js'
 import { opinion } from '../equations/evidence.js'
-import { isEmpty } from '../images/flaws.js'
+import { isEmpty } from '../vision/pictures/flaws.js'
 import type { Classifier, Decision, RankedClass } from './classifier.js'
 import { embedItems } from './features.js'
 import { itemsOf, type Batch, type Item } from './inputs.js'
 import { leastOf, neighboursOf } from './neighbours.js'
 import { measuresOf, observe, wholeTask, withHead, type RawObservation } from './task.js'
 import { queryWarnings } from './warnings.js'
-import { stage, stopIfAborted } from './work.js'
+import { stage, stopIfAborted } from '../core/work.js'
 
 export interface ClassifyOptions extends Watch {
   /** How many of the classes with the most evidence to give in `top`. */

@@ -1,6 +1,6 @@
 // What a user could mend in the examples.
-import { cosines } from '../baselines/scores.js'
-import { flawWarnings } from '../images/flaws.js'
+import { cosines } from '../met/prototype-scores.js'
+import { flawWarnings } from '../vision/pictures/flaws.js'
 import { headParameters, parsedHead } from '../core/method.js'
 import { BACKGROUND, PRACTICAL_SETTINGS, prepared } from '../met/practical.js'
 import type { Enrolment, Warning } from './classifier.js'

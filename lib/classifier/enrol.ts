@@ -16,7 +16,7 @@ import {
 import { defaultMetric } from './heads.js'
 import { describe, type Input } from './inputs.js'
 import { aimOf, checkMetric, checkModel, DEFAULT_KEEP, runtimeOf, type Aims } from './options.js'
-import { embeddingStage, fittingStage } from './work.js'
+import { embeddingStage, fittingStage } from '../core/work.js'
 
 export interface EnrolOptions<I = Input> extends Aims, Partial<Runtime<I>>, Watch {
   /** A backbone, a trained head or both. Feature vectors need none. */

@@ -1,15 +1,15 @@
-import { embed, encoderOf, standardise, type Encoder } from '../backbones/embed.js'
+import { embed, encoderOf, standardise, type Encoder } from '../vision/backbones/embed.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
 import { rowOf, type Tensor } from '../core/tensor.js'
-import { flawOf, type Flaw } from '../images/flaws.js'
-import { preparePicture, type Picture } from '../images/prepare.js'
+import { flawOf, type Flaw } from '../vision/pictures/flaws.js'
+import { preparePicture, type Picture } from '../vision/pictures/prepare.js'
 import { checkHead } from '../met/head.js'
 import { decodeBlob, isBlob, isDrawable, snapshot } from './browser-pictures.js'
 import type { Embed, Enrolment } from './classifier.js'
 import { isPixels, itemsOf, readPixels, readVector, type Batch, type Item } from './inputs.js'
 import { stack } from './rows.js'
-import { inChunks } from './work.js'
+import { inChunks } from '../core/work.js'
 
 /** The width of the features that a classifier takes, unless its first example is still to set it. */
 export const widthOf = <I>({ examples, heldOut, model, runtime }: Enrolment<I>): number | undefined => {

@@ -10,7 +10,7 @@ import { labelledItems, type Examples } from './groups.js'
 import { isBatch, itemsOf, type Batch, type Input } from './inputs.js'
 import { checkModel, DEFAULT_KEEP, runtimeOf } from './options.js'
 import { stack } from './rows.js'
-import { embeddingStage } from './work.js'
+import { embeddingStage } from '../core/work.js'
 
 export interface HeadOptions<I = Input> extends Partial<Runtime<I>>, Watch {
   /** A backbone with no head of its own, which the result then holds too. Feature vectors need none. */

@@ -8,7 +8,7 @@ import { rehearse } from './rehearsal.js'
 import type { Measure } from './task.js'
 import { chooseThreshold, scoresOf, strangersOf, type Choice } from './thresholds.js'
 import { brief, heldOutWarnings, percent, thresholdWarnings, when } from './warnings.js'
-import { stopIfAborted } from './work.js'
+import { stopIfAborted } from '../core/work.js'
 
 /** A query is far when it lies this many times farther from every prototype than any known example did. */
 const FAR_FACTOR = 2

@@ -1,5 +1,5 @@
 import { fail } from '../core/failure.js'
-import { describeFlaw, isEmpty } from '../images/flaws.js'
+import { describeFlaw, isEmpty } from '../vision/pictures/flaws.js'
 import type { Example, Group } from './classifier.js'
 import type { Embedded } from './features.js'
 import { itemsOf, type Batch, type Identified, type Input, type Item } from './inputs.js'

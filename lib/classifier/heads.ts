@@ -1,6 +1,6 @@
 // What gives a classifier's score: the model's trained head, or a metric in the form of a head.
-import { adaptiveScores, type Adaptation } from '../baselines/adaptive.js'
-import { unit } from '../baselines/scores.js'
+import { adaptiveScores, type Adaptation } from './scorers/adaptive.js'
+import { unit } from '../met/prototype-scores.js'
 import { headParameters } from '../core/method.js'
 import { NO_MODEL, type Model } from '../core/model.js'
 import type { Ops } from '../core/ops.js'

@@ -1,8 +1,8 @@
 import { range } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import type { View } from '../core/tensor.js'
-import type { Flaw } from '../images/flaws.js'
-import type { Picture } from '../images/prepare.js'
+import type { Flaw } from '../vision/pictures/flaws.js'
+import type { Picture } from '../vision/pictures/prepare.js'
 
 /** A tensor of ONNX Runtime or transformers.js. Their types allow any elements, but only numbers are taken. */
 export interface OnnxTensor {

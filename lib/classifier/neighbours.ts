@@ -1,11 +1,11 @@
-import { unit } from '../baselines/scores.js'
+import { unit } from '../met/prototype-scores.js'
 import { chunksOf } from '../core/collections.js'
 import type { Watch } from '../core/progress.js'
 import type { Floats } from '../core/tensor.js'
 import type { Classifier, Neighbour } from './classifier.js'
 import { listExamples } from './groups.js'
 import { rowsOf, stack } from './rows.js'
-import { inChunks } from './work.js'
+import { inChunks } from '../core/work.js'
 
 /** The places of the `count` least values, in order, the first of equals first. */
 export const leastOf = (values: ArrayLike<number>, count: number): number[] => {

@@ -1,5 +1,5 @@
 // The checks on what `enrol` and `calibrate` are asked for.
-import { wasm } from '../backends/wasm/index.js'
+import { wasm } from '../compute/wasm/index.js'
 import { fail } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import { METRICS, type Enrolment, type Metric, type Runtime } from './classifier.js'

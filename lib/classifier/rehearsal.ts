@@ -10,7 +10,7 @@ import { rowsOf, stretched } from './rows.js'
 import { areSingleBursts, supportOf, without, type Shot, type Support } from './shots.js'
 import { classFolds, shotFolds, spacingProbes, type Fold, type StandIn } from './stand-ins.js'
 import { measure, observe, taskOf, wholeTask, withHead, type Measure, type Task } from './task.js'
-import { inChunks, stage } from './work.js'
+import { inChunks, stage } from '../core/work.js'
 
 /** A known example's measure, with the place of its own class. */
 export interface KnownMeasure extends Measure {

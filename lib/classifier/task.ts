@@ -1,4 +1,4 @@
-import { adapt } from '../baselines/adaptive.js'
+import { adapt } from './scorers/adaptive.js'
 import { engineFor, type Backend } from '../core/backend.js'
 import { chunksOf, mapNamed, type Named } from '../core/collections.js'
 import type { Ops } from '../core/ops.js'
@@ -9,7 +9,7 @@ import type { Enrolment } from './classifier.js'
 import { headFor } from './heads.js'
 import { meanRow, rowsOf, stack, stretched } from './rows.js'
 import { rowsIn, spreadOver, supportOf, type Support } from './shots.js'
-import { inChunks } from './work.js'
+import { inChunks } from '../core/work.js'
 
 /** What scoring needs of a classifier. */
 export type Scorer = Pick<Enrolment<never>, 'model' | 'metric' | 'examples'> & {

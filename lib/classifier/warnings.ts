@@ -1,7 +1,7 @@
 import { meanOf } from '../core/collections.js'
 import type { Floats } from '../core/tensor.js'
 import { SQUARED_DISTANCE_FLOOR } from '../equations/floors.js'
-import { describeFlaw, isEmpty } from '../images/flaws.js'
+import { describeFlaw, isEmpty } from '../vision/pictures/flaws.js'
 import type { Classifier, Enrolment, Group, ThresholdSource, Warning } from './classifier.js'
 import type { Embedded } from './features.js'
 import { listLabels, totalOf } from './groups.js'

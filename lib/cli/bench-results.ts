@@ -4,7 +4,7 @@ import * as v from 'valibot'
 import { attempt, unwrap } from '../core/failure.js'
 import { LIMITS } from '../core/limits.js'
 import { conformJson } from '../core/schema.js'
-import type { BenchResult } from '../node/bench.js'
+import type { BenchResult } from '../bench/isolated.js'
 import { readAs } from '../node/files.js'
 import { formatTable } from './terminal.js'
 

@@ -3,9 +3,9 @@ import type { Command } from 'commander'
 import type { Annotations, DataOptions, Dataset, Expected, Split } from '../core/dataset.js'
 import { unwrap } from '../core/failure.js'
 import { quoted } from '../core/messages.js'
-import { partNamed } from '../formats/split.js'
-import { namedAs } from '../formats/split-folders.js'
-import { openDataset, openQueries } from '../node/dataset.js'
+import { partNamed } from '../data/split-file.js'
+import { namedAs } from '../data/layouts/split-folders.js'
+import { openDataset, openQueries } from '../node/data/dataset.js'
 import { warn } from './terminal.js'
 
 export type { DataOptions }

@@ -1,5 +1,5 @@
-import { caveatsOf, nameOf, type EvaluationRecord } from '../evaluation/record.js'
-import { formatEstimate, METRIC_NAMES, METRIC_TITLES } from '../evaluation/summary.js'
+import { caveatsOf, nameOf, type EvaluationRecord } from '../lab/evaluation/record.js'
+import { formatEstimate, METRIC_NAMES, METRIC_TITLES } from '../lab/evaluation/summary.js'
 import { formatTable } from './terminal.js'
 
 /** An evaluation for people: the table, what its figures mean, and what they came from. */

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { fail, unwrap } from '../core/failure.js'
 import { checkWritable } from '../node/files.js'
-import { isPictureName } from '../node/folders.js'
+import { isPictureName } from '../node/data/folders.js'
 
 type Paths = readonly (string | undefined)[]
 

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander'
-import { PAPER_PROTOCOL } from '../workflows/protocol.js'
+import { PAPER_PROTOCOL } from '../lab/jobs/protocol.js'
 import { count, listOf, wholeNumber } from './arguments.js'
 
 /** The data and the flags that decide which episodes are drawn. */

@@ -1,6 +1,6 @@
 import type { Annotations, Dataset, Split } from '../core/dataset.js'
 import { unwrap } from '../core/failure.js'
-import { loadSplit } from '../node/split.js'
+import { loadSplit } from '../node/data/split.js'
 import { datasetFrom, type DataOptions } from './data-options.js'
 
 /** A command's data, and the split that `--split` names or else the data's own. */

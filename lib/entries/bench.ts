@@ -9,9 +9,9 @@ export {
   type Implementations,
   type Outputs,
   type OwnCall,
-} from '../benchmarks/implementation.js'
-export { measure, type Measurement } from '../benchmarks/index.js'
-export { noise, type EpisodeSizes } from '../benchmarks/inputs.js'
-export { DEFAULT_SIZES, inputsOf, type OperationName, type Sizes } from '../benchmarks/operations.js'
-export { plainLoops } from '../benchmarks/plain.js'
-export { timeCalls, type Timing } from '../benchmarks/timing.js'
+} from '../bench/implementation.js'
+export { measure, type Measurement } from '../bench/index.js'
+export { noise, type EpisodeSizes } from '../bench/inputs.js'
+export { DEFAULT_SIZES, inputsOf, type OperationName, type Sizes } from '../bench/operations.js'
+export { plainLoops } from '../bench/plain.js'
+export { timeCalls, type Timing } from '../bench/timing.js'

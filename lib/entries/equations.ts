@@ -34,8 +34,8 @@ export {
   type TransformedSet,
 } from '../equations/transform.js'
 
-export { differentiate, type Differentiated, type Objective } from '../autodiff/index.js'
-export { wasm } from '../backends/wasm/index.js'
+export { differentiate, type Differentiated, type Objective } from '../compute/autodiff/index.js'
+export { wasm } from '../compute/wasm/index.js'
 export type { Adjoints, Backend, BatchNormGradients, Engine, Kernels, Session } from '../core/backend.js'
 export type { Named } from '../core/collections.js'
 export { UNKNOWN } from '../core/episode.js'
@@ -55,4 +55,4 @@ export { keyOf, normals, split, uniforms, type Key } from '../core/random.js'
 export type { Shape, Transposes, Window } from '../core/shape.js'
 export { digamma, logGamma, trigamma } from '../core/special.js'
 export { tensor, toRows, type Floats, type Tensor } from '../core/tensor.js'
-export * from '../verification/index.js'
+export * from '../verify/index.js'

@@ -2,15 +2,15 @@
  * The GPU backend, on gpu.js, for pages and workers. Node has `openEngine` in the `node` entry instead.
  * @module
  */
-import { choosing } from '../backends/gpu/auto.js'
-import { openGpu } from '../backends/gpu/index.js'
-import { wasm } from '../backends/wasm/index.js'
+import { choosing } from '../compute/gpu/auto.js'
+import { openGpu } from '../compute/gpu/index.js'
+import { wasm } from '../compute/wasm/index.js'
 import type { Engine } from '../core/backend.js'
 
-export type { GpuMode } from '../backends/gpu/devices/device.js'
-export type { DeviceEngine, GpuUsage } from '../backends/gpu/engine.js'
-export type { GpuLimits } from '../backends/gpu/passes.js'
-export { openGpu, type GpuEngine, type GpuOptions } from '../backends/gpu/index.js'
+export type { GpuMode } from '../compute/gpu/devices/device.js'
+export type { DeviceEngine, GpuUsage } from '../compute/gpu/engine.js'
+export type { GpuLimits } from '../compute/gpu/passes.js'
+export { openGpu, type GpuEngine, type GpuOptions } from '../compute/gpu/index.js'
 
 /**
  * WebAssembly SIMD for small jobs, and a real GPU, if there is one, once the work would repay it. Never a software

@@ -3,6 +3,6 @@
  * Cache API. In Node, `loadModel` and `loadClassifier` of the `node` entry do the same with a folder.
  * @module meta-evidential-transformer/hub
  */
-export { fetchClassifier, fetchModel as loadModel, type PageHubOptions } from '../hub/page.js'
-export type { ModelOverrides } from '../formats/overrides.js'
-export type { HubOptions } from '../hub/requests.js'
+export { fetchClassifier, fetchModel as loadModel, type PageHubOptions } from '../classifier/fetch.js'
+export type { ModelOverrides } from '../models/overrides.js'
+export type { HubOptions } from '../models/hub/requests.js'

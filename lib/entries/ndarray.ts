@@ -5,8 +5,8 @@
  * pipe(support, prototypes(labels), transform(weights), evidence(queries), evr)
  * @module meta-evidential-transformer/ndarray
  */
-import type { Array64 } from '../backends/reference/arrays.js'
-import { referenceOps as ops } from '../backends/reference/index.js'
+import type { Array64 } from '../compute/reference/arrays.js'
+import { referenceOps as ops } from '../compute/reference/index.js'
 import { largest, type Named } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import { contiguous, type View } from '../core/tensor.js'
@@ -14,8 +14,8 @@ import { opinion as opinionOf, type Opinion } from '../equations/evidence.js'
 import { trainingLoss } from '../equations/losses.js'
 import * as sets from '../equations/prototypes.js'
 import { attention as attentionOf, type SetTransform } from '../equations/transform.js'
-import { INPUT_AXES } from '../verification/steps.js'
-import { READINGS, type Reading } from '../verification/trace.js'
+import { INPUT_AXES } from '../verify/steps.js'
+import { READINGS, type Reading } from '../verify/trace.js'
 
 export type { Array64, Opinion, View }
 

@@ -4,11 +4,11 @@
  * @module meta-evidential-transformer/reference
  */
 import type { NdArray } from 'ndarray'
-import { referenceOps } from '../backends/reference/index.js'
+import { referenceOps } from '../compute/reference/index.js'
 import type { Tensor } from '../core/tensor.js'
 
-export type { Array64 } from '../backends/reference/arrays.js'
-export { reference, referenceOps } from '../backends/reference/index.js'
+export type { Array64 } from '../compute/reference/arrays.js'
+export { reference, referenceOps } from '../compute/reference/index.js'
 
 /** A tensor as an ndarray of its own, which the caller is free to change. */
 export const toNdarray = (source: Tensor): NdArray<Float64Array> => referenceOps.constant(source)

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import * as E from 'fp-ts/lib/Either.js'
-import { choosing } from '../backends/gpu/auto.js'
-import { wasm } from '../backends/wasm/index.js'
+import { choosing } from '../compute/gpu/auto.js'
+import { wasm } from '../compute/wasm/index.js'
 import type { Backend, Engine } from '../core/backend.js'
 import { refuse, type Outcome } from '../core/failure.js'
 
@@ -32,7 +32,7 @@ export const openEngine = async (name: BackendName): Promise<Outcome<Engines>> =
   if (!BACKEND_NAMES.includes(name)) {
     return refuse('UnknownBackend', `there is no backend "${name}": choose from ${BACKEND_NAMES.join(', ')}`)
   }
-  if (name === 'reference') return only((await import('../backends/reference/index.js')).reference)
+  if (name === 'reference') return only((await import('../compute/reference/index.js')).reference)
   if (name === 'wasm' || (name === 'auto' && !mayHaveGpu())) return only(wasm)
   if (name === 'auto') return E.right({ engine: choosing(wasm, () => openGpu(false)), backend: wasm })
   const opened = await openGpu(process.env.MET_SOFTWARE_GPU === '1')

@@ -3,9 +3,9 @@ import { execFile, type ExecFileException } from 'node:child_process'
 import { createRequire } from 'node:module'
 import { pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
-import { describeAdapter, FASTEST, type AdapterInfo } from '../backends/gpu/devices/webgpu.js'
-import type { GpuEngine, GpuOptions } from '../backends/gpu/engine.js'
-import { noGpu, openWebGpu } from '../backends/gpu/open.js'
+import { describeAdapter, FASTEST, type AdapterInfo } from '../compute/gpu/devices/webgpu.js'
+import type { GpuEngine, GpuOptions } from '../compute/gpu/engine.js'
+import { noGpu, openWebGpu } from '../compute/gpu/open.js'
 import { refuse, type Outcome } from '../core/failure.js'
 
 /** The `webgpu` package, which is Dawn, the WebGPU of Chromium. */

@@ -5,13 +5,13 @@ import * as E from 'fp-ts/lib/Either.js'
 import { attemptAsync, refuse, unwrap, type Outcome } from '../core/failure.js'
 import { within } from '../core/messages.js'
 import type { Model } from '../core/model.js'
-import { modelFromBytes, modelFromFile } from '../formats/model.js'
-import { withOverrides, type ModelOverrides } from '../formats/overrides.js'
-import { CONFIG_FILE } from '../formats/pretrained.js'
-import { isSafetensors } from '../formats/safetensors.js'
-import { addressOf, isHubName, PINNED_MODELS } from '../hub/address.js'
-import { assembleModel, fetchFrom } from '../hub/fetch-model.js'
-import type { HubOptions } from '../hub/requests.js'
+import { modelFromBytes, modelFromFile } from '../models/model-file.js'
+import { withOverrides, type ModelOverrides } from '../models/overrides.js'
+import { CONFIG_FILE } from '../models/pretrained.js'
+import { isSafetensors } from '../models/safetensors.js'
+import { addressOf, isHubName, PINNED_MODELS } from '../models/hub/address.js'
+import { assembleModel, fetchFrom } from '../models/hub/fetch-model.js'
+import type { HubOptions } from '../models/hub/requests.js'
 import { readBytes, readHashed } from './files.js'
 import { diskCache, withEnvironment } from './hub-cache.js'
 
@@ -35,7 +35,7 @@ export const modelPath = (nameOrPath: string): string =>
 
 const decodeModel = async (bytes: Uint8Array): Promise<Outcome<Model>> => {
   if (isSafetensors(bytes) || bytes.length === 0) return modelFromBytes(bytes)
-  const { decodePth, isPth } = await import('../formats/pth.js')
+  const { decodePth, isPth } = await import('../models/pth.js')
   if (isPth(bytes)) return E.chain(modelFromFile)(decodePth(bytes))
   return refuse('BadModel', 'it is neither a safetensors file nor a PyTorch checkpoint')
 }

@@ -7,7 +7,7 @@ import type { AddressInfo } from 'node:net'
 import { dirname, extname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
-import { addressOf } from '../hub/address.js'
+import { addressOf } from '../models/hub/address.js'
 import { reasonOf, writeAtomically } from './files.js'
 import { relayHub } from './studio-hub.js'
 

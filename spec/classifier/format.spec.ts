@@ -12,8 +12,8 @@ import {
   tensor,
   unwrap,
 } from '../../lib/entries/index.js'
-import { CLASSIFIER_FORMAT } from '../../lib/formats/classifier.js'
-import { decodeSafetensors, encodeSafetensors } from '../../lib/formats/safetensors.js'
+import { CLASSIFIER_FORMAT } from '../../lib/classifier/file.js'
+import { decodeSafetensors, encodeSafetensors } from '../../lib/models/safetensors.js'
 import { assertRefused, cluster, clusters, headModel, pictureModel, stripes, TOY } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
 

@@ -3,7 +3,7 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { unwrap } from '../../lib/core/failure.js'
 import { alteredPrototypes } from '../../lib/equations/prototypes.js'
-import { trace } from '../../lib/verification/trace.js'
+import { trace } from '../../lib/verify/trace.js'
 import { forAll, matrixOf, onEachBackend, random } from '../support/formulas.js'
 
 const swapping = (nearest) => (ops, P, queries) => alteredPrototypes(ops, P, queries, Object.freeze(nearest))

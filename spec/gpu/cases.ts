@@ -1,6 +1,6 @@
 // Computations that every device must agree on with the reference. This module also runs in the browser.
-import { differentiate } from '../../lib/autodiff/index.js'
-import { noise } from '../../lib/benchmarks/inputs.js'
+import { differentiate } from '../../lib/compute/autodiff/index.js'
+import { noise } from '../../lib/bench/inputs.js'
 import { mapNamed, range } from '../../lib/core/collections.js'
 import { filled, tensor } from '../../lib/core/tensor.js'
 

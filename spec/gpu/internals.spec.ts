@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { loadGpuJs } from '../../lib/backends/gpu/devices/gpu-js.js'
-import { wgslOf } from '../../lib/backends/gpu/devices/wgsl.js'
+import { loadGpuJs } from '../../lib/compute/gpu/devices/gpu-js.js'
+import { wgslOf } from '../../lib/compute/gpu/devices/wgsl.js'
 
 const require = createRequire(import.meta.url)
 const library = await loadGpuJs()

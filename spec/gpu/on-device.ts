@@ -1,14 +1,14 @@
 // Runs every case on one device, in a page or in Node, and gives plain data for the spec to judge.
-import { differentiate } from '../../lib/autodiff/index.js'
-import { backboneOf } from '../../lib/backbones/backbone.js'
-import { embed } from '../../lib/backbones/embed.js'
-import { inferMaps, poolMaps, trainMaps } from '../../lib/backbones/forward.js'
-import { kernel } from '../../lib/backends/gpu/graph.js'
-import { noise, randomEncoder } from '../../lib/benchmarks/inputs.js'
+import { differentiate } from '../../lib/compute/autodiff/index.js'
+import { backboneOf } from '../../lib/vision/backbones/backbone.js'
+import { embed } from '../../lib/vision/backbones/embed.js'
+import { inferMaps, poolMaps, trainMaps } from '../../lib/vision/backbones/forward.js'
+import { kernel } from '../../lib/compute/gpu/graph.js'
+import { noise, randomEncoder } from '../../lib/bench/inputs.js'
 import { mapNamed, range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
 import { filled } from '../../lib/core/tensor.js'
-import { decodeSafetensors } from '../../lib/formats/safetensors.js'
+import { decodeSafetensors } from '../../lib/models/safetensors.js'
 import { againstReference, byHand } from './cases.js'
 
 const plain = ({ shape, data }) => ({ shape, data: Array.from(data) })

@@ -2,7 +2,7 @@
 import { join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { methods } from '../../lib/workflows/methods.js'
+import { methods } from '../../lib/lab/baselines/methods.js'
 import { met, scratch } from '../support/command.js'
 import { unpacked } from '../support/real-data.js'
 import { evaluate, featuresOf, longTest, splitOf } from './support.js'

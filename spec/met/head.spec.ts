@@ -1,6 +1,6 @@
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { referenceOps as ops } from '../../lib/backends/reference/index.js'
+import { referenceOps as ops } from '../../lib/compute/reference/index.js'
 import { filterNamed, range } from '../../lib/core/collections.js'
 import { unwrap } from '../../lib/core/failure.js'
 import { headParameters } from '../../lib/core/method.js'

@@ -1,6 +1,6 @@
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { reference, referenceOps as ops } from '../../lib/backends/reference/index.js'
+import { reference, referenceOps as ops } from '../../lib/compute/reference/index.js'
 import { meanOf, range } from '../../lib/core/collections.js'
 import { attempt } from '../../lib/core/failure.js'
 import { headParameters } from '../../lib/core/method.js'

@@ -1,5 +1,5 @@
-import { reference } from '../../lib/backends/reference/index.js'
-import { wasm } from '../../lib/backends/wasm/index.js'
+import { reference } from '../../lib/compute/reference/index.js'
+import { wasm } from '../../lib/compute/wasm/index.js'
 
 /** Each synchronous backend with its tolerance, as a share of a field's largest value. */
 export const backends = [

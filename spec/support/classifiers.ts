@@ -1,5 +1,5 @@
 import * as assert from 'uvu/assert'
-import { initBackbone } from '../../lib/backbones/backbone.js'
+import { initBackbone } from '../../lib/vision/backbones/backbone.js'
 import { range } from '../../lib/core/collections.js'
 import { keyOf, normals, split } from '../../lib/core/random.js'
 import { initTransform } from '../../lib/met/transform-weights.js'

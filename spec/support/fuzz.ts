@@ -1,25 +1,25 @@
 import { unzipSync, zipSync } from 'fflate'
 import { range } from '../../lib/core/collections.js'
 import { keyOf, split, uniformAt } from '../../lib/core/random.js'
-import { classifierFromBytes } from '../../lib/formats/classifier.js'
-import { decodeFeatureJson } from '../../lib/formats/feature-json.js'
-import { decodeFeatureTable } from '../../lib/formats/feature-table.js'
-import { decodeNpy, decodeNpz } from '../../lib/formats/features.js'
-import { decodeLabels, decodeParents } from '../../lib/formats/lists.js'
-import { modelFromBytes } from '../../lib/formats/model.js'
+import { classifierFromBytes } from '../../lib/classifier/file.js'
+import { decodeFeatureJson } from '../../lib/data/tables/feature-json.js'
+import { decodeFeatureTable } from '../../lib/data/tables/feature-table.js'
+import { decodeNpy, decodeNpz } from '../../lib/data/tables/features.js'
+import { decodeLabels, decodeParents } from '../../lib/data/tables/lists.js'
+import { modelFromBytes } from '../../lib/models/model-file.js'
 import {
   decodeCache,
   decodeCifarBatch,
   decodeStack,
   decodeTieredLabels,
   storedStack,
-} from '../../lib/formats/pickled-sets.js'
-import { decodePictureTable } from '../../lib/formats/picture-tables.js'
-import { decodePth } from '../../lib/formats/pth.js'
-import { decodeSplit } from '../../lib/formats/split.js'
-import { isZip } from '../../lib/formats/zip.js'
-import { readParquet } from '../../lib/node/parquet.js'
-import { decodePicture } from '../../lib/node/picture.js'
+} from '../../lib/data/layouts/pickled-sets.js'
+import { decodePictureTable } from '../../lib/data/layouts/picture-tables.js'
+import { decodePth } from '../../lib/models/pth.js'
+import { decodeSplit } from '../../lib/data/split-file.js'
+import { isZip } from '../../lib/core/bytes/zip.js'
+import { readParquet } from '../../lib/node/data/parquet.js'
+import { decodePicture } from '../../lib/node/pictures/picture.js'
 import { bytesOf, fixture, python2Pickle } from './files.js'
 
 const labelled = { labelled: true }

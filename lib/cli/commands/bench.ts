@@ -1,8 +1,8 @@
 import { Argument, InvalidArgumentError, Option, type Command } from 'commander'
 import * as E from 'fp-ts/lib/Either.js'
-import { BACKBONE_NAMES } from '../../backbones/backbone.js'
-import { BENCH_TOLERANCE } from '../../benchmarks/implementation.js'
-import { checkSizes } from '../../benchmarks/index.js'
+import { BACKBONE_NAMES } from '../../vision/backbones/backbone.js'
+import { BENCH_TOLERANCE } from '../../bench/implementation.js'
+import { checkSizes } from '../../bench/index.js'
 import {
   DEFAULT_SIZES,
   OPERATION_NAMES,
@@ -10,13 +10,13 @@ import {
   type Operation,
   type OperationName,
   type Sizes,
-} from '../../benchmarks/operations.js'
-import { plainLoops } from '../../benchmarks/plain.js'
+} from '../../bench/operations.js'
+import { plainLoops } from '../../bench/plain.js'
 import { fail, unwrap } from '../../core/failure.js'
-import { benchInProcess, operationsIn, type BenchRequest } from '../../node/bench.js'
+import { benchInProcess, operationsIn, type BenchRequest } from '../../bench/isolated.js'
 import { BACKEND_NAMES, openEngine } from '../../node/engine.js'
 import { writeAtomically } from '../../node/files.js'
-import { describeMachine, thisMachine } from '../../node/machine.js'
+import { describeMachine, thisMachine } from '../../bench/machine.js'
 import { count, listOf, oneOf, positiveNumber } from '../arguments.js'
 import { readRun, RUN_VERSION, tableOf, withRatios, type Row } from '../bench-results.js'
 import { checkOutputs } from '../outputs.js'
@@ -119,7 +119,7 @@ const bench = async (asked: readonly OperationName[], options: Options): Promise
     console.log(tableOf(results))
   }
   if (plot !== undefined && sweep && results.length > 0) {
-    const { timingsSvg } = await import('../../report/timings.js')
+    const { timingsSvg } = await import('../../lab/report/timings.js')
     unwrap(await writeAtomically(plot, timingsSvg(sweep.size, results)))
   }
 }

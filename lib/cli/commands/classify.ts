@@ -77,7 +77,7 @@ const run = async (file: string, paths: readonly string[], options: Options): Pr
     lines.forEach((line, at) => console.log(at < lines.length - 1 ? `${line},` : line))
     console.log(']}')
   } else if (options.csv) {
-    const { formatCsv } = await import('../../formats/table.js')
+    const { formatCsv } = await import('../../data/tables/table.js')
     const rows = await decide((decision) => [...wordsOf(decision), ...figuresOf(decision), ...listsOf(decision)])
     process.stdout.write(formatCsv([header, ...rows]))
   } else {

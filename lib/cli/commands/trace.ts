@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { BackendName } from '../../node/engine.js'
-import { trace } from '../../verification/trace.js'
+import { trace } from '../../verify/trace.js'
 import { backwardOption, caseBackend, caseBackendOption, withCaseFile } from '../case-files.js'
 import { printJson } from '../terminal.js'
 

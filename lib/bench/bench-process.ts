@@ -1,0 +1,64 @@
+// Measures one operation and exits. In a process of its own, the first call is really cold and the peak is its own.
+import { pathToFileURL } from 'node:url'
+import * as E from 'fp-ts/lib/Either.js'
+import * as v from 'valibot'
+import type { GpuEngine } from '../compute/gpu/index.js'
+import { checkValues, measureImplementation, type Implementations } from './implementation.js'
+import { measure } from './index.js'
+import { OPERATION_NAMES, operations, type Operation } from './operations.js'
+import { plainLoops } from './plain.js'
+import { fail, MetError, refuse, unwrap, type Result } from '../core/failure.js'
+import { causeOf, within } from '../core/messages.js'
+import type { BenchRequest, BenchResult } from './isolated.js'
+import { openEngine, type BackendName } from '../node/engine.js'
+import { readBytes } from '../node/files.js'
+import { peakMemory } from './machine.js'
+import { enableRelaxedSimd } from '../node/relaxed-simd.js'
+
+const IMPLEMENTATIONS = v.pipe(v.record(v.picklist(OPERATION_NAMES), v.function()), v.minEntries(1))
+
+const load = async (path: string): Promise<Implementations> => {
+  unwrap(await readBytes(path))
+  const { default: found } = (await import(pathToFileURL(path).href)) as { default?: unknown }
+  const wanted = `an object with a function for some of ${OPERATION_NAMES.join(', ')}`
+  if (!v.is(IMPLEMENTATIONS, found)) fail('BenchFailed', `${path}: its default export must be ${wanted}, and no more`)
+  return found as Implementations
+}
+
+const onBackend = async (name: BackendName, { operation, sizes, seconds }: BenchRequest): Promise<BenchResult> => {
+  const { engine, backend } = unwrap(await openEngine(name))
+  const { readsMidway }: Operation = operations[operation]
+  const chosen = readsMidway ? backend : engine
+  const idle = peakMemory()
+  const measurement = await measure(chosen, operation, sizes, seconds)
+  const { adapter, usage }: Partial<GpuEngine> = chosen
+  return { ...measurement, adapter, memory: { idle, peak: peakMemory(), device: usage?.().peakBytes } }
+}
+
+const run = async (request: BenchRequest): Promise<BenchResult> => {
+  const { operation, on, sizes, seconds } = request
+  if (typeof on === 'string' && on !== 'plain') return onBackend(on, request)
+  const [label, implementations] = on === 'plain' ? [on, plainLoops] : [on.module, await load(on.module)]
+  const implementation = implementations[operation] ?? fail('BenchFailed', `${label} has no ${operation}`)
+  const idle = peakMemory()
+  const { measurement, outputs } = await measureImplementation(label, implementation, operation, sizes, seconds)
+  // The peak is read first, as the reference takes memory of its own.
+  const result = { ...measurement, memory: { idle, peak: peakMemory() } }
+  if (on === 'plain') return result
+  return { ...result, error: unwrap(within(label, await checkValues(operation, sizes, outputs, on.tolerance))) }
+}
+
+enableRelaxedSimd()
+const request = JSON.parse(process.argv[2]) as BenchRequest | string
+const [work, problem] =
+  typeof request === 'string'
+    ? [load(request).then(Object.keys), `${request} cannot be loaded`]
+    : [
+        run(request),
+        `${request.operation} failed on ${typeof request.on === 'string' ? request.on : request.on.module}`,
+      ]
+const answer: Result<unknown> = await work.then(E.right<never, unknown>, (error: unknown) =>
+  error instanceof MetError ? E.left(error.failure) : refuse('BenchFailed', `${problem}: ${causeOf(error)}`),
+)
+// A module may have left timers or threads running.
+process.send?.(answer, () => process.exit())

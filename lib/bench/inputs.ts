@@ -1,0 +1,67 @@
+import { architectures, initBackbone, type Backbone, type BackboneName } from '../vision/backbones/backbone.js'
+import { trainableEncoderOf, type TrainableEncoder } from '../vision/backbones/embed.js'
+import { mapNamed, range } from '../core/collections.js'
+import { UNKNOWN, type Episode } from '../core/episode.js'
+import { unwrap } from '../core/failure.js'
+import type { Model } from '../core/model.js'
+import { keyOf, sample, split, uniformAt, type Key } from '../core/random.js'
+import { sizeOf, type Shape } from '../core/shape.js'
+import { tensor, type Tensor } from '../core/tensor.js'
+import { initTransform } from '../met/transform-weights.js'
+
+const keyFor = (...labels: readonly (string | number)[]): Key => split(keyOf(0), ...labels)
+
+/** Float32 numbers spread evenly between two bounds: the same ones for the same name. */
+export const noise = (name: string, shape: Shape, low = -1, high = 1): Tensor => {
+  const key = keyFor(name)
+  const data = new Float32Array(sizeOf(shape))
+  for (let at = 0; at < data.length; at++) data[at] = low + (high - low) * uniformAt(key, at)
+  return tensor(shape, data)
+}
+
+/** A backbone for colour pictures, at its published widths. */
+export const fullBackbone = (name: BackboneName): Backbone => ({
+  name,
+  channels: 3,
+  widths: architectures[name].defaultWidths,
+})
+
+/** Random filters, with batch norms and biases that do change their input, as trained ones do. */
+export const randomEncoder = (backbone: Backbone, size: number): TrainableEncoder => {
+  const weights = mapNamed(initBackbone(keyFor('backbone'), backbone), (weight, name) =>
+    weight.shape.length > 1 ? weight : noise(name, weight.shape, weight.data[0] - 0.2, weight.data[0] + 0.2),
+  )
+  const halves = range(backbone.channels).map(() => 0.5)
+  return unwrap(trainableEncoderOf({ weights, settings: {}, preprocessing: { size, mean: halves, std: halves } }))
+}
+
+/** A head of the `paper` preset for features of width d. */
+export const randomHead = (d: number): Model => ({
+  weights: initTransform(keyFor('head'), 'paper', d),
+  preset: 'paper',
+  settings: {},
+})
+
+/** The sizes of an episode. `queries` counts them all; every second one is unknown. */
+export interface EpisodeSizes {
+  readonly ways: number
+  readonly shots: number
+  readonly queries: number
+}
+
+export const everySecondUnknown = (queries: number, ways: number): number[] =>
+  range(queries).map((at) => (at % 2 === 0 ? (at / 2) % ways : UNKNOWN))
+
+/** The `index`-th episode over a table of `rows` rows. Time does not depend on what the rows hold. */
+export const randomEpisode = ({ ways, shots, queries }: EpisodeSizes, rows: number, index = 0): Episode => {
+  const drawn = sample(keyFor('episode', index), range(rows), ways * shots + queries)
+  return {
+    ways,
+    support: drawn.slice(0, ways * shots),
+    supportLabels: range(ways * shots).map((at) => at % ways),
+    queries: drawn.slice(ways * shots),
+    queryLabels: everySecondUnknown(queries, ways),
+    knownClasses: range(ways),
+    unknownClasses: range(ways, ways),
+  }
+}

@@ -1,0 +1,43 @@
+import { fork } from 'node:child_process'
+import { fileURLToPath } from 'node:url'
+import type { Measurement } from './index.js'
+import type { OperationName, Sizes } from './operations.js'
+import { refuse, type Outcome } from '../core/failure.js'
+import type { BackendName } from '../node/engine.js'
+
+export interface BenchRequest {
+  readonly operation: OperationName
+  /** A backend, the plain loops, or the path of a module with `Implementations` and the error that it is allowed. */
+  readonly on: BackendName | 'plain' | { readonly module: string; readonly tolerance: number }
+  readonly sizes: Sizes
+  readonly seconds: number
+}
+
+export interface BenchResult extends Measurement {
+  readonly adapter?: string
+  /** Bytes: the process's peak resident memory before the inputs were made and at the end, and a GPU's own peak. */
+  readonly memory: { readonly idle: number; readonly peak: number; readonly device?: number }
+  /** A module's greatest error against the reference, as a share of an output's largest value. */
+  readonly error?: number
+}
+
+/** Whatever a user's module prints goes to standard error, so that it cannot spoil the results. */
+const ask = <A>(what: string, request: BenchRequest | string): Promise<Outcome<A>> =>
+  new Promise((resolve, reject) => {
+    const program = fileURLToPath(new URL('bench-process.js', import.meta.url))
+    fork(program, [JSON.stringify(request)], { stdio: ['ignore', 2, 2, 'ipc'] })
+      .on('message', (answer: Outcome<A>) => resolve(answer))
+      .on('error', reject)
+      .on('close', (code, signal) =>
+        resolve(
+          refuse('BenchFailed', `${what} ended with ${signal ? `${signal}: try smaller sizes` : `code ${code}`}`),
+        ),
+      )
+  })
+
+/** Measures one operation in a fresh process. */
+export const benchInProcess = (request: BenchRequest): Promise<Outcome<BenchResult>> =>
+  ask(`${request.operation} on ${typeof request.on === 'string' ? request.on : request.on.module}`, request)
+
+/** The operations that a module implements. */
+export const operationsIn = (module: string): Promise<Outcome<readonly OperationName[]>> => ask(module, module)

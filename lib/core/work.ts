@@ -1,0 +1,43 @@
+import { fail } from './failure.js'
+import type { Watch } from './progress.js'
+
+export const stopIfAborted = ({ signal }: Watch): void => {
+  if (signal?.aborted) fail('Aborted', 'the work was stopped before it finished', { cause: signal.reason })
+}
+
+/** How long to work before letting the event loop run, so that a page repaints and an abort can arrive. */
+const BUSY_MILLISECONDS = 50
+
+/** The results of `work` on consecutive ranges of at most `size` of `count` items. */
+export const inChunks = async <A>(
+  count: number,
+  size: number,
+  watch: Watch,
+  work: (from: number, to: number) => A | Promise<A>,
+): Promise<A[]> => {
+  const results: A[] = []
+  let rested = performance.now()
+  for (let from = 0; from < count; from += size) {
+    if (performance.now() - rested > BUSY_MILLISECONDS) {
+      await new Promise((resolve) => setTimeout(resolve))
+      rested = performance.now()
+    }
+    stopIfAborted(watch)
+    const to = Math.min(from + size, count)
+    results.push(await work(from, to))
+    watch.onProgress?.(to, count)
+  }
+  return results
+}
+
+/** Progress through one stage of a job, reported as the stretch from `from` to `to` of the job's `total`. */
+export const stage = ({ onProgress, signal }: Watch, from: number, to: number, total = 100): Watch => ({
+  signal,
+  onProgress: (done, count) => onProgress?.(Math.floor(from + ((to - from) * done) / count), total),
+})
+
+/** Progress is in percent, of which embedding takes this much and fitting the rest. */
+const EMBEDDING_PERCENT = 60
+
+export const embeddingStage = (watch: Watch): Watch => stage(watch, 0, EMBEDDING_PERCENT)
+export const fittingStage = (watch: Watch): Watch => stage(watch, EMBEDDING_PERCENT, 100)

@@ -1,0 +1,97 @@
+import * as E from 'fp-ts/lib/Either.js'
+import type { Backend } from '../../core/backend.js'
+import { range } from '../../core/collections.js'
+import { fail } from '../../core/failure.js'
+import { sample, split, type Key } from '../../core/random.js'
+import { takeRows, tensor, toRows } from '../../core/tensor.js'
+import { withWeights } from '../../core/weights.js'
+import { membersOf } from '../../data/catalogue.js'
+import { prototypes } from '../../equations/prototypes.js'
+import { defineMethod, type TrainingData } from '../../core/method.js'
+import { RELATIVE_TEMPERATURES } from './protonet.js'
+import { logSoftmax, spaceOf } from '../../met/prototype-scores.js'
+import { TEMPERATURE_SETTINGS, temperatureOf, withStatistics } from './statistics.js'
+import { fitWeibull, type Weibull } from './weibull.js'
+import { untrained } from './weights.js'
+
+/** One row of (shots, shape, scale) for each number of shots that was fitted. */
+const WEIBULLS = 'openmax.weibulls'
+const FITTED_SHOTS = [1, 2, 3, 5, 10, 20]
+const FITTING = { episodes: 200, ways: 5, queries: 5 }
+
+/** ‖q − p_y‖ for the rightly classified queries of some episodes of the training classes. */
+const rightDistances = (backend: Backend, key: Key, data: TrainingData, shots: number): number[] => {
+  const large = membersOf(data).filter((items) => items.length > shots)
+  return range(large.length === 0 ? 0 : FITTING.episodes).flatMap((episode) => {
+    const drawn = sample(split(key, episode), large, Math.min(FITTING.ways, large.length)).map((items, label) =>
+      sample(split(key, episode, label), items, Math.min(shots + FITTING.queries, items.length)),
+    )
+    const [support, queries] = [drawn.map((items) => items.slice(0, shots)), drawn.map((items) => items.slice(shots))]
+    const labelsOf = (classes: number[][]): number[] => classes.flatMap((items, label) => items.map(() => label))
+    const labels = labelsOf(queries)
+    const squared = backend.run((ops) => {
+      const [S, Q] = [support, queries].map((items) => ops.constant(takeRows(data.features, items.flat())))
+      return toRows(ops.read(ops.squaredDistances(Q, prototypes(ops, S, labelsOf(support), drawn.length))))
+    })
+    return squared.flatMap((row, query) => {
+      const own = row[labels[query]]
+      return own > 0 && own === Math.min(...row) ? [Math.sqrt(own)] : []
+    })
+  })
+}
+
+const logSumExp = (terms: readonly number[]): number => {
+  const top = Math.max(...terms)
+  return top + Math.log(terms.reduce((total, term) => total + Math.exp(term - top), 0))
+}
+
+/**
+ * s = Σ_n π_n · W(‖q − p_n‖), given as ln(−ln(1 − s)): the order is the same, and far queries do not tie at 1.
+ * @remarks In float64, with each end of the range computed from its own side.
+ */
+const revisedScore = (logProbabilities: readonly number[], squared: readonly number[], fit: Weibull): number => {
+  const z = squared.map((distance) => Math.min((Math.sqrt(distance) / fit.scale) ** fit.shape, 1e300))
+  const s = z.reduce((total, zn, n) => total - Math.exp(logProbabilities[n]) * Math.expm1(-zn), 0)
+  const hazard = s < 0.5 ? -Math.log1p(-s) : -logSumExp(z.map((zn, n) => logProbabilities[n] - zn))
+  return Math.log(Math.max(hazard, Number.MIN_VALUE))
+}
+
+/** OpenMax (Bendale and Boult 2016). A few shots cannot fit a Weibull for each class, so training classes fit one. */
+export const openmax = defineMethod(TEMPERATURE_SETTINGS, {
+  name: 'openmax',
+  transductive: false,
+  adaptation: () => 'one Weibull from training episodes revises the probabilities',
+  check: (model) => (model.weights[WEIBULLS]?.shape[1] === 3 ? E.right(model) : untrained('openmax')),
+  bind: (ops, { weights, settings }, { features }) => {
+    const fits = toRows(ops.read(weights[WEIBULLS]))
+    return (episode) => {
+      const gap = ([shots]: readonly number[]): number => Math.abs(shots - episode.support.length / episode.ways)
+      const [, shape, scale] = fits.reduce((best, fit) => (gap(fit) < gap(best) ? fit : best))
+      const space = spaceOf(ops, features, episode)
+      const squared = ops.squaredDistances(space.queries, space.prototypes)
+      const logProbabilities = toRows(ops.read(logSoftmax(ops, ops.div(squared, -temperatureOf(settings, 1)))))
+      const scores = toRows(ops.read(squared)).map((row, at) =>
+        revisedScore(logProbabilities[at], row, { shape, scale }),
+      )
+      return { nearest: ops.argmin(squared), score: ops.constant(tensor([scores.length], scores)), space }
+    }
+  },
+  training: {
+    opponents: false,
+    defaults: () => ({ relativeTemperature: 0.1 }),
+    init: (backend, key, model, data) => {
+      const fits = FITTED_SHOTS.flatMap((shots) => {
+        const distances = rightDistances(backend, split(key, shots), data, shots)
+        if (distances.length === 0) return []
+        const { shape, scale } = fitWeibull(distances)
+        return [[shots, shape, scale]]
+      })
+      if (fits.length === 0) fail('TooFewItems', 'openmax needs a training class with two different items')
+      return withStatistics(
+        withWeights(model, { [WEIBULLS]: tensor([fits.length, 3], Float32Array.from(fits.flat())) }),
+        data,
+      )
+    },
+    choices: () => [RELATIVE_TEMPERATURES],
+  },
+})

@@ -1,0 +1,95 @@
+import type { Backend } from '../../core/backend.js'
+import { mapNamed, type Named } from '../../core/collections.js'
+import { compactEpisodes, type Episode } from '../../core/episode.js'
+import type { Model } from '../../core/model.js'
+import type { Ops } from '../../core/ops.js'
+import type { Watch } from '../../core/progress.js'
+import { sizeOf } from '../../core/shape.js'
+import { takeRows, type Floats, type Tensor } from '../../core/tensor.js'
+import { headParameters, type Method, type Prediction, type Table } from '../../core/method.js'
+
+/** A method's answer for each query of one episode. */
+export interface EpisodePrediction {
+  readonly nearest: readonly number[]
+  readonly scores: Floats
+  readonly details: Named<Tensor>
+}
+
+/** What keeps a prediction from being an answer to the episode, if anything does. */
+export const faultIn = ({ queries, ways }: Episode, { nearest, scores }: EpisodePrediction): string | undefined => {
+  if (scores.length !== queries.length || nearest.length !== queries.length)
+    return `${scores.length} scores and ${nearest.length} nearest labels for ${queries.length} queries`
+  const stray = nearest.findIndex((label) => !(Number.isInteger(label) && label >= 0 && label < ways))
+  return stray < 0 ? undefined : `the nearest label ${nearest[stray]}, though labels run from 0 to ${ways - 1}`
+}
+
+/** The most numbers of a table that are on a backend at once: 64 MB in float32, before a method's projections. */
+export const LARGEST_GROUP = 2 ** 24
+
+/** Runs of consecutive episodes that use at most `largest` different rows between them, or one episode. */
+export const groupEpisodes = (episodes: readonly Episode[], largest: number): Episode[][] => {
+  const groups: Episode[][] = []
+  const used = new Set<number>()
+  for (const episode of episodes) {
+    const rows = [...episode.support, ...episode.queries]
+    if (groups.length === 0 || used.size + rows.filter((row) => !used.has(row)).length > largest) {
+      groups.push([])
+      used.clear()
+    }
+    for (const row of rows) used.add(row)
+    groups[groups.length - 1].push(episode)
+  }
+  return groups
+}
+
+/** Takes what it needs of a prediction off the backend, which then frees the rest. */
+export type Reader<A> = <T>(ops: Ops<T>, prediction: Prediction<T>, episode: Episode, index: number) => A
+
+export const readPrediction: Reader<EpisodePrediction> = ({ read }, { nearest, score, details = {} }) => ({
+  nearest,
+  scores: read(score).data,
+  details: mapNamed(details, read),
+})
+
+/** Runs a method on each episode and keeps what `reader` makes of it. Work per item is shared within each group. */
+export const mapPredictions = <A>(
+  backend: Backend,
+  method: Method,
+  model: Model,
+  { features, maps }: Table<Tensor>,
+  episodes: readonly Episode[],
+  reader: Reader<A>,
+  { onProgress, signal }: Watch = {},
+): A[] => {
+  const usedMaps = method.readsMaps?.(model) ? maps : undefined
+  const rowSize = features.shape[1] + (usedMaps ? sizeOf(usedMaps.shape.slice(1)) : 0)
+  const results: A[] = []
+  for (const group of groupEpisodes(episodes, LARGEST_GROUP / rowSize)) {
+    const { rows, episodes: renumbered } = compactEpisodes(group)
+    backend.run((ops) => {
+      const predict = method.bind(ops, headParameters(ops, model), {
+        features: ops.constant(takeRows(features, rows)),
+        maps: usedMaps && ops.constant(takeRows(usedMaps, rows)),
+      })
+      renumbered.forEach((episode, at) => {
+        signal?.throwIfAborted()
+        ops.scope(() => {
+          results.push(reader(ops, predict(episode), group[at], results.length))
+          return []
+        })
+        onProgress?.(results.length, episodes.length)
+      })
+    })
+  }
+  return results
+}
+
+/** The predictions of a method, with a model that its `check` has passed, for episodes that point into `table`. */
+export const predictEpisodes = (
+  backend: Backend,
+  method: Method,
+  model: Model,
+  table: Table<Tensor>,
+  episodes: readonly Episode[],
+  watch?: Watch,
+): readonly EpisodePrediction[] => mapPredictions(backend, method, model, table, episodes, readPrediction, watch)

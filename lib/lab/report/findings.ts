@@ -1,0 +1,137 @@
+import studentQuantile from '@stdlib/stats-base-dists-t-quantile'
+import { meanOf } from '../../core/collections.js'
+import { nameOf, type EvaluationRecord, type EvaluationResult } from '../evaluation/record.js'
+import { estimate, type Estimate } from '../evaluation/summary.js'
+
+/** A line of a table: its name there, and the label of the results that fill it. */
+export interface Row {
+  readonly name: string
+  readonly label: string
+}
+
+/** A small table of its own, such as the ablation. Each row of a group is compared with the one above it. */
+export interface Section {
+  readonly title: string
+  readonly note: string
+  readonly paired: boolean
+  /** The label that every row is compared with instead. */
+  readonly against?: string
+  readonly groups: readonly (readonly Row[])[]
+}
+
+/** How results are arranged. The `reference` is the label that all of the `comparison` is paired with. */
+export interface Outline {
+  readonly facts: readonly string[]
+  readonly comparison: readonly Row[]
+  readonly reference: string
+  readonly sections: readonly Section[]
+}
+
+/** One epoch of a training log. Accuracy and AUROC are on the validation classes. */
+export interface Epoch {
+  readonly epoch: number
+  readonly loss?: number | null
+  readonly accuracy?: number | null
+  readonly auroc?: number | null
+  readonly collapsed?: boolean
+}
+
+export interface Curve {
+  readonly name: string
+  readonly epochs: readonly Epoch[]
+}
+
+/** An item's name, and its picture as a `data:` URL. */
+export interface Thumbnail {
+  readonly name: string
+  readonly url: string
+}
+
+/** All that a report shows of one data set. Results with the same label, sweep and shots are one method's seeds. */
+export interface Study extends Outline {
+  readonly name: string
+  readonly results: readonly EvaluationResult[]
+  readonly curves: readonly Curve[]
+}
+
+export const distinct = <A>(values: readonly A[]): A[] => [...new Set(values)]
+
+export const shotsOf = ({ results }: Study): number[] =>
+  distinct(results.map(({ shots }) => shots)).sort((a, b) => a - b)
+
+export const namesOf = (rows: readonly { readonly name: string }[]): string[] => rows.map(({ name }) => name)
+
+/** Each swept setting, with the results of its sweeps. */
+export const sweepsOf = ({ results }: Study): (readonly [setting: string, swept: EvaluationResult[]])[] =>
+  distinct(results.flatMap(({ sweep }) => sweep?.name ?? [])).map((name) => [
+    name,
+    results.filter(({ sweep }) => sweep?.name === name),
+  ])
+
+/** The result of each training seed. */
+export const runsOf = ({ results }: Study, label: string, shots: number): EvaluationResult[] =>
+  results.filter((result) => nameOf(result) === label && result.shots === shots)
+
+/** A row of the comparison with its first seed's result, which is what figures show. */
+export type Shown = Row & { readonly result: EvaluationResult }
+
+export const shownAt = (study: Study, shots: number): Shown[] =>
+  study.comparison.flatMap((row) =>
+    runsOf(study, row.label, shots)
+      .slice(0, 1)
+      .map((result) => ({ ...row, result })),
+  )
+
+/**
+ * The mean of values [seed][episode]. The interval joins, in quadrature, that of the episodes and, where there are
+ * several seeds, Student's interval of the seeds' means.
+ */
+export const overSeeds = (seeds: readonly (readonly number[])[]): Estimate => {
+  const { mean, interval } = estimate(seeds[0].map((_, episode) => meanOf(seeds.map((values) => values[episode]))))
+  if (seeds.length === 1) return { mean, interval }
+  const freedom = seeds.length - 1
+  const error = Math.sqrt(meanOf(seeds.map((values) => (meanOf(values) - mean) ** 2)) / freedom)
+  return { mean, interval: Math.hypot(interval, studentQuantile(0.975, freedom) * error) }
+}
+
+export const figureOf = (runs: readonly EvaluationResult[], metric: string): Estimate | undefined =>
+  runs.length > 0 ? overSeeds(runs.map(({ breakdown }) => breakdown.perEpisode[metric])) : undefined
+
+/** a − b, episode by episode and seed by seed; nothing unless both met the same episodes. */
+export const differenceOf = (
+  a: readonly EvaluationResult[],
+  b: readonly EvaluationResult[],
+  metric: string,
+): Estimate | undefined => {
+  if (a.length === 0 || a[0].episodesSha256 !== b[0]?.episodesSha256) return undefined
+  const valuesOf = (runs: readonly EvaluationResult[], seed: number): readonly number[] =>
+    runs[seed % runs.length].breakdown.perEpisode[metric]
+  const longer = a.length >= b.length ? a : b
+  return overSeeds(
+    longer.map((_, seed) => valuesOf(a, seed).map((value, episode) => value - valuesOf(b, seed)[episode])),
+  )
+}
+
+/** The outline of some plain evaluations: every method that is not part of a sweep, against the first. */
+export const outlineOf = (records: readonly EvaluationRecord[]): Outline => {
+  const results = records.flatMap((record) => record.results)
+  const unswept = results.filter(({ sweep }) => sweep === undefined)
+  const labels = distinct((unswept.length > 0 ? unswept : results).map(nameOf))
+  const facts = records.map(
+    ({ data, split, episodes, part, ways, unknownWays, queries, seed }) =>
+      `${data.path || 'The data'} (sha256 of the items drawn ${data.sha256.slice(0, 12)})${split ? `, split ${split.path}` : ''}: ${episodes} episodes of ` +
+      `the ${part} classes, seed ${seed}; ${ways} known and ${unknownWays} unknown classes, ${queries} queries each.`,
+  )
+  return {
+    facts: distinct(facts),
+    comparison: labels.map((label) => ({ name: label, label })),
+    reference: labels[0],
+    sections: [],
+  }
+}
+
+/** Names that are safe in a file's name or a label, and differ from each other. */
+export const slugsOf = (names: readonly string[]): string[] => {
+  const slugs = names.map((name) => (name.toLowerCase().match(/[a-z\d]+/g) ?? ['data']).join('-').slice(0, 80))
+  return slugs.map((slug, at) => (slugs.indexOf(slug) === slugs.lastIndexOf(slug) ? slug : `${slug}_${at + 1}`))
+}

@@ -1,0 +1,78 @@
+import { architectures, backboneOf, featureWidth, initBackbone, isBackboneWeight } from '../../vision/backbones/backbone.js'
+import { encoderOf } from '../../vision/backbones/embed.js'
+import { filterNamed, type Named } from '../../core/collections.js'
+import type { Dataset } from '../../core/dataset.js'
+import { fail, unwrap } from '../../core/failure.js'
+import { NO_MODEL, type Model, type Preprocessing, type PresetName, type Settings } from '../../core/model.js'
+import { keyOf, split } from '../../core/random.js'
+import { FEATURE_SETTINGS } from '../../core/settings.js'
+import type { Tensor } from '../../core/tensor.js'
+import { withColumns } from '../../data/columns.js'
+import type { Method } from '../../core/method.js'
+import { presetOf } from '../../met/transform-weights.js'
+import type { TrainingSettings } from './settings.js'
+
+/** What to train. */
+export interface Recipe {
+  /** None pre-trains a backbone and stops there. */
+  readonly method?: Method
+  /** For MET; the default is the preset that `init` was trained for, or else `practical`. */
+  readonly preset?: PresetName
+  /** A model to start from. Its backbone is not pre-trained again unless `pretrainEpochs` is set. */
+  readonly init?: Model
+  readonly preprocessing?: Partial<Preprocessing>
+  readonly settings: Settings
+}
+
+/** ImageNet's channel statistics, and the sizes that the backbones are usually given. */
+const usualPreprocessing = ({ backbone }: TrainingSettings): Preprocessing => ({
+  size: backbone.startsWith('conv') ? 32 : 84,
+  mean: [0.485, 0.456, 0.406],
+  std: [0.229, 0.224, 0.225],
+})
+
+export const presetFor = ({ method, preset, init }: Recipe): PresetName | undefined =>
+  method?.training?.defaultPreset && (preset ?? init?.preset ?? method.training.defaultPreset)
+
+export const hasBackbone = ({ weights }: Model): boolean => Object.keys(weights).some(isBackboneWeight)
+
+const backboneWidth = (model: Model): number =>
+  model.preprocessing ? unwrap(encoderOf(model)).width : featureWidth(unwrap(backboneOf(model.weights)))
+
+/** A head is trained further only by the method and preset that it is for. */
+const inheritedWeights = (recipe: Recipe, init: Model): Named<Tensor> => {
+  const sameMethod = (init.method ?? recipe.method?.name) === recipe.method?.name
+  const fits = recipe.method !== undefined && sameMethod && presetOf(init) === (presetFor(recipe) ?? 'authors')
+  return fits ? init.weights : filterNamed(init.weights, (name) => isBackboneWeight(name) || name === 'fc.weight')
+}
+
+/** The model before any training, checked against the data. */
+export const startingModel = (
+  dataset: Dataset,
+  recipe: Recipe,
+  chosen: Settings,
+  settings: TrainingSettings,
+): Model => {
+  const { init = NO_MODEL, method } = recipe
+  const model = {
+    ...{ preprocessing: init.preprocessing, transformer: init.transformer, origin: init.origin, madeBy: init.madeBy },
+    weights: inheritedWeights(recipe, init),
+    method: method?.name,
+    preset: presetFor(recipe),
+    // How the features are made outlives a head.
+    settings: { ...filterNamed(init.settings, (name) => name in FEATURE_SETTINGS), ...chosen },
+  }
+  if (dataset.kind === 'features') {
+    if (method === undefined) fail('NothingToTrain', 'pre-training needs pictures, and these data are features')
+    const found = dataset.features.shape[1]
+    const expected = hasBackbone(model) ? backboneWidth(model) : found
+    if (expected !== found)
+      fail('WrongWidth', `the features are ${found} wide, but the initial model's backbone makes ${expected}`)
+    return withColumns(model, dataset)
+  }
+  const preprocessing = { ...(init.preprocessing ?? usualPreprocessing(settings)), ...recipe.preprocessing }
+  const widths = settings.widths?.split(',').map(Number) ?? architectures[settings.backbone].defaultWidths
+  const backbone = { name: settings.backbone, channels: preprocessing.mean.length, widths }
+  const fresh = hasBackbone(model) ? {} : initBackbone(split(keyOf(settings.seed), 'backbone'), backbone)
+  return unwrap(encoderOf({ ...model, preprocessing, weights: { ...model.weights, ...fresh } })).model
+}

@@ -1,0 +1,168 @@
+import * as E from 'fp-ts/lib/Either.js'
+import { pipe } from 'fp-ts/lib/function.js'
+import * as v from 'valibot'
+import { isBackboneWeight } from '../vision/backbones/backbone.js'
+import { filterNamed, withoutAbsent, type Named } from '../core/collections.js'
+import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
+import { LIMITS } from '../core/limits.js'
+import { quoted } from '../core/messages.js'
+import { FILTERS, FRAMINGS, PRESET_NAMES, type Model, type Preprocessing } from '../core/model.js'
+import { PRECISIONS } from '../core/ops.js'
+import { conform, conformJson, Finite, Natural } from '../core/schema.js'
+import type { Tensor } from '../core/tensor.js'
+import { withSoundSettings } from '../met/settings.js'
+import { standardNames } from './checkpoint-names.js'
+import { CHECKSUM, decodeSafetensors, encodeSafetensors, failAsDamaged, type TensorFile } from './safetensors.js'
+
+/** The newest model format that this release reads, and the one that it writes. docs/models.md describes it. */
+export const MODEL_FORMAT = 2
+
+const BAD = 'BadModel'
+
+const perChannel = (value: v.GenericSchema<number>): v.GenericSchema<number[]> =>
+  v.pipe(
+    v.array(value),
+    v.check(({ length }) => length === 1 || length === 3, 'Expected one value for grey or three for RGB'),
+  )
+
+const Side = v.pipe(Natural, v.minValue(1), v.maxValue(LIMITS.imageSize))
+const PreprocessingSchema = v.pipe(
+  v.object({
+    size: Side,
+    mean: perChannel(Finite),
+    std: perChannel(v.pipe(Finite, v.gtValue(0))),
+    resize: v.optional(v.pipe(Natural, v.maxValue(2 * LIMITS.imageSize))),
+    filter: v.optional(v.picklist(FILTERS)),
+    framing: v.optional(v.picklist(FRAMINGS)),
+  }),
+  v.check(({ size, resize = size }) => resize >= size, 'Expected a resize that is no smaller than the crop'),
+)
+const Settings = v.record(v.string(), v.union([Finite, v.string(), v.boolean()]))
+const Validation = v.array(v.object({ shots: Natural, evr: Finite, scores: v.array(Finite) }))
+
+// These become parts of a URL and of a path, so no part may be empty or begin with a dot.
+export const REPOSITORY = /^(?!.*--)\w[\w.-]{0,95}\/\w[\w.-]{0,95}$/
+export const REVISION = /^(?=.{1,100}$)\w[\w.+-]*(\/\w[\w.+-]*)*$/
+
+const Transformer = v.object({
+  heads: v.pipe(Natural, v.minValue(1)),
+  epsilon: v.pipe(Finite, v.gtValue(0)),
+  antialias: v.boolean(),
+  precision: v.picklist(PRECISIONS),
+})
+const Origin = v.object({
+  sha256: v.pipe(v.string(), v.regex(/^[0-9a-f]{64}$/, 'Expected a SHA-256')),
+  repository: v.optional(v.pipe(v.string(), v.regex(REPOSITORY, 'Expected OWNER/NAME'))),
+  revision: v.optional(v.pipe(v.string(), v.regex(REVISION, 'Expected a commit, a branch or a tag'))),
+})
+
+/** Checks a picture size, mean and deviation from outside. */
+export const preprocessingOf = (value: unknown): Outcome<Preprocessing> =>
+  attempt(() => conform('BadPreprocessing', 'the image size, mean or std', PreprocessingSchema, value))
+
+const checkFinite = (name: string, { data }: Tensor): void => {
+  for (let at = 0; at < data.length; at++) {
+    if (!Number.isFinite(data[at])) fail('NotFinite', `the weight ${quoted(name)} holds ${data[at]}`)
+  }
+}
+
+const weightsOf = (tensors: Named<Tensor>, foreign: boolean): Named<Tensor> => {
+  const standardName = standardNames(tensors, foreign)
+  const weights = new Map<string, Tensor>()
+  for (const [stored, value] of Object.entries(tensors)) {
+    if (stored.endsWith('.num_batches_tracked')) continue
+    const name = standardName(stored)
+    if (weights.has(name)) fail(BAD, `two weights stand for ${quoted(name)}`)
+    checkFinite(stored, value)
+    weights.set(name, value)
+  }
+  return Object.fromEntries(weights)
+}
+
+/** The backbone that a file names in place of holding it. Only its hash matters, not where the caller found it. */
+const namedBackbone = ({ origin }: Model, given?: Model): Named<Tensor> => {
+  if (origin === undefined) return fail(BAD, 'it neither holds its transformer nor says where that is')
+  const wanted = `${origin.repository ?? 'the backbone'} (SHA-256 ${origin.sha256.slice(0, 12)})`
+  if (given === undefined) {
+    const remedy = 'pass that as `model`, or open the file with loadClassifier or fetchClassifier'
+    return fail('NoModel', `the file names ${wanted} and does not hold it: ${remedy}`, { field: 'model', origin })
+  }
+  return given?.origin?.sha256 === origin.sha256
+    ? filterNamed(given.weights, isBackboneWeight)
+    : fail('WrongModel', `the file was made with ${wanted}, and the given model is another`, { field: 'model' })
+}
+
+/**
+ * A model from its file's contents. A checkpoint with no metadata is a model of weights alone.
+ * @param backbone - Supplies the weights of a pretrained backbone that the file only names.
+ */
+export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Model): Outcome<Model> =>
+  attempt(() => {
+    const field = <A>(name: string, schema: v.GenericSchema<unknown, A>): A | undefined =>
+      name in metadata ? conformJson(BAD, `the metadata ${name}`, schema, metadata[name]) : undefined
+    const version = field('met_format', Natural) ?? 0
+    if (version > MODEL_FORMAT) {
+      const remedy = 'update meta-evidential-transformer'
+      fail('NewerFormat', `the model has format ${version}, and this release reads up to ${MODEL_FORMAT}: ${remedy}`)
+    }
+    if (version > 1 && !(CHECKSUM in metadata)) failAsDamaged()
+    const [size, mean, std] = ['image_size', 'mean', 'std'].map((name) => field(name, v.unknown()))
+    const preparation = { ...field('preparation', v.record(v.string(), v.unknown())), size, mean, std }
+    const model = withoutAbsent({
+      weights: weightsOf(tensors, version === 0),
+      preprocessing: (size ?? mean ?? std) === undefined ? undefined : unwrap(preprocessingOf(preparation)),
+      transformer: field('transformer', Transformer),
+      origin: field('origin', Origin),
+      madeBy: field('made_by', v.string()),
+      method: metadata.method as string | undefined,
+      preset: conform(BAD, 'the metadata preset', v.optional(v.picklist(PRESET_NAMES)), metadata.preset),
+      settings: field('settings', Settings) ?? {},
+      validation: field('validation', Validation),
+      training: field('training', Settings),
+    })
+    const isWhole = model.transformer === undefined || Object.keys(model.weights).some(isBackboneWeight)
+    return withSoundSettings(
+      isWhole ? model : { ...model, weights: { ...namedBackbone(model, backbone), ...model.weights } },
+    )
+  })
+
+/**
+ * A model as a file's contents. Throws a `MetError` for one that could not be loaded again, such as one with a NaN.
+ * Unless it is to be `standalone`, the file names a backbone from the hub in place of holding it.
+ */
+export const modelToFile = (model: Model, standalone = true): TensorFile => {
+  const { preprocessing, transformer, origin, madeBy: made_by, method, preset, settings, validation, training } = model
+  const isNamed = !standalone && transformer !== undefined && origin?.repository !== undefined
+  const weights = filterNamed(model.weights, (name) => !(isNamed && isBackboneWeight(name)))
+  const { size: image_size, mean, std, ...steps } = preprocessing ?? {}
+  const preparation = Object.keys(withoutAbsent(steps)).length > 0 ? steps : undefined
+  const values = withoutAbsent({
+    met_format: MODEL_FORMAT,
+    image_size,
+    mean,
+    std,
+    preparation,
+    transformer,
+    origin,
+    made_by,
+    settings,
+    validation,
+    training,
+  })
+  const metadata = Object.fromEntries([
+    ...Object.entries(values).map(([name, value]) => [name, JSON.stringify(value)]),
+    // `format` tells Hugging Face's loaders that the layout is PyTorch's.
+    ...Object.entries(withoutAbsent({ format: 'pt', [CHECKSUM]: '', method, preset })),
+  ]) as Named<string>
+  const file = { tensors: weights, metadata }
+  unwrap(modelFromFile(file, model))
+  return file
+}
+
+export const modelFromBytes = (bytes: Uint8Array | ArrayBuffer): Outcome<Model> =>
+  pipe(decodeSafetensors(bytes), E.chain(modelFromFile))
+
+/** A model as a safetensors file. `half` nearly halves it, by rounding filters and matrices to 11 significant bits. */
+export const modelToBytes = (model: Model, options?: { readonly half?: boolean }): Uint8Array<ArrayBuffer> =>
+  // Rounded weights are no longer those of their origin.
+  encodeSafetensors(modelToFile(options?.half ? { ...model, origin: undefined } : model), options)

@@ -1,0 +1,39 @@
+// Features of two backbones can have one width and nothing else in common, so files record which backbone made them.
+import { isBackboneWeight } from '../vision/backbones/backbone.js'
+import { encoderOf } from '../vision/backbones/embed.js'
+import { fileOf, type Dataset } from '../core/dataset.js'
+import { fail } from '../core/failure.js'
+import type { Model } from '../core/model.js'
+import type { Tensor } from '../core/tensor.js'
+import { checksumOf } from '../core/bytes/checksum.js'
+import { toHalf } from '../core/bytes/half.js'
+
+/** Training moves every weight, so a few of each tensor tell two backbones apart. */
+const SAMPLED = 16
+
+/** In half precision, so that saving a model at half the size leaves it the same model. */
+const sampleOf = ({ data }: Tensor): number[] => Array.from(data.subarray(0, SAMPLED), (x) => toHalf(Math.fround(x)))
+
+/** A name for the features that a model makes, or was fitted to, such as `dinov2 at 224 pixels (1f0c59a2)`. */
+export const fingerprintOf = (model: Model): string | undefined => {
+  const encoder = encoderOf(model)
+  if (encoder._tag === 'Left') return model.madeBy
+  const { backbone, preprocessing } = encoder.right
+  const { size, mean, std, resize = size, filter = 'bilinear', framing = 'centre' } = preprocessing
+  const reading = [mean, std, resize, filter, framing, model.settings.mirror === true, model.settings.pooling]
+  const names = Object.keys(model.weights).filter(isBackboneWeight).sort()
+  const samples = names.map((name) => sampleOf(model.weights[name]))
+  return `${backbone.name} at ${size} pixels (${checksumOf([reading, samples], [])})`
+}
+
+/** Refuses features that are known to come from another backbone than the model's. */
+export const checkProvenance = (model: Model, dataset: Dataset): void => {
+  if (dataset.kind !== 'features' || dataset.madeBy === undefined) return
+  const expected = fingerprintOf(model) ?? dataset.madeBy
+  if (expected === dataset.madeBy) return
+  const [path, remedy] = [fileOf(dataset), 'embed the pictures again with that model']
+  const found = JSON.stringify(dataset.madeBy.slice(0, 80))
+  fail('WrongModel', `${path}: its features were made by ${found}, but those of "${expected}" are needed: ${remedy}`, {
+    path,
+  })
+}

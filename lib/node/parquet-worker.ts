@@ -1,4 +1,0 @@
-import { parentPort, workerData } from 'node:worker_threads'
-import { decodeParquet } from '../formats/feature-parquet.js'
-
-parentPort?.postMessage(await decodeParquet(...(workerData as Parameters<typeof decodeParquet>)))

@@ -1,7 +1,0 @@
-import type { Split } from '../core/dataset.js'
-import type { Outcome } from '../core/failure.js'
-import { LIMITS } from '../core/limits.js'
-import { decodeSplit } from '../formats/split.js'
-import { readAs } from './files.js'
-
-export const loadSplit = (path: string): Promise<Outcome<Split>> => readAs(path, decodeSplit, LIMITS.textBytes)

@@ -1,0 +1,134 @@
+import { engineFor, type Engine } from '../../core/backend.js'
+import { filterNamed, mapNamed, range } from '../../core/collections.js'
+import { attempt, fail, refuse, unwrap, type Outcome } from '../../core/failure.js'
+import type { Model, Preprocessing } from '../../core/model.js'
+import type { Ops } from '../../core/ops.js'
+import { sizeOf } from '../../core/shape.js'
+import { concatRows, filled, sliceRows, tensor, type Tensor } from '../../core/tensor.js'
+import { architectures, backboneOf, featureWidth, isBackboneWeight, type Backbone } from './backbone.js'
+import { inferMaps, poolMaps } from './forward.js'
+import { transformerOf } from './transformer-weights.js'
+import { transformerFeatures, type VisionTransformer } from './vision-transformer.js'
+
+/** A model that has been checked to turn pictures into features. */
+export interface Encoder<Network = Backbone | VisionTransformer> {
+  readonly model: Model
+  readonly backbone: Network
+  readonly preprocessing: Preprocessing
+  /** The width of the features. */
+  readonly width: number
+  /** How many pictures to embed in one call: enough to share the weights' traffic, few enough to stay in cache. */
+  readonly batchSize: number
+}
+
+/** An encoder whose backbone is convolutional. Only these can be trained, and only these have maps. */
+export type TrainableEncoder = Encoder<Backbone>
+
+const PIXELS_IN_A_BATCH = 64 * 32 * 32
+
+const sizesOf = (backbone: Encoder['backbone']): { readonly width: number; readonly smallestInput: number } =>
+  backbone.name === 'dinov2'
+    ? { width: backbone.classToken.shape[1], smallestInput: backbone.patches.weight.shape[2] }
+    : { width: featureWidth(backbone), smallestInput: architectures[backbone.name].smallestInput }
+
+const checkedEncoder = (model: Model): Encoder => {
+  const { weights, transformer, preprocessing } = model
+  const backbone = transformer ? transformerOf(weights, transformer) : unwrap(backboneOf(weights))
+  if (preprocessing === undefined) {
+    return fail('NoPreprocessing', 'the model does not say how to prepare pictures: give its image size, mean and std')
+  }
+  const { size, mean, std } = preprocessing
+  if (mean.length !== backbone.channels || std.length !== backbone.channels) {
+    const counts = `${mean.length} and ${std.length}`
+    fail('BadPreprocessing', `the backbone reads ${backbone.channels} channels, but mean and std have ${counts}`)
+  }
+  const { width, smallestInput } = sizesOf(backbone)
+  if (size < smallestInput) {
+    fail('BadPreprocessing', `${backbone.name} needs an image size of at least ${smallestInput}, not ${size}`)
+  }
+  const batchSize = transformer
+    ? Math.round(PIXELS_IN_A_BATCH / size ** 2) || 1
+    : Math.ceil(PIXELS_IN_A_BATCH / size ** 2)
+  return { model, backbone, preprocessing, width, batchSize }
+}
+
+/** A backend keeps weights by their identity, so a model's encoder is made once. */
+const encoders = new WeakMap<Model, Outcome<Encoder>>()
+
+export const encoderOf = (model: Model): Outcome<Encoder> => {
+  const encoder = encoders.get(model) ?? attempt(() => checkedEncoder(model))
+  encoders.set(model, encoder)
+  return encoder
+}
+
+export const trainableEncoderOf = (model: Model): Outcome<TrainableEncoder> =>
+  model.transformer
+    ? refuse('UnsupportedModel', 'a vision transformer cannot be trained here: keep it frozen, and train a head on it')
+    : (encoderOf(model) as Outcome<TrainableEncoder>)
+
+/** Bytes [n, size, size, channels] as a backbone's input: (pixel / 255 − mean) / std. */
+export const standardise = (pixels: Readonly<Uint8Array>, { size, mean, std }: Preprocessing): Tensor => {
+  const channels = mean.length
+  const data = new Float32Array(pixels.length)
+  for (let channel = 0; channel < channels; channel++) {
+    const [scale, shift] = [1 / (255 * std[channel]), -mean[channel] / std[channel]]
+    for (let at = channel; at < data.length; at += channels) data[at] = pixels[at] * scale + shift
+  }
+  return tensor([data.length / (size * size * channels), size, size, channels], data)
+}
+
+const mirrored = <T>({ gather, reshape, shape }: Ops<T>, images: T): T => {
+  const [, , width, channels] = shape(images)
+  const pixels = sizeOf(shape(images)) / channels
+  const order = range(pixels).map((at) => at + width - 1 - 2 * (at % width))
+  return reshape(gather(reshape(images, [pixels, channels]), order), shape(images))
+}
+
+/** Features [n, d] and any last maps. With the setting `mirror`, features are averaged with the mirror image's. */
+const encode = <T>(ops: Ops<T>, { model, backbone }: Encoder, images: Tensor): readonly T[] => {
+  const input = ops.constant(images)
+  if (backbone.name === 'dinov2') return [transformerFeatures(ops, backbone, input)]
+  const weights = mapNamed(filterNamed(model.weights, isBackboneWeight), ops.resident)
+  const maps = inferMaps(ops, backbone, weights, input)
+  const features = poolMaps(ops, backbone, model.settings, maps)
+  if (model.settings.mirror !== true) return [features, maps]
+  const twins = poolMaps(ops, backbone, model.settings, inferMaps(ops, backbone, weights, mirrored(ops, input)))
+  return [ops.div(ops.add(features, twins), 2), maps]
+}
+
+/** A transformer applies its weights once to a patch. A convolution does so at every pixel, but most after pooling. */
+export const workOf = ({ model, backbone, preprocessing: { size } }: Encoder): number => {
+  const weights = Object.values(filterNamed(model.weights, isBackboneWeight))
+  const uses = backbone.name === 'dinov2' ? 2 * (size / backbone.patches.weight.shape[2]) ** 2 : size ** 2
+  return uses * weights.reduce((sum, { data }) => sum + data.length, 0)
+}
+
+/** A device compiles for each shape, so there a short batch is filled up to 1/64, 1/16, 1/4 or all of a whole one. */
+const padded = (images: Tensor, { batchSize }: Encoder): Tensor => {
+  const [count, ...picture] = images.shape
+  const size = [64, 16, 4, 1].map((parts) => Math.ceil(batchSize / parts)).find((size) => size >= count) ?? count
+  return size === count ? images : concatRows([images, filled([size - count, ...picture], 0)])
+}
+
+/** The first `wanted` results of `encode`. */
+const encodeOn = async (given: Engine, encoder: Encoder, images: Tensor, wanted: number): Promise<Tensor[]> => {
+  const [count] = images.shape
+  const engine = await engineFor(given, count * workOf(encoder))
+  const batch = engine.session ? padded(images, encoder) : images
+  const results = await engine.evaluate((ops) => encode(ops, encoder, batch).slice(0, wanted))
+  return results.map((result) => sliceRows(result, 0, count))
+}
+
+/** The features [n, d] of one batch of standardised images, on any engine, with one readback. */
+export const embed = async (engine: Engine, encoder: Encoder, images: Tensor): Promise<Tensor> =>
+  (await encodeOn(engine, encoder, images, 1))[0]
+
+/** Features with the maps [n, height, width, d] that they were pooled from. A transformer has none. */
+export const embedWithMaps = async (
+  engine: Engine,
+  encoder: Encoder,
+  images: Tensor,
+): Promise<{ readonly features: Tensor; readonly maps?: Tensor }> => {
+  const [features, maps] = await encodeOn(engine, encoder, images, 2)
+  return { features, maps }
+}

@@ -1,0 +1,126 @@
+import { join } from 'node:path'
+import { test } from 'uvu'
+import * as assert from 'uvu/assert'
+import { range } from '../../lib/core/collections.js'
+import { unwrap } from '../../lib/core/failure.js'
+import { openDataset } from '../../lib/node/data/dataset.js'
+import { assertRefused } from '../support/classifiers.js'
+import { classesOf, fixture, folderOf, python2Pickle } from '../support/files.js'
+
+const PNG = fixture('grey.png')
+const colour = (size) => ({ size, mean: [0, 0, 0], std: [1, 1, 1] })
+
+test("CIFAR-100's binary files give classes, superclasses and planes of colour", async () => {
+  const record = (coarse, fine, ...rgb) => [coarse, fine, ...rgb.flatMap((level) => new Array(1024).fill(level))]
+  const files = {
+    'cifar-100-binary/train.bin': Uint8Array.from([...record(1, 1, 9, 9, 9), ...record(0, 0, 10, 20, 30)]),
+    'cifar-100-binary/test.bin': Uint8Array.from(record(1, 1, 1, 2, 3)),
+    'cifar-100-binary/fine_label_names.txt': 'apple\nbee\n',
+    'cifar-100-binary/coarse_label_names.txt': 'fruit\ninsects\n',
+  }
+  const data = unwrap(await openDataset(folderOf(files)))
+  assert.equal([classesOf(data), data.groups.get('bee')], [['bee', 'apple', 'bee'], 'insects'])
+  assert.equal([...(await data.pixels([1, 2], colour(1)))], [10, 20, 30, 1, 2, 3])
+  assertRefused(
+    await openDataset(folderOf({ ...files, 'cifar-100-binary/test.bin': new Uint8Array(9) })),
+    {},
+    /cut short/,
+  )
+})
+
+test('Caltech-101 loses its background and its second set of faces', async () => {
+  const files = ['BACKGROUND_Google', 'Faces', 'Faces_easy', 'ant'].map((name) => [
+    `101_ObjectCategories/${name}/1.png`,
+    PNG,
+  ])
+  assert.equal(unwrap(await openDataset(folderOf(Object.fromEntries(files)))).classes, ['Faces', 'ant'])
+})
+
+const PARTS = ['train', 'val', 'test']
+
+test("miniImageNet's three lists give its classes and parts", async () => {
+  const files = PARTS.flatMap((part, n) => [
+    [`images/${n}.jpg`, PNG],
+    [`${part}.csv`, `filename,label\n${n}.jpg,n0${n}\n`],
+  ])
+  const data = unwrap(await openDataset(folderOf(Object.fromEntries(files))))
+  assert.equal(
+    [classesOf(data), data.split],
+    [['n00', 'n01', 'n02'], PARTS.map((part, n) => ({ name: `n0${n}`, part }))],
+  )
+  assertRefused(await openDataset(folderOf(Object.fromEntries(files.slice(1)))), {}, /0\.jpg, which does not exist/)
+})
+
+test("tieredImageNet's folders and lists give its parts and categories", async () => {
+  const files = PARTS.flatMap((part, n) => [
+    [`${part}/n0000000${n}/1.jpg`, PNG],
+    [`${part}.csv`, `n0000000${n},n9${n}\n`],
+  ])
+  const { split } = unwrap(await openDataset(folderOf(Object.fromEntries(files))))
+  assert.equal(
+    split,
+    PARTS.map((part, n) => ({ name: `n0000000${n}`, part, group: `n9${n}` })),
+  )
+})
+
+test("miniImageNet's class folders keep their parts, with or without its lists", async () => {
+  const lists = PARTS.map((part, n) => [`${part}.csv`, `filename,label\n${n}.jpg,n0000000${n}\n`])
+  const under = (folderFor) => PARTS.map((part, n) => [`${folderFor(part)}/n0000000${n}/${n}.jpg`, PNG])
+  for (const files of [
+    under(String),
+    ...[String, () => '.', () => 'images'].map((folder) => [...under(folder), ...lists]),
+  ]) {
+    const { split } = unwrap(await openDataset(folderOf(Object.fromEntries(files))))
+    assert.equal(
+      split,
+      PARTS.map((part, n) => ({ name: `n0000000${n}`, part })),
+    )
+  }
+})
+
+test("CIFAR-100's pickles, which Python 2 wrote, give what its binary files do", async () => {
+  const batch = (count, ...rgb) => {
+    const planes = Uint8Array.from({ length: count * 3072 }, (_, at) => rgb[(at >> 10) % 3])
+    const labels = range(count).map((item) => item % 2)
+    return python2Pickle({ data: { shape: [count, 3072], bytes: planes }, fine_labels: labels, coarse_labels: labels })
+  }
+  const meta = python2Pickle({ fine_label_names: ['apple', 'bee'], coarse_label_names: ['fruit', 'insects'] })
+  const files = Object.entries({ meta, train: batch(30, 0x80, 0x9f, 0xff), test: batch(1, 0x81, 0x9e, 1) })
+  const data = unwrap(
+    await openDataset(folderOf(Object.fromEntries(files.map(([name, bytes]) => [`cifar-100-python/${name}`, bytes])))),
+  )
+  assert.equal(
+    [classesOf(data).slice(28), data.groups.get('bee'), data.split],
+    [['apple', 'bee', 'apple'], 'insects', undefined],
+  )
+  assert.equal([...(await data.pixels([29, 30], colour(1)))], [0x80, 0x9f, 0xff, 0x81, 0x9e, 1])
+})
+
+/** The bytes of the second and third of the fixtures' 2 × 2 pictures. */
+const LAST_TWO = range(24, 132)
+
+for (const protocol of [2, 4, 5]) {
+  test(`a miniImageNet cache in pickle protocol ${protocol} gives its pictures, classes and part`, async () => {
+    const root = folderOf({ 'mini-imagenet-cache-validation.pkl': fixture(`cache-${protocol}.pkl`) })
+    const data = unwrap(await openDataset(root))
+    assert.equal([classesOf(data), data.split[1]], [['n01', 'n02', 'n01'], { name: 'n02', part: 'val' }])
+    assert.equal([...(await data.pixels([1, 2], colour(2)))], LAST_TWO)
+    assert.equal(unwrap(await openDataset(join(root, 'mini-imagenet-cache-validation.pkl'))).classes, data.classes)
+  })
+}
+
+test("tieredImageNet's arrays keep apart the classes that each part numbers from 0", async () => {
+  const [stored, numbers] = [fixture('tiered-images.npz'), fixture('tiered-labels.pkl')]
+  const files = {
+    ...{ 'train_images.npz': stored, 'train_labels.pkl': numbers },
+    ...{ 'val_images.npz': fixture('tiered-images-compressed.npz'), 'val_labels.pkl': numbers },
+    ...{ 'test_images.npz': stored, 'test_labels.pkl': fixture('tiered-named-labels.pkl') },
+  }
+  const data = unwrap(await openDataset(folderOf(files)))
+  assert.is(classesOf(data).join(' '), 'train-1 train-0 train-1 val-1 val-0 val-1 pug robin pug')
+  assert.equal(data.split.at(-1), { name: 'robin', part: 'test', group: 'bird' })
+  assert.equal([...(await data.pixels([1, 2, 4, 5], colour(2)))], [...LAST_TWO, ...LAST_TWO])
+  assertRefused(await openDataset(folderOf({ ...files, 'test_images.npz': stored.subarray(0, 200) })), {}, /cut short/)
+})
+
+test.run()

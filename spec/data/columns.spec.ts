@@ -1,0 +1,120 @@
+import { join } from 'node:path'
+import { test } from 'uvu'
+import * as assert from 'uvu/assert'
+import { range } from '../../lib/core/collections.js'
+import { unwrap } from '../../lib/core/failure.js'
+import { toRows } from '../../lib/core/tensor.js'
+import { decodeFeatureTable } from '../../lib/data/tables/feature-table.js'
+import { openDataset, openQueries } from '../../lib/node/data/dataset.js'
+import { assertRefused } from '../support/classifiers.js'
+import { met } from '../support/command.js'
+import { bytesOf, folderOf } from '../support/files.js'
+import { realPath, withRealData } from '../support/real-data.js'
+
+const ROWS = 12
+const label = (row) => ['ant', 'bee', 'cow'][row % 3]
+const fraction = (row) => row * row + 0.5
+const shuffled = (row) => 1 + ((5 * row) % ROWS)
+const scattered = (row) => 3 + ((37 * row) % 101)
+const repeating = (row) => 20 + (row % 5)
+const code = (row) => row % 3
+
+const SERIES = { V1: fraction, V2: fraction, V3: repeating }
+const MEASUREMENTS = { length: fraction, width: fraction }
+
+/** A table from each column's cell in each row. */
+const read = (columns, options, rows = ROWS) => {
+  const lines = range(rows).map((row) => Object.values(columns).map((cell) => cell(row)))
+  return decodeFeatureTable(bytesOf([Object.keys(columns), ...lines].join('\n')), { labelled: true, ...options })
+}
+const featuresOf = (...args) => unwrap(read(...args)).columns.join()
+
+test('row numbers and codes of the label are not features, whatever they are called', () => {
+  for (const name of ['...1', 'X', 'Nr', '']) {
+    assert.is(featuresOf({ [name]: shuffled, ...SERIES, label }), 'v1,v2,v3')
+    assert.is(featuresOf({ [name]: scattered, ...SERIES, label }, {}, 1), 'v1,v2,v3')
+    assert.is(featuresOf({ [name]: shuffled, ...MEASUREMENTS, label }), 'length,width')
+  }
+  assert.is(featuresOf({ ...SERIES, label, y: code, row: shuffled }), 'v1,v2,v3')
+  assert.is(featuresOf({ ...MEASUREMENTS, label, label_idx: code }), 'length,width')
+})
+
+test('whole numbers among other measurements are features', () => {
+  assert.is(featuresOf({ label, age: repeating, ...MEASUREMENTS, price: scattered }), 'age,length,width,price')
+})
+
+test('a doubtful column is named, and either list of columns to ignore settles it', () => {
+  for (const [name, columns] of [
+    ['fold', { ...SERIES, label, fold: repeating }],
+    ['y', { ...MEASUREMENTS, label, y: code }],
+    ['X', { X: scattered, ...MEASUREMENTS, label }],
+    ['index', { index: fraction, ...MEASUREMENTS, label }],
+  ]) {
+    const isRead = (options) => featuresOf(columns, options).split(',').includes(name.toLowerCase())
+    assertRefused(read(columns), { _tag: 'AmbiguousData', field: 'ignoreColumns' }, new RegExp(`column "${name}"`))
+    assert.equal([isRead({ ignoreColumns: [name] }), isRead({ ignoreColumns: [] })], [false, true])
+  }
+  assertRefused(read({ ...SERIES, label }, { ignoreColumns: ['V9'] }), {}, /no column "v9" to ignore/)
+})
+
+test("a classifier's own columns settle those of its queries", () => {
+  const query = { age: repeating, ...SERIES, fold: repeating }
+  assert.is(featuresOf(query, { labelled: false, columns: ['v1', 'v2', 'v3', 'age'] }, 1), 'age,v1,v2,v3')
+})
+
+test('every read says what became of each column, and warns of an odd feature', () => {
+  const { reading, warnings } = unwrap(read({ X: shuffled, ...SERIES, score: fraction, label, said: () => 'hello' }))
+  assert.is(reading, 'label: "label"; 4 features: "V1", "V2", "V3" and "score"; passed over: "X", "said"')
+  assert.equal(warnings, ['the column "score" is not named like the rest, yet is read as a feature'])
+})
+
+test('the label is the column so named, or the one asked for, or the only text that repeats', () => {
+  const split = (row) => (row < 6 ? 'train' : 'test')
+  const labelsOf = (...args) => unwrap(read(...args)).labels.slice(0, 3)
+  assert.equal(labelsOf({ ...SERIES, part: split, species: label, said: (row) => `s${row}` }), ['ant', 'bee', 'cow'])
+  assert.equal(labelsOf({ ...SERIES, label, Y: code }, { labelColumn: 'y' }), ['0', '1', '2'])
+  assertRefused(read({ ...SERIES, species: label, y: repeating }), { field: 'labelColumn' }, /"species" or "y"/)
+})
+
+test("TensorBoard's vectors take their labels from the file beside them", async () => {
+  const open = async (name, labels, options) =>
+    openDataset(join(folderOf({ 'tensors.tsv': '0.5\t1\n2\t3\n', [name]: labels }), 'tensors.tsv'), options)
+  for (const file of [
+    ['metadata.tsv', 'a, b\nc\n'],
+    ['labels.txt', 'label\na, b\nc\n'],
+    ['metadata.tsv', 'Name\tClass\nx\ta, b\ny\tc\n'],
+    ['meta.tsv', 'word\tkind\nx\ta, b\ny\tc\n', { labelColumn: 'kind' }],
+  ]) {
+    const { classes, features } = unwrap(await open(...file))
+    assert.equal([classes, toRows(features).join(' ')], [['a, b', 'c'], '0.5,1 2,3'])
+  }
+  assertRefused(await open('metadata.tsv', 'word\na\nc\n'), {}, /metadata.tsv: it has 3 labels for 2 rows/)
+})
+
+test('the command says how it read a table, warns of doubts, and names the flag that settles one', () => {
+  const root = folderOf({ 'a.csv': 'V1,V2,V3,fold,kind\n0.5,1,2,7,cat\n1.5,1,2,7,cat\n2.5,1,2,7,Cat\n3.5,1,2,9,Cat\n' })
+  const embed = (...flags) =>
+    met('embed', join(root, 'a.csv'), '--out', join(root, 'a.npz'), '--label-column', 'kind', ...flags)
+  const [refused, settled] = [embed(), embed('--ignore-columns', 'fold')]
+  assert.equal([refused.status, settled.status], [2, 0])
+  assert.match(refused.stderr, /"fold" holds whole numbers.*--ignore-columns/)
+  assert.match(settled.stderr, /label: "kind"; 3 features: .*passed over: "fold"\n.*"Cat" and "cat" are read as two/)
+})
+
+withRealData(test)('tables as pandas, R and NumPy export them equal the clean one', async () => {
+  const path = (name) => realPath(`faults/tables/${name}`)
+  const lines = ({ features, classes, labels }) =>
+    toRows(features).map((row, at) => `${[...row].map((x) => x.toFixed(3))} ${classes[labels[at]]}`)
+  const clean = lines(unwrap(await openDataset(path('pd_noindex.csv'))))
+  const tables = ['readr_dots.csv', 'label_and_idx.csv', 'file_name.csv', 'openai_list.csv', 'r_write_table.txt']
+  for (const name of [...tables, 'emb.json', 'emb.jsonl', 'emb.npz']) {
+    assert.equal(lines(unwrap(await openDataset(path(name)))).sort(), clean.toSorted(), name)
+  }
+  const queries = unwrap(await openQueries([path('q_savetxt_f.txt'), path('q_one.txt')]))
+  assert.equal(
+    queries.flatMap(lines),
+    [...clean, clean[0]].map((line) => line.replace(/\w+$/, '')),
+  )
+})
+
+test.run()
