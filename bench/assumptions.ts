@@ -98,10 +98,10 @@ const program = withModelOptions(new Command('assumptions').argument('<data>'))
 const options = program.opts<Options>()
 
 const [dataset, model] = [await datasetFrom(program.args[0]), await modelFrom(options)]
-const classSplit = options.split === undefined ? undefined : unwrap(await loadSplit(options.split))
+const classSplit = options.split === undefined ? undefined : await loadSplit(options.split)
 const items = itemsByClass(dataset)
-const chosen = poolClasses(unwrap(classPool(dataset, classSplit, 'test'))).map((label) => items[label])
-const { features } = unwrap(await embedDataset(dataset, chosen.flat(), model, { engine: wasm, threads: 1 }))
+const chosen = poolClasses(classPool(dataset, classSplit, 'test')).map((label) => items[label])
+const { features } = await embedDataset(dataset, chosen.flat(), model, { engine: wasm, threads: 1 })
 unwrap(met.check(model, features.shape[1]))
 
 const rows = chosen.map(({ length }, label) => range(length, chosen.slice(0, label).flat().length))

@@ -40,7 +40,7 @@ const readAlphabets = async (folder: string): Promise<Alphabets<Picture>> => {
 
 /** Embeds without the classifier's checks of the pixels, to show what those checks warn of. */
 const featuresOf = async (model: Model, pictures: readonly Picture[]): Promise<number[][]> => {
-  const encoder = unwrap(encoderOf(model))
+  const encoder = encoderOf(model)
   const pixels = Buffer.concat(pictures.map((picture) => preparePicture(picture, encoder.preprocessing)))
   return toRows(await embed(wasm, encoder, standardise(pixels, encoder.preprocessing)))
 }

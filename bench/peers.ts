@@ -4,7 +4,7 @@ import { wasm } from '../lib/compute/wasm/index.js'
 import { count } from '../lib/cli/arguments.js'
 import { formatTable, printJson, warn } from '../lib/cli/terminal.js'
 import { median } from '../lib/core/collections.js'
-import { attemptAsync, unwrap } from '../lib/core/failure.js'
+import { attemptAsync } from '../lib/core/failure.js'
 import { describeMachine, thisMachine } from '../lib/bench/machine.js'
 import { readPicture } from '../lib/node/pictures/picture.js'
 import { checkAgreement, cosineOf, interleaved, ratioOf } from './measure.js'
@@ -24,7 +24,7 @@ const options = new Command('npm run bench:peers --')
 /** As shares of the largest feature. Rounding to int8 moves features far, and a wrong graph farther still. */
 const TOLERANCES = { float32: 1e-3, int16: 5e-3, int8: 0.5 }
 
-const picture = options.picture === undefined ? undefined : unwrap(await readPicture(options.picture))
+const picture = options.picture === undefined ? undefined : await readPicture(options.picture)
 const results = []
 for (const workload of options.workload ?? Object.keys(COMPARISONS)) {
   const prepared = await attemptAsync(() => COMPARISONS[workload](picture))

@@ -58,7 +58,7 @@ const usersBackbone = (path: string): Promise<Embed<string>> => {
 }
 
 const sampleBackbone = async (): Promise<Embed<string>> => {
-  const encoder = unwrap(encoderOf(unwrap(await loadModel('characters'))))
+  const encoder = encoderOf(unwrap(await loadModel('characters')))
   return onnxBackbone(onnxModel(encoder), encoder.preprocessing)
 }
 

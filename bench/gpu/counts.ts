@@ -23,7 +23,7 @@ const { embed } = await built<typeof import('../../lib/vision/backbones/embed.js
 const graph = await built<typeof import('../../lib/compute/gpu/graph.js')>('backends/gpu/graph.js')
 const gpuOps = await built<Partial<typeof import('../../lib/compute/gpu/ops.js')>>('backends/gpu/ops.js')
 
-const encoder = unwrap(trainableEncoderOf(unwrap(await loadModel('photos'))))
+const encoder = trainableEncoderOf(await loadModel('photos'))
 const { size } = encoder.preprocessing
 const imagesOf = (count: number): ReturnType<typeof noise> => noise('images', [count, size, size, 3])
 const ops = gpuOps.opsFor?.({ wide: true, largestBytes: 2 ** 30 }) ?? (gpuOps.lazyOps as Kernels<Lazy>)

@@ -1,7 +1,6 @@
 import { encoderOf, standardise, type Encoder } from '../../lib/vision/backbones/embed.js'
 import { fullBackbone, noise, randomEncoder } from '../../lib/bench/inputs.js'
 import { mapNamed, type Named } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
 import type { Tensor } from '../../lib/core/tensor.js'
 import { preparePicture, type Picture } from '../../lib/vision/pictures/prepare.js'
 import { loadModel } from '../../lib/node/model.js'
@@ -27,8 +26,8 @@ export const waves = (width: number, height: number): Picture => ({
 })
 
 const dinov2 = async (picture: Picture = waves(256, 256)): Promise<Comparison> => {
-  const encoder = unwrap(encoderOf(unwrap(await loadModel('dinov2-small'))))
-  const exact = unwrap(encoderOf(unwrap(await loadModel('dinov2-small', { precision: 'float32' }))))
+  const encoder = encoderOf(await loadModel('dinov2-small'))
+  const exact = encoderOf(await loadModel('dinov2-small', { precision: 'float32' }))
   const { preprocessing } = encoder
   return { encoder, exact, images: standardise(preparePicture(picture, preprocessing), preprocessing) }
 }

@@ -7,7 +7,7 @@ import { checkValues, measureImplementation, type Implementations } from './impl
 import { measure } from './index.js'
 import { OPERATION_NAMES, operations, type Operation } from './operations.js'
 import { plainLoops } from './plain.js'
-import { fail, MetError, refuse, unwrap, type Result } from '../core/failure.js'
+import { fail, MetError, refuse, type Outcome } from '../core/failure.js'
 import { causeOf, within } from '../core/messages.js'
 import type { BenchRequest, BenchResult } from './isolated.js'
 import { openEngine, type BackendName } from '../node/engine.js'
@@ -18,7 +18,7 @@ import { enableRelaxedSimd } from '../node/relaxed-simd.js'
 const IMPLEMENTATIONS = v.pipe(v.record(v.picklist(OPERATION_NAMES), v.function()), v.minEntries(1))
 
 const load = async (path: string): Promise<Implementations> => {
-  unwrap(await readBytes(path))
+  await readBytes(path)
   const { default: found } = (await import(pathToFileURL(path).href)) as { default?: unknown }
   const wanted = `an object with a function for some of ${OPERATION_NAMES.join(', ')}`
   if (!v.is(IMPLEMENTATIONS, found)) fail('BenchFailed', `${path}: its default export must be ${wanted}, and no more`)
@@ -26,7 +26,7 @@ const load = async (path: string): Promise<Implementations> => {
 }
 
 const onBackend = async (name: BackendName, { operation, sizes, seconds }: BenchRequest): Promise<BenchResult> => {
-  const { engine, backend } = unwrap(await openEngine(name))
+  const { engine, backend } = await openEngine(name)
   const { readsMidway }: Operation = operations[operation]
   const chosen = readsMidway ? backend : engine
   const idle = peakMemory()
@@ -45,7 +45,7 @@ const run = async (request: BenchRequest): Promise<BenchResult> => {
   // The peak is read first, as the reference takes memory of its own.
   const result = { ...measurement, memory: { idle, peak: peakMemory() } }
   if (on === 'plain') return result
-  return { ...result, error: unwrap(within(label, await checkValues(operation, sizes, outputs, on.tolerance))) }
+  return { ...result, error: await within(label, async () => checkValues(operation, sizes, outputs, on.tolerance)) }
 }
 
 enableRelaxedSimd()
@@ -57,7 +57,7 @@ const [work, problem] =
         run(request),
         `${request.operation} failed on ${typeof request.on === 'string' ? request.on : request.on.module}`,
       ]
-const answer: Result<unknown> = await work.then(E.right<never, unknown>, (error: unknown) =>
+const answer: Outcome<unknown, string> = await work.then(E.right<never, unknown>, (error: unknown) =>
   error instanceof MetError ? E.left(error.failure) : refuse('BenchFailed', `${problem}: ${causeOf(error)}`),
 )
 // A module may have left timers or threads running.

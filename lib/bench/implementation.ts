@@ -1,6 +1,6 @@
 import { reference } from '../compute/reference/index.js'
 import type { Named } from '../core/collections.js'
-import { attemptAsync, fail, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import type { Tensor } from '../core/tensor.js'
 import { measureWork, type Measurement } from './index.js'
 import { callOf, inputsOf, type OperationName, type Sizes } from './operations.js'
@@ -37,27 +37,26 @@ const lengthsOf = (outputs: readonly (ArrayLike<number> | undefined)[]): string 
   outputs.map((output) => output?.length ?? 'none').join(', ')
 
 /** The greatest error against the float64 reference, as a share of its output's largest value, if it is within `tolerance`. */
-export const checkValues = (
+export const checkValues = async (
   name: OperationName,
   sizes: Sizes,
   outputs: Outputs,
   tolerance = BENCH_TOLERANCE,
-): Promise<Outcome<number>> =>
-  attemptAsync(async () => {
-    const truths = (await reference.evaluate(callOf(name, sizes))).map(({ data }) => data)
-    if (!Array.isArray(outputs) || lengthsOf(outputs) !== lengthsOf(truths))
-      fail('WrongValues', `${name} must give a list of ${truths.length} flat arrays, of length ${lengthsOf(truths)}`)
-    let worst = 0
-    for (const [index, truth] of truths.entries()) {
-      const largest = Array.from(truth).reduce((most, value) => Math.max(most, Math.abs(value)), Number.MIN_VALUE)
-      truth.forEach((value, at) => {
-        worst = Math.max(worst, Math.abs(outputs[index][at] - value) / largest)
-        if (!(worst <= tolerance))
-          fail(
-            'WrongValues',
-            `${name} gives ${outputs[index][at]} at [${index}][${at}], where the reference has ${value}`,
-          )
-      })
-    }
-    return worst
-  })
+): Promise<number> => {
+  const truths = (await reference.evaluate(callOf(name, sizes))).map(({ data }) => data)
+  if (!Array.isArray(outputs) || lengthsOf(outputs) !== lengthsOf(truths))
+    fail('WrongValues', `${name} must give a list of ${truths.length} flat arrays, of length ${lengthsOf(truths)}`)
+  let worst = 0
+  for (const [index, truth] of truths.entries()) {
+    const largest = Array.from(truth).reduce((most, value) => Math.max(most, Math.abs(value)), Number.MIN_VALUE)
+    truth.forEach((value, at) => {
+      worst = Math.max(worst, Math.abs(outputs[index][at] - value) / largest)
+      if (!(worst <= tolerance))
+        fail(
+          'WrongValues',
+          `${name} gives ${outputs[index][at]} at [${index}][${at}], where the reference has ${value}`,
+        )
+    })
+  }
+  return worst
+}

@@ -1,7 +1,6 @@
-import * as E from 'fp-ts/lib/Either.js'
 import { architectures } from '../vision/backbones/backbone.js'
 import type { Engine } from '../core/backend.js'
-import { refuse, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { flopsOf } from './flops.js'
 import { callOf, operations, type Call, type OperationName, type Sizes } from './operations.js'
 import { timeCalls, type Timing } from './timing.js'
@@ -20,13 +19,13 @@ export interface Measurement extends Timing {
 export const LARGEST_VALUE = 2 ** 27
 
 /** The sizes, if the operation can run at them. */
-export const checkSizes = (name: OperationName, sizes: Sizes): Outcome<Sizes> => {
+export const checkSizes = (name: OperationName, sizes: Sizes): Sizes => {
   const { describe, largest } = operations[name]
   const { smallestInput } = architectures[sizes.backbone]
   const small = `${sizes.backbone} needs an image size of at least ${smallestInput}, not ${sizes.imageSize}`
-  if (name.startsWith('backbone') && sizes.imageSize < smallestInput) return refuse('BadSizes', small)
+  if (name.startsWith('backbone') && sizes.imageSize < smallestInput) return fail('BadSizes', small)
   const large = `${name} at ${describe(sizes)} needs a value of ${largest(sizes)} numbers; the limit is ${LARGEST_VALUE}`
-  return largest(sizes) <= LARGEST_VALUE ? E.right(sizes) : refuse('BadSizes', large)
+  return largest(sizes) <= LARGEST_VALUE ? sizes : fail('BadSizes', large)
 }
 
 /** Times `work` as a form of an operation, and credits it with that operation's arithmetic. */

@@ -2,7 +2,6 @@ import { architectures, initBackbone, type Backbone, type BackboneName } from '.
 import { trainableEncoderOf, type TrainableEncoder } from '../vision/backbones/embed.js'
 import { mapNamed, range } from '../core/collections.js'
 import { UNKNOWN, type Episode } from '../core/episode.js'
-import { unwrap } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import { keyOf, sample, split, uniformAt, type Key } from '../core/random.js'
 import { sizeOf, type Shape } from '../core/shape.js'
@@ -32,7 +31,7 @@ export const randomEncoder = (backbone: Backbone, size: number): TrainableEncode
     weight.shape.length > 1 ? weight : noise(name, weight.shape, weight.data[0] - 0.2, weight.data[0] + 0.2),
   )
   const halves = range(backbone.channels).map(() => 0.5)
-  return unwrap(trainableEncoderOf({ weights, settings: {}, preprocessing: { size, mean: halves, std: halves } }))
+  return trainableEncoderOf({ weights, settings: {}, preprocessing: { size, mean: halves, std: halves } })
 }
 
 /** A head of the `paper` preset for features of width d. */

@@ -2,7 +2,7 @@ import { fork } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import type { Measurement } from './index.js'
 import type { OperationName, Sizes } from './operations.js'
-import { refuse, type Outcome } from '../core/failure.js'
+import { refuse, unwrap, type Outcome } from '../core/failure.js'
 import type { BackendName } from '../node/engine.js'
 
 export interface BenchRequest {
@@ -22,22 +22,24 @@ export interface BenchResult extends Measurement {
 }
 
 /** Whatever a user's module prints goes to standard error, so that it cannot spoil the results. */
-const ask = <A>(what: string, request: BenchRequest | string): Promise<Outcome<A>> =>
-  new Promise((resolve, reject) => {
-    const program = fileURLToPath(new URL('bench-process.js', import.meta.url))
-    fork(program, [JSON.stringify(request)], { stdio: ['ignore', 2, 2, 'ipc'] })
-      .on('message', (answer: Outcome<A>) => resolve(answer))
-      .on('error', reject)
-      .on('close', (code, signal) =>
-        resolve(
-          refuse('BenchFailed', `${what} ended with ${signal ? `${signal}: try smaller sizes` : `code ${code}`}`),
-        ),
-      )
-  })
+const ask = async <A>(what: string, request: BenchRequest | string): Promise<A> =>
+  unwrap(
+    await new Promise((resolve, reject) => {
+      const program = fileURLToPath(new URL('bench-process.js', import.meta.url))
+      fork(program, [JSON.stringify(request)], { stdio: ['ignore', 2, 2, 'ipc'] })
+        .on('message', (answer: Outcome<A>) => resolve(answer))
+        .on('error', reject)
+        .on('close', (code, signal) =>
+          resolve(
+            refuse('BenchFailed', `${what} ended with ${signal ? `${signal}: try smaller sizes` : `code ${code}`}`),
+          ),
+        )
+    }),
+  )
 
 /** Measures one operation in a fresh process. */
-export const benchInProcess = (request: BenchRequest): Promise<Outcome<BenchResult>> =>
+export const benchInProcess = async (request: BenchRequest): Promise<BenchResult> =>
   ask(`${request.operation} on ${typeof request.on === 'string' ? request.on : request.on.module}`, request)
 
 /** The operations that a module implements. */
-export const operationsIn = (module: string): Promise<Outcome<readonly OperationName[]>> => ask(module, module)
+export const operationsIn = async (module: string): Promise<readonly OperationName[]> => ask(module, module)

@@ -1,5 +1,4 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { attemptAsync, fail, refuse, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
 import { isEmpty } from '../vision/pictures/flaws.js'
 import type { Classifier, Metric } from './classifier.js'
@@ -80,26 +79,25 @@ export const calibrateItems = async <I>(
  * Fits the threshold again, to other aims or to held-out examples. Enough known ones guarantee `keep`, and enough
  * unknown ones `reject`. With `{}` it gives back the fitted threshold in place of one that was set by hand.
  */
-export const calibrate = <I>(
+export const calibrate = async <I>(
   classifier: Classifier<I>,
   { known, unknown, ...settings }: Calibration<NoInfer<I>>,
   watch: Watch = {},
-): Promise<Outcome<Classifier<I>>> =>
-  attemptAsync(() => {
-    const items = {
-      known: known === undefined ? undefined : labelledItems(known, 'known'),
-      unknown: unknown === undefined ? undefined : itemsOf(unknown, 'unknown'),
-    }
-    return calibrateItems(classifier, items, settings, watch)
-  })
+): Promise<Classifier<I>> => {
+  const items = {
+    known: known === undefined ? undefined : labelledItems(known, 'known'),
+    unknown: unknown === undefined ? undefined : itemsOf(unknown, 'unknown'),
+  }
+  return calibrateItems(classifier, items, settings, watch)
+}
 
 /** A classifier with a threshold of your own choosing, which lasts until its known examples or its aims change. */
-export const withThreshold = <I>(classifier: Classifier<I>, value: number): Outcome<Classifier<I>> =>
+export const withThreshold = <I>(classifier: Classifier<I>, value: number): Classifier<I> =>
   Number.isFinite(value)
-    ? E.right({
+    ? {
         ...classifier,
         threshold: { value, source: 'manual', guaranteed: false, samples: 0 },
         rates: ratesAt(classifier, value),
         warnings: classifier.warnings.filter(({ _tag }) => EXAMPLE_TAGS.includes(_tag)),
-      })
-    : refuse('BadThreshold', `the threshold is ${value}, but must be a finite number`, { field: 'value' })
+      }
+    : fail('BadThreshold', `the threshold is ${value}, but must be a finite number`, { field: 'value' })

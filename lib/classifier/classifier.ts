@@ -1,5 +1,6 @@
 import type { Backend, Engine } from '../core/backend.js'
 import type { Model } from '../core/model.js'
+import type { Warning } from '../core/progress.js'
 import type { Floats, Tensor } from '../core/tensor.js'
 import type { Flaw } from '../vision/pictures/flaws.js'
 import type { Batch, Input } from './inputs.js'
@@ -91,15 +92,6 @@ export interface Rates {
   readonly kept?: number
   /** The share of strangers that are unknown. */
   readonly rejected?: number
-}
-
-/** Something that did not stop the work but that the user should know. */
-export interface Warning {
-  readonly _tag: string
-  readonly message: string
-  /** The examples and the classes that it is about. */
-  readonly ids?: readonly string[]
-  readonly labels?: readonly string[]
 }
 
 /** All that is fitted to the examples. It is saved with them, so a loaded classifier decides exactly as before. */

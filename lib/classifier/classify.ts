@@ -1,6 +1,6 @@
-import { attemptAsync, fail, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import type { Ops } from '../core/ops.js'
-import type { Watch } from '../core/progress.js'
+import { stopIfAborted, type Watch } from '../core/progress.js'
 import { toRows } from '../core/tensor.js'
 import { opinion } from '../equations/evidence.js'
 import { isEmpty } from '../vision/pictures/flaws.js'
@@ -10,7 +10,7 @@ import { itemsOf, type Batch, type Item } from './inputs.js'
 import { leastOf, neighboursOf } from './neighbours.js'
 import { measuresOf, observe, wholeTask, withHead, type RawObservation } from './task.js'
 import { queryWarnings } from './warnings.js'
-import { stage, stopIfAborted } from '../core/work.js'
+import { stage } from '../core/work.js'
 
 export interface ClassifyOptions extends Watch {
   /** How many of the classes with the most evidence to give in `top`. */
@@ -129,35 +129,31 @@ export const classifyItems = async <I>(
 }
 
 /** The decision for each query, in order. Each is what `classify` would give: no query affects another. */
-export const classifyMany = <I>(
+export const classifyMany = async <I>(
   classifier: Classifier<I>,
   queries: Batch<NoInfer<I>>,
   options: ClassifyOptions = {},
-): Promise<Outcome<readonly Decision[]>> =>
-  attemptAsync(() => classifyItems(classifier, itemsOf(queries, 'queries'), options))
+): Promise<readonly Decision[]> => classifyItems(classifier, itemsOf(queries, 'queries'), options)
 
-const decideOne = <I>(
+const decideOne = async <I>(
   classifier: Classifier<I>,
   input: I,
   options: ClassifyOptions,
   look: Look,
-): Promise<Outcome<Explanation>> =>
-  attemptAsync(async () => (await classifyItems(classifier, [{ input, field: 'query' }], options, look))[0])
+): Promise<Explanation> => (await classifyItems(classifier, [{ input, field: 'query' }], options, look))[0]
 
 /**
  * The label of one query, or null for unknown, with its score and the opinion behind it.
- * @example
- * const { label, score, vacuity } = unwrap(await classify(pets, [0.95, 0.05]))
  */
-export const classify = <I>(
+export const classify = async <I>(
   classifier: Classifier<I>,
   query: NoInfer<I>,
   options: ClassifyOptions = {},
-): Promise<Outcome<Decision>> => decideOne(classifier, query, options, readingsOf)
+): Promise<Decision> => decideOne(classifier, query, options, readingsOf)
 
 /** `classify`, with the attention matrices before and after Eq. (14). */
-export const explain = <I>(
+export const explain = async <I>(
   classifier: Classifier<I>,
   query: NoInfer<I>,
   options: ClassifyOptions = {},
-): Promise<Outcome<Explanation>> => decideOne(classifier, query, options, withAttention)
+): Promise<Explanation> => decideOne(classifier, query, options, withAttention)

@@ -1,9 +1,10 @@
 // What a user could mend in the examples.
+import type { Warning } from '../core/progress.js'
 import { cosines } from '../met/prototype-scores.js'
 import { flawWarnings } from '../vision/pictures/flaws.js'
 import { headParameters, parsedHead } from '../core/method.js'
 import { BACKGROUND, PRACTICAL_SETTINGS, prepared } from '../met/practical.js'
-import type { Enrolment, Warning } from './classifier.js'
+import type { Enrolment } from './classifier.js'
 import { listExamples, listLabels } from './groups.js'
 import type { Rehearsal } from './rehearsal.js'
 import { rowsOf, stack } from './rows.js'

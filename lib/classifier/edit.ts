@@ -1,5 +1,5 @@
 // Each edit gives the classifier that enrolling the result would give. None needs the backbone.
-import { attemptAsync, fail, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
 import { sliceRows } from '../core/tensor.js'
 import type { Classifier, Group } from './classifier.js'
@@ -32,19 +32,18 @@ const withGroups = <I>(classifier: Classifier<I>, examples: readonly Group[], wa
 }
 
 /** A classifier without one class and its examples, held-out ones included. The threshold is fitted again. */
-export const removeClass = <I>(
+export const removeClass = async <I>(
   classifier: Classifier<I>,
   label: string,
   watch: Watch = {},
-): Promise<Outcome<Classifier<I>>> =>
-  attemptAsync(() => {
-    checkEnrolled(classifier, [label], 'label')
-    return withGroups(
-      classifier,
-      classifier.examples.filter((group) => group.label !== label),
-      watch,
-    )
-  })
+): Promise<Classifier<I>> => {
+  checkEnrolled(classifier, [label], 'label')
+  return withGroups(
+    classifier,
+    classifier.examples.filter((group) => group.label !== label),
+    watch,
+  )
+}
 
 /** The examples with some ids, and the groups without them. */
 const takenOut = (
@@ -67,51 +66,49 @@ const takenOut = (
 }
 
 /** A classifier without the example that has this id, or without several. A class goes with its last example. */
-export const removeExample = <I>(
+export const removeExample = async <I>(
   classifier: Classifier<I>,
   id: string | readonly string[],
   watch: Watch = {},
-): Promise<Outcome<Classifier<I>>> => attemptAsync(() => withGroups(classifier, takenOut(classifier, id).rest, watch))
+): Promise<Classifier<I>> => withGroups(classifier, takenOut(classifier, id).rest, watch)
 
 const relabelled = (members: readonly Member[], label: string): Member[] =>
   members.map((member) => ({ ...member, label }))
 
 /** A classifier in which an example, or several, belongs to another class, old or new. */
-export const moveExample = <I>(
+export const moveExample = async <I>(
   classifier: Classifier<I>,
   id: string | readonly string[],
   label: string,
   watch: Watch = {},
-): Promise<Outcome<Classifier<I>>> =>
-  attemptAsync(() => {
-    const { taken, rest } = takenOut(classifier, id)
-    return withGroups(classifier, withMembers(rest, relabelled(taken, checkLabel(label, 'label'))), watch)
-  })
+): Promise<Classifier<I>> => {
+  const { taken, rest } = takenOut(classifier, id)
+  return withGroups(classifier, withMembers(rest, relabelled(taken, checkLabel(label, 'label'))), watch)
+}
 
 /** A classifier in which a class has a name that no other has. A threshold that was set by hand stays. */
-export const renameClass = <I>(
+export const renameClass = async <I>(
   classifier: Classifier<I>,
   from: string,
   to: string,
   watch: Watch = {},
-): Promise<Outcome<Classifier<I>>> =>
-  attemptAsync(() => {
-    const { classes, examples, heldOut, threshold } = classifier
-    checkEnrolled(classifier, [from], 'from')
-    if (checkLabel(to, 'to') !== from && classes.includes(to)) {
-      fail('SameClass', `there is a class ${listLabels([to])} already: to merge the two, move the examples`, {
-        field: 'to',
-      })
-    }
-    const renamed = (groups: readonly Group[]): readonly Group[] =>
-      withMembers(
-        groups.filter((group) => group.label !== from || countOf(group) === 0),
-        relabelled(groups.filter(({ label }) => label === from).flatMap(membersOf), to),
-      )
-    const enrolment = {
-      ...classifier,
-      examples: renamed(examples),
-      heldOut: heldOut && { ...heldOut, known: renamed(heldOut.known) },
-    }
-    return fit(enrolment, watch, threshold.source === 'manual' ? threshold.value : undefined)
-  })
+): Promise<Classifier<I>> => {
+  const { classes, examples, heldOut, threshold } = classifier
+  checkEnrolled(classifier, [from], 'from')
+  if (checkLabel(to, 'to') !== from && classes.includes(to)) {
+    fail('SameClass', `there is a class ${listLabels([to])} already: to merge the two, move the examples`, {
+      field: 'to',
+    })
+  }
+  const renamed = (groups: readonly Group[]): readonly Group[] =>
+    withMembers(
+      groups.filter((group) => group.label !== from || countOf(group) === 0),
+      relabelled(groups.filter(({ label }) => label === from).flatMap(membersOf), to),
+    )
+  const enrolment = {
+    ...classifier,
+    examples: renamed(examples),
+    heldOut: heldOut && { ...heldOut, known: renamed(heldOut.known) },
+  }
+  return fit(enrolment, watch, threshold.source === 'manual' ? threshold.value : undefined)
+}

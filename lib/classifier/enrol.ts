@@ -1,4 +1,4 @@
-import { attemptAsync, fail, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { NO_MODEL, type Model } from '../core/model.js'
 import type { Watch } from '../core/progress.js'
 import type { Classifier, Enrolment, Group, Metric, Runtime } from './classifier.js'
@@ -55,20 +55,17 @@ const groupsWith = async <I>(
 /**
  * Builds a classifier from a few examples of each class, and fits its threshold to them.
  * @param examples - Inputs by label. `{}` gives an empty classifier to add to later.
- * @example
- * const pets = unwrap(await enrol({ cat: [[1, 0], [0.9, 0.1]], dog: [[0, 1], [0.1, 0.9]] }))
  */
-export const enrol = <I = Input>(
+export const enrol = async <I = Input>(
   examples: IdentifiedExamples<NoInfer<I>>,
   options: EnrolOptions<I> = {},
-): Promise<Outcome<Classifier<NoInfer<I>>>> =>
-  attemptAsync(async () => {
-    const model = checkModel(options.model === undefined ? NO_MODEL : options.model)
-    const metric = options.metric === undefined ? defaultMetric(model) : checkMetric(options.metric)
-    const empty = { model, metric, keep: DEFAULT_KEEP, ...aimOf(options), examples: [], runtime: runtimeOf(options) }
-    const groups = await groupsWith(empty, labelledItems(examples, 'examples'), options)
-    return fit({ ...empty, examples: groups }, fittingStage(options))
-  })
+): Promise<Classifier<NoInfer<I>>> => {
+  const model = checkModel(options.model === undefined ? NO_MODEL : options.model)
+  const metric = options.metric === undefined ? defaultMetric(model) : checkMetric(options.metric)
+  const empty = { model, metric, keep: DEFAULT_KEEP, ...aimOf(options), examples: [], runtime: runtimeOf(options) }
+  const groups = await groupsWith(empty, labelledItems(examples, 'examples'), options)
+  return fit({ ...empty, examples: groups }, fittingStage(options))
+}
 
 /** `addExamples` for examples that have names of their own. Throws a `MetError` for a bad one. */
 export const addItems = async <I>(
@@ -79,9 +76,8 @@ export const addItems = async <I>(
   refit(classifier, { examples: await groupsWith(classifier, items, watch) }, fittingStage(watch))
 
 /** A classifier with more examples, of old classes or new. It is the one that enrolling them all at once would give. */
-export const addExamples = <I>(
+export const addExamples = async <I>(
   classifier: Classifier<I>,
   examples: IdentifiedExamples<NoInfer<I>>,
   watch: Watch = {},
-): Promise<Outcome<Classifier<I>>> =>
-  attemptAsync(() => addItems(classifier, labelledItems(examples, 'examples'), watch))
+): Promise<Classifier<I>> => addItems(classifier, labelledItems(examples, 'examples'), watch)

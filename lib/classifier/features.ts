@@ -1,5 +1,5 @@
 import { embed, encoderOf, standardise, type Encoder } from '../vision/backbones/embed.js'
-import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
+import { fail, ifAccepted, unwrap } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
 import { rowOf, type Tensor } from '../core/tensor.js'
 import { flawOf, type Flaw } from '../vision/pictures/flaws.js'
@@ -15,8 +15,7 @@ import { inChunks } from '../core/work.js'
 export const widthOf = <I>({ examples, heldOut, model, runtime }: Enrolment<I>): number | undefined => {
   const stored = examples.at(0)?.features ?? heldOut?.unknown
   if (stored !== undefined) return stored.shape[1]
-  const encoder = encoderOf(model)
-  return runtime.backbone === undefined && encoder._tag === 'Right' ? encoder.right.width : undefined
+  return runtime.backbone === undefined ? ifAccepted(() => encoderOf(model))?.width : undefined
 }
 
 /** How many inputs a caller's backbone is given at a time. */
@@ -86,7 +85,7 @@ export const embedItems = async <I, A extends Item>(
   for (const [at, { input, field, isFeatures }] of items.entries()) {
     if (runtime.backbone !== undefined && !isFeatures) waiting.push({ at, field, input })
     else if (isPixels(input) || isDrawable(input) || isBlob(input)) {
-      encoder ??= unwrap(encoderOf(model))
+      encoder ??= encoderOf(model)
       // A blob cannot change, so it waits for its batch, and only one is held decoded at a time.
       if (isBlob(input)) waiting.push({ at, field, input })
       else
@@ -119,12 +118,11 @@ export const embedItems = async <I, A extends Item>(
 }
 
 /** The features [inputs, width] that a classifier's backbone gives, to store or to use again without embedding twice. */
-export const featuresFor = <I>(
+export const featuresFor = async <I>(
   classifier: Enrolment<I>,
   inputs: Batch<NoInfer<I>>,
   watch: Watch = {},
-): Promise<Outcome<Tensor>> =>
-  attemptAsync(async () => {
-    const rows = (await embedItems(classifier, itemsOf(inputs, 'inputs'), watch)).map(({ features }) => features)
-    return stack(rows, rows.at(0)?.length ?? widthOf(classifier) ?? 0)
-  })
+): Promise<Tensor> => {
+  const rows = (await embedItems(classifier, itemsOf(inputs, 'inputs'), watch)).map(({ features }) => features)
+  return stack(rows, rows.at(0)?.length ?? widthOf(classifier) ?? 0)
+}

@@ -13,7 +13,7 @@ import { defaultMetric } from './heads.js'
 import { LARGEST_FEATURE, type Input } from './inputs.js'
 import { runtimeOf } from './options.js'
 import { filterNamed, mapNamed, type Named } from '../core/collections.js'
-import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
+import { fail, unwrap } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import { concatRows, sliceRows, type Tensor } from '../core/tensor.js'
 import { describeFlaw, type Flaw } from '../vision/pictures/flaws.js'
@@ -159,36 +159,35 @@ export interface OpenOptions<I = Input> extends Partial<Runtime<I>> {
 export const classifierFromBytes = <I = Input>(
   bytes: Uint8Array | ArrayBuffer,
   { model: given, ...runtime }: OpenOptions<I> = {},
-): Outcome<Classifier<I>> =>
-  attempt(() => {
-    const { tensors, metadata } = unwrap(decodeSafetensors(bytes))
-    if (!('classifier_format' in metadata)) fail(BAD, 'it holds weights but no classifier: make one with `met enrol`')
-    const version = conformJson(BAD, 'the metadata classifier_format', Natural, metadata.classifier_format)
-    if (version > CLASSIFIER_FORMAT) {
-      const reason = `the classifier has format ${version}, and this release reads up to ${CLASSIFIER_FORMAT}`
-      fail('NewerFormat', `${reason}: update meta-evidential-transformer`)
-    }
-    const description = conformJson(BAD, 'the metadata classifier', Description, metadata.classifier)
-    const { classes, heldOutClasses, ...fitted } = description
-    const weights = filterNamed(tensors, (name) => !name.startsWith(PREFIX))
-    const model = unwrap(modelFromFile({ tensors: weights, metadata }, given))
-    const examples = identified(groupsOf(tensors, EXAMPLES, classes))
-    const metric = fitted.metric ?? defaultMetric(model)
-    if (examples.length > 0) unwrap(checkHead(model, examples[0].features.shape[1]))
-    const heldOut = heldOutClasses && {
-      known: groupsOf(tensors, KNOWN, heldOutClasses),
-      ...(UNKNOWN in tensors && { unknown: checkedFeatures(tensors, UNKNOWN) }),
-    }
-    const warnings = [...(model.warnings ?? []).map((message) => ({ _tag: 'BadSetting', message })), ...fitted.warnings]
-    const labels = classes.map(({ label }) => label)
-    return {
-      ...fitted,
-      ...(metric && { metric }),
-      warnings,
-      model,
-      examples,
-      ...(heldOut && { heldOut }),
-      classes: labels,
-      runtime: runtimeOf(runtime),
-    }
-  })
+): Classifier<I> => {
+  const { tensors, metadata } = decodeSafetensors(bytes)
+  if (!('classifier_format' in metadata)) fail(BAD, 'it holds weights but no classifier: make one with `met enrol`')
+  const version = conformJson(BAD, 'the metadata classifier_format', Natural, metadata.classifier_format)
+  if (version > CLASSIFIER_FORMAT) {
+    const reason = `the classifier has format ${version}, and this release reads up to ${CLASSIFIER_FORMAT}`
+    fail('NewerFormat', `${reason}: update meta-evidential-transformer`)
+  }
+  const description = conformJson(BAD, 'the metadata classifier', Description, metadata.classifier)
+  const { classes, heldOutClasses, ...fitted } = description
+  const weights = filterNamed(tensors, (name) => !name.startsWith(PREFIX))
+  const model = modelFromFile({ tensors: weights, metadata }, given)
+  const examples = identified(groupsOf(tensors, EXAMPLES, classes))
+  const metric = fitted.metric ?? defaultMetric(model)
+  if (examples.length > 0) unwrap(checkHead(model, examples[0].features.shape[1]))
+  const heldOut = heldOutClasses && {
+    known: groupsOf(tensors, KNOWN, heldOutClasses),
+    ...(UNKNOWN in tensors && { unknown: checkedFeatures(tensors, UNKNOWN) }),
+  }
+  const warnings = [...(model.warnings ?? []).map((message) => ({ _tag: 'BadSetting', message })), ...fitted.warnings]
+  const labels = classes.map(({ label }) => label)
+  return {
+    ...fitted,
+    ...(metric && { metric }),
+    warnings,
+    model,
+    examples,
+    ...(heldOut && { heldOut }),
+    classes: labels,
+    runtime: runtimeOf(runtime),
+  }
+}

@@ -1,4 +1,4 @@
-import { attemptAsync, fail, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { NO_MODEL, type Model } from '../core/model.js'
 import type { Watch } from '../core/progress.js'
 import { keyOf } from '../core/random.js'
@@ -30,39 +30,35 @@ const FEWEST_INPUTS = 20
  * A `practical` head, measured from inputs of the kind that you will classify, but of other classes or unlabelled.
  * It is the head that training starts from: their mean, a background, and with labels a whitening.
  * @param inputs - A batch, or inputs by label as an object or a `Map`. They must not include those you will enrol.
- * @example
- * const model = unwrap(await fitHead(otherVectors))
- * const classifier = unwrap(await enrol(examples, { model }))
  */
-export const fitHead = <I = Input>(
+export const fitHead = async <I = Input>(
   inputs: Batch<NoInfer<I>> | Examples<NoInfer<I>>,
   options: HeadOptions<I> = {},
-): Promise<Outcome<Model>> =>
-  attemptAsync(async () => {
-    const [model, runtime] = [checkModel(options.model ?? NO_MODEL), runtimeOf(options)]
-    if (presetOf(model) !== undefined) fail('BadModel', 'the model has a trained head already', { field: 'model' })
-    const items = isBatch(inputs)
-      ? itemsOf(inputs, 'inputs').map((item) => ({ ...item, label: '' }))
-      : labelledItems(inputs, 'inputs')
-    const [expected, found] = [FEWEST_INPUTS, items.length]
-    if (found < expected) {
-      fail('TooFewExamples', `a head needs ${expected} inputs, but there are ${found}`, {
-        field: 'inputs',
-        expected,
-        found,
-      })
-    }
-    const embedded = await embedItems(
-      { model, runtime, keep: DEFAULT_KEEP, examples: [] },
-      items,
-      embeddingStage(options),
-    )
-    const places = new Map([...new Set(items.map(({ label }) => label))].map((label, n) => [label, n]))
-    const labels = items.map(({ label }) => places.get(label) ?? 0)
-    const data = { features: stack(embedded.map(({ features }) => features)), labels, classes: places.size }
-    const settings = { ...model.settings, ...(places.size > 1 ? LABELLED : UNLABELLED) }
-    const start = { ...model, method: 'met', preset: 'practical' as const, settings }
-    const head = fitPractical(runtime.backend, keyOf(options.seed ?? 0), start, data)
-    options.onProgress?.(100, 100)
-    return head
-  })
+): Promise<Model> => {
+  const [model, runtime] = [checkModel(options.model ?? NO_MODEL), runtimeOf(options)]
+  if (presetOf(model) !== undefined) fail('BadModel', 'the model has a trained head already', { field: 'model' })
+  const items = isBatch(inputs)
+    ? itemsOf(inputs, 'inputs').map((item) => ({ ...item, label: '' }))
+    : labelledItems(inputs, 'inputs')
+  const [expected, found] = [FEWEST_INPUTS, items.length]
+  if (found < expected) {
+    fail('TooFewExamples', `a head needs ${expected} inputs, but there are ${found}`, {
+      field: 'inputs',
+      expected,
+      found,
+    })
+  }
+  const embedded = await embedItems(
+    { model, runtime, keep: DEFAULT_KEEP, examples: [] },
+    items,
+    embeddingStage(options),
+  )
+  const places = new Map([...new Set(items.map(({ label }) => label))].map((label, n) => [label, n]))
+  const labels = items.map(({ label }) => places.get(label) ?? 0)
+  const data = { features: stack(embedded.map(({ features }) => features)), labels, classes: places.size }
+  const settings = { ...model.settings, ...(places.size > 1 ? LABELLED : UNLABELLED) }
+  const start = { ...model, method: 'met', preset: 'practical' as const, settings }
+  const head = fitPractical(runtime.backend, keyOf(options.seed ?? 0), start, data)
+  options.onProgress?.(100, 100)
+  return head
+}

@@ -1,5 +1,5 @@
 import { largest, withoutAbsent } from '../core/collections.js'
-import type { Watch } from '../core/progress.js'
+import { stopIfAborted, type Watch } from '../core/progress.js'
 import type { Classifier, Enrolment, Fit, ScoreSample, Threshold } from './classifier.js'
 import { exampleWarnings, seenInTraining } from './diagnosis.js'
 import { identified } from './groups.js'
@@ -8,7 +8,6 @@ import { rehearse } from './rehearsal.js'
 import type { Measure } from './task.js'
 import { chooseThreshold, scoresOf, strangersOf, type Choice } from './thresholds.js'
 import { brief, heldOutWarnings, percent, thresholdWarnings, when } from './warnings.js'
-import { stopIfAborted } from '../core/work.js'
 
 /** A query is far when it lies this many times farther from every prototype than any known example did. */
 const FAR_FACTOR = 2

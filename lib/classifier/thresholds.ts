@@ -1,6 +1,7 @@
 // From scores to a threshold, for each aim.
+import type { Warning } from '../core/progress.js'
 import { largest } from '../core/collections.js'
-import type { Enrolment, Threshold, Warning } from './classifier.js'
+import type { Enrolment, Threshold } from './classifier.js'
 import { listLabels } from './groups.js'
 import { atRank, conformalQuantile, fenceOf, quantile, samplesNeeded } from './quantiles.js'
 import { SPACING_SHARE, type Rehearsal } from './rehearsal.js'

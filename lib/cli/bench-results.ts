@@ -1,7 +1,6 @@
 // The rows of `met bench`: their ratios to the plain loops and to a saved run, and their table.
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import * as v from 'valibot'
-import { attempt, unwrap } from '../core/failure.js'
 import { LIMITS } from '../core/limits.js'
 import { conformJson } from '../core/schema.js'
 import type { BenchResult } from '../bench/isolated.js'
@@ -28,7 +27,7 @@ export type SavedRun = v.InferOutput<typeof SAVED_RUN>
 export const readRun = async (path: string): Promise<SavedRun> => {
   const decode = (bytes: Uint8Array): SavedRun =>
     conformJson('BenchFailed', 'the run, which `met bench --json` prints,', SAVED_RUN, legacyHookDecode(bytes))
-  return unwrap(await readAs(path, (bytes) => attempt(() => decode(bytes)), LIMITS.textBytes))
+  return await readAs(path, (bytes) => decode(bytes), LIMITS.textBytes)
 }
 
 export interface Row extends BenchResult {

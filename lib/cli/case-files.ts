@@ -1,10 +1,8 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js'
 import { Option } from 'commander'
-import * as E from 'fp-ts/lib/Either.js'
-import { flow } from 'fp-ts/lib/function.js'
+
 import type { Backend } from '../core/backend.js'
 import type { Named } from '../core/collections.js'
-import { attempt, unwrap, type Outcome } from '../core/failure.js'
 import { failingAs } from '../core/messages.js'
 import { LIMITS } from '../core/limits.js'
 import { BACKEND_NAMES, openEngine, type BackendName } from '../node/engine.js'
@@ -20,7 +18,7 @@ export const backwardOption = (): Option =>
   new Option('--backward', "add each loss term's gradient and those of the intermediates, which place a wrong gradient")
 
 export const caseBackend = async (name: BackendName): Promise<Backend> => {
-  const { backend } = unwrap(await openEngine(name))
+  const { backend } = await openEngine(name)
   if (name === 'gpu') warn(`a GPU runs only backbones and large products, so these equations run on ${backend.name}`)
   return backend
 }
@@ -35,9 +33,9 @@ const parseAsPythonWrites = (text: string): unknown => {
   )
 }
 
-const parseJson = (bytes: Uint8Array): Outcome<unknown> =>
-  attempt(() => failingAs('MalformedCase', 'it is not JSON', () => parseAsPythonWrites(legacyHookDecode(bytes))))
+const parseJson = (bytes: Uint8Array): unknown =>
+  failingAs('MalformedCase', 'it is not JSON', () => parseAsPythonWrites(legacyHookDecode(bytes)))
 
 /** What `use` makes of a case file. A refusal names the file. */
-export const withCaseFile = async <A>(path: string, use: (input: unknown) => Outcome<A>): Promise<A> =>
-  unwrap(await readAs(path, flow(parseJson, E.chain(use)), LIMITS.textBytes))
+export const withCaseFile = async <A>(path: string, use: (input: unknown) => A): Promise<A> =>
+  readAs(path, (bytes) => use(parseJson(bytes)), LIMITS.textBytes)

@@ -7,7 +7,6 @@ import { DEFAULT_KEEP } from '../classifier/options.js'
 import { sizeOfSample } from '../classifier/rates.js'
 import { percent } from '../classifier/warnings.js'
 import type { Dataset, Expected } from '../core/dataset.js'
-import { unwrap } from '../core/failure.js'
 import { calibrateFiles } from '../node/classifier.js'
 import { once, oneOf, share } from './arguments.js'
 import { datasetFrom, queriesFrom, type DataOptions } from './data-options.js'
@@ -50,7 +49,7 @@ export const calibrated = async (
   calibration: OpenCalibration,
   threads?: number,
 ): Promise<Classifier> =>
-  unwrap(await withProgress('calibrating', (watch) => calibrateFiles(classifier, calibration, { threads, ...watch })))
+  withProgress('calibrating', (watch) => calibrateFiles(classifier, calibration, { threads, ...watch }))
 
 const SOURCES: Readonly<Record<ThresholdSource, string>> = {
   'held-out': 'from the held-out examples',

@@ -1,7 +1,6 @@
 import { basename } from 'node:path'
 import type { Command } from 'commander'
 import type { Annotations, DataOptions, Dataset, Expected, Split } from '../core/dataset.js'
-import { unwrap } from '../core/failure.js'
 import { quoted } from '../core/messages.js'
 import { partNamed } from '../data/split-file.js'
 import { namedAs } from '../data/layouts/split-folders.js'
@@ -53,7 +52,7 @@ export const datasetFrom = async (
   options: DataOptions & Expected = {},
   split?: Split,
 ): Promise<Dataset & Annotations> => {
-  const dataset = unwrap(await openDataset(path, options))
+  const dataset = await openDataset(path, options)
   announce(dataset)
   warnOfTwins(dataset.classes)
   warnOfInnerSplit(dataset.classes)
@@ -64,7 +63,7 @@ export const queriesFrom = async (
   paths: readonly string[],
   options: DataOptions & Expected,
 ): Promise<readonly Dataset[]> => {
-  const datasets = unwrap(await openQueries(paths, options))
+  const datasets = await openQueries(paths, options)
   datasets.forEach(announce)
   return datasets
 }

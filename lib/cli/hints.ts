@@ -1,6 +1,6 @@
 import type { Failure, FailureTag } from '../core/failure.js'
 
-type Fault = Failure & Partial<Record<'field' | 'method' | 'preset', string>>
+type Fault = Failure<string> & Partial<Record<'field' | 'method' | 'preset', string>>
 
 const train = ({ method, preset }: Fault): string =>
   `run \`met train DATA${method ? ` --method ${method}` : ''}${preset ? ` --preset ${preset}` : ''} --out FILE\``

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander'
 import type { Dataset } from '../core/dataset.js'
-import { fail, unwrap } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { NO_MODEL, PRESET_NAMES, type Model, type PresetName } from '../core/model.js'
 import { PRECISIONS, type Precision } from '../core/ops.js'
 import type { HubOptions } from '../models/hub/requests.js'
@@ -73,7 +73,7 @@ export const modelFrom = async ({
   const loaded =
     model === undefined
       ? NO_MODEL
-      : unwrap(await withDownload(model, (hub) => loadModel(model, { size, mean, std, precision, ...hub })))
+      : await withDownload(model, (hub) => loadModel(model, { size, mean, std, precision, ...hub }))
   loaded.warnings?.forEach(warn)
   return preset === undefined ? loaded : { ...loaded, preset }
 }

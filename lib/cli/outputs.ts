@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { fail, unwrap } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { checkWritable } from '../node/files.js'
 import { isPictureName } from '../node/data/folders.js'
 
@@ -26,7 +26,7 @@ export const checkOutputs = async (outputs: Paths, inputs: Paths): Promise<void>
   const read = new Set(given(inputs).map(identityOf))
   const written = new Set<string>()
   for (const path of given(outputs)) {
-    unwrap(await checkWritable(path))
+    await checkWritable(path)
     const refuse = (reason: string): never => fail('Unwritable', `cannot write ${path}: ${reason}`, { path })
     // A folder's pictures are inputs too.
     const places = isPictureName(path) ? withFoldersAbove(resolve(path)) : [path]

@@ -1,5 +1,4 @@
 import type { Annotations, Dataset, Split } from '../core/dataset.js'
-import { unwrap } from '../core/failure.js'
 import { loadSplit } from '../node/data/split.js'
 import { datasetFrom, type DataOptions } from './data-options.js'
 
@@ -8,7 +7,7 @@ export const splitDataFrom = async (
   path: string,
   options: DataOptions & { readonly split?: string },
 ): Promise<readonly [Dataset & Annotations, Split | undefined]> => {
-  const split = options.split === undefined ? undefined : unwrap(await loadSplit(options.split))
+  const split = options.split === undefined ? undefined : await loadSplit(options.split)
   const dataset = await datasetFrom(path, options, split)
   return [dataset, split ?? dataset.split]
 }

@@ -1,5 +1,5 @@
 import cliProgress from 'cli-progress'
-import type { JobWatch } from '../core/progress.js'
+import type { Watch } from '../core/progress.js'
 
 const { Format, Presets, SingleBar } = cliProgress
 
@@ -17,9 +17,9 @@ export const formatTime: typeof Format.TimeFormat = (seconds, options) => {
 }
 
 /** What a job reports to: `onProgress` is the bar of the job's own label, and `say` prints a line between bars. */
-interface Bars extends Required<Omit<JobWatch, 'signal'>> {
+interface Bars extends Required<Omit<Watch, 'signal'>> {
   readonly onStep: (label: string, done: number, total: number) => void
-  readonly onEmbedding: JobWatch['onProgress']
+  readonly onEmbedding: Watch['onProgress']
   readonly say: (line: string) => void
 }
 
@@ -46,7 +46,13 @@ export const withProgress = async <A>(own: string, work: (bars: Bars) => A | Pro
   }
   const [onProgress, onEmbedding] = [own, 'embedding'].map((label) => onStep.bind(undefined, label))
   try {
-    return await work({ onStep, onProgress, onEmbedding, say, onWarning: (text) => say(`met: warning: ${text}`) })
+    return await work({
+      onStep,
+      onProgress,
+      onEmbedding,
+      say,
+      onWarning: ({ message }) => say(`met: warning: ${message}`),
+    })
   } finally {
     bar.stop()
   }

@@ -1,5 +1,4 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { fail, MetError, type Outcome, type FailureTag } from './failure.js'
+import { fail, MetError, failureOf, type FailureTag } from './failure.js'
 
 /** The first line of what a library threw. */
 export const causeOf = (error: unknown): string =>
@@ -16,8 +15,18 @@ export const failingAs = <A>(tag: FailureTag, problem: string, call: () => A): A
 }
 
 /** Puts the place of a fault, such as a file's path, before its message. */
-export const within = <A>(place: string, result: Outcome<A>): Outcome<A> =>
-  E.isLeft(result) ? E.left({ ...result.left, message: `${place}: ${result.left.message}` }) : result
+export const within = <A>(place: string, work: () => A): A => {
+  const placed = (error: unknown): never => {
+    const failure = failureOf(error)
+    throw new MetError({ ...failure, message: `${place}: ${failure.message}` })
+  }
+  try {
+    const result = work()
+    return (result instanceof Promise ? result.catch(placed) : result) as A
+  } catch (error) {
+    return placed(error)
+  }
+}
 
 /** Text from a file, short and on one line, for a message. */
 export const quoted = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text)

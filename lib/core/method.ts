@@ -1,7 +1,7 @@
 import type { Backend } from './backend.js'
 import { filterNamed, mapNamed, type Named } from './collections.js'
 import type { Episode } from './episode.js'
-import { attempt, unwrap, type Result } from './failure.js'
+import { attempt, unwrap, type Outcome } from './failure.js'
 import type { Model, PresetName, Settings } from './model.js'
 import type { Ops } from './ops.js'
 import type { Key } from './random.js'
@@ -99,7 +99,7 @@ export interface Method<S = Settings> {
   /** How this model's use of the method departs from the published one, if it does. */
   readonly adaptation?: (model: Model) => string | undefined
   /** The model, if it has all that the method needs for features of this width; else what to run instead. */
-  readonly check: (model: Model, width: number) => Result<Model>
+  readonly check: (model: Model, width: number) => Outcome<Model, string>
   /** Does the work that is per item once, for the whole table, and returns the work that is per episode. */
   readonly bind: <T>(ops: Ops<T>, head: HeadParameters<T, S>, table: Table<T>) => (episode: Episode) => Prediction<T>
   readonly training?: Training<S>

@@ -1,9 +1,4 @@
-import { fail } from './failure.js'
-import type { Watch } from './progress.js'
-
-export const stopIfAborted = ({ signal }: Watch): void => {
-  if (signal?.aborted) fail('Aborted', 'the work was stopped before it finished', { cause: signal.reason })
-}
+import { stopIfAborted, type Watch } from './progress.js'
 
 /** How long to work before letting the event loop run, so that a page repaints and an abort can arrive. */
 const BUSY_MILLISECONDS = 50
@@ -31,8 +26,9 @@ export const inChunks = async <A>(
 }
 
 /** Progress through one stage of a job, reported as the stretch from `from` to `to` of the job's `total`. */
-export const stage = ({ onProgress, signal }: Watch, from: number, to: number, total = 100): Watch => ({
+export const stage = ({ onProgress, onWarning, signal }: Watch, from: number, to: number, total = 100): Watch => ({
   signal,
+  onWarning,
   onProgress: (done, count) => onProgress?.(Math.floor(from + ((to - from) * done) / count), total),
 })
 

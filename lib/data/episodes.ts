@@ -1,6 +1,6 @@
 import type { Catalogue } from '../core/dataset.js'
 import { UNKNOWN, type Episode } from '../core/episode.js'
-import { attempt, fail, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { sample, split, type Key } from '../core/random.js'
 import { itemsByClass } from './catalogue.js'
 import type { ClassPool } from './pool.js'
@@ -78,7 +78,7 @@ export const episodeSampler = (
   catalogue: Pick<Catalogue, 'classes' | 'labels'>,
   pool: ClassPool,
   protocol: Protocol,
-): Outcome<(key: Key) => Episode> => {
+): ((key: Key) => Episode) => {
   const { ways, shots, queries } = protocol
   const items = itemsByClass(catalogue)
   const drawClasses = classSampler(pool, protocol)
@@ -97,10 +97,8 @@ export const episodeSampler = (
       unknownClasses,
     }
   }
-  return attempt(() => {
-    checkProtocol(protocol)
-    checkClasses(pool, protocol)
-    checkItems(catalogue.classes, items, pool, protocol)
-    return episodeAt
-  })
+  checkProtocol(protocol)
+  checkClasses(pool, protocol)
+  checkItems(catalogue.classes, items, pool, protocol)
+  return episodeAt
 }

@@ -1,6 +1,5 @@
-import * as E from 'fp-ts/lib/Either.js'
 import type { Part, Split } from '../core/dataset.js'
-import { refuse, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { split as keyFor, uniformAt, type Key } from '../core/random.js'
 
 export const PARTS: readonly Part[] = ['train', 'val', 'test']
@@ -36,18 +35,18 @@ export const drawParts = (
   classes: readonly string[],
   lineageOf: (name: string) => readonly string[],
   counts: PartCounts,
-): Outcome<Split> => {
+): Split => {
   const needed = counts.train + counts.val + counts.test
   if (needed > classes.length) {
     const message = `the counts need ${needed} classes, but the data have ${classes.length}`
-    return refuse('TooFewClasses', message, { needed, found: classes.length })
+    return fail('TooFewClasses', message, { needed, found: classes.length })
   }
   const seats = PARTS.flatMap((part) => new Array<Part>(counts[part]).fill(part))
   const dealt = classes
     .map((name) => ({ name, lots: [...lineageOf(name), name].map((step) => uniformAt(keyFor(key, step), 0)) }))
     .sort((a, b) => lexically(a.lots, b.lots))
   const parts = new Map(seats.map((part, at) => [dealt[at].name, part]))
-  return E.right(classes.filter((name) => parts.has(name)).map((name) => ({ name, part: parts.get(name) as Part })))
+  return classes.filter((name) => parts.has(name)).map((name) => ({ name, part: parts.get(name) as Part }))
 }
 
 /** The split with these classes of one part open and its others closed; with no list, the part has no fixed roles. */

@@ -1,7 +1,7 @@
 import type { Backend } from '../core/backend.js'
 import { range } from '../core/collections.js'
 import type { Dataset, FeatureSet, Split } from '../core/dataset.js'
-import { fail, unwrap } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { takeRows, tensor } from '../core/tensor.js'
 import { itemsByClass } from './catalogue.js'
 import { meanFeature } from './means.js'
@@ -19,7 +19,7 @@ export const normalised = (backend: Backend, dataset: Dataset, split: Split | un
   if (split === undefined)
     return fail('EmptyPart', 'normalising needs the training classes of a split', { field: 'split' })
   const byClass = itemsByClass(dataset)
-  const training = poolClasses(unwrap(classPool(dataset, split, 'train'))).flatMap((label) => byClass[label])
+  const training = poolClasses(classPool(dataset, split, 'train')).flatMap((label) => byClass[label])
   const mean = meanFeature(takeRows(dataset.features, training))
   const [items, d] = dataset.features.shape
   const data = new Float32Array(items * d)

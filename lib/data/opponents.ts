@@ -1,6 +1,5 @@
-import * as E from 'fp-ts/lib/Either.js'
 import { meanOf, range } from '../core/collections.js'
-import { refuse, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { shuffled, type Key } from '../core/random.js'
 import { toRows, type Tensor } from '../core/tensor.js'
 
@@ -24,16 +23,16 @@ const centredCosines = (means: Tensor): number[][] => {
   return directions.map((a) => directions.map((b) => a.reduce((total, x, at) => total + x * b[at], 0)))
 }
 
-const tooMany = (count: number, most: number, why: string): Outcome<never> =>
-  refuse('TooManyOpponents', `cannot choose ${count} open classes: ${why} allow at most ${most}`, { count, most })
+const tooMany = (count: number, most: number, why: string): never =>
+  fail('TooManyOpponents', `cannot choose ${count} open classes: ${why} allow at most ${most}`, { count, most })
 
 /**
  * Opponents by feature similarity, as rows of the class means [classes, d]. Pairs are taken from the most alike down:
  * one of the two becomes an opponent, and the other is kept known for as long as the count allows.
  */
-export const opponentsBySimilarity = (means: Tensor, count: number): Outcome<readonly Opponent[]> => {
+export const opponentsBySimilarity = (means: Tensor, count: number): readonly Opponent[] => {
   const classes = range(means.shape[0])
-  if (count === 0) return E.right([])
+  if (count === 0) return []
   if (count >= classes.length) return tooMany(count, Math.max(classes.length - 1, 0), `${classes.length} classes`)
   const cosine = centredCosines(means)
   const pairs = classes
@@ -49,12 +48,10 @@ export const opponentsBySimilarity = (means: Tensor, count: number): Outcome<rea
     }
   }
   const known = classes.filter((label) => !chosen.has(label))
-  return E.right(
-    [...chosen].map((open) => {
-      const resembles = known.reduce((best, label) => (cosine[open][label] > cosine[open][best] ? label : best))
-      return { open, resembles, reason: `cosine ${cosine[open][resembles].toFixed(2)}` }
-    }),
-  )
+  return [...chosen].map((open) => {
+    const resembles = known.reduce((best, label) => (cosine[open][label] > cosine[open][best] ? label : best))
+    return { open, resembles, reason: `cosine ${cosine[open][resembles].toFixed(2)}` }
+  })
 }
 
 /** The classes under each ancestor that lies `depth` steps below the root. */
@@ -79,7 +76,7 @@ export const opponentsByHierarchy = (
   key: Key,
   lineages: readonly (readonly string[])[],
   count: number,
-): Outcome<readonly Opponent[]> => {
+): readonly Opponent[] => {
   const order = shuffled(key, [...lineages.keys()])
   const chosen = new Set<number>()
   const known = (): number[] => order.filter((label) => !chosen.has(label))
@@ -93,12 +90,10 @@ export const opponentsByHierarchy = (
   const shared = (a: number, b: number): number =>
     [...lineages[a], null].findIndex((ancestor, depth) => ancestor !== lineages[b][depth])
   const relatives = known()
-  return E.right(
-    [...chosen].map((open) => {
-      const resembles = relatives.reduce((best, label) => (shared(open, label) > shared(open, best) ? label : best))
-      return { open, resembles, reason: `both in ${lineages[open][shared(open, resembles) - 1]}` }
-    }),
-  )
+  return [...chosen].map((open) => {
+    const resembles = relatives.reduce((best, label) => (shared(open, label) > shared(open, best) ? label : best))
+    return { open, resembles, reason: `both in ${lineages[open][shared(open, resembles) - 1]}` }
+  })
 }
 
 const lineageOfGroup = (group: string | undefined): string[] => (group === undefined ? [] : [group])
@@ -108,4 +103,4 @@ export const opponentsByGroups = (
   key: Key,
   groups: readonly (string | undefined)[],
   count: number,
-): Outcome<readonly Opponent[]> => opponentsByHierarchy(key, groups.map(lineageOfGroup), count)
+): readonly Opponent[] => opponentsByHierarchy(key, groups.map(lineageOfGroup), count)

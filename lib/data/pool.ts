@@ -1,6 +1,5 @@
-import * as E from 'fp-ts/lib/Either.js'
 import type { Catalogue, Part, Split, SplitEntry } from '../core/dataset.js'
-import { refuse, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 
 /** The classes that episodes draw from, by number: those that play known, unknown, or either. */
 export interface ClassPool {
@@ -42,18 +41,18 @@ export const classPool = (
   data: Pick<Catalogue, 'classes'> & Partial<Catalogue>,
   split: Split | undefined,
   part: Part,
-): Outcome<ClassPool> => {
-  if (split === undefined) return E.right({ closed: [], open: [], either: [...data.classes.keys()] })
+): ClassPool => {
+  if (split === undefined) return { closed: [], open: [], either: [...data.classes.keys()] }
   const entries = split.filter((entry) => entry.part === part)
-  if (entries.length === 0) return refuse('EmptyPart', `the split has no ${part} classes`, { part })
+  if (entries.length === 0) return fail('EmptyPart', `the split has no ${part} classes`, { part })
   const numbers = numbersOf(data)
   const absent = entries.filter(({ name }) => !numbers.has(name))
   if (absent.length > 0) {
     const [{ name }] = absent
     const others = absent.length > 1 ? `, nor ${absent.length - 1} more of its ${entries.length} ${part} classes` : ''
-    return refuse('AbsentClass', `the data do not have the split's class ${JSON.stringify(name)}${others}`, { name })
+    return fail('AbsentClass', `the data do not have the split's class ${JSON.stringify(name)}${others}`, { name })
   }
   const playing = (role: SplitEntry['role']): number[] =>
     ascending(entries.filter((entry) => entry.role === role).map(({ name }) => numbers.get(name) as number))
-  return E.right({ closed: playing('closed'), open: playing('open'), either: playing(undefined) })
+  return { closed: playing('closed'), open: playing('open'), either: playing(undefined) }
 }

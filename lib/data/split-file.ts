@@ -1,5 +1,5 @@
 import type { Part, Split, SplitEntry } from '../core/dataset.js'
-import { attempt, fail, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { className } from './catalogue.js'
 import { quoted } from '../core/messages.js'
 import { formatCsv, readRecords, unescaped } from './tables/table.js'
@@ -29,27 +29,26 @@ const ROLES = new Map<string, Pick<SplitEntry, 'role'>>([
 export const nameIn = (cell: string): string => className(unescaped(cell))
 
 /** Reads a split file: the columns `class` and `split`, and optionally `role` and `group`. */
-export const decodeSplit = (bytes: Uint8Array): Outcome<Split> =>
-  attempt(() => {
-    const lines = new Map<string, number>()
-    const split = readRecords(bytes, [CLASS_COLUMN, PART_COLUMN], (cell, line, cells): SplitEntry => {
-      const choose = <A>(column: readonly string[], choices: ReadonlyMap<string, A>, expected: string): A =>
-        choices.get(cell(column).toLowerCase()) ??
-        fail(BAD, `line ${line}: the ${column[0]} is ${quoted(cell(column))}, but must be ${expected}`)
-      const name = nameIn(cell(CLASS_COLUMN)) || fail(BAD, `line ${line} has no class`)
-      if (lines.has(name)) fail(BAD, `the class ${quoted(name)} is on both line ${lines.get(name)} and line ${line}`)
-      lines.set(name, line)
-      const group = nameIn(cell(['group']))
-      const stray = cells.find(
-        (word) => ROLES.get(word.toLowerCase())?.role && ![name, group, cell(['role'])].includes(nameIn(word)),
-      )
-      if (stray !== undefined && cell(['role']) === '')
-        fail(BAD, `line ${line} says ${quoted(stray)}, but not in a column headed "role"`)
-      const part = choose(PART_COLUMN, PARTS, 'train, val or test')
-      return { name, part, ...choose(['role'], ROLES, 'closed, open or blank'), ...(group !== '' && { group }) }
-    })
-    return split.length > 0 ? split : fail(BAD, 'it has a header but no classes')
+export const decodeSplit = (bytes: Uint8Array): Split => {
+  const lines = new Map<string, number>()
+  const split = readRecords(bytes, [CLASS_COLUMN, PART_COLUMN], (cell, line, cells): SplitEntry => {
+    const choose = <A>(column: readonly string[], choices: ReadonlyMap<string, A>, expected: string): A =>
+      choices.get(cell(column).toLowerCase()) ??
+      fail(BAD, `line ${line}: the ${column[0]} is ${quoted(cell(column))}, but must be ${expected}`)
+    const name = nameIn(cell(CLASS_COLUMN)) || fail(BAD, `line ${line} has no class`)
+    if (lines.has(name)) fail(BAD, `the class ${quoted(name)} is on both line ${lines.get(name)} and line ${line}`)
+    lines.set(name, line)
+    const group = nameIn(cell(['group']))
+    const stray = cells.find(
+      (word) => ROLES.get(word.toLowerCase())?.role && ![name, group, cell(['role'])].includes(nameIn(word)),
+    )
+    if (stray !== undefined && cell(['role']) === '')
+      fail(BAD, `line ${line} says ${quoted(stray)}, but not in a column headed "role"`)
+    const part = choose(PART_COLUMN, PARTS, 'train, val or test')
+    return { name, part, ...choose(['role'], ROLES, 'closed, open or blank'), ...(group !== '' && { group }) }
   })
+  return split.length > 0 ? split : fail(BAD, 'it has a header but no classes')
+}
 
 /** A split file. With `reasons`, by class, a last column says why each open class was chosen. */
 export const encodeSplit = (split: Split, reasons: ReadonlyMap<string, string> = new Map()): string => {

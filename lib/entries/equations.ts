@@ -3,6 +3,12 @@
  * check another implementation against this one. Run a formula on `wasm`, or on `reference` from its own entry.
  * @module meta-evidential-transformer/equations
  */
+import * as freshCalls from '../verify/fresh.js'
+import * as parseCalls from '../verify/parse.js'
+import * as traceCalls from '../verify/trace.js'
+import * as verifyCalls from '../verify/verify.js'
+import { asOutcome } from '../core/public-call.js'
+
 export { episodeLoss, type LabelledTask } from '../equations/algorithm-1.js'
 export { recognise, type Recognition } from '../equations/algorithm-2.js'
 export { attentionRatio, crossAttention, renormalisedCrossAttention } from '../equations/cross-attention.js'
@@ -55,4 +61,32 @@ export { keyOf, normals, split, uniforms, type Key } from '../core/random.js'
 export type { Shape, Transposes, Window } from '../core/shape.js'
 export { digamma, logGamma, trigamma } from '../core/special.js'
 export { tensor, toRows, type Floats, type Tensor } from '../core/tensor.js'
-export * from '../verify/index.js'
+export type { Case, Matrix, Trace, Vector } from '../verify/case.js'
+export { TOLERANCES, type Comparison, type Tolerance } from '../verify/compare.js'
+export { type CaseOptions } from '../verify/fresh.js'
+export type { KnownDeparture } from '../verify/departures.js'
+export { type Reading } from '../verify/trace.js'
+export { type Departure, type Verdict } from '../verify/verify.js'
+
+/**
+ * The inputs of a new case: clusters of features, random weights, and labels in no order. The default sizes, ε and λ
+ * vary, so that a port which swaps two axes or fixes a constant fails. `trace` gives its `expected`.
+ */
+export const freshCase = /* @__PURE__ */ asOutcome(freshCalls.freshCase)
+
+/** A case from parsed JSON, or the path of a field that prevents it and the shape that the field must have. */
+export const parseCase = /* @__PURE__ */ asOutcome(parseCalls.parseCase)
+
+/**
+ * Every intermediate, loss and gradient of an episode, from its inputs alone. Dropout is off.
+ * @param input - A `Case`, or parsed JSON that should be one.
+ * @param options - `backward` adds the gradients of the loss's terms and for the intermediates.
+ */
+export const trace = /* @__PURE__ */ asOutcome(traceCalls.trace)
+
+/**
+ * Compares whichever `expected` fields a case has with this library's, and finds the first that differs.
+ * @param input - A `Case`, or parsed JSON that should be one.
+ * @param tolerances - By default, those for the backend's precision. A `relative` without `fields` holds for every field.
+ */
+export const verify = /* @__PURE__ */ asOutcome(verifyCalls.verify)

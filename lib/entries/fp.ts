@@ -6,14 +6,14 @@
  * @module meta-evidential-transformer/fp
  */
 import type { TaskEither } from 'fp-ts/lib/TaskEither.js'
-import type { MetFailure, Outcome } from '../core/failure.js'
+import type { Failure, Outcome } from '../core/failure.js'
 import * as met from './index.js'
 
 /** A call that waits for its classifier. `I` is what that classifier reads. */
-export type ClassifierTask<I, A> = (classifier: met.Classifier<I>) => TaskEither<MetFailure, A>
+export type ClassifierTask<I, A> = (classifier: met.Classifier<I>) => TaskEither<Failure, A>
 
 /** A change that suits a classifier of any input. */
-export type ClassifierEdit = <I>(classifier: met.Classifier<I>) => TaskEither<MetFailure, met.Classifier<I>>
+export type ClassifierEdit = <I>(classifier: met.Classifier<I>) => TaskEither<Failure, met.Classifier<I>>
 
 const editing =
   <Rest extends readonly unknown[]>(
@@ -29,7 +29,7 @@ const editing =
 
 export const enrol =
   <I = met.Input>(options?: met.EnrolOptions<I>) =>
-  (examples: met.IdentifiedExamples<NoInfer<I>>): TaskEither<MetFailure, met.Classifier<NoInfer<I>>> =>
+  (examples: met.IdentifiedExamples<NoInfer<I>>): TaskEither<Failure, met.Classifier<NoInfer<I>>> =>
   () =>
     met.enrol(examples, options)
 

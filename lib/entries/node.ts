@@ -2,47 +2,138 @@
  * Files and threads: models, pictures, data sets and saved classifiers on disk, and the choice of backend by name.
  * @module meta-evidential-transformer/node
  */
-export {
-  addFiles,
-  calibrateFiles,
-  classifyFiles,
-  enrolFiles,
-  loadClassifier,
-  saveClassifier,
-  type Data,
-  type FileDecision,
-  type FileOptions,
-  type Queries,
-} from '../node/classifier.js'
-export { openDataset } from '../node/data/dataset.js'
-export { embedDataset, type Embedding, type EmbedOptions } from '../node/pictures/embed.js'
-export { openEngine, type BackendName, type Engines } from '../node/engine.js'
+import * as classifierCalls from '../node/classifier.js'
+import * as datasetCalls from '../node/data/dataset.js'
+import * as embedCalls from '../node/pictures/embed.js'
+import * as engineCalls from '../node/engine.js'
+import * as modelCalls from '../node/model.js'
+import * as pictureCalls from '../node/pictures/picture.js'
+import * as splitCalls from '../node/data/split.js'
+import * as recordCalls from '../lab/evaluation/record.js'
+import * as evaluateCalls from '../lab/jobs/evaluate.js'
+import * as exchangeCalls from '../lab/jobs/exchange.js'
+import * as writeCalls from '../lab/report/write.js'
+import * as splitJobCalls from '../lab/jobs/split.js'
+import * as studyCalls from '../lab/study/study.js'
+import * as trainCalls from '../lab/jobs/train.js'
+import * as tuneCalls from '../lab/jobs/tune.js'
+import { asOutcome, asOutcomeAsync } from '../core/public-call.js'
+
+export { type Data, type FileDecision, type FileOptions, type Queries } from '../node/classifier.js'
+export { type Embedding, type EmbedOptions } from '../node/pictures/embed.js'
+export { type BackendName, type Engines } from '../node/engine.js'
 export type { Annotations, DataOptions, Expected } from '../core/dataset.js'
 export type { ModelOverrides } from '../models/overrides.js'
 export type { HubOptions } from '../models/hub/requests.js'
-export { loadModel, shippedModels } from '../node/model.js'
-export { decodePicture, readPicture } from '../node/pictures/picture.js'
-export { loadSplit } from '../node/data/split.js'
+export { shippedModels } from '../node/model.js'
 export type { BackboneName } from '../vision/backbones/backbone.js'
-export type { JobWatch } from '../core/progress.js'
+
 export type { PartCounts } from '../data/make-split.js'
 export type { Described, Difference, EvaluationRecord, EvaluationResult, Source } from '../lab/evaluation/record.js'
-export { pairedDifferences } from '../lab/evaluation/record.js'
 export type { Search } from '../lab/evaluation/search.js'
 export type { Entrant, Lineup, Sweep } from '../lab/jobs/entrants.js'
-export { evaluateMethods, type EvaluateOptions } from '../lab/jobs/evaluate.js'
-export { exportEpisodes, type Imported } from '../lab/jobs/exchange.js'
+export { type EvaluateOptions } from '../lab/jobs/evaluate.js'
+export { type Imported } from '../lab/jobs/exchange.js'
 export type { ExportedEpisode, ExportedEpisodes, ScoredEpisode, Scores } from '../lab/evaluation/exchange-file.js'
 export type { Preparation } from '../lab/jobs/prepared.js'
 export type { ProtocolOptions } from '../lab/jobs/protocol.js'
-export { writeReport, type ReportOptions } from '../lab/report/write.js'
+export { type ReportOptions } from '../lab/report/write.js'
 export type { ReportInput } from '../lab/report/inputs.js'
 export type { FocusOptions } from '../lab/report/focus.js'
-export { makeSplit, type ExplainedSplit, type SplitOptions } from '../lab/jobs/split.js'
+export { type ExplainedSplit, type SplitOptions } from '../lab/jobs/split.js'
 export type { ExperimentName } from '../lab/study/experiments.js'
 export type { Job, StudyStage } from '../lab/study/jobs.js'
 export type { BackboneRecipe, Footing, ProfileName } from '../lab/study/profiles.js'
 export type { StudyWatch } from '../lab/study/run.js'
-export { planStudy, runStudy, type StudyOptions, type StudyPlan } from '../lab/study/study.js'
-export { trainModel, trainToFile, type TrainModelOptions, type TrainOptions } from '../lab/jobs/train.js'
-export { tuneModel, type Tuned } from '../lab/jobs/tune.js'
+export { type StudyOptions, type StudyPlan } from '../lab/study/study.js'
+export { type TrainModelOptions, type TrainOptions } from '../lab/jobs/train.js'
+export { type Tuned } from '../lab/jobs/tune.js'
+
+/** `addExamples` on files. Each example's id is its path, with the row for a feature file. One that is enrolled already is passed over. */
+export const addFiles = /* @__PURE__ */ asOutcomeAsync(classifierCalls.addFiles)
+
+/** `calibrate` on files: labelled held-out data, and pictures, folders or feature files of no enrolled class. */
+export const calibrateFiles = /* @__PURE__ */ asOutcomeAsync(classifierCalls.calibrateFiles)
+
+/** `classifyMany` on picture files, folders of them and feature files, in the order given. */
+export const classifyFiles = /* @__PURE__ */ asOutcomeAsync(classifierCalls.classifyFiles)
+
+/** `enrol` on files. Pictures need a `model`, or a `backbone` of your own, which is given their paths. */
+export const enrolFiles = /* @__PURE__ */ asOutcomeAsync(classifierCalls.enrolFiles)
+
+/**
+ * Reads a classifier's file, and fetches any backbone from the hub that it names, unless that is given as `model`.
+ * Give your own `backbone` again if it had one.
+ */
+export const loadClassifier = /* @__PURE__ */ asOutcomeAsync(classifierCalls.loadClassifier)
+
+/** Writes a classifier. The path holds the old file or the new one, never a part. */
+export const saveClassifier = /* @__PURE__ */ asOutcomeAsync(classifierCalls.saveClassifier)
+
+/**
+ * Opens labelled data: a folder of pictures, one of the paper's data sets as downloaded, or a feature file.
+ * Pictures are listed and checked here, not kept. `cacheBytes` bounds those kept prepared (512 MiB unless given).
+ */
+export const openDataset = /* @__PURE__ */ asOutcomeAsync(datasetCalls.openDataset)
+
+/**
+ * The features of some items, in order: a feature set's own rows, or any `ImageSet`'s pictures through the model's
+ * backbone. Large jobs on a CPU engine go to worker threads. An abort rejects with the signal's reason.
+ */
+export const embedDataset = /* @__PURE__ */ asOutcomeAsync(embedCalls.embedDataset)
+
+/**
+ * Loads only the backend that is asked for. `auto` is `wasm` until a job would repay a GPU, and only then looks for a
+ * real one. With MET_SOFTWARE_GPU=1 in the environment, `gpu` also accepts a software renderer, for tests.
+ */
+export const openEngine = /* @__PURE__ */ asOutcomeAsync(engineCalls.openEngine)
+
+/**
+ * Loads a shipped model, `dinov2-small`, `hf:OWNER/NAME[@REVISION]`, a folder in the hub's layout, a safetensors file or
+ * a PyTorch checkpoint. A model from the hub is downloaded once. `options` can replace or supply its preprocessing.
+ */
+export const loadModel = /* @__PURE__ */ asOutcomeAsync(modelCalls.loadModel)
+
+/** Decodes a picture file's bytes at full size: upright by its EXIF orientation, in 8-bit sRGB, with any alpha. */
+export const decodePicture = /* @__PURE__ */ asOutcomeAsync(pictureCalls.decodePicture)
+
+/** Reads and decodes a picture file; a refusal names it. */
+export const readPicture = /* @__PURE__ */ asOutcomeAsync(pictureCalls.readPicture)
+
+export const loadSplit = /* @__PURE__ */ asOutcomeAsync(splitCalls.loadSplit)
+
+/** a − b in each metric, episode by episode. Refuses results that did not meet the same episodes. */
+export const pairedDifferences = /* @__PURE__ */ asOutcome(recordCalls.pairedDifferences)
+
+/** Measures methods by the paper's protocol, all on the same seeded episodes. */
+export const evaluateMethods = /* @__PURE__ */ asOutcomeAsync(evaluateCalls.evaluateMethods)
+
+/** The episodes that `evaluateMethods` draws under the same options. They are written as JSON if `out` names a file. */
+export const exportEpisodes = /* @__PURE__ */ asOutcomeAsync(exchangeCalls.exportEpisodes)
+
+/** Draws studies' folders, evaluations (as files or records) and training logs. Gives the tables as Markdown. */
+export const writeReport = /* @__PURE__ */ asOutcomeAsync(writeCalls.writeReport)
+
+/** Divides classes into training, validation and test parts, and chooses those that play unknown. */
+export const makeSplit = /* @__PURE__ */ asOutcomeAsync(splitJobCalls.makeSplit)
+
+/** The jobs of the paper's comparison on one data set. Wrong settings and too little data are refused here. */
+export const planStudy = /* @__PURE__ */ asOutcomeAsync(studyCalls.planStudy)
+
+/** Runs the jobs that are due, then writes `report.html`, `tables.md`, `tables.tex` and `figures` in the study's folder. */
+export const runStudy = /* @__PURE__ */ asOutcomeAsync(studyCalls.runStudy)
+
+/** Trains a model in memory. */
+export const trainModel = /* @__PURE__ */ asOutcomeAsync(trainCalls.trainModel)
+
+/**
+ * Trains a model into a file, with a checkpoint after each epoch. The same call again goes on from the last one.
+ * An abort rejects with the signal's reason.
+ */
+export const trainToFile = /* @__PURE__ */ asOutcomeAsync(trainCalls.trainToFile)
+
+/**
+ * Trains a head with each candidate optimiser and keeps the best epoch of the best, which then makes the method's own
+ * test-time choices. A candidate that diverges drops out. The model records the search, and reports show it.
+ */
+export const tuneModel = /* @__PURE__ */ asOutcomeAsync(tuneCalls.tuneModel)

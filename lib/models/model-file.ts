@@ -1,9 +1,7 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { pipe } from 'fp-ts/lib/function.js'
 import * as v from 'valibot'
 import { isBackboneWeight } from '../vision/backbones/backbone.js'
 import { filterNamed, withoutAbsent, type Named } from '../core/collections.js'
-import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { LIMITS } from '../core/limits.js'
 import { quoted } from '../core/messages.js'
 import { FILTERS, FRAMINGS, PRESET_NAMES, type Model, type Preprocessing } from '../core/model.js'
@@ -57,8 +55,8 @@ const Origin = v.object({
 })
 
 /** Checks a picture size, mean and deviation from outside. */
-export const preprocessingOf = (value: unknown): Outcome<Preprocessing> =>
-  attempt(() => conform('BadPreprocessing', 'the image size, mean or std', PreprocessingSchema, value))
+export const preprocessingOf = (value: unknown): Preprocessing =>
+  conform('BadPreprocessing', 'the image size, mean or std', PreprocessingSchema, value)
 
 const checkFinite = (name: string, { data }: Tensor): void => {
   for (let at = 0; at < data.length; at++) {
@@ -96,35 +94,34 @@ const namedBackbone = ({ origin }: Model, given?: Model): Named<Tensor> => {
  * A model from its file's contents. A checkpoint with no metadata is a model of weights alone.
  * @param backbone - Supplies the weights of a pretrained backbone that the file only names.
  */
-export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Model): Outcome<Model> =>
-  attempt(() => {
-    const field = <A>(name: string, schema: v.GenericSchema<unknown, A>): A | undefined =>
-      name in metadata ? conformJson(BAD, `the metadata ${name}`, schema, metadata[name]) : undefined
-    const version = field('met_format', Natural) ?? 0
-    if (version > MODEL_FORMAT) {
-      const remedy = 'update meta-evidential-transformer'
-      fail('NewerFormat', `the model has format ${version}, and this release reads up to ${MODEL_FORMAT}: ${remedy}`)
-    }
-    if (version > 1 && !(CHECKSUM in metadata)) failAsDamaged()
-    const [size, mean, std] = ['image_size', 'mean', 'std'].map((name) => field(name, v.unknown()))
-    const preparation = { ...field('preparation', v.record(v.string(), v.unknown())), size, mean, std }
-    const model = withoutAbsent({
-      weights: weightsOf(tensors, version === 0),
-      preprocessing: (size ?? mean ?? std) === undefined ? undefined : unwrap(preprocessingOf(preparation)),
-      transformer: field('transformer', Transformer),
-      origin: field('origin', Origin),
-      madeBy: field('made_by', v.string()),
-      method: metadata.method as string | undefined,
-      preset: conform(BAD, 'the metadata preset', v.optional(v.picklist(PRESET_NAMES)), metadata.preset),
-      settings: field('settings', Settings) ?? {},
-      validation: field('validation', Validation),
-      training: field('training', Settings),
-    })
-    const isWhole = model.transformer === undefined || Object.keys(model.weights).some(isBackboneWeight)
-    return withSoundSettings(
-      isWhole ? model : { ...model, weights: { ...namedBackbone(model, backbone), ...model.weights } },
-    )
+export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Model): Model => {
+  const field = <A>(name: string, schema: v.GenericSchema<unknown, A>): A | undefined =>
+    name in metadata ? conformJson(BAD, `the metadata ${name}`, schema, metadata[name]) : undefined
+  const version = field('met_format', Natural) ?? 0
+  if (version > MODEL_FORMAT) {
+    const remedy = 'update meta-evidential-transformer'
+    fail('NewerFormat', `the model has format ${version}, and this release reads up to ${MODEL_FORMAT}: ${remedy}`)
+  }
+  if (version > 1 && !(CHECKSUM in metadata)) failAsDamaged()
+  const [size, mean, std] = ['image_size', 'mean', 'std'].map((name) => field(name, v.unknown()))
+  const preparation = { ...field('preparation', v.record(v.string(), v.unknown())), size, mean, std }
+  const model = withoutAbsent({
+    weights: weightsOf(tensors, version === 0),
+    preprocessing: (size ?? mean ?? std) === undefined ? undefined : preprocessingOf(preparation),
+    transformer: field('transformer', Transformer),
+    origin: field('origin', Origin),
+    madeBy: field('made_by', v.string()),
+    method: metadata.method as string | undefined,
+    preset: conform(BAD, 'the metadata preset', v.optional(v.picklist(PRESET_NAMES)), metadata.preset),
+    settings: field('settings', Settings) ?? {},
+    validation: field('validation', Validation),
+    training: field('training', Settings),
   })
+  const isWhole = model.transformer === undefined || Object.keys(model.weights).some(isBackboneWeight)
+  return withSoundSettings(
+    isWhole ? model : { ...model, weights: { ...namedBackbone(model, backbone), ...model.weights } },
+  )
+}
 
 /**
  * A model as a file's contents. Throws a `MetError` for one that could not be loaded again, such as one with a NaN.
@@ -155,12 +152,11 @@ export const modelToFile = (model: Model, standalone = true): TensorFile => {
     ...Object.entries(withoutAbsent({ format: 'pt', [CHECKSUM]: '', method, preset })),
   ]) as Named<string>
   const file = { tensors: weights, metadata }
-  unwrap(modelFromFile(file, model))
+  modelFromFile(file, model)
   return file
 }
 
-export const modelFromBytes = (bytes: Uint8Array | ArrayBuffer): Outcome<Model> =>
-  pipe(decodeSafetensors(bytes), E.chain(modelFromFile))
+export const modelFromBytes = (bytes: Uint8Array | ArrayBuffer): Model => modelFromFile(decodeSafetensors(bytes))
 
 /** A model as a safetensors file. `half` nearly halves it, by rounding filters and matrices to 11 significant bits. */
 export const modelToBytes = (model: Model, options?: { readonly half?: boolean }): Uint8Array<ArrayBuffer> =>

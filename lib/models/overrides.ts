@@ -1,4 +1,4 @@
-import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import type { Model, Preprocessing } from '../core/model.js'
 import { PRECISIONS, type Precision } from '../core/ops.js'
 import { preprocessingOf } from './model-file.js'
@@ -20,7 +20,7 @@ const withPreprocessing = (model: Model, overrides: ModelOverrides): Model => {
   if (merged.size === undefined || merged.mean === undefined || merged.std === undefined) {
     fail('NoPreprocessing', 'the model has no image size, mean or std of its own, so give all three')
   }
-  return { ...model, preprocessing: unwrap(preprocessingOf(merged)) }
+  return { ...model, preprocessing: preprocessingOf(merged) }
 }
 
 const withPrecision = (model: Model, { precision }: ModelOverrides): Model => {
@@ -32,5 +32,5 @@ const withPrecision = (model: Model, { precision }: ModelOverrides): Model => {
   return { ...model, transformer: { ...model.transformer, precision } }
 }
 
-export const withOverrides = (model: Model, overrides: ModelOverrides): Outcome<Model> =>
-  attempt(() => withPrecision(withPreprocessing(model, overrides), overrides))
+export const withOverrides = (model: Model, overrides: ModelOverrides): Model =>
+  withPrecision(withPreprocessing(model, overrides), overrides)

@@ -2,7 +2,7 @@
 import * as v from 'valibot'
 import { encoderOf } from '../vision/backbones/embed.js'
 import { BACKBONE_PREFIX } from '../vision/backbones/transformer-weights.js'
-import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { quoted } from '../core/messages.js'
 import type { Model, Origin, Preprocessing, TransformerSettings } from '../core/model.js'
 import { conform, conformJson, Finite, Natural } from '../core/schema.js'
@@ -34,17 +34,16 @@ const jsonOf = (file: string, bytes: Uint8Array): unknown =>
   conformJson('BadModel', file, v.unknown(), new TextDecoder().decode(bytes))
 
 /** Reads `config.json`, and refuses any other architecture by name. */
-export const decodeConfig = (bytes: Uint8Array): Outcome<TransformerSettings> =>
-  attempt(() => {
-    const json = jsonOf(CONFIG_FILE, bytes)
-    const { architecture = 'unnamed', model_type: kind = architecture } = conform('BadModel', CONFIG_FILE, Kind, json)
-    if (kind !== 'dinov2' && kind !== 'dinov2_with_registers') unsupported(`its architecture is ${quoted(kind)}`)
-    const config = conform('BadModel', CONFIG_FILE, Config, json)
-    const activation = config.use_swiglu_ffn ? 'swiglu' : config.hidden_act
-    if (activation !== 'gelu') unsupported(`its activation is ${quoted(activation)}`)
-    const { num_attention_heads: heads, layer_norm_eps: epsilon } = config
-    return { heads, epsilon, antialias: kind === 'dinov2_with_registers', precision: 'int16' }
-  })
+export const decodeConfig = (bytes: Uint8Array): TransformerSettings => {
+  const json = jsonOf(CONFIG_FILE, bytes)
+  const { architecture = 'unnamed', model_type: kind = architecture } = conform('BadModel', CONFIG_FILE, Kind, json)
+  if (kind !== 'dinov2' && kind !== 'dinov2_with_registers') unsupported(`its architecture is ${quoted(kind)}`)
+  const config = conform('BadModel', CONFIG_FILE, Config, json)
+  const activation = config.use_swiglu_ffn ? 'swiglu' : config.hidden_act
+  if (activation !== 'gelu') unsupported(`its activation is ${quoted(activation)}`)
+  const { num_attention_heads: heads, layer_norm_eps: epsilon } = config
+  return { heads, epsilon, antialias: kind === 'dinov2_with_registers', precision: 'int16' }
+}
 
 /** Pillow's numbers for its filters. */
 const [BILINEAR, BICUBIC] = [2, 3]
@@ -80,24 +79,21 @@ const Preprocessor = v.object({
 })
 
 /** Reads `preprocessor_config.json`. */
-export const decodePreprocessor = (bytes: Uint8Array): Outcome<Preprocessing> =>
-  attempt(() => {
-    const steps = conform('BadPreprocessing', PREPROCESSOR_FILE, Preprocessor, jsonOf(PREPROCESSOR_FILE, bytes))
-    // Our mean and deviation are of pixel / 255, so any other scale goes into them.
-    const white = steps.do_rescale ? Math.fround(255 * steps.rescale_factor) : 255
-    const scaled = (values: readonly number[], idle: number): number[] =>
-      values.map((value) => (steps.do_normalize ? value : idle) / white)
-    return unwrap(
-      preprocessingOf({
-        size: steps.crop_size,
-        mean: scaled(steps.image_mean, 0),
-        std: scaled(steps.image_std, 1),
-        resize: steps.size,
-        filter: steps.resample === BICUBIC ? 'bicubic' : 'bilinear',
-        framing: 'centre-floor',
-      }),
-    )
+export const decodePreprocessor = (bytes: Uint8Array): Preprocessing => {
+  const steps = conform('BadPreprocessing', PREPROCESSOR_FILE, Preprocessor, jsonOf(PREPROCESSOR_FILE, bytes))
+  // Our mean and deviation are of pixel / 255, so any other scale goes into them.
+  const white = steps.do_rescale ? Math.fround(255 * steps.rescale_factor) : 255
+  const scaled = (values: readonly number[], idle: number): number[] =>
+    values.map((value) => (steps.do_normalize ? value : idle) / white)
+  return preprocessingOf({
+    size: steps.crop_size,
+    mean: scaled(steps.image_mean, 0),
+    std: scaled(steps.image_std, 1),
+    resize: steps.size,
+    filter: steps.resample === BICUBIC ? 'bicubic' : 'bilinear',
+    framing: 'centre-floor',
   })
+}
 
 /** A model with a task's head on it has the transformer under one of these. */
 const WRAPPER = /^dinov2(_with_registers)?\./
@@ -106,9 +102,8 @@ const WRAPPER = /^dinov2(_with_registers)?\./
 export const pretrainedModel = (
   bytes: Uint8Array,
   about: { readonly transformer: TransformerSettings; readonly preprocessing: Preprocessing; readonly origin: Origin },
-): Outcome<Model> =>
-  attempt(() => {
-    const { tensors } = unwrap(decodeSafetensors(bytes, { adopt: true }))
-    const named = Object.entries(tensors).map(([name, value]) => [BACKBONE_PREFIX + name.replace(WRAPPER, ''), value])
-    return unwrap(encoderOf({ weights: Object.fromEntries(named), settings: {}, ...about })).model
-  })
+): Model => {
+  const { tensors } = decodeSafetensors(bytes, { adopt: true })
+  const named = Object.entries(tensors).map(([name, value]) => [BACKBONE_PREFIX + name.replace(WRAPPER, ''), value])
+  return encoderOf({ weights: Object.fromEntries(named), settings: {}, ...about }).model
+}

@@ -2,7 +2,7 @@
 import { isBackboneWeight } from '../vision/backbones/backbone.js'
 import { encoderOf } from '../vision/backbones/embed.js'
 import { fileOf, type Dataset } from '../core/dataset.js'
-import { fail } from '../core/failure.js'
+import { fail, ifAccepted } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import type { Tensor } from '../core/tensor.js'
 import { checksumOf } from '../core/bytes/checksum.js'
@@ -16,9 +16,9 @@ const sampleOf = ({ data }: Tensor): number[] => Array.from(data.subarray(0, SAM
 
 /** A name for the features that a model makes, or was fitted to, such as `dinov2 at 224 pixels (1f0c59a2)`. */
 export const fingerprintOf = (model: Model): string | undefined => {
-  const encoder = encoderOf(model)
-  if (encoder._tag === 'Left') return model.madeBy
-  const { backbone, preprocessing } = encoder.right
+  const encoder = ifAccepted(() => encoderOf(model))
+  if (encoder === undefined) return model.madeBy
+  const { backbone, preprocessing } = encoder
   const { size, mean, std, resize = size, filter = 'bilinear', framing = 'centre' } = preprocessing
   const reading = [mean, std, resize, filter, framing, model.settings.mirror === true, model.settings.pooling]
   const names = Object.keys(model.weights).filter(isBackboneWeight).sort()

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { attempt, fail, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 import { quoted } from '../core/messages.js'
 import { checkedSize, checkLimit, LIMITS } from '../core/limits.js'
@@ -152,12 +152,11 @@ const planTensor = (
 }
 
 /** The tensors of a PyTorch checkpoint in the zip or the old format, under their stored names. Nothing is executed. */
-export const decodePth = (bytes: Uint8Array): Outcome<TensorFile> =>
-  attempt(() => {
-    if (!isPth(bytes)) fail(BAD, 'it is not a PyTorch checkpoint')
-    const { saved, storages } = isZip(bytes) ? zipContainer(bytes) : legacyContainer(bytes)
-    const plans = stateDictOf(saved).map(([name, call]) => ({ name, ...planTensor(name, call, storages) }))
-    const elements = plans.reduce((total, { cost }) => total + cost, 0)
-    checkLimit('the number of elements', elements, LIMITS.elements)
-    return { tensors: Object.fromEntries(plans.map(({ name, read }) => [name, read()])), metadata: {} }
-  })
+export const decodePth = (bytes: Uint8Array): TensorFile => {
+  if (!isPth(bytes)) fail(BAD, 'it is not a PyTorch checkpoint')
+  const { saved, storages } = isZip(bytes) ? zipContainer(bytes) : legacyContainer(bytes)
+  const plans = stateDictOf(saved).map(([name, call]) => ({ name, ...planTensor(name, call, storages) }))
+  const elements = plans.reduce((total, { cost }) => total + cost, 0)
+  checkLimit('the number of elements', elements, LIMITS.elements)
+  return { tensors: Object.fromEntries(plans.map(({ name, read }) => [name, read()])), metadata: {} }
+}

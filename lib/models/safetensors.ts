@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import type { Named } from '../core/collections.js'
-import { attempt, fail, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 import { quoted } from '../core/messages.js'
 import { checksumOf } from '../core/bytes/checksum.js'
@@ -100,31 +100,30 @@ const bytesOf = (file: unknown): Uint8Array => {
 export const decodeSafetensors = (
   file: Uint8Array | ArrayBuffer,
   { adopt = false }: { readonly adopt?: boolean } = {},
-): Outcome<TensorFile> =>
-  attempt(() => {
-    const bytes = bytesOf(file)
-    if (!isSafetensors(bytes)) fail(BAD, bytes.length === 0 ? 'the file is empty' : 'it is not a safetensors file')
-    const headerBytes = Number(viewOf(bytes).getBigUint64(0, true))
-    checkLimit('the size of the header', headerBytes, LIMITS.headerBytes)
-    const bodyStart = LENGTH_BYTES + headerBytes
-    if (bodyStart > bytes.length) fail(BAD, 'the file is cut short within its header')
-    const text = new TextDecoder().decode(bytes.subarray(LENGTH_BYTES, bodyStart))
-    const { [METADATA]: notes, ...described } = conformJson(BAD, 'the header', Fields, text)
-    const metadata = Object.entries(conform(BAD, 'the metadata', Fields, notes ?? {})).map(
-      ([name, note]) => [name, conform(BAD, `the metadata ${quoted(name)}`, v.string(), note)] as const,
-    )
-    const names = Object.keys(described)
-    const entries = names.map((name) => conform(BAD, `the entry ${quoted(name)}`, Entry, described[name]))
-    const body = bytes.subarray(bodyStart)
-    checkCoverage(entries, body.length)
-    const elements = entries.reduce((total, { shape }, at) => total + checkedSize(quoted(names[at]), shape), 0)
-    checkLimit('the number of elements', elements, LIMITS.elements)
-    const notesByName = Object.fromEntries(metadata)
-    const named = names.map((name, at) => [name, entries[at]] as const)
-    if (CHECKSUM in notesByName && notesByName[CHECKSUM] !== checksumFor(notesByName, named, body)) failAsDamaged()
-    const tensors = named.map(([name, entry]) => [name, tensorAt(body, name, entry, adopt)] as const)
-    return { tensors: Object.fromEntries(tensors), metadata: notesByName }
-  })
+): TensorFile => {
+  const bytes = bytesOf(file)
+  if (!isSafetensors(bytes)) fail(BAD, bytes.length === 0 ? 'the file is empty' : 'it is not a safetensors file')
+  const headerBytes = Number(viewOf(bytes).getBigUint64(0, true))
+  checkLimit('the size of the header', headerBytes, LIMITS.headerBytes)
+  const bodyStart = LENGTH_BYTES + headerBytes
+  if (bodyStart > bytes.length) fail(BAD, 'the file is cut short within its header')
+  const text = new TextDecoder().decode(bytes.subarray(LENGTH_BYTES, bodyStart))
+  const { [METADATA]: notes, ...described } = conformJson(BAD, 'the header', Fields, text)
+  const metadata = Object.entries(conform(BAD, 'the metadata', Fields, notes ?? {})).map(
+    ([name, note]) => [name, conform(BAD, `the metadata ${quoted(name)}`, v.string(), note)] as const,
+  )
+  const names = Object.keys(described)
+  const entries = names.map((name) => conform(BAD, `the entry ${quoted(name)}`, Entry, described[name]))
+  const body = bytes.subarray(bodyStart)
+  checkCoverage(entries, body.length)
+  const elements = entries.reduce((total, { shape }, at) => total + checkedSize(quoted(names[at]), shape), 0)
+  checkLimit('the number of elements', elements, LIMITS.elements)
+  const notesByName = Object.fromEntries(metadata)
+  const named = names.map((name, at) => [name, entries[at]] as const)
+  if (CHECKSUM in notesByName && notesByName[CHECKSUM] !== checksumFor(notesByName, named, body)) failAsDamaged()
+  const tensors = named.map(([name, entry]) => [name, tensorAt(body, name, entry, adopt)] as const)
+  return { tensors: Object.fromEntries(tensors), metadata: notesByName }
+}
 
 interface Writer {
   readonly dtype: string

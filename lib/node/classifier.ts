@@ -7,12 +7,12 @@ import { embedItems, widthOf } from '../classifier/features.js'
 import { listExamples, type LabelledItem } from '../classifier/groups.js'
 import type { Input, Item } from '../classifier/inputs.js'
 import { compareRows, rowsOf } from '../classifier/rows.js'
-import { inChunks, stage, stopIfAborted } from '../core/work.js'
+import { inChunks, stage } from '../core/work.js'
 import { range } from '../core/collections.js'
 import { fileOf, type DataOptions, type Dataset, type Expected } from '../core/dataset.js'
-import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
+import { attemptAsync, fail, unwrap } from '../core/failure.js'
 import { within } from '../core/messages.js'
-import type { Watch } from '../core/progress.js'
+import { stopIfAborted, type Watch } from '../core/progress.js'
 import type { Floats } from '../core/tensor.js'
 import { columnsOf, withColumns } from '../data/columns.js'
 import { classifierToBytes, type OpenOptions, type SaveOptions } from '../classifier/file.js'
@@ -35,23 +35,21 @@ export interface FileDecision extends Decision {
 }
 
 /** Writes a classifier. The path holds the old file or the new one, never a part. */
-export const saveClassifier = <I>(
+export const saveClassifier = async <I>(
   path: string,
   classifier: Classifier<I>,
   options?: SaveOptions,
-): Promise<Outcome<void>> => writeAtomically(path, classifierToBytes(classifier, options))
+): Promise<void> => writeAtomically(path, classifierToBytes(classifier, options))
 
 /**
  * Reads a classifier's file, and fetches any backbone from the hub that it names, unless that is given as `model`.
  * Give your own `backbone` again if it had one.
  */
-export const loadClassifier = <I = Input>(
+export const loadClassifier = async <I = Input>(
   path: string,
   options: OpenOptions<I> & HubOptions = {},
-): Promise<Outcome<Classifier<I>>> =>
-  attemptAsync(async () =>
-    unwrap(within(path, await openWith(diskCache, unwrap(await readBytes(path)), withEnvironment(options)))),
-  )
+): Promise<Classifier<I>> =>
+  within(path, async () => openWith(diskCache, await readBytes(path), withEnvironment(options)))
 
 /** What a classifier knows of its features, which settles how a doubtful table is read. */
 export const expectedBy = <I>(classifier: Classifier<I>): Expected => ({
@@ -77,11 +75,13 @@ const embeddingOf = async <I>(
     )
     return { rows: embedded.map(({ features }) => features) }
   }
-  const embedding = await embedDataset(dataset, range(names.length), classifier.model, {
-    engine,
-    threads,
-    ...watch,
-  }).finally(() => stopIfAborted(watch))
+  const embedding = await attemptAsync(() =>
+    embedDataset(dataset, range(names.length), classifier.model, {
+      engine,
+      threads,
+      ...watch,
+    }),
+  ).finally(() => stopIfAborted(watch))
   if (embedding._tag === 'Left' && embedding.left._tag === 'NoBackbone') {
     fail(
       'NoBackbone',
@@ -123,7 +123,7 @@ const labelled = ({ classes, labels, names }: Dataset, items: readonly Item[]): 
 export type Data = string | Dataset
 
 const opened = async (data: Data, options: DataOptions & Expected): Promise<Dataset> =>
-  typeof data === 'string' ? unwrap(await openDataset(data, options)) : data
+  typeof data === 'string' ? await openDataset(data, options) : data
 
 /** Unlabelled data: paths to pictures, folders of them and feature files, or data sets that are already open. */
 export type Queries = readonly string[] | readonly Dataset[]
@@ -131,7 +131,7 @@ export type Queries = readonly string[] | readonly Dataset[]
 const arePaths = (queries: Queries): queries is readonly string[] => queries.every((path) => typeof path === 'string')
 
 const openedQueries = async (queries: Queries, options: DataOptions & Expected): Promise<readonly Dataset[]> =>
-  arePaths(queries) ? unwrap(await openQueries(queries, options)) : queries
+  arePaths(queries) ? await openQueries(queries, options) : queries
 
 /** The feature file that a set was read from, or the deepest folder that holds all its pictures. */
 const placeOf = (dataset: Dataset): string => {
@@ -149,79 +149,74 @@ const about = async <A>(datasets: readonly Dataset[], work: Promise<A>): Promise
   const outcome = await attemptAsync(() => work)
   if (outcome._tag === 'Right' || datasets.length === 0) return unwrap(outcome)
   const namesFile = datasets.some(({ names }) => names.includes(outcome.left.field ?? ''))
-  return unwrap(namesFile ? outcome : within(datasets.map(placeOf).join(', '), outcome))
+  return namesFile ? unwrap(outcome) : within(datasets.map(placeOf).join(', '), () => unwrap(outcome))
 }
 
 /** `addExamples` on files. Each example's id is its path, with the row for a feature file. One that is enrolled already is passed over. */
-export const addFiles = <I extends Input | string = Input>(
+export const addFiles = async <I extends Input | string = Input>(
   classifier: Classifier<I>,
   data: Data,
   options: FileOptions = {},
-): Promise<Outcome<Classifier<I>>> =>
-  attemptAsync(async () => {
-    const dataset = await opened(data, { ...expectedBy(classifier), ...options })
-    const before =
-      classifier.classes.length > 0 ? classifier : { ...classifier, model: withColumns(classifier.model, dataset) }
-    const enrolled = new Map(listExamples(before).map((example) => [example.id, example]))
-    const isNew = ({ id = '', label, input }: LabelledItem): boolean => {
-      const old = enrolled.get(id)
-      return old?.label !== label || compareRows(old.features, Float32Array.from(input as Floats)) !== 0
-    }
-    const examples = labelled(dataset, await itemsIn(before, [dataset], options)).filter(isNew)
-    return about([dataset], addItems(before, examples, stage(options, READING_PERCENT, 100)))
-  })
+): Promise<Classifier<I>> => {
+  const dataset = await opened(data, { ...expectedBy(classifier), ...options })
+  const before =
+    classifier.classes.length > 0 ? classifier : { ...classifier, model: withColumns(classifier.model, dataset) }
+  const enrolled = new Map(listExamples(before).map((example) => [example.id, example]))
+  const isNew = ({ id = '', label, input }: LabelledItem): boolean => {
+    const old = enrolled.get(id)
+    return old?.label !== label || compareRows(old.features, Float32Array.from(input as Floats)) !== 0
+  }
+  const examples = labelled(dataset, await itemsIn(before, [dataset], options)).filter(isNew)
+  return about([dataset], addItems(before, examples, stage(options, READING_PERCENT, 100)))
+}
 
 /** `enrol` on files. Pictures need a `model`, or a `backbone` of your own, which is given their paths. */
 export const enrolFiles = async <I extends Input | string = Input>(
   data: Data,
   options: EnrolOptions<I> & FileOptions = {},
-): Promise<Outcome<Classifier<I>>> => {
-  const empty = await enrol<I>({}, { ...options, onProgress: undefined })
-  return empty._tag === 'Left' ? empty : addFiles(empty.right, data, options)
+): Promise<Classifier<I>> => {
+  return addFiles(await enrol<I>({}, { ...options, onProgress: undefined }), data, options)
 }
 
 /** `calibrate` on files: labelled held-out data, and pictures, folders or feature files of no enrolled class. */
-export const calibrateFiles = <I extends Input | string = Input>(
+export const calibrateFiles = async <I extends Input | string = Input>(
   classifier: Classifier<I>,
   { known, unknown, ...settings }: CalibrationSettings & { readonly known?: Data; readonly unknown?: Queries },
   options: FileOptions = {},
-): Promise<Outcome<Classifier<I>>> =>
-  attemptAsync(async () => {
-    const reading = { ...expectedBy(classifier), ...options }
-    const held = known === undefined ? undefined : await opened(known, reading)
-    const strangers = await openedQueries(unknown ?? [], reading)
-    const datasets = held ? [held, ...strangers] : strangers
-    const items = await itemsIn(classifier, datasets, options)
-    const examples = { known: held && labelled(held, items), unknown: unknown && items.slice(held?.names.length ?? 0) }
-    return about(datasets, calibrateItems(classifier, examples, settings, stage(options, READING_PERCENT, 100)))
-  })
+): Promise<Classifier<I>> => {
+  const reading = { ...expectedBy(classifier), ...options }
+  const held = known === undefined ? undefined : await opened(known, reading)
+  const strangers = await openedQueries(unknown ?? [], reading)
+  const datasets = held ? [held, ...strangers] : strangers
+  const items = await itemsIn(classifier, datasets, options)
+  const examples = { known: held && labelled(held, items), unknown: unknown && items.slice(held?.names.length ?? 0) }
+  return about(datasets, calibrateItems(classifier, examples, settings, stage(options, READING_PERCENT, 100)))
+}
 
 /** How many decisions are made between calls of `keep`. */
 const DECISIONS_AT_ONCE = 1024
 
 /** What `keep` makes of each file's decision. Only that is held, which matters with many classes and many queries. */
-export const mapDecisions = <I, A>(
+export const mapDecisions = async <I, A>(
   classifier: Classifier<I>,
   queries: Queries,
   options: FileOptions & ClassifyOptions,
   keep: (decision: FileDecision) => A,
-): Promise<Outcome<readonly A[]>> =>
-  attemptAsync(async () => {
-    const datasets = await openedQueries(queries, { ...expectedBy(classifier), ...options })
-    const items = await itemsIn(classifier, datasets, options)
-    const watch = stage(options, READING_PERCENT, 100)
-    const kept = await inChunks(items.length, DECISIONS_AT_ONCE, { signal: options.signal }, async (from, to) => {
-      const part = stage(watch, from, to, items.length)
-      const decisions = await classifyItems(classifier, items.slice(from, to), { ...options, ...part })
-      return decisions.map((decision, at) => keep({ input: items[from + at].field, ...decision }))
-    })
-    return kept.flat()
+): Promise<readonly A[]> => {
+  const datasets = await openedQueries(queries, { ...expectedBy(classifier), ...options })
+  const items = await itemsIn(classifier, datasets, options)
+  const watch = stage(options, READING_PERCENT, 100)
+  const kept = await inChunks(items.length, DECISIONS_AT_ONCE, { signal: options.signal }, async (from, to) => {
+    const part = stage(watch, from, to, items.length)
+    const decisions = await classifyItems(classifier, items.slice(from, to), { ...options, ...part })
+    return decisions.map((decision, at) => keep({ input: items[from + at].field, ...decision }))
   })
+  return kept.flat()
+}
 
 /** `classifyMany` on picture files, folders of them and feature files, in the order given. */
-export const classifyFiles = <I extends Input | string = Input>(
+export const classifyFiles = async <I extends Input | string = Input>(
   classifier: Classifier<I>,
   paths: string | readonly string[],
   options: FileOptions & ClassifyOptions = {},
-): Promise<Outcome<readonly FileDecision[]>> =>
-  mapDecisions(classifier, [paths].flat(), options, (decision) => decision)
+): Promise<readonly FileDecision[]> => mapDecisions(classifier, [paths].flat(), options, (decision) => decision)

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs'
-import * as E from 'fp-ts/lib/Either.js'
 import { choosing } from '../compute/gpu/auto.js'
 import { wasm } from '../compute/wasm/index.js'
 import type { Backend, Engine } from '../core/backend.js'
-import { refuse, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 
 export const BACKEND_NAMES = ['reference', 'wasm', 'gpu', 'auto'] as const
 export type BackendName = (typeof BACKEND_NAMES)[number]
@@ -19,31 +18,30 @@ const LINUX_DEVICES = ['/dev/dri', '/dev/nvidiactl', '/dev/dxg']
 
 const mayHaveGpu = (): boolean => process.platform !== 'linux' || LINUX_DEVICES.some(existsSync)
 
-const only = (backend: Backend): Outcome<Engines> => E.right({ engine: backend, backend })
+const only = (backend: Backend): Engines => ({ engine: backend, backend })
 
-const openGpu = async (allowSoftware: boolean): Promise<Outcome<Engine>> =>
+const openGpu = async (allowSoftware: boolean): Promise<Engine> =>
   (await import('./gpu.js')).openNodeGpu({ allowSoftware })
 
 /**
  * Loads only the backend that is asked for. `auto` is `wasm` until a job would repay a GPU, and only then looks for a
  * real one. With MET_SOFTWARE_GPU=1 in the environment, `gpu` also accepts a software renderer, for tests.
  */
-export const openEngine = async (name: BackendName): Promise<Outcome<Engines>> => {
+export const openEngine = async (name: BackendName): Promise<Engines> => {
   if (!BACKEND_NAMES.includes(name)) {
-    return refuse('UnknownBackend', `there is no backend "${name}": choose from ${BACKEND_NAMES.join(', ')}`)
+    return fail('UnknownBackend', `there is no backend "${name}": choose from ${BACKEND_NAMES.join(', ')}`)
   }
   if (name === 'reference') return only((await import('../compute/reference/index.js')).reference)
   if (name === 'wasm' || (name === 'auto' && !mayHaveGpu())) return only(wasm)
-  if (name === 'auto') return E.right({ engine: choosing(wasm, () => openGpu(false)), backend: wasm })
-  const opened = await openGpu(process.env.MET_SOFTWARE_GPU === '1')
-  return E.isRight(opened) ? E.right({ engine: opened.right, backend: wasm }) : opened
+  if (name === 'auto') return { engine: choosing(wasm, () => openGpu(false)), backend: wasm }
+  return { engine: await openGpu(process.env.MET_SOFTWARE_GPU === '1'), backend: wasm }
 }
 
-const shared = new Map<BackendName, Outcome<Engines>>()
+const shared = new Map<BackendName, Engines>()
 
 /** For jobs whose callers never see the engine, and so cannot close it. They all use one device, and its kernels. */
-export const sharedEngine = async (name: BackendName = 'auto'): Promise<Outcome<Engines>> => {
+export const sharedEngine = async (name: BackendName = 'auto'): Promise<Engines> => {
   const opened = shared.get(name) ?? (await openEngine(name))
-  if (E.isRight(opened)) shared.set(name, opened)
+  shared.set(name, opened)
   return opened
 }

@@ -2,9 +2,8 @@ import { createHash, randomUUID } from 'node:crypto'
 import type { Stats } from 'node:fs'
 import { access, constants, open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import * as E from 'fp-ts/lib/Either.js'
 import type { Named } from '../core/collections.js'
-import { MetError, refusalOf, refuse, type Outcome } from '../core/failure.js'
+import { fail, MetError } from '../core/failure.js'
 import { causeOf, within } from '../core/messages.js'
 import { checkLimit, LIMITS } from '../core/limits.js'
 
@@ -25,11 +24,11 @@ const REASONS: Named<string> = {
 export const reasonOf = (error: unknown): string =>
   REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? causeOf(error)
 
-export const unreadable = (path: string, error: unknown): Outcome<never> =>
-  refuse('Unreadable', `cannot read ${path}: ${reasonOf(error)}`, { path })
+export const unreadable = (path: string, error: unknown): never =>
+  fail('Unreadable', `cannot read ${path}: ${reasonOf(error)}`, { path })
 
-const unwritable = (path: string, reason: string): Outcome<never> =>
-  refuse('Unwritable', `cannot write ${path}: ${reason}`, { path })
+const unwritable = (path: string, reason: string): never =>
+  fail('Unwritable', `cannot write ${path}: ${reason}`, { path })
 
 /** Large enough that few reads are needed, and small enough that one part is in cache while the next is read. */
 const PART_BYTES = 2 ** 22
@@ -68,40 +67,39 @@ const readWhole = async (path: string, limit: number, onPart?: (part: Uint8Array
 }
 
 /** @param onPart - Sees the bytes in order, while more are being read. */
-export const readBytes = (
+export const readBytes = async (
   path: string,
   limit: number = LIMITS.fileBytes,
   onPart?: (part: Uint8Array) => void,
-): Promise<Outcome<Uint8Array>> =>
-  readWhole(path, limit, onPart).then(E.right, (error: unknown) =>
-    error instanceof MetError ? within(path, refusalOf(error)) : unreadable(path, error),
+): Promise<Uint8Array> =>
+  within(path, () => readWhole(path, limit, onPart)).catch((error: unknown) =>
+    error instanceof MetError ? Promise.reject(error) : unreadable(path, error),
   )
 
 export const readHashed = async (
   path: string,
   limit?: number,
-): Promise<Outcome<{ readonly bytes: Uint8Array; readonly sha256: string }>> => {
+): Promise<{ readonly bytes: Uint8Array; readonly sha256: string }> => {
   const hash = createHash('sha256')
-  const read = await readBytes(path, limit, (part) => hash.update(part))
-  return E.isLeft(read) ? read : E.right({ bytes: read.right, sha256: hash.digest('hex') })
+  const bytes = await readBytes(path, limit, (part) => hash.update(part))
+  return { bytes, sha256: hash.digest('hex') }
 }
 
 /** Reads a file and decodes it; a refusal names the file. */
-export const readAs = async <A>(
-  path: string,
-  decode: (bytes: Uint8Array) => Outcome<A>,
-  limit?: number,
-): Promise<Outcome<A>> => E.chain((bytes: Uint8Array) => within(path, decode(bytes)))(await readBytes(path, limit))
+export const readAs = async <A>(path: string, decode: (bytes: Uint8Array) => A, limit?: number): Promise<A> => {
+  const bytes = await readBytes(path, limit)
+  return within(path, () => decode(bytes))
+}
 
 /** Whether `writeAtomically` can be expected to succeed: ask before long work. */
-export const checkWritable = async (path: string): Promise<Outcome<void>> => {
+export const checkWritable = async (path: string): Promise<void> => {
   const existing = await stat(path).catch(() => undefined)
   if (path === '' || /[\\/]$/.test(path) || existing?.isDirectory()) return unwritable(path, REASONS.EISDIR)
   // The rename would put a file in the place of a device or a pipe.
   if (existing?.isFile() === false) return unwritable(path, 'it is not an ordinary file')
   try {
     await access(`${dirname(path)}/`, constants.W_OK)
-    return E.right(undefined)
+    return undefined
   } catch (error) {
     const absent = (error as NodeJS.ErrnoException).code === 'ENOENT'
     return unwritable(path, absent ? `the folder ${dirname(path)} does not exist` : reasonOf(error))
@@ -128,17 +126,16 @@ const writeWhole = async (path: string, contents: Contents, replaced?: Stats): P
  * Writes beside `path` and then renames, so that the path holds the old file or the new one, never a part.
  * Contents that arrive in parts may throw a `MetError` to call the write off.
  */
-export const writeAtomically = async (path: string, contents: Contents): Promise<Outcome<void>> => {
-  const writable = await checkWritable(path)
-  if (E.isLeft(writable)) return writable
+export const writeAtomically = async (path: string, contents: Contents): Promise<void> => {
+  await checkWritable(path)
   const target = await realpath(path).catch(() => path)
   const draft = join(dirname(target), `.${randomUUID()}.part`)
   try {
     await writeWhole(draft, contents, await stat(target).catch(() => undefined))
-    return E.right(await rename(draft, target))
+    return await rename(draft, target)
   } catch (error) {
     await rm(draft, { force: true }).catch(() => undefined)
-    return error instanceof MetError ? refusalOf(error) : unwritable(path, reasonOf(error))
+    return error instanceof MetError ? Promise.reject(error) : unwritable(path, reasonOf(error))
   }
 }
 

@@ -6,7 +6,7 @@ import { promisify } from 'node:util'
 import { describeAdapter, FASTEST, type AdapterInfo } from '../compute/gpu/devices/webgpu.js'
 import type { GpuEngine, GpuOptions } from '../compute/gpu/engine.js'
 import { noGpu, openWebGpu } from '../compute/gpu/open.js'
-import { refuse, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 
 /** The `webgpu` package, which is Dawn, the WebGPU of Chromium. */
 interface Dawn {
@@ -43,23 +43,17 @@ const probe = (dawn: string): Promise<{ readonly info?: AdapterInfo | null; read
 let instance: GPU | undefined
 
 /** An engine on this machine's GPU, through WebGPU, or the reason that there is none. It prints nothing. */
-export const openNodeGpu = async (options: Omit<GpuOptions, 'mode'> = {}): Promise<Outcome<GpuEngine>> => {
+export const openNodeGpu = async (options: Omit<GpuOptions, 'mode'> = {}): Promise<GpuEngine> => {
   const dawn = locate('webgpu')
   if (dawn === undefined || locate('gpu.js') === undefined) {
-    return refuse(
-      'MissingPackage',
-      'the GPU backend needs two optional packages: run `npm install gpu.js@2.24.1 webgpu`',
-    )
+    return fail('MissingPackage', 'the GPU backend needs two optional packages: run `npm install gpu.js@2.24.1 webgpu`')
   }
   const { info, fault } = await probe(dawn)
   if (fault !== undefined) {
-    return refuse(
-      'NoGpu',
-      `the webgpu package could not load its driver (${fault.split('\n')[0]}): use the wasm backend`,
-    )
+    return fail('NoGpu', `the webgpu package could not load its driver (${fault.split('\n')[0]}): use the wasm backend`)
   }
   const adapter = info ? describeAdapter(info) : undefined
   if (adapter === undefined || (adapter.software && !options.allowSoftware)) return noGpu(adapter)
   const { create } = (await import(dawn)) as Dawn
-  return openWebGpu((instance ??= create([])), options)
+  return await openWebGpu((instance ??= create([])), options)
 }

@@ -4,11 +4,18 @@ import { mkdir, rename, rm, stat } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { pipeline } from 'node:stream/promises'
-import { fail, MetError, unwrap } from '../core/failure.js'
+import { attemptAsync, fail, MetError } from '../core/failure.js'
 import { WEIGHTS_FILE } from '../models/pretrained.js'
 import { isCommit } from '../models/hub/address.js'
 import type { Hashed, HubCache } from '../models/hub/fetch-model.js'
-import { checkDownload, checkOnline, describe, download, type HubFile, type HubOptions } from '../models/hub/requests.js'
+import {
+  checkDownload,
+  checkOnline,
+  describe,
+  download,
+  type HubFile,
+  type HubOptions,
+} from '../models/hub/requests.js'
 import { readBytes, readHashed, reasonOf, writeAtomically } from './files.js'
 import { withLock } from './lock.js'
 
@@ -37,7 +44,7 @@ export const withEnvironment = <Options extends HubOptions>(options: Options): O
 /** For what only saves work later, so that a cache which is read-only still serves. */
 const tryToWrite = async (path: string, text: string): Promise<void> => {
   await mkdir(dirname(path), { recursive: true }).catch(() => undefined)
-  await writeAtomically(path, text)
+  await attemptAsync(() => writeAtomically(path, text))
 }
 
 const inCache = (repository: string, ...trail: readonly string[]): string =>
@@ -55,8 +62,8 @@ const noteFor = ({ repository }: HubFile, path: string): string => {
 const readKept = async (file: HubFile, path: string): Promise<Hashed> => {
   const [note, { mostBytes }] = [noteFor(file, path), file]
   const sha256 = textAt(note)
-  if (sha256?.length === 64) return { sha256, bytes: unwrap(await readBytes(path, mostBytes)) }
-  const hashed = unwrap(await readHashed(path, mostBytes))
+  if (sha256?.length === 64) return { sha256, bytes: await readBytes(path, mostBytes) }
+  const hashed = await readHashed(path, mostBytes)
   await tryToWrite(note, hashed.sha256)
   return hashed
 }
@@ -80,7 +87,7 @@ const fetchInto = async (file: HubFile, options: HubOptions): Promise<Hashed> =>
   // Only a hash can show that the start left by an earlier run belongs with the rest.
   const start = sha256 && existsSync(part) ? (await stat(part)).size : 0
   await pipeline(download(file, start, options), createWriteStream(part, { start, flags: start > 0 ? 'r+' : 'w' }))
-  const fresh = unwrap(await readHashed(part, file.mostBytes))
+  const fresh = await readHashed(part, file.mostBytes)
   if (fresh.sha256 === (sha256 ?? fresh.sha256)) await rename(part, pathOf(file))
   else await rm(part)
   if (start > 0 && fresh.sha256 !== sha256) return fetchInto(file, options)

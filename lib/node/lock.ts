@@ -1,8 +1,7 @@
 import { open, readFile, rm, stat, utimes } from 'node:fs/promises'
 import { hostname } from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { stopIfAborted } from '../core/work.js'
-import type { Watch } from '../core/progress.js'
+import { stopIfAborted, type Watch } from '../core/progress.js'
 
 const POLL_MILLISECONDS = 200
 

@@ -1,8 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import * as E from 'fp-ts/lib/Either.js'
-import { attemptAsync, refuse, unwrap, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { within } from '../core/messages.js'
 import type { Model } from '../core/model.js'
 import { modelFromBytes, modelFromFile } from '../models/model-file.js'
@@ -33,32 +32,32 @@ const isFile = (path: string): boolean => existsSync(path) && statSync(path).isF
 export const modelPath = (nameOrPath: string): string =>
   shippedModels().includes(nameOrPath) && !isFile(nameOrPath) ? join(SHIPPED, nameOrPath + EXTENSION) : nameOrPath
 
-const decodeModel = async (bytes: Uint8Array): Promise<Outcome<Model>> => {
+const decodeModel = async (bytes: Uint8Array): Promise<Model> => {
   if (isSafetensors(bytes) || bytes.length === 0) return modelFromBytes(bytes)
   const { decodePth, isPth } = await import('../models/pth.js')
-  if (isPth(bytes)) return E.chain(modelFromFile)(decodePth(bytes))
-  return refuse('BadModel', 'it is neither a safetensors file nor a PyTorch checkpoint')
+  if (isPth(bytes)) return modelFromFile(decodePth(bytes))
+  return fail('BadModel', 'it is neither a safetensors file nor a PyTorch checkpoint')
 }
 
-const fromFolder = (folder: string): Promise<Outcome<Model>> =>
-  attemptAsync(() => assembleModel(async (name, limit) => unwrap(await readHashed(join(folder, name), limit))))
+const fromFolder = async (folder: string): Promise<Model> =>
+  assembleModel(async (name, limit) => readHashed(join(folder, name), limit))
 
-const findModel = async (name: string, options: HubOptions): Promise<Outcome<Model>> => {
+const findModel = async (name: string, options: HubOptions): Promise<Model> => {
   const path = modelPath(name)
-  if (isFile(join(path, CONFIG_FILE))) return within(path, await fromFolder(path))
-  if (isHubName(name) && !isFile(path)) return fetchFrom(diskCache, addressOf(name), withEnvironment(options))
+  if (isFile(join(path, CONFIG_FILE))) return await within(path, async () => fromFolder(path))
+  if (isHubName(name) && !isFile(path)) return await fetchFrom(diskCache, addressOf(name), withEnvironment(options))
   if (existsSync(path) && !statSync(path).isDirectory())
-    return within(path, await decodeModel(unwrap(await readBytes(path))))
+    return await within(path, async () => decodeModel(await readBytes(path)))
   const fault = existsSync(path) ? `the folder has no ${CONFIG_FILE}` : 'no such file'
   const names = `${modelNames().join(', ')} and hf:OWNER/NAME`
-  return refuse('Unreadable', `cannot read ${path}: ${fault}, and the models with names are ${names}`, { path })
+  return fail('Unreadable', `cannot read ${path}: ${fault}, and the models with names are ${names}`, { path })
 }
 
 /**
  * Loads a shipped model, `dinov2-small`, `hf:OWNER/NAME[@REVISION]`, a folder in the hub's layout, a safetensors file or
  * a PyTorch checkpoint. A model from the hub is downloaded once. `options` can replace or supply its preprocessing.
  */
-export const loadModel = (nameOrPath: string, options: ModelOverrides & HubOptions = {}): Promise<Outcome<Model>> =>
-  attemptAsync(async () =>
-    unwrap(within(nameOrPath, withOverrides(unwrap(await findModel(nameOrPath, options)), options))),
-  )
+export const loadModel = async (nameOrPath: string, options: ModelOverrides & HubOptions = {}): Promise<Model> => {
+  const model = await findModel(nameOrPath, options)
+  return within(nameOrPath, () => withOverrides(model, options))
+}

@@ -1,6 +1,6 @@
 import { constants, copyFile, mkdir, readFile, stat, utimes } from 'node:fs/promises'
 import { extname, join, parse } from 'node:path'
-import { attemptAsync, fail, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { reasonOf } from './files.js'
 
 const UNKNOWN_FOLDER = 'unknown'
@@ -45,20 +45,19 @@ const copyInto = async (folder: string, source: string, twin = 1): Promise<void>
 }
 
 /** Copies each file into a folder of `root` for its label, or into `unknown`. Nothing is overwritten. */
-export const copyByLabel = (
+export const copyByLabel = async (
   root: string,
   classes: readonly string[],
   files: readonly { readonly input: string; readonly label: string | null }[],
-): Promise<Outcome<void>> =>
-  attemptAsync(async () => {
-    const folders = foldersOf(classes)
-    for (const { input, label } of files) {
-      const path = join(root, (label !== null && folders.get(label)) || UNKNOWN_FOLDER)
-      try {
-        await mkdir(path, { recursive: true })
-        await copyInto(path, input)
-      } catch (error) {
-        fail('Unwritable', `cannot copy ${input} into ${path}: ${reasonOf(error)}`, { path })
-      }
+): Promise<void> => {
+  const folders = foldersOf(classes)
+  for (const { input, label } of files) {
+    const path = join(root, (label !== null && folders.get(label)) || UNKNOWN_FOLDER)
+    try {
+      await mkdir(path, { recursive: true })
+      await copyInto(path, input)
+    } catch (error) {
+      fail('Unwritable', `cannot copy ${input} into ${path}: ${reasonOf(error)}`, { path })
     }
-  })
+  }
+}

@@ -6,7 +6,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net'
 import { dirname, extname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { attemptAsync, fail, unwrap, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { addressOf } from '../models/hub/address.js'
 import { reasonOf, writeAtomically } from './files.js'
 import { relayHub } from './studio-hub.js'
@@ -35,16 +35,15 @@ const siteOf = (settings: StudioSettings): ReadonlyMap<string, () => Promise<Uin
   ])
 }
 
-export const writeStudio = (folder: string, settings: StudioSettings): Promise<Outcome<void>> =>
-  attemptAsync(async () => {
-    for (const [name, read] of siteOf(settings)) {
-      const path = join(folder, name)
-      await mkdir(dirname(path), { recursive: true }).catch((error: unknown) =>
-        fail('Unwritable', `cannot write ${path}: ${reasonOf(error)}`, { path }),
-      )
-      unwrap(await writeAtomically(path, await read()))
-    }
-  })
+export const writeStudio = async (folder: string, settings: StudioSettings): Promise<void> => {
+  for (const [name, read] of siteOf(settings)) {
+    const path = join(folder, name)
+    await mkdir(dirname(path), { recursive: true }).catch((error: unknown) =>
+      fail('Unwritable', `cannot write ${path}: ${reasonOf(error)}`, { path }),
+    )
+    await writeAtomically(path, await read())
+  }
+}
 
 const HOST = '127.0.0.1'
 
@@ -69,25 +68,22 @@ const isForThisMachine = ({ headers }: IncomingMessage): boolean =>
   /^(127\.0\.0\.1|localhost)(:\d+)?$/.test(headers.host ?? '')
 
 /** Serves the studio on the loopback address, and gives its URL. The page gets the hub's files from here too. */
-export const serveStudio = (port: number, { model }: StudioSettings): Promise<Outcome<string>> =>
-  attemptAsync(async () => {
-    const site = siteOf({ model, hub: 'hub' })
-    const respond = async (request: IncomingMessage, response: ServerResponse): Promise<unknown> => {
-      for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value)
-      if (!isForThisMachine(request)) return response.writeHead(403).end()
-      if (request.method !== 'GET' && request.method !== 'HEAD') return response.writeHead(405).end()
-      const path = request.url?.split('?')[0].slice(1) || 'index.html'
-      if (path.startsWith('hub/')) return relayHub(path.slice('hub/'.length), request, response)
-      const contents = await site.get(path)?.()
-      if (contents === undefined) return response.writeHead(404).end()
-      return response
-        .writeHead(200, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' })
-        .end(contents)
-    }
-    const server = createServer((request, response) => void respond(request, response).catch(() => response.destroy()))
-    await once(server.listen(port, HOST), 'listening').catch((error: NodeJS.ErrnoException) => {
-      const reason = error.code === 'EADDRINUSE' ? 'it is in use, perhaps by the studio itself' : reasonOf(error)
-      fail('BadArgument', `cannot listen on port ${port}: ${reason}`, { field: 'port' })
-    })
-    return `http://${HOST}:${(server.address() as AddressInfo).port}/`
+export const serveStudio = async (port: number, { model }: StudioSettings): Promise<string> => {
+  const site = siteOf({ model, hub: 'hub' })
+  const respond = async (request: IncomingMessage, response: ServerResponse): Promise<unknown> => {
+    for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value)
+    if (!isForThisMachine(request)) return response.writeHead(403).end()
+    if (request.method !== 'GET' && request.method !== 'HEAD') return response.writeHead(405).end()
+    const path = request.url?.split('?')[0].slice(1) || 'index.html'
+    if (path.startsWith('hub/')) return relayHub(path.slice('hub/'.length), request, response)
+    const contents = await site.get(path)?.()
+    if (contents === undefined) return response.writeHead(404).end()
+    return response.writeHead(200, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' }).end(contents)
+  }
+  const server = createServer((request, response) => void respond(request, response).catch(() => response.destroy()))
+  await once(server.listen(port, HOST), 'listening').catch((error: NodeJS.ErrnoException) => {
+    const reason = error.code === 'EADDRINUSE' ? 'it is in use, perhaps by the studio itself' : reasonOf(error)
+    fail('BadArgument', `cannot listen on port ${port}: ${reason}`, { field: 'port' })
   })
+  return `http://${HOST}:${(server.address() as AddressInfo).port}/`
+}

@@ -1,6 +1,6 @@
 import { chunksOf, range } from '../core/collections.js'
 import { UNKNOWN } from '../core/episode.js'
-import { attempt, fail, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { normals, sample, shuffled, split, type Key } from '../core/random.js'
 import type { Case, Matrix, Vector } from './case.js'
 import { checkSizes } from './parse.js'
@@ -44,7 +44,7 @@ const weightsOf = (key: Key, preset: Case['preset'], d: number): Case['weights']
  * The inputs of a new case: clusters of features, random weights, and labels in no order. The default sizes, ε and λ
  * vary, so that a port which swaps two axes or fixes a constant fails. `trace` gives its `expected`.
  */
-export const freshCase = (key: Key, options: CaseOptions = {}): Outcome<Case> => {
+export const freshCase = (key: Key, options: CaseOptions = {}): Case => {
   const drawn = <A>(name: string, choices: readonly A[]): A => sample(split(key, name), choices, 1)[0]
   const {
     preset = drawn('preset', ['paper', 'authors'] as const),
@@ -62,24 +62,22 @@ export const freshCase = (key: Key, options: CaseOptions = {}): Outcome<Case> =>
       return Array.from(normals(split(key, part, row), d), (z, at) => rounded(scale * (centre[at] + z / 2)))
     })
 
-  return attempt(() => {
-    if (![N, Q, d, shots ?? 1].every((size) => Number.isInteger(size) && size > 0) || (shots ?? 1) > MOST_SHOTS)
-      fail('BadOptions', `ways, shots, queries and width must be whole numbers from 1, and shots at most ${MOST_SHOTS}`)
-    checkSizes({ Q, N, d })
-    const rowsOf = (n: number): number[] => range(shots ?? drawn(`shots ${n}`, [1, 2, 3])).fill(n)
-    const supportLabels = shuffled(split(key, 'support order'), range(N).flatMap(rowsOf))
-    const alternating = range(Q).map((j) => (j % 2 === 0 ? (j / 2) % N : UNKNOWN))
-    const queryLabels = shuffled(split(key, 'query order'), alternating)
-    return {
-      version: 1,
-      preset,
-      epsilon: drawn('epsilon', [2, 50, 500]),
-      lambda: drawn('lambda', [0.5, 1, 3]),
-      support: features('support', supportLabels),
-      supportLabels,
-      queries: features('queries', queryLabels),
-      queryLabels,
-      weights: weightsOf(split(key, 'weights'), preset, d),
-    }
-  })
+  if (![N, Q, d, shots ?? 1].every((size) => Number.isInteger(size) && size > 0) || (shots ?? 1) > MOST_SHOTS)
+    fail('BadOptions', `ways, shots, queries and width must be whole numbers from 1, and shots at most ${MOST_SHOTS}`)
+  checkSizes({ Q, N, d })
+  const rowsOf = (n: number): number[] => range(shots ?? drawn(`shots ${n}`, [1, 2, 3])).fill(n)
+  const supportLabels = shuffled(split(key, 'support order'), range(N).flatMap(rowsOf))
+  const alternating = range(Q).map((j) => (j % 2 === 0 ? (j / 2) % N : UNKNOWN))
+  const queryLabels = shuffled(split(key, 'query order'), alternating)
+  return {
+    version: 1,
+    preset,
+    epsilon: drawn('epsilon', [2, 50, 500]),
+    lambda: drawn('lambda', [0.5, 1, 3]),
+    support: features('support', supportLabels),
+    supportLabels,
+    queries: features('queries', queryLabels),
+    queryLabels,
+    weights: weightsOf(split(key, 'weights'), preset, d),
+  }
 }

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { mapNamed, type Named } from '../core/collections.js'
-import { attempt, fail, type Failure, type Result } from '../core/failure.js'
+import { fail, type Failure } from '../core/failure.js'
 import { authors } from '../equations/presets.js'
 import { waysOf, type Case, type Numbers } from './case.js'
 import { caseSchema } from './schema.js'
@@ -141,16 +141,15 @@ export const checkSizes = ({ Q, N, d }: Omit<AxisSizes, 'S'>): void => {
 }
 
 /** A case from parsed JSON, or the path of a field that prevents it and the shape that the field must have. */
-export const parseCase = (input: unknown): Result<Case, CaseFailure> =>
-  attempt(() => {
-    const episode = checkTypes(input)
-    checkSizes({ Q: episode.queries.length, N: waysOf(episode), d: episode.support[0].length })
-    checkShapes(inputArrays(episode), sizesOf(episode))
-    checkLabels(episode)
-    checkShapes(expectedArrays(episode), sizesOf(episode))
-    return episode
-  }) as Result<Case, CaseFailure>
+export const parseCase = (input: unknown): Case => {
+  const episode = checkTypes(input)
+  checkSizes({ Q: episode.queries.length, N: waysOf(episode), d: episode.support[0].length })
+  checkShapes(inputArrays(episode), sizesOf(episode))
+  checkLabels(episode)
+  checkShapes(expectedArrays(episode), sizesOf(episode))
+  return episode
+}
 
 /** Like `parseCase`, but whatever stands under `expected` is dropped unread. */
-export const parseInputs = (input: unknown): Result<Case, CaseFailure> =>
+export const parseInputs = (input: unknown): Case =>
   parseCase(v.is(WITH_EXPECTED, input) ? { ...input, expected: undefined } : input)

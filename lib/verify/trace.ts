@@ -1,7 +1,7 @@
 import { differentiate } from '../compute/autodiff/index.js'
 import type { Backend } from '../core/backend.js'
 import { mapNamed, type Named } from '../core/collections.js'
-import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import type { Ops } from '../core/ops.js'
 import { toRows } from '../core/tensor.js'
 import { episodeLoss } from '../equations/algorithm-1.js'
@@ -145,15 +145,10 @@ export const checkFinite = (backend: Backend, fields: Trace): Trace => {
  * @param input - A `Case`, or parsed JSON that should be one.
  * @param options - `backward` adds the gradients of the loss's terms and for the intermediates.
  */
-export const trace = (
-  backend: Backend,
-  input: unknown,
-  options: { readonly backward?: boolean } = {},
-): Outcome<Trace> =>
-  attempt(() => {
-    const episode = unwrap(parseInputs(input))
-    const reading = READINGS[episode.preset]
-    const values = valuesOf(backend, episode, reading)
-    const backward = options.backward ? { backward: backwardOf(backend, episode, reading, values) } : {}
-    return checkFinite(backend, { ...values, ...backward, gradients: gradientsOf(backend, episode, reading) })
-  })
+export const trace = (backend: Backend, input: unknown, options: { readonly backward?: boolean } = {}): Trace => {
+  const episode = parseInputs(input)
+  const reading = READINGS[episode.preset]
+  const values = valuesOf(backend, episode, reading)
+  const backward = options.backward ? { backward: backwardOf(backend, episode, reading, values) } : {}
+  return checkFinite(backend, { ...values, ...backward, gradients: gradientsOf(backend, episode, reading) })
+}

@@ -1,6 +1,6 @@
 import type { Backend } from '../core/backend.js'
 import { withoutAbsent } from '../core/collections.js'
-import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import type { Case, Trace } from './case.js'
 import { compare, TOLERANCES, type Comparison, type Tolerance } from './compare.js'
 import { knownDepartures, type KnownDeparture } from './departures.js'
@@ -76,16 +76,15 @@ const toleranceFor = (backend: Backend, given: Partial<Tolerance>): Tolerance =>
  * @param input - A `Case`, or parsed JSON that should be one.
  * @param tolerances - By default, those for the backend's precision. A `relative` without `fields` holds for every field.
  */
-export const verify = (backend: Backend, input: unknown, tolerances: Partial<Tolerance> = {}): Outcome<Verdict> =>
-  attempt(() => {
-    const tolerance = toleranceFor(backend, tolerances)
-    const episode = unwrap(parseCase(input))
-    const port = episode.expected ?? {}
-    const reference = checkFinite(backend, referenceFor(backend, episode, READINGS[episode.preset], port, tolerance))
-    const fields = compare(reference, port, tolerance)
-    if (fields.length === 0) fail('NothingToVerify', 'expected is missing, or has none of the fields of a trace')
-    const ignored = Object.keys(fieldsOf(port)).filter((name) => !fields.some(({ field }) => field === name))
-    const first = fields.find(({ agrees }) => !agrees)
-    const departure = first && { ...first, known: explain(backend, episode, reference, first, tolerance) }
-    return { agrees: first === undefined, departure, fields, ignored, tolerance }
-  })
+export const verify = (backend: Backend, input: unknown, tolerances: Partial<Tolerance> = {}): Verdict => {
+  const tolerance = toleranceFor(backend, tolerances)
+  const episode = parseCase(input)
+  const port = episode.expected ?? {}
+  const reference = checkFinite(backend, referenceFor(backend, episode, READINGS[episode.preset], port, tolerance))
+  const fields = compare(reference, port, tolerance)
+  if (fields.length === 0) fail('NothingToVerify', 'expected is missing, or has none of the fields of a trace')
+  const ignored = Object.keys(fieldsOf(port)).filter((name) => !fields.some(({ field }) => field === name))
+  const first = fields.find(({ agrees }) => !agrees)
+  const departure = first && { ...first, known: explain(backend, episode, reference, first, tolerance) }
+  return { agrees: first === undefined, departure, fields, ignored, tolerance }
+}

@@ -12,7 +12,6 @@ import { callOf, inputsOf, OPERATION_NAMES } from '../../lib/bench/operations.js
 import { plainLoops } from '../../lib/bench/plain.js'
 import { timeCalls } from '../../lib/bench/timing.js'
 import { median } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
 import { assertClose } from '../support/close.js'
 import { met, scratch } from '../support/command.js'
 
@@ -30,7 +29,7 @@ for (const name of OPERATION_NAMES) {
 
 for (const [name, plain] of Object.entries(plainLoops)) {
   test(`the plain loop of ${name} does the reference's work`, async () => {
-    assert.ok(unwrap(await checkValues(name, SIZES, plain(inputsOf(name, SIZES), SIZES)())) < 1e-5)
+    assert.ok((await checkValues(name, SIZES, plain(inputsOf(name, SIZES), SIZES)())) < 1e-5)
   })
 }
 

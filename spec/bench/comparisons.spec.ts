@@ -13,7 +13,6 @@ import { reference } from '../../lib/compute/reference/index.js'
 import { noise, randomEncoder, randomEpisode, randomHead } from '../../lib/bench/inputs.js'
 import { predictEpisodes } from '../../lib/lab/evaluation/predict.js'
 import { met } from '../../lib/met/met.js'
-import { unwrap } from '../../lib/core/failure.js'
 import { loadModel } from '../../lib/node/model.js'
 import { assertClose } from '../support/close.js'
 
@@ -33,7 +32,7 @@ for (const name of BACKBONE_NAMES) {
 
 test("they compute the reference's transformer too, and in int8 come near it", async () => {
   const folder = fileURLToPath(new URL('../vectors/transformers/narrow-registers', import.meta.url))
-  const [encoder, images] = [unwrap(encoderOf(unwrap(await loadModel(folder)))), noise('images', [1, 56, 56, 3])]
+  const [encoder, images] = [encoderOf(await loadModel(folder)), noise('images', [1, 56, 56, 3])]
   const expected = await embed(reference, encoder, images)
   for (const prepare of [tensorFlow, onnxRuntime])
     assertClose(await (await prepare(encoder, images)).run(), expected, 1e-4)

@@ -86,7 +86,7 @@ for (const version of range(CLASSIFIER_FORMAT, 1)) {
 }
 
 const edited = ({ tensors = {}, metadata = {}, description = {} }) => {
-  const file = unwrap(decodeSafetensors(fixture('classifier-1-features.met')))
+  const file = decodeSafetensors(fixture('classifier-1-features.met'))
   const classifier = JSON.stringify({ ...JSON.parse(file.metadata.classifier), ...description })
   return encodeSafetensors({
     tensors: { ...file.tensors, ...tensors },

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
+import { attemptAsync } from '../../lib/core/failure.js'
 import { openDataset } from '../../lib/node/data/dataset.js'
 import { assertRefused } from '../support/classifiers.js'
 import { classesOf, fixture, folderOf, python2Pickle } from '../support/files.js'
@@ -18,11 +18,11 @@ test("CIFAR-100's binary files give classes, superclasses and planes of colour",
     'cifar-100-binary/fine_label_names.txt': 'apple\nbee\n',
     'cifar-100-binary/coarse_label_names.txt': 'fruit\ninsects\n',
   }
-  const data = unwrap(await openDataset(folderOf(files)))
+  const data = await openDataset(folderOf(files))
   assert.equal([classesOf(data), data.groups.get('bee')], [['bee', 'apple', 'bee'], 'insects'])
   assert.equal([...(await data.pixels([1, 2], colour(1)))], [10, 20, 30, 1, 2, 3])
   assertRefused(
-    await openDataset(folderOf({ ...files, 'cifar-100-binary/test.bin': new Uint8Array(9) })),
+    await attemptAsync(() => openDataset(folderOf({ ...files, 'cifar-100-binary/test.bin': new Uint8Array(9) }))),
     {},
     /cut short/,
   )
@@ -33,7 +33,7 @@ test('Caltech-101 loses its background and its second set of faces', async () =>
     `101_ObjectCategories/${name}/1.png`,
     PNG,
   ])
-  assert.equal(unwrap(await openDataset(folderOf(Object.fromEntries(files)))).classes, ['Faces', 'ant'])
+  assert.equal((await openDataset(folderOf(Object.fromEntries(files)))).classes, ['Faces', 'ant'])
 })
 
 const PARTS = ['train', 'val', 'test']
@@ -43,12 +43,16 @@ test("miniImageNet's three lists give its classes and parts", async () => {
     [`images/${n}.jpg`, PNG],
     [`${part}.csv`, `filename,label\n${n}.jpg,n0${n}\n`],
   ])
-  const data = unwrap(await openDataset(folderOf(Object.fromEntries(files))))
+  const data = await openDataset(folderOf(Object.fromEntries(files)))
   assert.equal(
     [classesOf(data), data.split],
     [['n00', 'n01', 'n02'], PARTS.map((part, n) => ({ name: `n0${n}`, part }))],
   )
-  assertRefused(await openDataset(folderOf(Object.fromEntries(files.slice(1)))), {}, /0\.jpg, which does not exist/)
+  assertRefused(
+    await attemptAsync(() => openDataset(folderOf(Object.fromEntries(files.slice(1))))),
+    {},
+    /0\.jpg, which does not exist/,
+  )
 })
 
 test("tieredImageNet's folders and lists give its parts and categories", async () => {
@@ -56,7 +60,7 @@ test("tieredImageNet's folders and lists give its parts and categories", async (
     [`${part}/n0000000${n}/1.jpg`, PNG],
     [`${part}.csv`, `n0000000${n},n9${n}\n`],
   ])
-  const { split } = unwrap(await openDataset(folderOf(Object.fromEntries(files))))
+  const { split } = await openDataset(folderOf(Object.fromEntries(files)))
   assert.equal(
     split,
     PARTS.map((part, n) => ({ name: `n0000000${n}`, part, group: `n9${n}` })),
@@ -70,7 +74,7 @@ test("miniImageNet's class folders keep their parts, with or without its lists",
     under(String),
     ...[String, () => '.', () => 'images'].map((folder) => [...under(folder), ...lists]),
   ]) {
-    const { split } = unwrap(await openDataset(folderOf(Object.fromEntries(files))))
+    const { split } = await openDataset(folderOf(Object.fromEntries(files)))
     assert.equal(
       split,
       PARTS.map((part, n) => ({ name: `n0000000${n}`, part })),
@@ -86,8 +90,8 @@ test("CIFAR-100's pickles, which Python 2 wrote, give what its binary files do",
   }
   const meta = python2Pickle({ fine_label_names: ['apple', 'bee'], coarse_label_names: ['fruit', 'insects'] })
   const files = Object.entries({ meta, train: batch(30, 0x80, 0x9f, 0xff), test: batch(1, 0x81, 0x9e, 1) })
-  const data = unwrap(
-    await openDataset(folderOf(Object.fromEntries(files.map(([name, bytes]) => [`cifar-100-python/${name}`, bytes])))),
+  const data = await openDataset(
+    folderOf(Object.fromEntries(files.map(([name, bytes]) => [`cifar-100-python/${name}`, bytes]))),
   )
   assert.equal(
     [classesOf(data).slice(28), data.groups.get('bee'), data.split],
@@ -102,10 +106,10 @@ const LAST_TWO = range(24, 132)
 for (const protocol of [2, 4, 5]) {
   test(`a miniImageNet cache in pickle protocol ${protocol} gives its pictures, classes and part`, async () => {
     const root = folderOf({ 'mini-imagenet-cache-validation.pkl': fixture(`cache-${protocol}.pkl`) })
-    const data = unwrap(await openDataset(root))
+    const data = await openDataset(root)
     assert.equal([classesOf(data), data.split[1]], [['n01', 'n02', 'n01'], { name: 'n02', part: 'val' }])
     assert.equal([...(await data.pixels([1, 2], colour(2)))], LAST_TWO)
-    assert.equal(unwrap(await openDataset(join(root, 'mini-imagenet-cache-validation.pkl'))).classes, data.classes)
+    assert.equal((await openDataset(join(root, 'mini-imagenet-cache-validation.pkl'))).classes, data.classes)
   })
 }
 
@@ -116,11 +120,15 @@ test("tieredImageNet's arrays keep apart the classes that each part numbers from
     ...{ 'val_images.npz': fixture('tiered-images-compressed.npz'), 'val_labels.pkl': numbers },
     ...{ 'test_images.npz': stored, 'test_labels.pkl': fixture('tiered-named-labels.pkl') },
   }
-  const data = unwrap(await openDataset(folderOf(files)))
+  const data = await openDataset(folderOf(files))
   assert.is(classesOf(data).join(' '), 'train-1 train-0 train-1 val-1 val-0 val-1 pug robin pug')
   assert.equal(data.split.at(-1), { name: 'robin', part: 'test', group: 'bird' })
   assert.equal([...(await data.pixels([1, 2, 4, 5], colour(2)))], [...LAST_TWO, ...LAST_TWO])
-  assertRefused(await openDataset(folderOf({ ...files, 'test_images.npz': stored.subarray(0, 200) })), {}, /cut short/)
+  assertRefused(
+    await attemptAsync(() => openDataset(folderOf({ ...files, 'test_images.npz': stored.subarray(0, 200) }))),
+    {},
+    /cut short/,
+  )
 })
 
 test.run()

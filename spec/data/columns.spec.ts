@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
+import { attempt, attemptAsync, unwrap } from '../../lib/core/failure.js'
 import { toRows } from '../../lib/core/tensor.js'
 import { decodeFeatureTable } from '../../lib/data/tables/feature-table.js'
 import { openDataset, openQueries } from '../../lib/node/data/dataset.js'
@@ -25,7 +25,9 @@ const MEASUREMENTS = { length: fraction, width: fraction }
 /** A table from each column's cell in each row. */
 const read = (columns, options, rows = ROWS) => {
   const lines = range(rows).map((row) => Object.values(columns).map((cell) => cell(row)))
-  return decodeFeatureTable(bytesOf([Object.keys(columns), ...lines].join('\n')), { labelled: true, ...options })
+  return attempt(() =>
+    decodeFeatureTable(bytesOf([Object.keys(columns), ...lines].join('\n')), { labelled: true, ...options }),
+  )
 }
 const featuresOf = (...args) => unwrap(read(...args)).columns.join()
 
@@ -78,7 +80,9 @@ test('the label is the column so named, or the one asked for, or the only text t
 
 test("TensorBoard's vectors take their labels from the file beside them", async () => {
   const open = async (name, labels, options) =>
-    openDataset(join(folderOf({ 'tensors.tsv': '0.5\t1\n2\t3\n', [name]: labels }), 'tensors.tsv'), options)
+    attemptAsync(() =>
+      openDataset(join(folderOf({ 'tensors.tsv': '0.5\t1\n2\t3\n', [name]: labels }), 'tensors.tsv'), options),
+    )
   for (const file of [
     ['metadata.tsv', 'a, b\nc\n'],
     ['labels.txt', 'label\na, b\nc\n'],
@@ -105,12 +109,12 @@ withRealData(test)('tables as pandas, R and NumPy export them equal the clean on
   const path = (name) => realPath(`faults/tables/${name}`)
   const lines = ({ features, classes, labels }) =>
     toRows(features).map((row, at) => `${[...row].map((x) => x.toFixed(3))} ${classes[labels[at]]}`)
-  const clean = lines(unwrap(await openDataset(path('pd_noindex.csv'))))
+  const clean = lines(await openDataset(path('pd_noindex.csv')))
   const tables = ['readr_dots.csv', 'label_and_idx.csv', 'file_name.csv', 'openai_list.csv', 'r_write_table.txt']
   for (const name of [...tables, 'emb.json', 'emb.jsonl', 'emb.npz']) {
-    assert.equal(lines(unwrap(await openDataset(path(name)))).sort(), clean.toSorted(), name)
+    assert.equal(lines(await openDataset(path(name))).sort(), clean.toSorted(), name)
   }
-  const queries = unwrap(await openQueries([path('q_savetxt_f.txt'), path('q_one.txt')]))
+  const queries = await openQueries([path('q_savetxt_f.txt'), path('q_one.txt')])
   assert.equal(
     queries.flatMap(lines),
     [...clean, clean[0]].map((line) => line.replace(/\w+$/, '')),

@@ -3,7 +3,7 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
 import { UNKNOWN } from '../../lib/core/episode.js'
-import { unwrap } from '../../lib/core/failure.js'
+import { attempt } from '../../lib/core/failure.js'
 import { keyOf } from '../../lib/core/random.js'
 import { episodeSampler } from '../../lib/data/episodes.js'
 import { assertRefused } from '../support/classifiers.js'
@@ -18,7 +18,7 @@ const PAPER = { ways: 5, shots: 5, queries: 15, unknownWays: 5 }
 test('an episode keeps roles, labels its items rightly and uses none twice', () => {
   const data = catalogue(new Array(7).fill(6))
   const pool = { closed: [0, 1], open: [2], either: [3, 4, 5] }
-  const episodeAt = unwrap(episodeSampler(data, pool, { ways: 3, shots: 2, queries: 4, unknownWays: 3 }))
+  const episodeAt = episodeSampler(data, pool, { ways: 3, shots: 2, queries: 4, unknownWays: 3 })
   const property = fc.property(fc.nat(), (seed) => {
     const { support, supportLabels, queries, queryLabels, knownClasses, unknownClasses } = episodeAt(keyOf(seed))
     assert.equal([...knownClasses, ...unknownClasses].sort(), range(6))
@@ -36,9 +36,7 @@ test('an episode keeps roles, labels its items rightly and uses none twice', () 
 })
 
 test('every item is a query equally often', () => {
-  const episodeAt = unwrap(
-    episodeSampler(catalogue([4, 4, 4, 4]), anyOf(4), { ways: 1, shots: 1, queries: 1, unknownWays: 1 }),
-  )
+  const episodeAt = episodeSampler(catalogue([4, 4, 4, 4]), anyOf(4), { ways: 1, shots: 1, queries: 1, unknownWays: 1 })
   const counts = new Array(16).fill(0)
   for (const seed of range(8000)) for (const item of episodeAt(keyOf(seed)).queries) counts[item]++
   // Each count is binomial with mean 1,000 and deviation 30.
@@ -51,11 +49,15 @@ test('every item is a query equally often', () => {
 test('too little data is refused with the class, the count found and the count needed', () => {
   const small = catalogue([20, 20, 7, ...new Array(7).fill(20)])
   assertRefused(
-    episodeSampler(small, anyOf(10), PAPER),
+    attempt(() => episodeSampler(small, anyOf(10), PAPER)),
     { name: 'c2', found: 7, needed: 20 },
     /"c2" has 7 items.*need 20/,
   )
-  assertRefused(episodeSampler(small, anyOf(8), PAPER), { found: 8, needed: 10 }, /need 10 classes, but found 8/)
+  assertRefused(
+    attempt(() => episodeSampler(small, anyOf(8), PAPER)),
+    { found: 8, needed: 10 },
+    /need 10 classes, but found 8/,
+  )
 })
 
 test.run()

@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { unwrap } from '../../lib/core/failure.js'
+import { attemptAsync } from '../../lib/core/failure.js'
 import { namedAs } from '../../lib/data/layouts/split-folders.js'
 import { openDataset, openQueries } from '../../lib/node/data/dataset.js'
 import { assertRefused } from '../support/classifiers.js'
@@ -12,7 +12,7 @@ import { realPath, withRealData } from '../support/real-data.js'
 const PNG = fixture('grey.png')
 
 const pictures = (...paths) => Object.fromEntries(paths.map((path) => [path, PNG]))
-const open = async (files, options) => unwrap(await openDataset(folderOf(files), options))
+const open = async (files, options) => openDataset(folderOf(files), options)
 
 test("a folder's litter is passed over, and its names are read one way", async () => {
   const litter = ['.DS_Store', 'a b/Thumbs.db', 'a b/notes.txt', 'a b/._1.JPG', '__MACOSX/a b/1.png', '.git/x.png']
@@ -20,7 +20,7 @@ test("a folder's litter is passed over, and its names are read one way", async (
     ...Object.fromEntries(litter.map((name) => [name, 'litter'])),
     ...{ 'a b/1.JPG': fixture('turned.jpg'), 'cafe\u0301/é.png': PNG, 'pets/cat/1.png': PNG, 'loose.png': PNG },
   })
-  const { classes, labels, warnings, pixels } = unwrap(await openDataset(root))
+  const { classes, labels, warnings, pixels } = await openDataset(root)
   assert.equal(
     [classes, labels],
     [
@@ -33,11 +33,15 @@ test("a folder's litter is passed over, and its names are read one way", async (
 })
 
 test('no pictures, no classes and a loop of links are refused', async () => {
-  assertRefused(await openDataset(folderOf({ 'dog/': '' })), {}, /"dog" has 0 pictures, but needs at least 1/)
-  assertRefused(await openDataset(folderOf({})), {}, /0 class folders/)
+  assertRefused(
+    await attemptAsync(() => openDataset(folderOf({ 'dog/': '' }))),
+    {},
+    /"dog" has 0 pictures, but needs at least 1/,
+  )
+  assertRefused(await attemptAsync(() => openDataset(folderOf({}))), {}, /0 class folders/)
   const looped = folderOf({ 'cat/1.png': PNG })
   symlinkSync(looped, join(looped, 'cat', 'again'), 'junction')
-  assertRefused(await openDataset(looped), { _tag: 'TooLarge' }, /loop/)
+  assertRefused(await attemptAsync(() => openDataset(looped)), { _tag: 'TooLarge' }, /loop/)
 })
 
 test('the decoder says what is a picture, and clutter is counted', async () => {
@@ -46,12 +50,12 @@ test('the decoder says what is a picture, and clutter is counted', async () => {
     ...{ 'cat/3.xml': '<a/>', 'notes/a.txt': 'a', 'notes/b': '', 'dog/old/': '' },
   })
   symlinkSync(join(root, 'gone'), join(root, 'dog', '2.png'), 'junction')
-  const data = unwrap(await openDataset(root))
+  const data = await openDataset(root)
   assert.equal(classesOf(data), ['cat', 'cat', 'dog'])
   assert.match(data.warnings[0], /old and 1 more are folders with 0 pictures/)
   assert.match(data.warnings[1], /3\.xml and 2 more are not pictures/)
   assert.match(data.warnings[2], /2\.png is a link to nothing/)
-  assert.is(unwrap(await openQueries([join(root, 'cat', 'IMG_1')]))[0].kind, 'images')
+  assert.is((await openQueries([join(root, 'cat', 'IMG_1')]))[0].kind, 'images')
 })
 
 test('split folders are no part of a class, unless a split file names them so', async () => {
@@ -108,20 +112,20 @@ test('a table that gives two classes, or names a file that is absent or outside,
     ['metadata.csv', 'file_name,label\na.png,cat\nb.png,dog\n', /b\.png: no such file/],
     ['metadata.csv', 'file_name,label\n../a.png,cat\n', /not a file inside the folder/],
   ]) {
-    assertRefused(await openDataset(folderOf({ 'a.png': PNG, [name]: table })), {}, message)
+    assertRefused(await attemptAsync(() => openDataset(folderOf({ 'a.png': PNG, [name]: table }))), {}, message)
   }
 })
 
 withRealData(test)('exported layouts give their three classes, and damaged pictures their results', async () => {
   const path = (name) => realPath(`faults/pictures/${name}`)
   for (const name of ['split-folders/data', 'metadata-csv/data', 'metadata-csv/roboflow']) {
-    const data = unwrap(await openDataset(path(name)))
+    const data = await openDataset(path(name))
     assert.equal([data.classes, data.names.length], [['arrow', 'house', 'star'], 15])
     assert.ok(classesOf(data).every((label, at) => data.names[at].includes(label)))
   }
   const damaged = [path('noeoi.jpg'), path('truncated.png')]
-  assertRefused(await openQueries(damaged), {}, /^[^;]*truncated\.png: [^;]*damaged/)
-  assert.equal(unwrap(await openQueries(damaged, { skipBad: true }))[0].names, [damaged[0]])
+  assertRefused(await attemptAsync(() => openQueries(damaged)), {}, /^[^;]*truncated\.png: [^;]*damaged/)
+  assert.equal((await openQueries(damaged, { skipBad: true }))[0].names, [damaged[0]])
 })
 
 test.run()

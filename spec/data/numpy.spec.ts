@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { zipSync } from 'fflate'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { unwrap } from '../../lib/core/failure.js'
+import { attempt, unwrap } from '../../lib/core/failure.js'
 import { tensor, toRows } from '../../lib/core/tensor.js'
 import { decodeNpy, decodeNpz, encodeNpz } from '../../lib/data/tables/features.js'
 import { openDataset } from '../../lib/node/data/dataset.js'
@@ -24,35 +24,52 @@ for (const name of [
   'toy_features.npy',
 ]) {
   test(`NumPy's ${name} gives the rows and labels that were saved`, async () => {
-    const { features, labels, classes } = unwrap(await openDataset(fixturePath(name)))
+    const { features, labels, classes } = await openDataset(fixturePath(name))
     assert.equal([toRows(features), labels.map((label) => classes[label])], [ROWS, LABELS])
   })
 }
 
 test('integer labels keep every digit', () => {
-  const { features, labels } = unwrap(decodeNpz(fixture('integers.npz'), labelled))
+  const { features, labels } = decodeNpz(fixture('integers.npz'), labelled)
   assert.equal(labels, ['10', '10', '4611686018427387905', '-2'])
   assert.equal(toRows(features)[3], [1, 7, 8192])
   const objects = ['9007199254740992', '9007199254740993', '-1180591620717411303424', '-1099511627776']
-  assert.equal(unwrap(decodeNpz(fixture('large-objects.npz'), labelled)).labels, objects)
+  assert.equal(decodeNpz(fixture('large-objects.npz'), labelled).labels, objects)
 })
 
 test('a fault names the array and the cause', () => {
   const npz = (features, labels) =>
     zipSync({ 'features.npy': encodeNpyNumbers(features), 'labels.npy': encodeNpyTexts(labels) })
-  assertRefused(decodeNpz(npz(tensor([1, 2], [1, NaN]), ['a']), labelled), { _tag: 'NotFinite' }, /\[0, 1\] is NaN/)
-  assertRefused(decodeNpz(npz(tensor([2, 1], [1, 2]), ['a']), labelled), {}, /labels: .*each of the 2 rows/)
-  assertRefused(decodeNpz(fixture('half.npz').subarray(0, 300), labelled), { _tag: 'BadZip' })
-  assertRefused(decodeNpy(fixture('toy_features.npy').subarray(0, 200)), {}, /cut short/)
+  assertRefused(
+    attempt(() => decodeNpz(npz(tensor([1, 2], [1, NaN]), ['a']), labelled)),
+    { _tag: 'NotFinite' },
+    /\[0, 1\] is NaN/,
+  )
+  assertRefused(
+    attempt(() => decodeNpz(npz(tensor([2, 1], [1, 2]), ['a']), labelled)),
+    {},
+    /labels: .*each of the 2 rows/,
+  )
+  assertRefused(
+    attempt(() => decodeNpz(fixture('half.npz').subarray(0, 300), labelled)),
+    { _tag: 'BadZip' },
+  )
+  assertRefused(
+    attempt(() => decodeNpy(fixture('toy_features.npy').subarray(0, 200))),
+    {},
+    /cut short/,
+  )
 })
 
 test('arrays with other names are read if only one reading is possible', () => {
   const [matrix, texts] = [encodeNpyNumbers(tensor([4, 3], ROWS.flat())), (text) => encodeNpyTexts([...text])]
   const read = (arrays, options) =>
-    decodeNpz(zipSync(Object.fromEntries(Object.entries(arrays).map(([name, bytes]) => [`${name}.npy`, bytes]))), {
-      ...labelled,
-      ...options,
-    })
+    attempt(() =>
+      decodeNpz(zipSync(Object.fromEntries(Object.entries(arrays).map(([name, bytes]) => [`${name}.npy`, bytes]))), {
+        ...labelled,
+        ...options,
+      }),
+    )
   const arrays = { paths: texts('wxyz'), arr_0: matrix, kinds: texts('ab'), y: texts('aabb') }
   assert.equal(unwrap(read(arrays)).labels, [...'aabb'])
   assertRefused(read({ ...arrays, site: texts('cdcd') }), { field: 'labelColumn' }, /could be "y" or "site"/)
@@ -67,7 +84,11 @@ test('a shape past the limit is refused from its header', () => {
     Buffer.from(fixture('toy_features.npy')).toString('latin1').replace('(4, 3), }         ', '(40000, 300000), }'),
     'latin1',
   )
-  assertRefused(decodeNpy(huge), { _tag: 'TooLarge' }, /12000000000, over the limit/)
+  assertRefused(
+    attempt(() => decodeNpy(huge)),
+    { _tag: 'TooLarge' },
+    /12000000000, over the limit/,
+  )
 })
 
 test('what is written is read back', () => {
@@ -78,7 +99,7 @@ test('what is written is read back', () => {
     const features = tensor([rows.length, 1], data)
     const about = { madeBy: 'conv4 é', splitFolders: classes }
     const file = encodeNpz({ features, classes, labels: [...rows.keys()], names: classes, ...about })
-    const { reading, ...read } = unwrap(decodeNpz(file, labelled))
+    const { reading, ...read } = decodeNpz(file, labelled)
     assert.equal(read, { features, labels: classes, ...about })
     assert.is(reading, 'label: "labels"; 1 feature: "features"')
   })

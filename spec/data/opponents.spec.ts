@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { unwrap } from '../../lib/core/failure.js'
+import { attempt, unwrap } from '../../lib/core/failure.js'
 import { keyOf } from '../../lib/core/random.js'
 import { tensor } from '../../lib/core/tensor.js'
 import { opponentsByGroups, opponentsByHierarchy, opponentsBySimilarity } from '../../lib/data/opponents.js'
@@ -19,8 +19,8 @@ const pairsOf = (result) =>
 
 test('by similarity, one of each closest pair is an opponent', () => {
   const means = tensor([5, 2], [10, 0, 10, 0.1, -10, 1, -10, -1, 0, 9])
-  assert.equal(pairsOf(opponentsBySimilarity(means, 1)), ['0,1'])
-  assert.equal(pairsOf(opponentsBySimilarity(means, 2)), ['0,1', '2,3'])
+  assert.equal(pairsOf(attempt(() => opponentsBySimilarity(means, 1))), ['0,1'])
+  assert.equal(pairsOf(attempt(() => opponentsBySimilarity(means, 2))), ['0,1', '2,3'])
 })
 
 test('by hierarchy, siblings come before cousins', () => {
@@ -30,14 +30,17 @@ test('by hierarchy, siblings come before cousins', () => {
     ['animal', 'dog'],
     ['plant', 'tree'],
   ]
-  assert.equal(pairsOf(opponentsByHierarchy(keyOf(0), lineages, 1)), ['0,1'])
-  assert.not.ok(unwrap(opponentsByHierarchy(keyOf(0), lineages, 2)).some(({ open }) => open === 3))
+  assert.equal(pairsOf(attempt(() => opponentsByHierarchy(keyOf(0), lineages, 1))), ['0,1'])
+  assert.not.ok(opponentsByHierarchy(keyOf(0), lineages, 2).some(({ open }) => open === 3))
 })
 
 test('by groups, each group keeps a class known', () => {
   const groups = ['a', 'b', 'a', 'b', undefined]
-  assert.equal(pairsOf(opponentsByGroups(keyOf(0), groups, 2)), ['0,2', '1,3'])
-  assertRefused(opponentsByGroups(keyOf(0), groups, 3), { most: 2 })
+  assert.equal(pairsOf(attempt(() => opponentsByGroups(keyOf(0), groups, 2))), ['0,2', '1,3'])
+  assertRefused(
+    attempt(() => opponentsByGroups(keyOf(0), groups, 3)),
+    { most: 2 },
+  )
 })
 
 const root = folderOf({
@@ -46,7 +49,7 @@ const root = folderOf({
   'list.txt': 'class 01\r\n',
 })
 const at = (name) => join(root, name)
-const written = () => unwrap(decodeSplit(readFileSync(at('split.csv'))))
+const written = () => decodeSplit(readFileSync(at('split.csv')))
 
 test("met split deals the paper's Table 5 counts, and says why each open class is open", () => {
   const { status, stdout } = met('split', at('data.csv'), '--counts', 'CIFAR-100', '--out', at('split.csv'))

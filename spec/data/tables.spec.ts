@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { unwrap } from '../../lib/core/failure.js'
+import { attempt, unwrap } from '../../lib/core/failure.js'
 import { toRows } from '../../lib/core/tensor.js'
 import { decodeFeatureTable } from '../../lib/data/tables/feature-table.js'
 import { decodeParents, lineageOf } from '../../lib/data/tables/lists.js'
@@ -11,7 +11,7 @@ import { assertRefused } from '../support/classifiers.js'
 import { bytesOf, fixture } from '../support/files.js'
 
 const read = (file, labelled = true) =>
-  decodeFeatureTable(typeof file === 'string' ? bytesOf(file) : file, { labelled })
+  attempt(() => decodeFeatureTable(typeof file === 'string' ? bytesOf(file) : file, { labelled }))
 const contents = ({ features, labels }) => ({ rows: toRows(features), labels })
 
 const CLEAN = 'label,x,y\ncafé,1.5,-2\ndog,0.25,1000\n'
@@ -76,7 +76,7 @@ test('a first row with one stray word is not taken for a header', () =>
   assertRefused(read('about 1.5,2\n3,4\n5,6\n', false), {}, /line 1, under "column 1": "about 1.5"/))
 
 test('one number on each line is one query, unless items have one feature', () => {
-  const shapeOf = (file, width) => unwrap(decodeFeatureTable(bytesOf(file), { labelled: false, width })).features.shape
+  const shapeOf = (file, width) => decodeFeatureTable(bytesOf(file), { labelled: false, width }).features.shape
   assert.equal([shapeOf('1.5\n-2\n'), shapeOf('1.5\n-2\n', 2), shapeOf('# x\n1.5\n-2\n', 2)].join(' '), '1,2 1,2 1,2')
   assert.equal([shapeOf('1.5\n-2\n', 1), shapeOf('x\n1.5\n-2\n')].join(' '), '2,1 2,1')
 })
@@ -131,25 +131,38 @@ test('a split is read in any case and order, and written so that a spreadsheet r
     { name: '=1+1', part: 'train', role: 'open', group: 'a, b' },
     { name: 'dog', part: 'val' },
   ]
-  assert.equal(
-    unwrap(decodeSplit(bytesOf('Role;Class;Split;Group\nOPEN;=1+1;Training;a, b\n;dog;validation;\n'))),
-    split,
-  )
+  assert.equal(decodeSplit(bytesOf('Role;Class;Split;Group\nOPEN;=1+1;Training;a, b\n;dog;validation;\n')), split)
   assert.is(encodeSplit(split), `class,split,role,group\n"'=1+1",train,open,"a, b"\ndog,val,,\n`)
-  assert.equal(unwrap(decodeSplit(bytesOf(encodeSplit(split)))), split)
+  assert.equal(decodeSplit(bytesOf(encodeSplit(split))), split)
   assert.is(formatCsv([[-1, '-1']]), `-1,"'-1"\n`)
 })
 
 test('a doubtful split is refused by line', () => {
-  assertRefused(decodeSplit(bytesOf('class,split\ncat,tran\n')), {}, /line 2: the split is "tran"/)
-  assertRefused(decodeSplit(bytesOf('class,split\ncat,train\ncat,test\n')), {}, /both line 2 and line 3/)
-  assertRefused(decodeSplit(bytesOf('class,role\ncat,open\n')), {}, /columns class and split/)
+  assertRefused(
+    attempt(() => decodeSplit(bytesOf('class,split\ncat,tran\n'))),
+    {},
+    /line 2: the split is "tran"/,
+  )
+  assertRefused(
+    attempt(() => decodeSplit(bytesOf('class,split\ncat,train\ncat,test\n'))),
+    {},
+    /both line 2 and line 3/,
+  )
+  assertRefused(
+    attempt(() => decodeSplit(bytesOf('class,role\ncat,open\n'))),
+    {},
+    /columns class and split/,
+  )
 })
 
 test('a hierarchy gives ancestors from the root, and a loop is refused', () => {
-  const parents = unwrap(decodeParents(bytesOf('class,parent\ncat,feline\nfeline,animal\na,b\nb,a\n')))
-  assert.equal(unwrap(lineageOf(parents, 'cat')), ['animal', 'feline'])
-  assertRefused(lineageOf(parents, 'a'), { _tag: 'TooLarge' }, /loop/)
+  const parents = decodeParents(bytesOf('class,parent\ncat,feline\nfeline,animal\na,b\nb,a\n'))
+  assert.equal(lineageOf(parents, 'cat'), ['animal', 'feline'])
+  assertRefused(
+    attempt(() => lineageOf(parents, 'a')),
+    { _tag: 'TooLarge' },
+    /loop/,
+  )
 })
 
 test.run()

@@ -20,8 +20,8 @@ const vector = (name) => JSON.parse(readFileSync(realPath(`vectors/images/${name
 const toleranceOf = (path) => (path.endsWith('.png') ? 1e-3 : 2e-2)
 
 const featuresOf = async (paths, model) => {
-  const [pictures] = unwrap(await openQueries(paths))
-  return unwrap(await embedDataset(pictures, range(paths.length), model, { engine: wasm, threads: 1 })).features
+  const [pictures] = await openQueries(paths)
+  return (await embedDataset(pictures, range(paths.length), model, { engine: wasm, threads: 1 })).features
 }
 
 const IMAGENET = { size: 84, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] }
@@ -30,7 +30,7 @@ for (const [name, file, preprocessing] of [
   ['protonet-miniimagenet-legacy', 'pytorch/protonet-miniimagenet-legacy.pth', IMAGENET],
 ]) {
   withRealData(test)(`${name} gives PyTorch's features for four pictures`, async () => {
-    const model = unwrap(await loadModel(realPath(`models/${file}`), preprocessing))
+    const model = await loadModel(realPath(`models/${file}`), preprocessing)
     for (const [picture, expected] of Object.entries(vector('expected'))) {
       const features = await featuresOf([realPath(`vectors/images/${picture}`)], model)
       assertClose(features, expected[name], toleranceOf(picture), { label: picture })
@@ -41,7 +41,7 @@ for (const [name, file, preprocessing] of [
 for (const name of ['omniglot', 'cifar100']) {
   withRealData(test)(`an episode of ${name} files gives PyTorch's scores`, async () => {
     const { support, supportLabels, queries, epsilon, expected, ...about } = vector(`${name}-episode`)
-    const model = { ...unwrap(await loadModel(realPath(`models/${about.model}`))), settings: { epsilon } }
+    const model = { ...(await loadModel(realPath(`models/${about.model}`))), settings: { epsilon } }
     const features = await featuresOf(
       [...support, ...queries].map((path) => join(unpacked(name), '..', path)),
       model,
@@ -63,7 +63,7 @@ for (const name of ['omniglot', 'cifar100']) {
       'met-theorem': 'metScoreTheorem',
     }
     for (const [method, field] of Object.entries(scores)) {
-      const [found] = predictEpisodes(wasm, unwrap(methodNamed(method)), model, { features }, [episode])
+      const [found] = predictEpisodes(wasm, methodNamed(method), model, { features }, [episode])
       assert.equal(found.nearest, expected.nearest)
       close({ data: found.scores }, field)
       close(found.details.evr, 'evr')

@@ -1,7 +1,6 @@
 import fc from 'fast-check'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { unwrap } from '../../lib/core/failure.js'
 import { toTensor } from '../../lib/verify/case.js'
 import { READINGS, trace } from '../../lib/verify/trace.js'
 import { linear } from '../../lib/core/layers.js'
@@ -55,7 +54,7 @@ for (const preset of ['paper', 'authors']) {
 
   onEachBackend(`Algorithm 2, ${preset}: at r = 1 both scores are SnaTCHer's`, ({ backend, close }) =>
     forAll(anyCase, (episode) => {
-      const neutral = unwrap(trace(backend, { ...episode, epsilon: unwrap(trace(backend, episode)).evr }))
+      const neutral = trace(backend, { ...episode, epsilon: trace(backend, episode).evr })
       close(neutral.metScoreAlgorithm, neutral.snatcherScore)
       close(neutral.metScoreTheorem, neutral.snatcherScore)
     }),
@@ -64,15 +63,13 @@ for (const preset of ['paper', 'authors']) {
   onEachBackend(`Algorithm 2, ${preset}: class order renames c and leaves the scores`, ({ backend, close }) =>
     forAll(anyCase, anyOrder(3), anyOrder(4), (episode, classes, order) => {
       const renamed = (labels) => labels.map((label) => classes[label] ?? label)
-      const before = unwrap(trace(backend, episode))
-      const after = unwrap(
-        trace(backend, {
-          ...episode,
-          supportLabels: renamed(episode.supportLabels),
-          queries: reordered(episode.queries, order),
-          queryLabels: reordered(renamed(episode.queryLabels), order),
-        }),
-      )
+      const before = trace(backend, episode)
+      const after = trace(backend, {
+        ...episode,
+        supportLabels: renamed(episode.supportLabels),
+        queries: reordered(episode.queries, order),
+        queryLabels: reordered(renamed(episode.queryLabels), order),
+      })
       assert.equal(after.nearest, reordered(renamed(before.nearest), order))
       for (const score of SCORES) close(after[score], reordered(before[score], order))
     }),
@@ -81,8 +78,8 @@ for (const preset of ['paper', 'authors']) {
   onEachBackend(`Algorithm 2, ${preset}: other queries reach a score only through the EVR`, ({ backend, close }) => {
     const episode = seededCase(4, { preset })
     const first = { ...episode, queries: episode.queries.slice(0, 1), queryLabels: [-1] }
-    const [among, alone] = [episode, first].map((inputs) => unwrap(trace(backend, inputs)))
-    const sameRatio = unwrap(trace(backend, { ...first, epsilon: (episode.epsilon * alone.evr) / among.evr }))
+    const [among, alone] = [episode, first].map((inputs) => trace(backend, inputs))
+    const sameRatio = trace(backend, { ...first, epsilon: (episode.epsilon * alone.evr) / among.evr })
     assert.not.equal(alone.metScoreAlgorithm[0], among.metScoreAlgorithm[0])
     close(sameRatio.metScoreAlgorithm[0], among.metScoreAlgorithm[0])
   })

@@ -1,7 +1,6 @@
 import fc from 'fast-check'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { unwrap } from '../../lib/core/failure.js'
 import { alteredPrototypes } from '../../lib/equations/prototypes.js'
 import { trace } from '../../lib/verify/trace.js'
 import { forAll, matrixOf, onEachBackend, random } from '../support/formulas.js'
@@ -50,7 +49,7 @@ onEachBackend('Eq. (8) picks c among the transformed prototypes, and the first o
       queryLabels: [0, 0, 0],
     },
   }
-  assert.equal(unwrap(trace(backend, episode)).nearest, [0, 0, 1])
+  assert.equal(trace(backend, episode).nearest, [0, 0, 1])
 })
 
 onEachBackend('Eq. (8) has the gradients of finite differences', ({ checkGradients }) =>

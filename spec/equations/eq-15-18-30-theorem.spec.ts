@@ -1,7 +1,6 @@
 import fc from 'fast-check'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { unwrap } from '../../lib/core/failure.js'
 import { crossAttention } from '../../lib/equations/cross-attention.js'
 import { paper } from '../../lib/equations/presets.js'
 import { setScores } from '../../lib/equations/scores.js'
@@ -197,9 +196,7 @@ onEachBackend('Theorem 1 fails outside that condition, even with f ≥ 0 and r >
 for (const name of ['paper-5way-1shot', 'authors-5way-5shot']) {
   onEachBackend(`Theorem 1 fails with the whole transform too, in ${name}`, ({ backend }) => {
     const episode = vector(name)
-    const { evr, snatcherScore, metScoreTheorem } = unwrap(
-      trace(backend, { ...episode, epsilon: 1.5 * episode.expected.evr }),
-    )
+    const { evr, snatcherScore, metScoreTheorem } = trace(backend, { ...episode, epsilon: 1.5 * episode.expected.evr })
     assert.ok(1.5 * episode.expected.evr > evr)
     assert.ok(snatcherScore.some((left, j) => left > 1.001 * metScoreTheorem[j]))
   })

@@ -1,7 +1,6 @@
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { reference } from '../../lib/compute/reference/index.js'
-import { unwrap } from '../../lib/core/failure.js'
 import { fieldsOf } from '../../lib/verify/steps.js'
 import { trace } from '../../lib/verify/trace.js'
 import { literalGradients, seededCase, vector, VECTOR_NAMES } from '../support/cases.js'
@@ -38,7 +37,7 @@ for (const preset of ['paper', 'authors']) {
       `${preset} matches the literal implementation with ${JSON.stringify(shape)}`,
       ({ backend, close }) => {
         const episode = seededCase(shape.width, { preset, ...shape })
-        const found = unwrap(trace(backend, episode))
+        const found = trace(backend, episode)
         for (const [label, wanted] of Object.entries(literalTrace(episode))) close(found[label], wanted, { label })
       },
     )
@@ -47,7 +46,7 @@ for (const preset of ['paper', 'authors']) {
   for (const scale of [1e-6, 1e-3, 0.1, 10, 1e3, 1e5]) {
     test(`${preset} matches the literal implementation at scale ${scale}`, () => {
       const episode = seededCase(1, { preset, scale })
-      const found = unwrap(trace(reference, episode))
+      const found = trace(reference, episode)
       for (const [label, wanted] of Object.entries(literalTrace(episode))) {
         assertClose(found[label], wanted, 1e-9, { label, floor: label.endsWith('oss') ? LOSS_FLOOR : 0 })
       }
@@ -66,7 +65,7 @@ for (const preset of ['paper', 'authors']) {
       `${preset} has the literal loss's gradients with N = ${ways} at scale ${scale}`,
       ({ backend, close }) => {
         differences ??= literalGradients(episode, (name) => stepFor(name, scale))
-        const { gradients } = unwrap(trace(backend, episode))
+        const { gradients } = trace(backend, episode)
         for (const [label, wanted] of Object.entries(differences)) {
           close(gradients[label], wanted, { label, floor: LOSS_FLOOR / stepFor(label, scale) })
         }
@@ -86,14 +85,14 @@ for (const preset of ['paper', 'authors']) {
     'tiny features': () => scaled(1e-15),
     'huge features': () => scaled(1e9),
     'queries on the transformed prototypes': (backend) => {
-      const { transformed } = unwrap(trace(backend, ordinary))
+      const { transformed } = trace(backend, ordinary)
       return { queries: ordinary.queries.map((_, j) => transformed[j % transformed.length]) }
     },
     'queries equal to the support': () => ({ queries: ordinary.support, queryLabels: ordinary.supportLabels }),
   }
   for (const [edge, changes] of Object.entries(EDGES)) {
     onEachBackend(`${preset} has finite values and gradients with ${edge}`, ({ backend }) => {
-      const found = unwrap(trace(backend, { ...ordinary, ...changes(backend) }))
+      const found = trace(backend, { ...ordinary, ...changes(backend) })
       assertFinite(Object.values(fieldsOf(found)))
       assert.ok(found.vacuity.every((u) => u > 0 && u <= 1))
     })

@@ -1,14 +1,13 @@
 import { readFileSync } from 'node:fs'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { unwrap } from '../../lib/core/failure.js'
 import { fieldsOf } from '../../lib/verify/steps.js'
 import { trace } from '../../lib/verify/trace.js'
 import { vector, VECTOR_NAMES } from '../support/cases.js'
 import { onEachBackend, onReference } from '../support/formulas.js'
 
 const matches = ({ backend, close }, { expected, ...inputs }) => {
-  const [found, wanted] = [fieldsOf(unwrap(trace(backend, inputs))), fieldsOf(expected)]
+  const [found, wanted] = [fieldsOf(trace(backend, inputs)), fieldsOf(expected)]
   assert.equal(Object.keys(found).sort(), Object.keys(wanted).sort())
   assert.equal(found.nearest, wanted.nearest)
   for (const label of Object.keys(wanted)) close(found[label], wanted[label], { label })

@@ -54,7 +54,7 @@ test('the ONNX example classifies with the model that it builds', () => {
 
 test("the ONNX example takes the user's own model", () => {
   const path = join(folder, 'own.onnx')
-  writeFileSync(path, onnxModel(unwrap(encoderOf(pictureModel()))))
+  writeFileSync(path, onnxModel(encoderOf(pictureModel())))
   assert.is(
     npmRun('example:onnx', path, '--size', '32', '--data', folder).match(/\.png' +│ (null|'\w+') +│ \d/g).length,
     8,

@@ -7,7 +7,7 @@ import * as assert from 'uvu/assert'
 import { choosing, OPERATIONS_FOR_A_GPU } from '../../lib/compute/gpu/auto.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { engineFor } from '../../lib/core/backend.js'
-import { MetError } from '../../lib/core/failure.js'
+import { attemptAsync, MetError } from '../../lib/core/failure.js'
 import { filled } from '../../lib/core/tensor.js'
 import { autoEngine, openGpu } from '../../lib/entries/gpu.js'
 import { openEngine } from '../../lib/node/engine.js'
@@ -37,10 +37,10 @@ const when = (possible, name, body) => onlyIf(possible, test)(name, body)
 
 test('heads run on the reference only when it is asked for, and an unknown backend is refused', async () => {
   for (const name of ['reference', 'wasm']) {
-    const { engine, backend } = (await openEngine(name)).right
+    const { engine, backend } = (await attemptAsync(() => openEngine(name))).right
     assert.equal([engine.name, backend.name], [name, name])
   }
-  assert.match((await openEngine('cuda')).left.message, 'choose from reference, wasm, gpu, auto')
+  assert.match((await attemptAsync(() => openEngine('cuda'))).left.message, 'choose from reference, wasm, gpu, auto')
 })
 
 test('with neither WebGPU nor WebGL2, opening a GPU gives a reason and does not throw', async () => {

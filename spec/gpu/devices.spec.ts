@@ -5,7 +5,6 @@ import { build } from 'esbuild'
 import { suite } from 'uvu'
 import * as assert from 'uvu/assert'
 import { reference } from '../../lib/compute/reference/index.js'
-import { unwrap } from '../../lib/core/failure.js'
 import { decodeSafetensors } from '../../lib/models/safetensors.js'
 import { chromiumPath, launchChromium, serve, softwareGpuEnvironment } from '../support/browser.js'
 import { assertClose } from '../support/close.js'
@@ -106,7 +105,7 @@ for (const [place, mode, available, run] of [
       [9, 1, 1],
     )
     for (const [name, fields] of Object.entries(backbones)) {
-      const { tensors } = unwrap(decodeSafetensors(readFileSync(vector(`${name}-expected.safetensors`))))
+      const { tensors } = decodeSafetensors(readFileSync(vector(`${name}-expected.safetensors`)))
       for (const [field, value] of Object.entries(fields)) {
         assertClose(value, tensors[field], TOLERANCE, { label: `${name} ${field}` })
       }

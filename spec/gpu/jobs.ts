@@ -22,7 +22,7 @@ import { evaluateMethods } from '../../lib/lab/jobs/evaluate.js'
 import { methodNamed } from '../../lib/lab/baselines/methods.js'
 import { assertClose } from '../support/close.js'
 
-const engine = unwrap(await openNodeGpu({ allowSoftware: true }))
+const engine = await openNodeGpu({ allowSoftware: true })
 test.after(() => engine.close())
 
 /** What a job adds to one of the engine's counts. */
@@ -33,9 +33,9 @@ const counted = async (count, job) => {
 
 test("the transformer's features match PyTorch", async () => {
   const path = fileURLToPath(new URL('../vectors/transformers/narrow-registers', import.meta.url))
-  const { input, output } = unwrap(decodeSafetensors(readFileSync(`${path}-expected.safetensors`))).tensors
+  const { input, output } = decodeSafetensors(readFileSync(`${path}-expected.safetensors`)).tensors
   const [images] = await reference.evaluate(({ constant, permute }) => [permute(constant(input), [0, 2, 3, 1])])
-  const encoder = { ...unwrap(encoderOf(unwrap(await loadModel(path)))), batchSize: images.shape[0] }
+  const encoder = { ...encoderOf(await loadModel(path)), batchSize: images.shape[0] }
   assertClose(await embed(engine, encoder, images), output, 1e-4)
 })
 
@@ -84,7 +84,7 @@ test('an evaluation gives large episodes to the GPU and small ones not, says so,
     ...{ names: items.map(String), features: noise('features', [items.length, 256]) },
   }
   const evaluated = async (backend, ways) =>
-    unwrap(await evaluateMethods(features, { backend, ways, unknownWays: ways, shots: [1], queries: 4, episodes: 1 }))
+    evaluateMethods(features, { backend, ways, unknownWays: ways, shots: [1], queries: 4, episodes: 1 })
   const [found, wanted] = [await evaluated('gpu', 128), await evaluated('wasm', 128)]
   assert.is(found.backend.heads, 'wasm with gpu (webgpu, software)')
   assertClose(...[found, wanted].map(({ results: [{ accuracy, auroc }] }) => [accuracy.mean, auroc.mean]), 1e-4)
@@ -113,7 +113,7 @@ const dataset = {
 
 /** Two epochs of five steps in each stage. A shard and an episode are both 12 pictures, so they share their kernels. */
 const recipe = {
-  method: unwrap(methodNamed('met')),
+  method: methodNamed('met'),
   preset: 'paper',
   preprocessing: { size: SIZE },
   settings: {
@@ -127,7 +127,7 @@ const recipe = {
 const checkpointsOn = async (session, resumed) => {
   const workbench = {
     ...{ backend: wasm, session, pause: async () => {} },
-    embed: async (items, model, maps) => unwrap(await embedDataset(dataset, items, model, { engine: wasm, maps })),
+    embed: async (items, model, maps) => embedDataset(dataset, items, model, { engine: wasm, maps }),
     measureShards: async (shards) => shards.map((shard) => measureShard(wasm, shard)),
   }
   const checkpoints = []
@@ -137,7 +137,7 @@ const checkpointsOn = async (session, resumed) => {
   return checkpoints
 }
 
-const throughFile = (checkpoint) => unwrap(checkpointFromBytes(checkpointToBytes(checkpoint, 'run'), 'run'))
+const throughFile = (checkpoint) => checkpointFromBytes(checkpointToBytes(checkpoint, 'run'), 'run')
 
 /** Of the largest number in each weight or average. */
 const TOLERANCE = 1e-3

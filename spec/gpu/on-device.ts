@@ -21,9 +21,9 @@ const messageOf = (promise) =>
 const backbones = async (engine, load) => {
   const results = {}
   for (const name of ['conv4', 'resnet12', 'resnet18']) {
-    const tensors = async (part) => unwrap(decodeSafetensors(await load(`${name}-${part}.safetensors`))).tensors
+    const tensors = async (part) => decodeSafetensors(await load(`${name}-${part}.safetensors`)).tensors
     const [weights, { input, outputGradient }] = [await tensors('weights'), await tensors('expected')]
-    const backbone = unwrap(backboneOf(weights))
+    const backbone = backboneOf(weights)
     const images = (ops) => ops.permute(ops.constant(input), [0, 2, 3, 1])
     const [features] = await engine.evaluate((ops) => [
       poolMaps(ops, backbone, {}, inferMaps(ops, backbone, mapNamed(weights, ops.resident), images(ops))),

@@ -48,7 +48,7 @@ const taskOf = (classes, queries, { queryLabels = queries.map(() => -1), side } 
 const modelOf = (name, { table: { features, maps } }, given = {}, settings = {}) => {
   const labels = range(features.shape[0]).map((row) => row % 2)
   const data = { features, labels, classes: 2, mapShape: maps?.shape.slice(1) }
-  const model = unwrap(methodNamed(name)).training.init(reference, keyOf(0), NO_MODEL, data)
+  const model = methodNamed(name).training.init(reference, keyOf(0), NO_MODEL, data)
   assert.equal(
     Object.keys(given).filter((weight) => !(weight in model.weights)),
     [],
@@ -65,7 +65,7 @@ const modelOf = (name, { table: { features, maps } }, given = {}, settings = {})
 const TOLERANCE = 1e-4
 
 const predicts = (name, model, { table, episode }, nearest, scores) => {
-  const method = unwrap(methodNamed(name))
+  const method = methodNamed(name)
   unwrap(method.check(model, table.features.shape[1]))
   for (const { backend } of backends) {
     const [found] = predictEpisodes(backend, method, model, table, [episode])
@@ -77,7 +77,7 @@ const predicts = (name, model, { table, episode }, nearest, scores) => {
 const losesBy = (name, model, { table, episode }, expected) => {
   const ops = referenceOps
   const items = { features: ops.constant(table.features), maps: table.maps && ops.constant(table.maps) }
-  const { loss } = unwrap(methodNamed(name)).training.loss(ops, headParameters(ops, model), items, episode, keyOf(0))
+  const { loss } = methodNamed(name).training.loss(ops, headParameters(ops, model), items, episode, keyOf(0))
   assertClose(ops.read(loss), expected, TOLERANCE)
 }
 
@@ -199,7 +199,7 @@ test('RelationNet on maps, padded only when they are small', () => {
   // prettier-ignore
   const parts = taskOf([[[1, 0, 3, 0], [0, 2, 0, 4]], [[2, 3, 1, 0], [2, 0, 1, 1]]], [[2, 2, 5, 4], [5, 3, 2, 1]], { side: 2 })
   predicts('relationnet', { ...model, settings: { ...model.settings, summedMaps: 2 } }, parts, [0, 1], [2, 1])
-  const { adaptation } = unwrap(methodNamed('relationnet'))
+  const { adaptation } = methodNamed('relationnet')
   assert.match(adaptation(model), 'padded')
   const published = modelOf('relationnet', taskOf([[range(19 * 19)]], [range(19 * 19)], { side: 19 }))
   assert.equal(published.weights['relationnet.fc1.weight'].shape, [8, 576])

@@ -4,7 +4,7 @@ import { differentiate } from '../../lib/compute/autodiff/index.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { withHint } from '../../lib/cli/hints.js'
 import { mapNamed, range } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
+import { attempt, unwrap } from '../../lib/core/failure.js'
 import { NO_MODEL } from '../../lib/core/model.js'
 import { keyOf } from '../../lib/core/random.js'
 import { concatRows, filled, rowOf, tensor } from '../../lib/core/tensor.js'
@@ -16,9 +16,7 @@ import { assertClose } from '../support/close.js'
 import { clusters } from '../support/clusters.js'
 
 const episodeOf = (data) =>
-  unwrap(
-    episodeSampler(data, unwrap(classPool(data, undefined, 'test')), { ways: 3, shots: 2, queries: 4, unknownWays: 2 }),
-  )(keyOf(1))
+  episodeSampler(data, classPool(data, undefined, 'test'), { ways: 3, shots: 2, queries: 4, unknownWays: 2 })(keyOf(1))
 
 const started = ({ training }, { features, labels, classes, maps }, withMaps) =>
   training.init(
@@ -109,7 +107,7 @@ test('scores do not saturate for queries far from every class, or sure of one', 
     return [{ features }, [{ ...episode, queries: range(distances.length, data.labels.length) }]]
   }
   const scoresOf = (name, distances) => {
-    const method = unwrap(methodNamed(name))
+    const method = methodNamed(name)
     return Array.from(predictEpisodes(wasm, method, started(method, data, false), ...along(distances))[0].scores)
   }
   for (const name of ['protonet', 'openmax', 'feat', 'glocal']) {
@@ -127,7 +125,10 @@ test('a method without its trained parts, or with those of another width, says w
     assert.match(withHint(method.check(NO_MODEL, 8).left), /met train DATA --method \w/)
     if (method.name !== 'openmax') assert.is(method.check(started(method, data, false), 9).left._tag, 'WrongWidth')
   }
-  assert.match(methodNamed('constructor').left.message, /no method "constructor": choose from protonet, /)
+  assert.match(
+    attempt(() => methodNamed('constructor')).left.message,
+    /no method "constructor": choose from protonet, /,
+  )
 })
 
 test.run()

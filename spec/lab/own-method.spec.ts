@@ -116,7 +116,7 @@ test('the commands export episodes and import scores, which are marked and never
 })
 
 test("a method's own slips are named, and its model is not passed over in silence", async () => {
-  const protonet = unwrap(methodNamed('protonet'))
+  const protonet = methodNamed('protonet')
   const bind =
     (...table) =>
     (episode) => ({ ...protonet.bind(...table)(episode), nearest: range(3) })

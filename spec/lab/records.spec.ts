@@ -1,6 +1,6 @@
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { unwrap } from '../../lib/core/failure.js'
+import { attempt, attemptAsync, unwrap } from '../../lib/core/failure.js'
 import { toRows } from '../../lib/core/tensor.js'
 import { decodeFeatureJson } from '../../lib/data/tables/feature-json.js'
 import { readParquet } from '../../lib/node/data/parquet.js'
@@ -13,7 +13,9 @@ const LABELS = ['cat', 'cat', '猫🐈', '猫🐈']
 
 const contents = ({ features, labels }) => [toRows(features), labels]
 const read = (value, labelled = true) =>
-  decodeFeatureJson(bytesOf(typeof value === 'string' ? value : JSON.stringify(value, null, 1)), { labelled })
+  attempt(() =>
+    decodeFeatureJson(bytesOf(typeof value === 'string' ? value : JSON.stringify(value, null, 1)), { labelled }),
+  )
 
 const LABELLED = {
   ...JSON.parse(Buffer.from(fixture('pandas.json'))),
@@ -55,13 +57,21 @@ for (const [file, message] of [
 
 test("pandas' Parquet files are read, and one that is cut short is refused", async () => {
   for (const name of ['lists.parquet', 'columns.parquet']) {
-    assert.equal(contents(unwrap(await readParquet(fixture(name), { labelled: true }))), [ROWS, LABELS])
-    assertRefused(await readParquet(fixture(name).subarray(0, 900), {}), { _tag: 'BadTable' }, /cut short/)
+    assert.equal(contents(await readParquet(fixture(name), { labelled: true })), [ROWS, LABELS])
+    assertRefused(
+      await attemptAsync(() => readParquet(fixture(name).subarray(0, 900), {})),
+      { _tag: 'BadTable' },
+      /cut short/,
+    )
   }
 })
 
 test('a Parquet file that takes too long is given up', async () => {
-  assertRefused(await readParquet(fixture('lists.parquet'), {}, 0.001), { _tag: 'BadTable' }, /not read within 0.001 s/)
+  assertRefused(
+    await attemptAsync(() => readParquet(fixture('lists.parquet'), {}, 0.001)),
+    { _tag: 'BadTable' },
+    /not read within 0.001 s/,
+  )
 })
 
 test.run()

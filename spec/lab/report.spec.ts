@@ -25,7 +25,7 @@ const at = (name) => join(root, name)
 const data = clusters({ classes: 12, spread: 0.9 })
 const SMALL = { episodes: 6, queries: 3 }
 const settings = { epochs: 1, episodes: 1, validationEpisodes: 2, epsilon: 250 }
-const model = unwrap(await trainModel(data, { method: unwrap(methodNamed('met')), preset: 'paper', settings }))
+const model = unwrap(await trainModel(data, { method: methodNamed('met'), preset: 'paper', settings }))
 const NAMES = ['protonet', 'protonet-probability', 'protonet-normalised', 'knn', 'oslo', 'snatcher', 'met', 'adaptive']
 const record = unwrap(await evaluateMethods(data, { ...SMALL, model, methods: NAMES, sources: { data: 'first.npz' } }))
 const other = unwrap(

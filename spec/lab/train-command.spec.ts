@@ -5,7 +5,6 @@ import { join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { meanOf } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
 import { toRows } from '../../lib/core/tensor.js'
 import { decodeNpz } from '../../lib/data/tables/features.js'
 import { modelFromBytes } from '../../lib/models/model-file.js'
@@ -47,7 +46,7 @@ test('the same seed gives the same file, and another seed another', () => {
     trained(at('data.csv'), `seed-${run}`, ...HEAD, '--seed', seed),
   )
   assert.ok(first.equals(again))
-  assert.not.equal(unwrap(modelFromBytes(first)).weights, unwrap(modelFromBytes(other)).weights)
+  assert.not.equal(modelFromBytes(first).weights, modelFromBytes(other).weights)
 })
 
 test('test classes play no part in training, and validation classes none in a step', () => {
@@ -70,7 +69,7 @@ test('test classes play no part in training, and validation classes none in a st
 
 test("ε stays as given, is chosen on validation, or is put above every task's EVR", () => {
   const modelOf = (epsilonRule) =>
-    unwrap(modelFromBytes(trained(at('data.csv'), epsilonRule, ...HEAD, '--preset', 'paper', ...set({ epsilonRule }))))
+    modelFromBytes(trained(at('data.csv'), epsilonRule, ...HEAD, '--preset', 'paper', ...set({ epsilonRule })))
   const [given, validated, above] = ['given', 'validated', 'above-evr'].map(modelOf)
   assert.is(given.settings.epsilon, 500)
   assert.match(String(validated.settings.epsilon), /^[13]0*$/)
@@ -81,7 +80,7 @@ test("ε stays as given, is chosen on validation, or is put above every task's E
 
 test("a setting of the user's own stays, and those tried with it are still chosen", () => {
   const settings = set({ epsilon: 77, vacuityWeight: 0 })
-  const { epsilon, setWeight } = unwrap(modelFromBytes(trained(at('data.csv'), 'own', ...HEAD, ...settings))).settings
+  const { epsilon, setWeight } = modelFromBytes(trained(at('data.csv'), 'own', ...HEAD, ...settings)).settings
   // Without vacuity, a set weight of 0 leaves no score at all.
   assert.equal([epsilon, setWeight > 0], [77, true])
 })
@@ -98,7 +97,7 @@ test('settings come from a file, under flags, and are stored in the model', () =
     '--seed',
     4,
   )
-  const { preset, training, validation } = unwrap(modelFromBytes(file))
+  const { preset, training, validation } = modelFromBytes(file)
   assert.equal([preset, training.lambda, training.seed, training.rate, validation.length], ['paper', 3, 4, 0.002, 5])
   for (const { loss, closedLoss, openLoss } of logOf('set'))
     assert.ok(Math.abs(loss - closedLoss - 3 * openLoss) < 1e-3)
@@ -117,7 +116,7 @@ test("TANE's rate is halved for features of width 128, and whole for narrow ones
     ['wide.csv', 0.005],
   ]) {
     const file = trained(at(data), 'tane', ...HEAD, '--method', 'tane', ...set({ epochs: 1, episodes: 1 }))
-    const step = Math.abs(unwrap(modelFromBytes(file)).weights['tane.scale'].data[0] - 10)
+    const step = Math.abs(modelFromBytes(file).weights['tane.scale'].data[0] - 10)
     assert.ok(Math.abs(step - rate) < 1e-5, `${data}: ${step}`)
   }
 })
@@ -139,11 +138,11 @@ test('after joint training, the mean is that of the trained backbone', () => {
     at('all.csv'),
     splitCsv(clusters(), () => ['train', '']),
   )
-  const { weights } = unwrap(
-    modelFromBytes(trained(pictures, 'moved', ...WHOLE, '--split', at('all.csv'), '--set', 'rate=0.01')),
+  const { weights } = modelFromBytes(
+    trained(pictures, 'moved', ...WHOLE, '--split', at('all.csv'), '--set', 'rate=0.01'),
   )
   assert.is(met('embed', pictures, '--model', at('moved'), '--out', at('moved.npz')).status, 0)
-  const rows = toRows(unwrap(decodeNpz(readFileSync(at('moved.npz')), { labelled: false })).features)
+  const rows = toRows(decodeNpz(readFileSync(at('moved.npz')), { labelled: false }).features)
   assertClose(
     weights.feature_mean,
     rows[0].map((_, k) => meanOf(rows.map((row) => row[k]))),
@@ -154,9 +153,7 @@ test('after joint training, the mean is that of the trained backbone', () => {
 test('pre-training first and going on with --init gives the same weights as one run', () => {
   trained(pictures, 'backbone', ...WHOLE, '--method', 'none')
   const second = trained(pictures, 'second', ...WHOLE, '--init', at('backbone'), ...set({ pretrainEpochs: 0 }))
-  const [{ weights, settings }, whole] = [second, readFileSync(at('whole-1'))].map((file) =>
-    unwrap(modelFromBytes(file)),
-  )
+  const [{ weights, settings }, whole] = [second, readFileSync(at('whole-1'))].map((file) => modelFromBytes(file))
   assert.equal([weights, settings], [whole.weights, whole.settings])
 })
 
@@ -177,7 +174,7 @@ for (const backbone of ['resnet12', 'resnet18']) {
   test(`${backbone} trains with the paper's loss`, () => {
     const flags = [...WHOLE, '--backbone', backbone, '--preset', 'paper', ...set({ pretrainEpochs: 1, epochs: 1 })]
     const [before, after] = [0, 1].map((epochs) =>
-      unwrap(modelFromBytes(trained(pictures, backbone, ...flags, ...set({ epochs })))),
+      modelFromBytes(trained(pictures, backbone, ...flags, ...set({ epochs }))),
     )
     const name = 'encoder.layer1.0.conv1.weight'
     assert.not.equal(before.weights[name].data, after.weights[name].data)

@@ -74,7 +74,7 @@ test("the search keeps the best epoch of the best optimiser, whatever the method
   }
   assert.equal([trainings, end, kept], [3, ...tried.sort(([a], [b]) => b - a)[0]])
   // With gains of 1 the head is ProtoNet.
-  assert.is(start, (await meritsOf(unwrap(methodNamed('protonet')), {}))[0])
+  assert.is(start, (await meritsOf(methodNamed('protonet'), {}))[0])
   assert.ok(model.weights.gains.data[1] < 0.9 && end > start + 1)
   assert.equal(notesOn(model), [])
 })
@@ -82,7 +82,7 @@ test("the search keeps the best epoch of the best optimiser, whatever the method
 test('a head that ends level with its start, or below it, is marked', async () => {
   assert.match(notesOn(await tune(weighing(0)))[0], /^§ it did not learn: .* ended within 0.25 points of its start/)
   assert.match(notesOn(await tune(weighing(-1), { headRate: 0.01 }))[0], /^§ it did not learn: .* ended below/)
-  const plain = await tune(unwrap(methodNamed('protonet-probability')))
+  const plain = await tune(methodNamed('protonet-probability'))
   assert.equal([searchOf(plain), notesOn(plain)], [{ trainings: 0, choices: 7 }, []])
 })
 

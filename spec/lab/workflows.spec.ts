@@ -7,7 +7,7 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { shellLine } from '../../lib/cli/shell.js'
 import { quantilesOf } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
+import { attempt, unwrap } from '../../lib/core/failure.js'
 import { modelFromBytes, modelToBytes } from '../../lib/models/model-file.js'
 import { evaluateMethods, makeSplit, planStudy, trainModel, trainToFile, tuneModel } from '../../lib/entries/node.js'
 import { classPool } from '../../lib/data/pool.js'
@@ -26,7 +26,7 @@ const root = folderOf({
   'open.txt': 'class 03\n',
 })
 const at = (name) => join(root, name)
-const [met, protonet] = ['met', 'protonet'].map((name) => unwrap(methodNamed(name)))
+const [met, protonet] = ['met', 'protonet'].map((name) => methodNamed(name))
 const SMALL = { epochs: 1, episodes: 2, validationEpisodes: 2, shots: 1 }
 const train = (settings, options, method = met) =>
   trainModel(data, { method, settings: { ...SMALL, ...settings } }, options)
@@ -75,7 +75,7 @@ test("a setting that will change nothing gets a warning, and the caller's own me
 
 test('a file with wrong settings opens with a warning, and runs on the defaults', async () => {
   const saved = modelToBytes({ ...model, settings: { ...model.settings, epsilon: '5', steps: 'many' } })
-  const opened = unwrap(modelFromBytes(saved))
+  const opened = modelFromBytes(saved)
   assert.match(opened.warnings.join(), /^the model's epsilon is ignored/)
   assert.match(await warningsOf((watch) => evaluate({ model: opened, methods: ['oslo'], ...watch })), "model's steps")
   const { results } = unwrap(await evaluate({ model: opened, methods: ['met', 'oslo'] }))
@@ -112,7 +112,7 @@ test('a wrong option is refused by name', async () => {
     [await trainModel(data, { method: met, preset: 'papr', settings: SMALL }), /did you mean paper/],
     [await tuneModel(data, { method: met, settings: { ...SMALL, headrate: 1 } }), /did you mean headRate/],
     [
-      decodeSplit(Buffer.from('class,split,roles\na,train,open\n')),
+      attempt(() => decodeSplit(Buffer.from('class,split,roles\na,train,open\n'))),
       /line 2 says "open", but not in a column headed "role"/,
     ],
   ])
@@ -120,7 +120,7 @@ test('a wrong option is refused by name', async () => {
 })
 
 test('a model that was tuned on normalised features is measured on no others, and lends no method its search', async () => {
-  const split = unwrap(decodeSplit(readFileSync(at('split.csv'))))
+  const split = decodeSplit(readFileSync(at('split.csv')))
   const tuned = unwrap(await tuneModel(data, { method: met, settings: SMALL }, { split, normalise: true }))
   const options = { split, model: tuned.model, methods: ['met-snatcher', 'protonet'] }
   assert.is((await evaluate(options)).left._tag, 'WrongModel')
@@ -134,7 +134,7 @@ test('a model that was tuned on normalised features is measured on no others, an
 test('a split may name classes by their split folders too', async () => {
   const foldered = { ...data, splitFolders: data.labels.map((label) => (label < 20 ? 'train' : 'test')) }
   const split = data.classes.slice(20).map((name) => ({ name: `test/${name}`, part: 'test' }))
-  assert.equal(unwrap(classPool(foldered, split, 'test')).either, [20, 21, 22, 23, 24, 25, 26, 27, 28, 29])
+  assert.equal(classPool(foldered, split, 'test').either, [20, 21, 22, 23, 24, 25, 26, 27, 28, 29])
   const { results } = unwrap(await evaluateMethods(foldered, { split, shots: [1], episodes: 2 }))
   assert.match(results[0].breakdown.classes[0].name, /^test\/class 2/)
 })

@@ -4,7 +4,6 @@ import { reference } from '../../lib/compute/reference/index.js'
 import { protonet } from '../../lib/lab/baselines/protonet.js'
 import { snatcher } from '../../lib/lab/baselines/snatcher.js'
 import { median, range } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
 import { keyOf } from '../../lib/core/random.js'
 import { filled, tensor, toRows } from '../../lib/core/tensor.js'
 import { episodeSampler } from '../../lib/data/episodes.js'
@@ -21,7 +20,7 @@ import { clusters } from '../support/clusters.js'
 const data = clusters()
 const pool = { closed: [], open: [], either: range(12) }
 const episodes = range(4).map((seed) =>
-  unwrap(episodeSampler(data, pool, { ways: 3, shots: 2, queries: 5, unknownWays: 3 }))(keyOf(seed)),
+  episodeSampler(data, pool, { ways: 3, shots: 2, queries: 5, unknownWays: 3 })(keyOf(seed)),
 )
 const predict = (name, model, table = data, asked = episodes) =>
   predictEpisodes(

@@ -6,14 +6,14 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { unwrap } from '../../lib/core/failure.js'
+import { attemptAsync } from '../../lib/core/failure.js'
 import { loadModel } from '../../lib/node/model.js'
 import { assertRefused } from '../support/classifiers.js'
 import { scratch } from '../support/command.js'
 import { COMMIT, mockHub, NARROW, WEIGHTS, WEIGHTS_HASH } from '../support/hub.js'
 
 const NAME = 'hf:owner/narrow'
-const { weights: EXPECTED } = unwrap(await loadModel(NARROW))
+const { weights: EXPECTED } = await loadModel(NARROW)
 
 /** A mock hub and an empty cache, named by the environment. */
 const setUp = async (options) => {
@@ -26,8 +26,7 @@ const setUp = async (options) => {
   return { ...hub, home, repository, snapshot, kept: join(snapshot, 'model.safetensors') }
 }
 
-const assertLoads = async (name = NAME, options) =>
-  assert.equal(unwrap(await loadModel(name, options)).weights, EXPECTED)
+const assertLoads = async (name = NAME, options) => assert.equal((await loadModel(name, options)).weights, EXPECTED)
 
 const LOADER = [
   '--input-type=module',
@@ -40,7 +39,7 @@ const LOADER = [
 test('a model is downloaded once, with progress, into the layout of the Python client', async () => {
   const { requests, repository, snapshot } = await setUp()
   const progress = []
-  const { origin, preprocessing } = unwrap(await loadModel(NAME, { onProgress: (...counts) => progress.push(counts) }))
+  const { origin, preprocessing } = await loadModel(NAME, { onProgress: (...counts) => progress.push(counts) })
   assert.equal(origin, { repository: 'owner/narrow', revision: COMMIT, sha256: WEIGHTS_HASH })
   assert.equal([preprocessing.size, preprocessing.resize, progress.at(-1)], [56, 64, [WEIGHTS.length, WEIGHTS.length]])
   assert.equal(readdirSync(snapshot), readdirSync(NARROW))
@@ -66,13 +65,17 @@ test("the Python client's copy is used, offline too", async () => {
   writeFileSync(join(repository, 'refs/main'), COMMIT)
   process.env.HF_HUB_OFFLINE = 'True'
   await assertLoads()
-  assertRefused(await loadModel('hf:owner/other'), { _tag: 'Offline' }, /not cached.*HF_HUB_OFFLINE/)
+  assertRefused(
+    await attemptAsync(() => loadModel('hf:owner/other')),
+    { _tag: 'Offline' },
+    /not cached.*HF_HUB_OFFLINE/,
+  )
   assert.equal(requests, [])
 })
 
 test('a token goes to the hub, and not to the host that it redirects to', async () => {
   const { home, transfers } = await setUp()
-  assertRefused(await loadModel('hf:private/narrow'), { _tag: 'NotOnHub' }, /401.*HF_TOKEN/)
+  assertRefused(await attemptAsync(() => loadModel('hf:private/narrow')), { _tag: 'NotOnHub' }, /401.*HF_TOKEN/)
   writeFileSync(join(home, 'token'), 'secret\n')
   await assertLoads('hf:private/narrow')
   Object.assign(process.env, { HF_HOME: scratch(), HF_TOKEN: 'secret' })
@@ -137,16 +140,22 @@ test('two processes make one download', async () => {
 test('an abort stops a download', async () => {
   await setUp({ send: (response, bytes) => response.write(bytes.subarray(0, 10)) })
   const stop = new AbortController()
-  assertRefused(await loadModel(NAME, { signal: stop.signal, onProgress: () => stop.abort() }), { _tag: 'Aborted' })
+  assertRefused(await attemptAsync(() => loadModel(NAME, { signal: stop.signal, onProgress: () => stop.abort() })), {
+    _tag: 'Aborted',
+  })
 })
 
 test('no network, a 404 and wrong bytes each name the cure, and leave no weights', async () => {
   const { close, kept } = await setUp({ files: { 'model.safetensors': WEIGHTS.with(-1, 1) } })
-  assertRefused(await loadModel(NAME), { _tag: 'Damaged' }, /SHA-256.*try again/)
+  assertRefused(await attemptAsync(() => loadModel(NAME)), { _tag: 'Damaged' }, /SHA-256.*try again/)
   assert.not.ok([kept, `${kept}.incomplete`].some(existsSync))
-  assertRefused(await loadModel(`${NAME}@absent`), { _tag: 'NotOnHub' }, /404.*name and revision/)
+  assertRefused(await attemptAsync(() => loadModel(`${NAME}@absent`)), { _tag: 'NotOnHub' }, /404.*name and revision/)
   close()
-  assertRefused(await loadModel('dinov2-small'), { _tag: 'DownloadFailed' }, /ECONNREFUSED.*check the network.*folder/)
+  assertRefused(
+    await attemptAsync(() => loadModel('dinov2-small')),
+    { _tag: 'DownloadFailed' },
+    /ECONNREFUSED.*check the network.*folder/,
+  )
 })
 
 if (process.platform === 'win32') console.log('skipped: a disk that fills during a download (it needs a POSIX shell)')
@@ -173,7 +182,11 @@ test('another architecture is refused by name before its weights are fetched', a
     [{ model_type: 'dinov2', use_swiglu_ffn: true }, 'swiglu'],
   ]) {
     const { transfers } = await setUp({ files: { 'config.json': JSON.stringify(config) } })
-    assertRefused(await loadModel(NAME), { _tag: 'UnsupportedModel' }, new RegExp(`"${name}".*\`backbone\` function`))
+    assertRefused(
+      await attemptAsync(() => loadModel(NAME)),
+      { _tag: 'UnsupportedModel' },
+      new RegExp(`"${name}".*\`backbone\` function`),
+    )
     assert.equal(transfers, [])
   }
 })
@@ -181,7 +194,7 @@ test('another architecture is refused by name before its weights are fetched', a
 test('a name that is not OWNER/NAME[@REVISION] makes no request', async () => {
   const { requests } = await setUp()
   for (const name of ['', 'narrow', '../narrow', 'a/b/c', 'a/b@', 'a/b@../c', 'a/b?c', 'a--b/c', '//a/b']) {
-    assertRefused(await loadModel(`hf:${name}`), { _tag: 'BadModel' }, /hf:OWNER\/NAME/)
+    assertRefused(await attemptAsync(() => loadModel(`hf:${name}`)), { _tag: 'BadModel' }, /hf:OWNER\/NAME/)
   }
   assert.equal(requests, [])
 })

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
+import { attempt } from '../../lib/core/failure.js'
 import { writeSamples } from '../../examples/glyphs/samples.js'
 import {
   classifierFromBytes,
@@ -57,7 +58,7 @@ test('another size keeps the share of the picture that the crop takes', () => {
 })
 
 test("a preprocessor's older spellings and other scales are read, and a step that we lack is refused", () => {
-  const decode = (steps) => decodePreprocessor(new TextEncoder().encode(JSON.stringify(steps)))
+  const decode = (steps) => attempt(() => decodePreprocessor(new TextEncoder().encode(JSON.stringify(steps))))
   const steps = { size: 8, crop_size: 7, resample: 2, image_mean: [127.5], image_std: [51], do_rescale: false }
   assert.equal(unwrap(decode(steps)), {
     size: 7,
@@ -100,7 +101,7 @@ test('a standalone file, one on a folder and one on a saved model need nothing e
 })
 
 test("a stranger's file cannot name a path or a host", async () => {
-  const { tensors, metadata } = unwrap(decodeSafetensors(bytes))
+  const { tensors, metadata } = decodeSafetensors(bytes)
   const made = hub.requests.length
   for (const place of [
     { repository: NARROW },

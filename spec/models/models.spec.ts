@@ -3,7 +3,7 @@ import fc from 'fast-check'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { mapNamed } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
+import { attempt, unwrap } from '../../lib/core/failure.js'
 import { tensor } from '../../lib/core/tensor.js'
 import { modelFromBytes, modelFromFile, modelToBytes } from '../../lib/models/model-file.js'
 import { loadModel, modelPath, shippedModels } from '../../lib/node/model.js'
@@ -26,7 +26,7 @@ const TYPED = {
 }
 
 test('safetensors of every type are read', () => {
-  const { tensors, metadata } = unwrap(decodeSafetensors(fixture('types.safetensors')))
+  const { tensors, metadata } = decodeSafetensors(fixture('types.safetensors'))
   assert.equal([plain(tensors), metadata], [TYPED, { note: 'é' }])
 })
 
@@ -40,20 +40,20 @@ for (const name of ['zip.pth', 'legacy.pth']) {
       column: [[2], [-2, 0]],
       parameter: MATRIX,
     }
-    assert.equal(plain(unwrap(decodePth(fixture(name))).tensors), { ...TYPED, ...views })
+    assert.equal(plain(decodePth(fixture(name)).tensors), { ...TYPED, ...views })
   })
 }
 
 test('a pickle that names anything but plain data is refused by that name', () => {
   assertRefused(
-    decodePth(fixture('whole-module.pth')),
+    attempt(() => decodePth(fixture('whole-module.pth'))),
     { _tag: 'UnsafePickle' },
     /torch\.nn\.modules\.linear\.Linear.*state_dict/,
   )
 })
 
 withRealData(test)('a public zip checkpoint has the tensors listed beside it', () => {
-  const { tensors } = unwrap(decodePth(readFileSync(realPath('models/pytorch/protonet-omniglot-zip.pth'))))
+  const { tensors } = decodePth(readFileSync(realPath('models/pytorch/protonet-omniglot-zip.pth')))
   const listed = JSON.parse(readFileSync(realPath('models/pytorch/protonet-omniglot-zip.json'), 'utf8'))
   assert.equal(Object.keys(tensors), Object.keys(listed))
   for (const [name, { shape, first, last, sum }] of Object.entries(listed)) {
@@ -71,14 +71,14 @@ withRealData(test)('a public zip checkpoint has the tensors listed beside it', (
 test("FEAT's other spellings of a name stand for the same weight", () => {
   const one = tensor([1], [1])
   for (const name of ['encoder.0.0.bias', 'encoder.module.encoder.0.0.bias', 'module.encoder.encoder.0.0.bias']) {
-    const { weights } = unwrap(modelFromFile({ tensors: { [name]: one, 'a.num_batches_tracked': one }, metadata: {} }))
+    const { weights } = modelFromFile({ tensors: { [name]: one, 'a.num_batches_tracked': one }, metadata: {} })
     assert.equal(Object.keys(weights), ['encoder.encoder.0.0.bias'])
   }
 })
 
 test('a backbone is found with no prefix or under any, and two of them are refused', () => {
   const [filters, one] = [tensor([1, 1, 1, 1], [1]), tensor([1], [1])]
-  const namesFrom = (tensors) => Object.keys(unwrap(modelFromFile({ tensors, metadata: {} })).weights)
+  const namesFrom = (tensors) => Object.keys(modelFromFile({ tensors, metadata: {} }).weights)
   for (const prefix of ['', 'model.', 'model.encoder.', 'net.feature_extractor.', 'module.backbone.']) {
     const resnet = { [`${prefix}layer1.0.conv1.weight`]: filters, [`${prefix}bn1.bias`]: one, 'fc.bias': one }
     assert.equal(namesFrom(resnet), ['encoder.layer1.0.conv1.weight', 'encoder.bn1.bias', 'fc.bias'])
@@ -86,11 +86,15 @@ test('a backbone is found with no prefix or under any, and two of them are refus
     assert.equal(namesFrom(conv4), ['encoder.encoder.0.0.weight', 'slf_attn.fc.bias'])
   }
   const twins = { 'student.0.0.weight': filters, 'teacher.0.0.weight': filters }
-  assertRefused(modelFromFile({ tensors: twins, metadata: {} }), { _tag: 'BadModel' }, /"student\." and "teacher\."/)
+  assertRefused(
+    attempt(() => modelFromFile({ tensors: twins, metadata: {} })),
+    { _tag: 'BadModel' },
+    /"student\." and "teacher\."/,
+  )
 })
 
 test('a model of format 1 opens whole', async () => {
-  const { weights, ...rest } = unwrap(await loadModel(fixturePath('model-format-1.safetensors')))
+  const { weights, ...rest } = await loadModel(fixturePath('model-format-1.safetensors'))
   assert.equal(plain(weights), {
     feature_mean: [[2], [0.25, -8]],
     'slf_attn.w_qs.weight': [
@@ -110,9 +114,20 @@ test('a model of format 1 opens whole', async () => {
 
 test('a later format, a cut file, a huge header and a NaN are refused', () => {
   const file = fixture('model-format-1.safetensors')
-  assertRefused(modelFromFile({ tensors: {}, metadata: { met_format: '3' } }), { _tag: 'NewerFormat' })
-  assertRefused(modelFromBytes(file.subarray(0, -1)), {}, /cut short/)
-  assertRefused(modelFromBytes(file.with(4, 1)), { _tag: 'TooLarge' }, /header/)
+  assertRefused(
+    attempt(() => modelFromFile({ tensors: {}, metadata: { met_format: '3' } })),
+    { _tag: 'NewerFormat' },
+  )
+  assertRefused(
+    attempt(() => modelFromBytes(file.subarray(0, -1))),
+    {},
+    /cut short/,
+  )
+  assertRefused(
+    attempt(() => modelFromBytes(file.with(4, 1))),
+    { _tag: 'TooLarge' },
+    /header/,
+  )
   assert.throws(() => modelToBytes({ weights: { w: tensor([1], [NaN]) }, settings: {} }), /"w" holds NaN/)
 })
 
@@ -120,8 +135,8 @@ test('tensors are read back exactly, or to 11 bits as float16', () => {
   const values = fc.float32Array({ min: -60_000, max: 60_000, noNaN: true })
   const property = fc.property(values, fc.string(), (data, note) => {
     const file = { tensors: { w: tensor([1, data.length], data) }, metadata: { note } }
-    assert.equal(unwrap(decodeSafetensors(encodeSafetensors(file))), file)
-    const halved = unwrap(decodeSafetensors(encodeSafetensors(file, { half: true }))).tensors.w.data
+    assert.equal(decodeSafetensors(encodeSafetensors(file)), file)
+    const halved = decodeSafetensors(encodeSafetensors(file, { half: true })).tensors.w.data
     assert.ok(data.every((x, at) => Math.abs(halved[at] - x) <= Math.max(Math.abs(x) * 2 ** -11, 2 ** -25)))
   })
   fc.assert(property, { seed: 1 })
@@ -130,7 +145,7 @@ test('tensors are read back exactly, or to 11 bits as float16', () => {
 test('the shipped models are practical heads on a backbone, under 5 MB', async () => {
   assert.equal(shippedModels(), ['characters', 'drawings', 'photos'])
   for (const name of shippedModels()) {
-    const model = unwrap(await loadModel(name))
+    const model = await loadModel(name)
     assert.is(unwrap(checkTrainedHead(model, 256)).preset, 'practical')
     assert.ok(statSync(modelPath(name)).size < 5e6)
   }

@@ -15,8 +15,8 @@ for (const size of [224, 112]) {
   withHub(withRealData(test))(
     `from picture files, dinov2-small gives PyTorch's features at ${size} pixels`,
     async () => {
-      const { tensors } = unwrap(
-        decodeSafetensors(readFileSync(realPath('vectors/transformers/dinov2-small-expected.safetensors'))),
+      const { tensors } = decodeSafetensors(
+        readFileSync(realPath('vectors/transformers/dinov2-small-expected.safetensors')),
       )
       const pictures = await Promise.all(
         FILES.map((file) => readPicture(realPath(`vectors/images/${file}`)).then(unwrap)),

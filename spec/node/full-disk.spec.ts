@@ -4,6 +4,7 @@ import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync,
 import { join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
+import { attemptAsync } from '../../lib/core/failure.js'
 import { writeAtomically } from '../../lib/node/files.js'
 import { clusters, featuresCsv } from '../support/clusters.js'
 import { MAIN, met, scratch } from '../support/command.js'
@@ -65,7 +66,7 @@ withShell('a new file keeps the mode of the old one, and a link stays a link', a
   writeFileSync(file, OLD)
   chmodSync(file, 0o660)
   symlinkSync(file, link)
-  await writeAtomically(link, 'new')
+  await attemptAsync(() => writeAtomically(link, 'new'))
   assert.equal(
     [readFileSync(file, 'utf8'), statSync(file).mode & 0o777, lstatSync(link).isSymbolicLink()],
     ['new', 0o660, true],

@@ -6,7 +6,7 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { range } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
+import { attemptAsync } from '../../lib/core/failure.js'
 import { preparePicture } from '../../lib/vision/pictures/prepare.js'
 import { byteBudget } from '../../lib/node/pictures/byte-budget.js'
 import { openDataset, openQueries } from '../../lib/node/data/dataset.js'
@@ -42,7 +42,7 @@ for (const name of [
   ...Object.keys(LEVELS),
 ]) {
   test(`${name} is dark on its left and white on its right`, async () => {
-    const pixels = preparePicture(unwrap(await decodePicture(fixture(name))), colour(16))
+    const pixels = preparePicture(await decodePicture(fixture(name)), colour(16))
     const expected = range(16 * 16 * 3).map((at) => (at % 48 < 24 ? 51 : 255))
     assertClose({ data: pixels }, expected, (LEVELS[name] ?? 0) / 255)
   })
@@ -52,12 +52,12 @@ test('an empty, foreign, cut, floating-point or enormous picture is refused', as
   const enormous = Buffer.from(PNG)
   for (const at of [16, 20]) enormous.writeUInt32BE(20_000, at)
   enormous.writeUInt32BE(crc32(enormous.subarray(12, 29)), 29)
-  assertRefused(await decodePicture(new Uint8Array()), {}, /empty/)
-  assertRefused(await decodePicture(bytesOf('<html>Not found</html>')), {}, /not a PNG/)
-  assertRefused(await decodePicture(PNG.subarray(0, 50)), {}, /cannot be decoded/)
+  assertRefused(await attemptAsync(() => decodePicture(new Uint8Array())), {}, /empty/)
+  assertRefused(await attemptAsync(() => decodePicture(bytesOf('<html>Not found</html>'))), {}, /not a PNG/)
+  assertRefused(await attemptAsync(() => decodePicture(PNG.subarray(0, 50))), {}, /cannot be decoded/)
   const floats = await sharp(PNG).toColourspace('scrgb').tiff({ compression: 'none' }).toBuffer()
-  assertRefused(await decodePicture(floats), {}, /floating-point/)
-  assertRefused(await decodePicture(enormous), { _tag: 'TooLarge' })
+  assertRefused(await attemptAsync(() => decodePicture(floats)), {}, /floating-point/)
+  assertRefused(await attemptAsync(() => decodePicture(enormous)), { _tag: 'TooLarge' })
 })
 
 /** Smooth waves of colour with a grain, which compress as a photograph does. */
@@ -73,27 +73,34 @@ const scene = (width, height) => {
 test('a JPEG that lacks only its end marker is read, and one that lacks more is refused', async () => {
   for (const progressive of [false, true]) {
     const jpeg = await scene(64, 48).jpeg({ progressive }).toBuffer()
-    assert.equal(await decodePicture(jpeg.subarray(0, -2)), await decodePicture(jpeg))
-    assertRefused(await decodePicture(jpeg.subarray(0, -30)), { _tag: 'BadPicture' }, /damaged or cut short/)
+    assert.equal(
+      await attemptAsync(() => decodePicture(jpeg.subarray(0, -2))),
+      await attemptAsync(() => decodePicture(jpeg)),
+    )
+    assertRefused(
+      await attemptAsync(() => decodePicture(jpeg.subarray(0, -30))),
+      { _tag: 'BadPicture' },
+      /damaged or cut short/,
+    )
   }
 })
 
 test('a large picture is shrunk while it is decoded, to nearly the same prepared bytes', async () => {
   const jpeg = await scene(1900, 1111).withMetadata({ orientation: 6 }).jpeg().toBuffer()
-  const whole = unwrap(await decodePicture(jpeg))
+  const whole = await decodePicture(jpeg)
   const dino = { ...colour(224), resize: 256, filter: 'bicubic', framing: 'centre-floor' }
   for (const [target, width] of [
     [colour(32), 256],
     [dino, 512],
   ]) {
-    const shrunk = unwrap(await decodeFor(jpeg, target))
+    const shrunk = await decodeFor(jpeg, target)
     const [actual, expected] = [shrunk, whole].map((picture) => preparePicture(picture, target))
     assert.is(shrunk.width, width)
     assert.ok(actual.every((level, at) => Math.abs(level - expected[at]) <= 3))
   }
-  assert.is(unwrap(await decodeFor(jpeg, { ...grey(32), framing: 'ink' })).width, 1024)
+  assert.is((await decodeFor(jpeg, { ...grey(32), framing: 'ink' })).width, 1024)
   const small = await scene(1200, 900).jpeg().toBuffer()
-  assert.is(unwrap(await decodeFor(small, colour(32))).width, 1200)
+  assert.is((await decodeFor(small, colour(32))).width, 1200)
 })
 
 test('tasks run together only within their budget of bytes, and one past it runs alone', async () => {
@@ -123,18 +130,24 @@ test('a refusal names every bad picture before any work, and skipBad lists them 
   })
   const named =
     /^13 of the 15 pictures cannot be read: .*page\.jpg: it is not a PNG.*spoilt\.png: [^;]*damaged.*and 3 more$/
-  assertRefused(await openDataset(root), { _tag: 'BadPicture', field: 'skipBad' }, named)
-  assertRefused(await openQueries([root]), { _tag: 'BadPicture' }, named)
-  const { names, labels, warnings } = unwrap(await openDataset(root, { skipBad: true }))
+  assertRefused(await attemptAsync(() => openDataset(root)), { _tag: 'BadPicture', field: 'skipBad' }, named)
+  assertRefused(await attemptAsync(() => openQueries([root])), { _tag: 'BadPicture' }, named)
+  const { names, labels, warnings } = await openDataset(root, { skipBad: true })
   assert.equal([names.map((name) => basename(name)), labels, warnings.length], [['good.png', 'good.png'], [0, 1], 14])
-  assertRefused(await openQueries([join(root, 'a', 'page.jpg')], { skipBad: true }), { _tag: 'NoPictures' })
+  assertRefused(await attemptAsync(() => openQueries([join(root, 'a', 'page.jpg')], { skipBad: true })), {
+    _tag: 'NoPictures',
+  })
 })
 
 test('damage that shows only in decoding is refused with the rest of its kind', async () => {
-  const data = unwrap(await openDataset(folderOf({ 'a/1.png': SPOILT, 'a/2.png': PNG, 'a/3.png': SPOILT })))
+  const data = await openDataset(folderOf({ 'a/1.png': SPOILT, 'a/2.png': PNG, 'a/3.png': SPOILT }))
   const all = /2 of the 3 pictures cannot be read: .*1\.png.*3\.png/
   assert.match(await data.pixels([0], grey(4)).catch(({ message }) => message), all)
-  assertRefused(await embedDataset(data, [0], unwrap(await loadModel('characters')), { engine: wasm }), {}, all)
+  assertRefused(
+    await attemptAsync(async () => embedDataset(data, [0], await loadModel('characters'), { engine: wasm })),
+    {},
+    all,
+  )
 })
 
 test.run()

@@ -3,7 +3,6 @@ import { join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { writeSamples } from '../../examples/glyphs/samples.js'
-import { unwrap } from '../../lib/core/failure.js'
 import { copyByLabel } from '../../lib/node/sorting.js'
 import { met, scratch } from '../support/command.js'
 import { folderOf } from '../support/files.js'
@@ -26,7 +25,7 @@ test('nothing is overwritten, and sorting again adds nothing', async () => {
     { input: first, label: null },
   ]
   for (let round = 0; round < 2; round++) {
-    unwrap(await copyByLabel(root, ['cat'], files))
+    await copyByLabel(root, ['cat'], files)
     assert.equal(treeOf(root), {
       'cat/1.jpg': 'there',
       'cat/1 (2).jpg': 'first',
@@ -48,12 +47,10 @@ test('each label has a folder of its own inside the root, whatever it is called'
     ...{ '../up': '__/up', '/top': '_/top', 'a:b\\c\n': 'a_b_c_', nul: 'nul_' },
   }
   const [root, labels] = [scratch(), Object.keys(FOLDERS)]
-  unwrap(
-    await copyByLabel(
-      join(root, 'out'),
-      labels,
-      labels.map((label) => ({ input: first, label })),
-    ),
+  await copyByLabel(
+    join(root, 'out'),
+    labels,
+    labels.map((label) => ({ input: first, label })),
   )
   assert.equal(
     treeOf(root),

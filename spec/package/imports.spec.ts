@@ -6,18 +6,17 @@ import * as assert from 'uvu/assert'
 
 const LIB = fileURLToPath(new URL('../../lib', import.meta.url))
 
-/** The levels of docs/architecture.md. */
+/** The levels of the map in CONTRIBUTING.md. */
 const LEVELS = [
   ['core'],
-  ['equations', 'backbones', 'backends', 'autodiff', 'data', 'images'],
+  ['equations', 'compute', 'vision'],
+  ['data'],
   ['met'],
-  ['baselines'],
-  ['classifier', 'evaluation', 'verification'],
-  ['training', 'report', 'benchmarks'],
-  ['formats'],
-  ['hub'],
+  ['models', 'verify'],
+  ['classifier'],
   ['node'],
-  ['workflows'],
+  ['bench'],
+  ['lab'],
   ['cli', 'entries'],
 ]
 const folderOf = (file) => file.split(/[\\/]/)[0]
@@ -31,19 +30,35 @@ const imports = readdirSync(LIB, { recursive: true })
       target,
     })),
   )
+const ours = imports
+  .filter(({ target }) => target.startsWith('.'))
+  .map(({ file, target }) => ({ file, imported: normalize(join(dirname(file), target)).replace(/\.js$/, '.ts') }))
 
 test('a folder imports only from lower levels', () => {
-  const upward = imports.filter(({ file, target }) => {
-    const imported = normalize(join(dirname(file), target))
-    return target.startsWith('.') && folderOf(imported) !== folderOf(file) && levelOf(imported) >= levelOf(file)
-  })
-  assert.ok(imports.length > 100)
+  const upward = ours.filter(
+    ({ file, imported }) => folderOf(imported) !== folderOf(file) && levelOf(imported) >= levelOf(file),
+  )
+  assert.ok(ours.length > 100)
   assert.equal(upward, [])
 })
 
-test('only node, workflows and cli use Node', () => {
+test('no file imports itself by way of others', () => {
+  // Peeling off the files that import nothing which is left leaves only circles, and what imports them.
+  let [left, before] = [ours, Infinity]
+  while (left.length < before) {
+    const importers = new Set(left.map(({ file }) => file))
+    ;[left, before] = [left.filter(({ imported }) => importers.has(imported)), left.length]
+  }
+  const stillImported = new Set(left.map(({ imported }) => imported))
   assert.equal(
-    imports.filter(({ file, target }) => target.startsWith('node:') && !/^(node|workflows|cli)/.test(file)),
+    left.filter(({ file }) => stillImported.has(file)),
+    [],
+  )
+})
+
+test('only node, bench, lab and cli use Node', () => {
+  assert.equal(
+    imports.filter(({ file, target }) => target.startsWith('node:') && !/^(node|bench|lab|cli)/.test(file)),
     [],
   )
 })

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { range } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
 import { keyOf } from '../../lib/core/random.js'
 import { TRANSFORM_KEYS } from '../../lib/met/transform-weights.js'
 import { toTensor } from '../../lib/verify/case.js'
@@ -17,7 +16,7 @@ export const vectorPath = (name) => fileURLToPath(new URL(`${name}.json`, folder
 /** A case whose `expected` PyTorch computed in float64. */
 export const vector = (name) => JSON.parse(readFileSync(vectorPath(name), 'utf8'))
 
-export const seededCase = (seed, options) => unwrap(freshCase(keyOf(seed), options))
+export const seededCase = (seed, options) => freshCase(keyOf(seed), options)
 
 /** The gradients of the literal implementation's loss, by finite differences with the given step for each input. */
 export const literalGradients = (episode, stepFor) => {

@@ -1,4 +1,5 @@
 import { unzipSync, zipSync } from 'fflate'
+import { attemptAsync } from '../../lib/core/failure.js'
 import { range } from '../../lib/core/collections.js'
 import { keyOf, split, uniformAt } from '../../lib/core/random.js'
 import { classifierFromBytes } from '../../lib/classifier/file.js'
@@ -45,14 +46,24 @@ export const READERS = {
       '[["a",[1]]]',
     ].map(bytesOf),
   ],
-  parquet: [(bytes) => readParquet(bytes, labelled), fixture('lists.parquet'), fixture('columns.parquet')],
+  parquet: [
+    (bytes) => readParquet(bytes, labelled),
+    fixture('lists.parquet'),
+    fixture('columns.parquet'),
+  ],
   labels: [(bytes) => decodeLabels(bytes, 2, {}), bytesOf('a\nb\n'), bytesOf('n\tlabel\n1\ta\n2\tb\n')],
-  metadata: [(bytes) => decodePictureTable('metadata.csv', bytes, {}), bytesOf('file_name,label\na.png,cat\n')],
+  metadata: [
+    (bytes) => decodePictureTable('metadata.csv', bytes, {}),
+    bytesOf('file_name,label\na.png,cat\n'),
+  ],
   'metadata lines': [
     (bytes) => decodePictureTable('metadata.jsonl', bytes, {}),
     bytesOf('{"file_name":"a","label":1}'),
   ],
-  roboflow: [(bytes) => decodePictureTable('_classes.csv', bytes, {}), bytesOf('filename,a,b\nx.png,0,1\n')],
+  roboflow: [
+    (bytes) => decodePictureTable('_classes.csv', bytes, {}),
+    bytesOf('filename,a,b\nx.png,0,1\n'),
+  ],
   cifar: [
     (bytes) => decodeCifarBatch(bytes, [['a'], ['b']]),
     python2Pickle({ data: { shape: [0, 3072], bytes: new Uint8Array() }, fine_labels: [0], coarse_labels: [0] }),

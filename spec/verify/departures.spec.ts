@@ -3,7 +3,6 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { reference } from '../../lib/compute/reference/index.js'
 import { mapNamed } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
 import { TOLERANCES } from '../../lib/verify/compare.js'
 import { knownDepartures } from '../../lib/verify/departures.js'
 import { verify } from '../../lib/verify/verify.js'
@@ -133,8 +132,7 @@ const PORTS = {
   ],
 }
 
-const departureOf = (episode, expected, tolerance) =>
-  unwrap(verify(reference, { ...episode, expected }, tolerance)).departure
+const departureOf = (episode, expected, tolerance) => verify(reference, { ...episode, expected }, tolerance).departure
 
 for (const [preset, ports] of Object.entries(PORTS)) {
   const episode = vector(`${preset}-uneven-shots`)
@@ -163,7 +161,7 @@ for (const preset of ['paper', 'authors']) {
   const inFloat32 = (changes) => departureOf(episode, { ...float32, ...changes }, TOLERANCES.float32)
 
   test(`PyTorch agrees with ${preset} in the backward steps too, in float64 and in float32`, () => {
-    const { agrees, fields } = unwrap(verify(reference, episode))
+    const { agrees, fields } = verify(reference, episode)
     assert.equal([agrees, fields.filter(({ field }) => field.startsWith('backward.')).length], [true, 6])
     assert.is(inFloat32({}), undefined)
   })

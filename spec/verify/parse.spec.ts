@@ -3,7 +3,7 @@ import * as assert from 'uvu/assert'
 import { reference } from '../../lib/compute/reference/index.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { keyOf } from '../../lib/core/random.js'
-import { freshCase, parseCase, trace } from '../../lib/verify/index.js'
+import { freshCase, parseCase, trace } from '../../lib/entries/equations.js'
 import { seededCase, vector } from '../support/cases.js'
 
 // N = 2, S = 2, Q = 3, d = 3

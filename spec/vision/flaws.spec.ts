@@ -3,7 +3,6 @@ import * as assert from 'uvu/assert'
 import { inked } from '../../examples/glyphs/ink.js'
 import { drawn } from '../../examples/glyphs/shapes.js'
 import { range } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
 import { keyOf, normals, uniformAt } from '../../lib/core/random.js'
 import { flawOf, flawWarnings } from '../../lib/vision/pictures/flaws.js'
 import { preparePicture } from '../../lib/vision/pictures/prepare.js'
@@ -11,8 +10,8 @@ import { loadModel } from '../../lib/node/model.js'
 import { EXACT_CAPTURES, painted, ROUGH_CAPTURES } from '../../bench/captures.js'
 
 const models = [
-  unwrap(await loadModel('characters')),
-  unwrap(await loadModel('photos')),
+  await loadModel('characters'),
+  await loadModel('photos'),
   { settings: {}, preprocessing: { size: 32, mean: [1], std: [0.3], framing: 'ink' } },
   { settings: {}, preprocessing: { size: 56, resize: 64, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] } },
 ]

@@ -7,7 +7,7 @@ import { applyBlock, embedTokens, mapLayers } from '../../lib/vision/backbones/v
 import { reference } from '../../lib/compute/reference/index.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { layerPacker } from '../../lib/compute/wasm/transformer.js'
-import { unwrap } from '../../lib/core/failure.js'
+import { attempt, attemptAsync } from '../../lib/core/failure.js'
 import { sliceRows, tensor } from '../../lib/core/tensor.js'
 import { decodeSafetensors } from '../../lib/models/safetensors.js'
 import { loadModel } from '../../lib/node/model.js'
@@ -24,9 +24,9 @@ const PATHS = [
 ]
 
 for (const name of ['narrow', 'narrow-registers']) {
-  const expected = unwrap(decodeSafetensors(readFileSync(pathOf(`${name}-expected.safetensors`)))).tensors
+  const expected = decodeSafetensors(readFileSync(pathOf(`${name}-expected.safetensors`))).tensors
   const images = channelsLast(expected.input)
-  const encoderAt = async (precision) => unwrap(encoderOf(unwrap(await loadModel(pathOf(name), { precision }))))
+  const encoderAt = async (precision) => encoderOf(await loadModel(pathOf(name), { precision }))
 
   for (const { backend, precision, tolerance } of PATHS) {
     test(`${name} matches PyTorch layer by layer [${backend.name}, ${precision}]`, async () => {
@@ -56,14 +56,20 @@ for (const name of ['narrow', 'narrow-registers']) {
 }
 
 test('a missing or misshapen weight, too small a picture and training are refused by name', async () => {
-  const model = unwrap(await loadModel(pathOf('narrow')))
+  const model = await loadModel(pathOf('narrow'))
   const name = 'encoder.encoder.layer.1.mlp.fc2.weight'
   const without = Object.fromEntries(Object.entries(model.weights).filter(([other]) => other !== name))
   const turned = { ...model.weights, [name]: tensor([96, 24], model.weights[name].data) }
-  assert.match(encoderOf({ ...model, weights: without }).left.message, 'lacks the weight encoder.layer.1.mlp.fc2')
-  assert.match(encoderOf({ ...model, weights: turned }).left.message, 'has shape [96, 24], not [24, 96]')
-  assert.match(encoderOf(unwrap(await loadModel(pathOf('narrow'), { size: 13 }))).left.message, 'at least 14')
-  assert.is(trainableEncoderOf(model).left._tag, 'UnsupportedModel')
+  assert.match(
+    attempt(() => encoderOf({ ...model, weights: without })).left.message,
+    'lacks the weight encoder.layer.1.mlp.fc2',
+  )
+  assert.match(attempt(() => encoderOf({ ...model, weights: turned })).left.message, 'has shape [96, 24], not [24, 96]')
+  assert.match(
+    await attemptAsync(async () => encoderOf(await loadModel(pathOf('narrow'), { size: 13 }))).left.message,
+    'at least 14',
+  )
+  assert.is(attempt(() => trainableEncoderOf(model)).left._tag, 'UnsupportedModel')
 })
 
 test.run()

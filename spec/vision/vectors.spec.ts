@@ -7,7 +7,7 @@ import { dropBlock } from '../../lib/vision/backbones/drop-block.js'
 import { inferMaps, poolMaps, trainMaps } from '../../lib/vision/backbones/forward.js'
 import { referenceOps } from '../../lib/compute/reference/index.js'
 import { filterNamed, mapNamed } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
+import { attempt } from '../../lib/core/failure.js'
 import { keyOf } from '../../lib/core/random.js'
 import { filled, toRows } from '../../lib/core/tensor.js'
 import { decodeSafetensors } from '../../lib/models/safetensors.js'
@@ -15,7 +15,7 @@ import { backends } from '../support/backends.js'
 import { assertClose } from '../support/close.js'
 
 const load = (name) =>
-  unwrap(decodeSafetensors(readFileSync(new URL(`../vectors/backbones/${name}.safetensors`, import.meta.url)))).tensors
+  decodeSafetensors(readFileSync(new URL(`../vectors/backbones/${name}.safetensors`, import.meta.url))).tensors
 
 const under = (prefix, tensors) =>
   Object.entries(tensors).flatMap(([name, value]) =>
@@ -24,7 +24,7 @@ const under = (prefix, tensors) =>
 
 for (const architecture of BACKBONE_NAMES) {
   const [weights, expected] = [load(`${architecture}-weights`), load(`${architecture}-expected`)]
-  const backbone = unwrap(backboneOf(weights))
+  const backbone = backboneOf(weights)
   const input = (ops) => ops.permute(ops.constant(expected.input), [0, 2, 3, 1])
 
   for (const { name, backend, tolerance } of backends) {
@@ -59,7 +59,7 @@ for (const architecture of BACKBONE_NAMES) {
   test(`a ${architecture} with a weight missing or misshapen is refused by that weight's name`, () => {
     const victim = Object.keys(weights).findLast((name) => name.endsWith('running_var'))
     for (const broken of [filterNamed(weights, (name) => name !== victim), { ...weights, [victim]: filled([1], 1) }]) {
-      assert.match(backboneOf(broken).left.message, victim)
+      assert.match(attempt(() => backboneOf(broken)).left.message, victim)
     }
   })
 }

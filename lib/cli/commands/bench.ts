@@ -12,7 +12,7 @@ import {
   type Sizes,
 } from '../../bench/operations.js'
 import { plainLoops } from '../../bench/plain.js'
-import { fail, unwrap } from '../../core/failure.js'
+import { attemptAsync, fail, unwrap } from '../../core/failure.js'
 import { benchInProcess, operationsIn, type BenchRequest } from '../../bench/isolated.js'
 import { BACKEND_NAMES, openEngine } from '../../node/engine.js'
 import { writeAtomically } from '../../node/files.js'
@@ -67,7 +67,7 @@ const contendersFor = (name: OperationName, asked: Options['backend']): Options[
 
 const planOf = async (asked: readonly OperationName[], sizes: Sizes, options: Options): Promise<Planned[]> => {
   const { backend, module, tolerance, sweep, seconds } = options
-  const own = module === undefined ? undefined : unwrap(await operationsIn(module))
+  const own = module === undefined ? undefined : await operationsIn(module)
   const wanted = asked.length > 0 ? [...new Set(asked)] : (own ?? OPERATION_NAMES)
   const names = wanted.filter((name) => sweep === undefined || dependsOn(name, sweep))
   if (names.length === 0) fail('BadOptions', `${sweep?.size} is no size of ${wanted.join(' or ')}`)
@@ -76,7 +76,7 @@ const planOf = async (asked: readonly OperationName[], sizes: Sizes, options: Op
   const plan = names.flatMap((operation) => {
     const mine = module !== undefined && own?.includes(operation) ? [{ module, tolerance }] : []
     return steps.flatMap((step) => {
-      unwrap(checkSizes(operation, step.sizes))
+      checkSizes(operation, step.sizes)
       return [...contendersFor(operation, backend), ...mine].map((on) => ({ operation, on, seconds, ...step }))
     })
   })
@@ -88,7 +88,7 @@ const measureAll = (plan: readonly Planned[]): Promise<Row[]> =>
   withProgress('Measuring', async ({ onProgress, say }) => {
     const rows: Row[] = []
     for (const [at, request] of plan.entries()) {
-      const result = await benchInProcess(request)
+      const result = await attemptAsync(() => benchInProcess(request))
       if (E.isLeft(result) && result.left._tag === 'WrongValues') {
         say(`met: ${result.left.message}`)
         process.exitCode = FAILED_CHECK
@@ -104,7 +104,7 @@ const bench = async (asked: readonly OperationName[], options: Options): Promise
   await checkOutputs([plot], [module, compare])
   const [machine, saved] = [thisMachine(), compare === undefined ? undefined : await readRun(compare)]
   const plan = await planOf(asked, sizes, options)
-  if (backend.includes('gpu')) unwrap(await openEngine('gpu'))
+  if (backend.includes('gpu')) await openEngine('gpu')
   const results = withRatios(await measureAll(plan), saved?.results)
 
   if (saved && describeMachine(saved.machine) !== describeMachine(machine))
@@ -120,7 +120,7 @@ const bench = async (asked: readonly OperationName[], options: Options): Promise
   }
   if (plot !== undefined && sweep && results.length > 0) {
     const { timingsSvg } = await import('../../lab/report/timings.js')
-    unwrap(await writeAtomically(plot, timingsSvg(sweep.size, results)))
+    await writeAtomically(plot, timingsSvg(sweep.size, results))
   }
 }
 

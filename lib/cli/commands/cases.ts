@@ -3,7 +3,7 @@ import { toJsonSchema } from '@valibot/to-json-schema'
 import { Option, type Command } from 'commander'
 import { reference } from '../../compute/reference/index.js'
 import { range } from '../../core/collections.js'
-import { fail, unwrap } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { keyOf, split } from '../../core/random.js'
 import { writeAtomically } from '../../node/files.js'
 import { freshCase, type CaseOptions } from '../../verify/fresh.js'
@@ -32,11 +32,11 @@ const writeCases = async (folder: string, options: Options): Promise<void> => {
   for (const index of range(options.count, 1)) {
     const { scale = index % 2 === 0 ? SMALL_SCALE : undefined } = options
     for (const preset of options.preset ? [options.preset] : PRESETS) {
-      const inputs = unwrap(freshCase(split(keyOf(options.seed), preset, index), { ...options, preset, scale }))
-      const text = JSON.stringify({ ...inputs, expected: unwrap(trace(reference, inputs, options)) })
+      const inputs = freshCase(split(keyOf(options.seed), preset, index), { ...options, preset, scale })
+      const text = JSON.stringify({ ...inputs, expected: trace(reference, inputs, options) })
       const path = join(folder, `${preset}-seed${options.seed}-${index}.json`)
       await makeFolder(folder)
-      unwrap(await writeAtomically(path, `${text}\n`))
+      await writeAtomically(path, `${text}\n`)
       console.log(path)
     }
   }

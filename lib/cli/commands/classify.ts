@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs'
 import { Option, type Command } from 'commander'
 import { withThreshold } from '../../classifier/calibrate.js'
-import { fail, unwrap } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { expectedBy, loadClassifier, mapDecisions, type FileDecision } from '../../node/classifier.js'
 import { openEngine } from '../../node/engine.js'
 import { copyByLabel } from '../../node/sorting.js'
@@ -41,9 +41,9 @@ const listsOf = ({ top, neighbours }: FileDecision): string[] =>
 const run = async (file: string, paths: readonly string[], options: Options): Promise<void> => {
   const { threads, top, neighbours } = options
   const header = [...HEADER, ...(top ? ['top'] : []), ...(neighbours ? ['neighbours'] : [])]
-  const engines = unwrap(await openEngine(options.backend))
+  const engines = await openEngine(options.backend)
   const model = options.model === undefined ? undefined : await modelFrom({ model: options.model })
-  const saved = unwrap(await withDownload('its model', (hub) => loadClassifier(file, { ...engines, ...hub, model })))
+  const saved = await withDownload('its model', (hub) => loadClassifier(file, { ...engines, ...hub, model }))
   if (model && (model.origin === undefined || saved.model.origin?.sha256 !== model.origin.sha256)) {
     warn(`--model is not used, since ${file} does not name a backbone from the hub`)
   }
@@ -54,7 +54,7 @@ const run = async (file: string, paths: readonly string[], options: Options): Pr
   if (options.copyTo !== undefined && statSync(options.copyTo, { throwIfNoEntry: false })?.isFile())
     fail('Unwritable', `cannot copy into ${options.copyTo}: it is a file`)
   const files: Pick<FileDecision, 'input' | 'label'>[] = []
-  const classifier = options.threshold === undefined ? saved : unwrap(withThreshold(saved, options.threshold))
+  const classifier = options.threshold === undefined ? saved : withThreshold(saved, options.threshold)
   const doubts: string[] = []
   const decide = async <A>(format: (decision: FileDecision) => A): Promise<readonly A[]> => {
     const keep = (decision: FileDecision): A => {
@@ -62,10 +62,8 @@ const run = async (file: string, paths: readonly string[], options: Options): Pr
       if (options.copyTo !== undefined) files.push({ input: decision.input, label: decision.label })
       return format(decision)
     }
-    return unwrap(
-      await withProgress('classifying', (watch) =>
-        mapDecisions(classifier, queries, { threads, top, neighbours, ...watch }, keep),
-      ),
+    return await withProgress('classifying', (watch) =>
+      mapDecisions(classifier, queries, { threads, top, neighbours, ...watch }, keep),
     )
   }
   if (options.json) {
@@ -89,7 +87,7 @@ const run = async (file: string, paths: readonly string[], options: Options): Pr
     )
   }
   if (options.copyTo !== undefined) {
-    unwrap(await copyByLabel(options.copyTo, classifier.classes, files))
+    await copyByLabel(options.copyTo, classifier.classes, files)
     console.error(`met: sorted ${files.length} ${files.length === 1 ? 'file' : 'files'} into ${options.copyTo}`)
   }
   for (const { message } of classifier.warnings) warn(message)

@@ -6,7 +6,7 @@ import { moveExample, removeClass, removeExample, renameClass } from '../../clas
 import { withResetWarning } from '../../classifier/fit.js'
 import { listExamples } from '../../classifier/groups.js'
 import type { Dataset, Expected } from '../../core/dataset.js'
-import { fail, unwrap } from '../../core/failure.js'
+import { attemptAsync, fail } from '../../core/failure.js'
 import { className } from '../../data/catalogue.js'
 import { classifierFromBytes } from '../../classifier/file.js'
 import { addFiles, expectedBy, loadClassifier, saveClassifier } from '../../node/classifier.js'
@@ -53,21 +53,21 @@ const edited = async (saved: Classifier, options: Options): Promise<Classifier> 
   const labelOf = (typed: string): string =>
     saved.classes.includes(typed) ? typed : className(typed) || fail('BadArgument', 'a class needs a name')
 
-  if (remove) classifier = unwrap(await removeExample(classifier, remove.map(idOf)))
-  for (const label of options.removeClass ?? []) classifier = unwrap(await removeClass(classifier, labelOf(label)))
-  if (move && to !== undefined) classifier = unwrap(await moveExample(classifier, move.map(idOf), labelOf(to)))
-  if (rename) classifier = unwrap(await renameClass(classifier, labelOf(rename[0]), labelOf(rename[1])))
+  if (remove) classifier = await removeExample(classifier, remove.map(idOf))
+  for (const label of options.removeClass ?? []) classifier = await removeClass(classifier, labelOf(label))
+  if (move && to !== undefined) classifier = await moveExample(classifier, move.map(idOf), labelOf(to))
+  if (rename) classifier = await renameClass(classifier, labelOf(rename[0]), labelOf(rename[1]))
   const reading = { ...options, ...expectedBy(saved) }
   if (add !== undefined) {
     const dataset =
       to === undefined || move ? await datasetFrom(add, reading) : await oneClass(add, labelOf(to), reading)
-    classifier = unwrap(await withProgress('adding', (watch) => addFiles(classifier, dataset, { threads, ...watch })))
+    classifier = await withProgress('adding', (watch) => addFiles(classifier, dataset, { threads, ...watch }))
   }
   if (classifier.classes.length === 0 && classifier !== saved) warn('no class is left, so every answer will be unknown')
   const calibration = await calibrationFrom(reading)
   if (Object.values(calibration).some((part) => part !== undefined))
     classifier = await calibrated(classifier, calibration, threads)
-  return threshold === undefined ? classifier : unwrap(withThreshold(classifier, threshold))
+  return threshold === undefined ? classifier : withThreshold(classifier, threshold)
 }
 
 const printExamples = (classifier: Classifier, json = false): void => {
@@ -92,19 +92,19 @@ const run = async (file: string, options: Options): Promise<void> => {
   if (move ? to === undefined : to !== undefined && add === undefined)
     fail('MissingOption', 'give --to together with --move or --add')
   if (rename && rename.length !== 2) fail('BadArgument', '--rename takes two labels: the old one and the new one')
-  const engines = unwrap(await openEngine(options.backend))
+  const engines = await openEngine(options.backend)
   const model = options.model === undefined ? undefined : await modelFrom({ model: options.model })
   // A file that opens with no help holds its backbone, and is saved with it again.
-  const whole = classifierFromBytes(unwrap(await readBytes(file)), engines)
+  const whole = await attemptAsync(async () => classifierFromBytes(await readBytes(file), engines))
   const standalone = whole._tag === 'Right'
-  const saved = unwrap(
-    standalone ? whole : await withDownload('its model', (hub) => loadClassifier(file, { ...engines, ...hub, model })),
-  )
+  const saved = standalone
+    ? whole.right
+    : await withDownload('its model', (hub) => loadClassifier(file, { ...engines, ...hub, model }))
   const classifier = await edited(saved, options)
   if (classifier === saved && options.out === undefined) return printExamples(saved, json)
   await checkOutputs([out], [add, heldOut, ...unknown])
   if (out !== file) checkIsNotData(out)
-  unwrap(await saveClassifier(out, classifier, { standalone }))
+  await saveClassifier(out, classifier, { standalone })
   // Of several changes, only the first sees a threshold that was set by hand, so the last may not say that it is gone.
   printSummary(withResetWarning(saved, classifier), out, json)
 }

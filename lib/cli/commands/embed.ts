@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import { range } from '../../core/collections.js'
-import { refuse, unwrap } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { encodeNpz } from '../../data/tables/features.js'
 import { fingerprintOf } from '../../models/provenance.js'
 import { flawWarnings } from '../../vision/pictures/flaws.js'
@@ -18,21 +18,19 @@ interface Options extends ModelOptions, BackendOptions, DataOptions {
 
 const run = async (path: string, options: Options): Promise<void> => {
   const { out, threads } = options
-  if (!/\.npz$/i.test(out)) unwrap(refuse('BadOutput', `the output is a NumPy archive, so name it .npz, not ${out}`))
+  if (!/\.npz$/i.test(out)) fail('BadOutput', `the output is a NumPy archive, so name it .npz, not ${out}`)
   await checkOutputs([out], [path, options.model])
   const dataset = await datasetFrom(path, options)
   const model = await modelFor(dataset, options)
-  const { engine } = unwrap(await openEngine(options.backend))
+  const { engine } = await openEngine(options.backend)
   const { classes, labels, names, splitFolders } = dataset
-  const { features, flaws = [] } = unwrap(
-    await withProgress('embedding', (watch) =>
-      embedDataset(dataset, range(labels.length), model, { engine, threads, ...watch }),
-    ),
+  const { features, flaws = [] } = await withProgress('embedding', (watch) =>
+    embedDataset(dataset, range(labels.length), model, { engine, threads, ...watch }),
   )
   for (const { message } of flawWarnings(flaws, names)) warn(message)
   const madeBy = dataset.kind === 'images' ? fingerprintOf(model) : dataset.madeBy
   const set = { kind: 'features', features, classes, labels, names, splitFolders, madeBy } as const
-  unwrap(await writeAtomically(out, encodeNpz(set)))
+  await writeAtomically(out, encodeNpz(set))
   const origin = dataset.kind === 'images' ? `embedded on ${engine.name}` : 'copied as they were'
   console.log(`${out}: ${features.shape.join(' × ')} features of ${classes.length} classes, ${origin}`)
 }

@@ -34,12 +34,12 @@ const run = async (data: string, options: Options): Promise<void> => {
     warn(`the model was trained for ${model.method}, but a classifier does not use that method's score`)
   const like = dataset.kind === 'features' ? { columns: dataset.columns, width: dataset.features.shape[1] } : {}
   const calibration = await calibrationFrom({ ...options, ...like })
-  const engines = unwrap(await openEngine(options.backend))
+  const engines = await openEngine(options.backend)
   const settings = { model, metric, keep, reject, balanced, threads, ...engines }
-  const enrolled = unwrap(await withProgress('enrolling', (watch) => enrolFiles(dataset, { ...settings, ...watch })))
+  const enrolled = await withProgress('enrolling', (watch) => enrolFiles(dataset, { ...settings, ...watch }))
   const { known, unknown, perClass } = calibration
   const classifier = (known ?? unknown ?? perClass) ? await calibrated(enrolled, calibration, threads) : enrolled
-  unwrap(await saveClassifier(out, classifier, { standalone }))
+  await saveClassifier(out, classifier, { standalone })
   printSummary(classifier, out, options.json)
 }
 

@@ -1,5 +1,4 @@
 import type { Command } from 'commander'
-import { unwrap } from '../../core/failure.js'
 import { exportEpisodes } from '../../lab/jobs/exchange.js'
 import type { ProtocolOptions } from '../../lab/jobs/protocol.js'
 import { withDataOptions, type DataOptions } from '../data-options.js'
@@ -15,7 +14,7 @@ interface Options extends Omit<ProtocolOptions, 'split'>, DataOptions {
 const run = async (path: string, options: Options): Promise<void> => {
   await checkOutputs([options.out], [path, options.split])
   const [dataset, split] = await splitDataFrom(path, options)
-  const { episodes } = unwrap(await exportEpisodes(dataset, { ...options, split }))
+  const { episodes } = await exportEpisodes(dataset, { ...options, split })
   console.log(`Wrote ${episodes.length} episodes into ${options.out}`)
 }
 

@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs'
 import { basename, parse } from 'node:path'
 import { InvalidArgumentError, type Command } from 'commander'
-import { unwrap } from '../../core/failure.js'
 import type { Settings } from '../../core/model.js'
 import { modelPath } from '../../node/model.js'
 import type { Entrant, Sweep } from '../../lab/jobs/entrants.js'
@@ -69,12 +68,12 @@ const run = async (path: string, options: Options): Promise<void> => {
   const entrantOf = async ({ label, method, model }: Request): Promise<Entrant | Imported> =>
     isScoresPath(method)
       ? { label: label ?? parse(method).name, scores: method }
-      : { label, method: unwrap(await methodFrom(method)), ...loaded.get(model) }
+      : { label, method: await methodFrom(method), ...loaded.get(model) }
   const methods = requests && (await Promise.all(requests.map(entrantOf)))
   const [dataset, split] = await splitDataFrom(path, options)
   const sources = { data: path, split: options.split === undefined ? undefined : await sourceOf(options.split) }
   const job = { ...options, model, source, methods, split, sources, settings: options.set }
-  const record = unwrap(await withProgress('episodes', (watch) => evaluateMethods(dataset, { ...job, ...watch })))
+  const record = await withProgress('episodes', (watch) => evaluateMethods(dataset, { ...job, ...watch }))
   if (!options.json) return console.log(describeEvaluation(record))
   printJson({ ...record, results: record.results.map((result) => ({ ...result, breakdown: undefined })) })
 }

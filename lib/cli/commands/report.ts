@@ -1,6 +1,5 @@
 import { join } from 'node:path'
 import type { Command } from 'commander'
-import { unwrap } from '../../core/failure.js'
 import { STUDY_FILE } from '../../lab/report/inputs.js'
 import { writeReport, type ReportOptions } from '../../lab/report/write.js'
 import { listOf } from '../arguments.js'
@@ -12,7 +11,7 @@ const run = async (paths: readonly string[], options: ReportOptions): Promise<vo
     [options.out, options.markdown, options.latex],
     [...paths, ...paths.map((path) => join(path, STUDY_FILE))],
   )
-  const tables = unwrap(await writeReport(paths, { ...options, onWarning: warn }))
+  const tables = await writeReport(paths, { ...options, onWarning: ({ message }) => warn(message) })
   const written = [options.out, options.markdown, options.latex, options.svg].filter((path) => path !== undefined)
   console.log(written.length > 0 ? `wrote ${written.join(', ')}` : tables.trimEnd())
 }

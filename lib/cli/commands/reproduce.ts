@@ -1,7 +1,6 @@
 import { availableParallelism } from 'node:os'
 import { join } from 'node:path'
 import { Option, type Command } from 'commander'
-import { unwrap } from '../../core/failure.js'
 import type { Settings } from '../../core/model.js'
 import { isModulePath } from '../../lab/jobs/method-modules.js'
 import { formatDuration } from '../../lab/study/estimate.js'
@@ -27,9 +26,9 @@ interface Options extends StudyOptions {
 const run = async (path: string, options: Options): Promise<void> => {
   const { list, threads = list ? 1 : availableParallelism() } = options
   const study = { ...options, methods: options.method, settings: options.set }
-  const plan = unwrap(await planStudy(path, study, await datasetFrom(path, options)))
+  const plan = await planStudy(path, study, await datasetFrom(path, options))
   if (list !== undefined) {
-    unwrap(await plan.prepare())
+    await plan.prepare()
     for (const job of plan.due) if (job.stage === list) console.log(shellLine(commandOf(job, threads)))
     return
   }
@@ -37,10 +36,8 @@ const run = async (path: string, options: Options): Promise<void> => {
   const estimate = `${plan.due.length} of ${plan.jobs.length} jobs to run: roughly ${time} with ${threads} core${threads > 1 ? 's' : ''}`
   if (options.estimate) return console.log(estimate)
   console.error(estimate)
-  const { tables, failed } = unwrap(
-    await withProgress('jobs', (bars) =>
-      runStudy(plan, { ...bars, onLongJob: bars.say, threads, signal: stopSignal() }),
-    ),
+  const { tables, failed } = await withProgress('jobs', (bars) =>
+    runStudy(plan, { ...bars, onLongJob: bars.say, threads, signal: stopSignal() }),
   )
   if (failed.length > 0) process.exitCode = 1
   console.log(tables.trimEnd())

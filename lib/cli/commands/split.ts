@@ -1,5 +1,4 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
-import { unwrap } from '../../core/failure.js'
 import { partCounts, PARTS, TABLE_5, type PartCounts } from '../../data/make-split.js'
 import { encodeSplit } from '../../data/split-file.js'
 import { writeAtomically } from '../../node/files.js'
@@ -37,15 +36,13 @@ const run = async (path: string | undefined, options: Options): Promise<void> =>
     [options.out],
     [path, options.from, options.list, options.groups, options.hierarchy, options.model],
   )
-  const from = options.from === undefined ? undefined : unwrap(await loadSplit(options.from))
+  const from = options.from === undefined ? undefined : await loadSplit(options.from)
   const data = path === undefined ? undefined : await datasetFrom(path, options, from)
   const model = options.model === undefined ? undefined : await modelFrom(options)
-  const { split, reasons } = unwrap(
-    await withProgress('embedding', (watch) =>
-      makeSplit({ ...options, ...options.counts, data, from, model, ...watch }),
-    ),
+  const { split, reasons } = await withProgress('embedding', (watch) =>
+    makeSplit({ ...options, ...options.counts, data, from, model, ...watch }),
   )
-  if (options.out !== undefined) unwrap(await writeAtomically(options.out, encodeSplit(split, reasons)))
+  if (options.out !== undefined) await writeAtomically(options.out, encodeSplit(split, reasons))
   console.log(explainSplit(split, reasons))
 }
 

@@ -1,5 +1,4 @@
 import { Option, type Command } from 'commander'
-import { unwrap } from '../../core/failure.js'
 import { serveStudio, writeStudio } from '../../node/studio.js'
 import { numberWhere } from '../arguments.js'
 
@@ -15,9 +14,8 @@ const DEFAULT_PORT = 4638
 const port = numberWhere('a port from 0 to 65535', (value) => Number.isInteger(value) && value >= 0 && value < 2 ** 16)
 
 const run = async ({ port, model, out }: Options): Promise<void> => {
-  if (out === undefined)
-    return console.log(`Open ${unwrap(await serveStudio(port, { model }))} (Ctrl-C stops the server)`)
-  unwrap(await writeStudio(out, { model }))
+  if (out === undefined) return console.log(`Open ${await serveStudio(port, { model })} (Ctrl-C stops the server)`)
+  await writeStudio(out, { model })
   console.log(`wrote the studio into ${out}`)
 }
 

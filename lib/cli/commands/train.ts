@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander'
 import * as v from 'valibot'
 import { BACKBONE_NAMES } from '../../vision/backbones/backbone.js'
 import { filterNamed, withoutAbsent } from '../../core/collections.js'
-import { attempt, fail, unwrap } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { FRAMINGS, PRESET_NAMES, type Preprocessing, type PresetName, type Settings } from '../../core/model.js'
 import { LIMITS } from '../../core/limits.js'
 import { readAs } from '../../node/files.js'
@@ -43,7 +43,7 @@ const SettingsSchema = v.record(v.string(), v.union([v.number(), v.string(), v.b
 const readSettings = async (path: string): Promise<Settings> => {
   const decode = (bytes: Uint8Array): Settings =>
     conformJson('BadSetting', 'the settings', SettingsSchema, textOf(bytes))
-  return unwrap(await readAs(path, (bytes) => attempt(() => decode(bytes)), LIMITS.textBytes))
+  return await readAs(path, (bytes) => decode(bytes), LIMITS.textBytes)
 }
 
 const recipeFrom = async (options: Options): Promise<Recipe> => {
@@ -51,7 +51,7 @@ const recipeFrom = async (options: Options): Promise<Recipe> => {
   const preprocessing = withoutAbsent({ size, mean, std, framing })
   const init =
     options.init === undefined ? undefined : await modelFrom({ model: options.init, imageSize: size, mean, std })
-  const method = options.method === 'none' ? undefined : unwrap(await methodFrom(options.method))
+  const method = options.method === 'none' ? undefined : await methodFrom(options.method)
   const file = options.settings === undefined ? {} : await readSettings(options.settings)
   const bothStages: Settings =
     epochs !== undefined && (init === undefined || method === undefined) ? { pretrainEpochs: epochs } : {}
@@ -69,10 +69,9 @@ const run = async (data: string, options: Options): Promise<void> => {
   if (options.preset !== undefined && presetFor(recipe) === undefined)
     fail('BadSetting', `--preset is a reading of MET, so it does not go with --method ${options.method}`)
   const [dataset, split] = await splitDataFrom(data, options)
-  const trained = await withProgress('training', ({ say, ...watch }) =>
+  const { method = 'a backbone', preset } = await withProgress('training', ({ say, ...watch }) =>
     trainToFile(dataset, recipe, { ...options, ...watch, split, onEpoch: (record) => say(describe(record)) }),
   )
-  const { method = 'a backbone', preset } = unwrap(trained)
   console.log(`Trained ${method}${preset ? ` (${preset})` : ''} into ${options.out}`)
 }
 

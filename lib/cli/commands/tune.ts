@@ -1,5 +1,4 @@
 import { Option, type Command } from 'commander'
-import { unwrap } from '../../core/failure.js'
 import { PRESET_NAMES, type PresetName, type Settings } from '../../core/model.js'
 import { searchOf } from '../../lab/evaluation/search.js'
 import { modelToBytes } from '../../models/model-file.js'
@@ -26,16 +25,14 @@ const run = async (data: string, options: Options): Promise<void> => {
   const { out, preset, set: settings } = options
   const log = `${out}.log.jsonl`
   await checkOutputs([out, log], [data, options.split])
-  const method = unwrap(await methodFrom(options.method))
+  const method = await methodFrom(options.method)
   const [dataset, split] = await splitDataFrom(data, options)
-  const { model, history } = unwrap(
-    await withProgress('tuning', (watch) =>
-      tuneModel(dataset, { method, preset, settings }, { ...options, ...watch, split }),
-    ),
+  const { model, history } = await withProgress('tuning', (watch) =>
+    tuneModel(dataset, { method, preset, settings }, { ...options, ...watch, split }),
   )
   const lines = history.map(({ terms, ...record }) => `${JSON.stringify({ ...record, ...terms })}\n`)
-  unwrap(await writeAtomically(log, lines.join('')))
-  unwrap(await writeAtomically(out, modelToBytes(model)))
+  await writeAtomically(log, lines.join(''))
+  await writeAtomically(out, modelToBytes(model))
   console.log(`Tuned ${method.name} into ${out}: ${searchOf(model)?.kept ?? 'it has nothing to learn'}`)
 }
 

@@ -1,5 +1,6 @@
 import type { Backend, Engine } from '../../core/backend.js'
-import { MetError, type Outcome } from '../../core/failure.js'
+import { attemptAsync, MetError } from '../../core/failure.js'
+import type { Watch } from '../../core/progress.js'
 import { assisting } from './assist.js'
 
 /** About two seconds of one thread of `wasm`. Less would not repay starting a GPU and compiling its kernels. */
@@ -11,8 +12,8 @@ export const OPERATIONS_FOR_A_GPU = 2e11
  */
 export const choosing = (
   cpu: Backend,
-  open: () => Promise<Outcome<Engine>>,
-  onWarning: (message: string) => void = console.warn,
+  open: () => Promise<Engine>,
+  { onWarning }: Watch = { onWarning: ({ message }) => console.warn(message) },
 ): Engine => {
   let current: Engine = cpu
   let opening: Promise<void> | undefined
@@ -30,14 +31,17 @@ export const choosing = (
     choose: async (operations) => {
       heard += operations
       if (heard >= OPERATIONS_FOR_A_GPU) {
-        await (opening ??= open().then((opened) => void (current = opened._tag === 'Right' ? opened.right : cpu)))
+        await (opening ??= attemptAsync(open).then(
+          (opened) => void (current = opened._tag === 'Right' ? opened.right : cpu),
+        ))
       }
       return current === cpu ? cpu : engine
     },
     evaluate: (compute) =>
       current.evaluate(compute).catch((error: unknown) => {
         if (!(error instanceof MetError && error.failure._tag === 'GpuFailed')) throw error
-        if (current !== cpu) onWarning(`going on with ${cpu.name}, since ${error.message}`)
+        if (current !== cpu)
+          onWarning?.({ _tag: 'GpuFailed', message: `going on with ${cpu.name}, since ${error.message}` })
         current = cpu
         return cpu.evaluate(compute)
       }),

@@ -1,15 +1,15 @@
 // Public declarations must not import this file: it names WebGPU's global types, which a user's project may lack.
 /// <reference types="@webgpu/types" />
-import * as E from 'fp-ts/lib/Either.js'
-import { refuse, type Outcome } from '../../core/failure.js'
+import { causeOf } from '../../core/messages.js'
+import { fail } from '../../core/failure.js'
 import type { Adapter, Device, GpuMode, Meter, Offer } from './devices/device.js'
 import { MissingLibrary } from './devices/gpu-js.js'
 import { findWebGpu } from './devices/webgpu.js'
 import { engineOn, type GpuEngine, type GpuOptions } from './engine.js'
 
 /** The refusal for a machine whose only adapter, if it has one, is software. */
-export const noGpu = (adapter?: Adapter): Outcome<never> =>
-  refuse(
+export const noGpu = (adapter?: Adapter): never =>
+  fail(
     'NoGpu',
     `no GPU was found${adapter ? `, only a software renderer (${adapter.description})` : ''}: use the wasm backend`,
   )
@@ -19,7 +19,7 @@ export const engineBy = async <Buffer>(
   mode: GpuMode,
   find: () => Offer<Buffer> | undefined | Promise<Offer<Buffer> | undefined>,
   options: GpuOptions,
-): Promise<Outcome<GpuEngine>> => {
+): Promise<GpuEngine> => {
   const isFit = (offer?: Offer<Buffer>): offer is Offer<Buffer> =>
     !!offer && (!offer.software || !!options.allowSoftware)
   let offer: Offer<Buffer> | undefined
@@ -38,15 +38,15 @@ export const engineBy = async <Buffer>(
       return noGpu(first)
     }
     const name = `gpu (${mode}${offer.software ? ', software' : ''})`
-    return E.right({ name, mode, adapter: offer.description, ...(await engineOn(open, options)) })
+    return { name, mode, adapter: offer.description, ...(await engineOn(open, options)) }
   } catch (error) {
     offer?.decline()
     return error instanceof MissingLibrary
-      ? refuse('MissingPackage', 'the GPU backend needs an optional package: run `npm install gpu.js@2.24.1`')
-      : refuse('NoGpu', `the GPU (${offer?.description ?? mode}) did not start: ${E.toError(error).message}`)
+      ? fail('MissingPackage', 'the GPU backend needs an optional package: run `npm install gpu.js@2.24.1`')
+      : fail('NoGpu', `the GPU (${offer?.description ?? mode}) did not start: ${causeOf(error)}`)
   }
 }
 
 /** An engine on the fastest adapter of a WebGPU implementation. */
-export const openWebGpu = (gpu: GPU | undefined, options: GpuOptions): Promise<Outcome<GpuEngine>> =>
+export const openWebGpu = async (gpu: GPU | undefined, options: GpuOptions): Promise<GpuEngine> =>
   engineBy('webgpu', () => findWebGpu(gpu), options)

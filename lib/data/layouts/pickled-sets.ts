@@ -1,5 +1,5 @@
 // The pickles and arrays in which CIFAR-100, miniImageNet and tieredImageNet are distributed. Nothing is executed.
-import { attempt, fail, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { LIMITS } from '../../core/limits.js'
 import { quoted } from '../../core/messages.js'
 import { elementBytes, npyTexts, parseNpy, pickledText, type NpyArray } from '../tables/npy.js'
@@ -70,72 +70,63 @@ const named = (numbers: readonly string[], names: readonly string[]): string[] =
   )
 
 /** CIFAR-100's `meta`: the names of its classes and of its superclasses. */
-export const decodeCifarNames = (bytes: Uint8Array): Outcome<readonly string[][]> =>
-  attempt(() => {
-    const fields = fieldsIn(bytes)
-    return [textsAt(fields, 'fine_label_names'), textsAt(fields, 'coarse_label_names')]
-  })
+export const decodeCifarNames = (bytes: Uint8Array): readonly string[][] => {
+  const fields = fieldsIn(bytes)
+  return [textsAt(fields, 'fine_label_names'), textsAt(fields, 'coarse_label_names')]
+}
 
-export const decodeCifarBatch = (
-  bytes: Uint8Array,
-  [fine, coarse]: readonly string[][],
-): Outcome<HeldStack & Classes> =>
-  attempt(() => {
-    const fields = fieldsIn(bytes)
-    const [labels, groups] = [
-      named(textsAt(fields, 'fine_labels'), fine),
-      named(textsAt(fields, 'coarse_labels'), coarse),
-    ]
-    return { ...picturesAt(fields, 'data'), labels, groups }
-  })
+export const decodeCifarBatch = (bytes: Uint8Array, [fine, coarse]: readonly string[][]): HeldStack & Classes => {
+  const fields = fieldsIn(bytes)
+  const [labels, groups] = [
+    named(textsAt(fields, 'fine_labels'), fine),
+    named(textsAt(fields, 'coarse_labels'), coarse),
+  ]
+  return { ...picturesAt(fields, 'data'), labels, groups }
+}
 
 /** One of miniImageNet's caches: the pictures, and the positions of each class's among them. */
-export const decodeCache = (bytes: Uint8Array): Outcome<HeldStack & Classes> =>
-  attempt(() => {
-    const fields = fieldsIn(bytes)
-    const [pictures, classes] = [picturesAt(fields, 'image_data'), fieldsOf(fields.get('class_dict'))]
-    const labels = new Array<string | undefined>(pictures.count).fill(undefined)
-    for (const label of classes.keys()) {
-      for (const item of textsAt(classes, label).map(Number)) {
-        if (!(item in labels) || labels[item] !== undefined) fail(BAD, `picture ${item} is absent, or is listed twice`)
-        labels[item] = label
-      }
+export const decodeCache = (bytes: Uint8Array): HeldStack & Classes => {
+  const fields = fieldsIn(bytes)
+  const [pictures, classes] = [picturesAt(fields, 'image_data'), fieldsOf(fields.get('class_dict'))]
+  const labels = new Array<string | undefined>(pictures.count).fill(undefined)
+  for (const label of classes.keys()) {
+    for (const item of textsAt(classes, label).map(Number)) {
+      if (!(item in labels) || labels[item] !== undefined) fail(BAD, `picture ${item} is absent, or is listed twice`)
+      labels[item] = label
     }
-    return { ...pictures, labels }
-  })
+  }
+  return { ...pictures, labels }
+}
 
 /** The labels of one of tieredImageNet's parts. Each part numbers its classes from 0, so a bare number gets a `prefix`. */
-export const decodeTieredLabels = (bytes: Uint8Array, prefix: string): Outcome<Classes> =>
-  attempt(() => {
-    const fields = fieldsIn(bytes)
-    const classesAt = (key: string): string[] => {
-      const numbers = textsAt(fields, key)
-      if (!fields.has(`${key}_str`)) return numbers.map((label) => (/^\d+$/.test(label) ? prefix + label : label))
-      const names = textsAt(fields, `${key}_str`)
-      // ImageNet calls both a bird and a machine "crane".
-      const first = new Map([...names.entries()].reverse().map(([at, name]) => [name, at]))
-      return named(
-        numbers,
-        names.map((name, at) => (first.get(name) === at ? name : `${name} ${at}`)),
-      )
-    }
-    const labels = classesAt(fields.has('label_specific') ? 'label_specific' : 'labels')
-    return fields.has('label_general') ? { labels, groups: classesAt('label_general') } : { labels }
-  })
+export const decodeTieredLabels = (bytes: Uint8Array, prefix: string): Classes => {
+  const fields = fieldsIn(bytes)
+  const classesAt = (key: string): string[] => {
+    const numbers = textsAt(fields, key)
+    if (!fields.has(`${key}_str`)) return numbers.map((label) => (/^\d+$/.test(label) ? prefix + label : label))
+    const names = textsAt(fields, `${key}_str`)
+    // ImageNet calls both a bird and a machine "crane".
+    const first = new Map([...names.entries()].reverse().map(([at, name]) => [name, at]))
+    return named(
+      numbers,
+      names.map((name, at) => (first.get(name) === at ? name : `${name} ${at}`)),
+    )
+  }
+  const labels = classesAt(fields.has('label_specific') ? 'label_specific' : 'labels')
+  return fields.has('label_general') ? { labels, groups: classesAt('label_general') } : { labels }
+}
 
 /** Where the pictures start in an `.npz` file that begins with them uncompressed, from its first bytes. */
-export const storedStack = (head: Uint8Array): Outcome<(Stack & { readonly offset: number }) | undefined> =>
-  attempt(() => {
-    const view = viewOf(head)
-    if (!isZip(head) || head.length < 30 || view.getUint16(8, true) !== 0) return undefined
-    const array = parseNpy(head.subarray(30 + view.getUint16(26, true) + view.getUint16(28, true)), Infinity)
-    return array.shape.length === 4 ? { ...stackOf(array), offset: head.length - array.body.length } : undefined
-  })
+export const storedStack = (head: Uint8Array): (Stack & { readonly offset: number }) | undefined => {
+  const view = viewOf(head)
+  if (!isZip(head) || head.length < 30 || view.getUint16(8, true) !== 0) return undefined
+  const array = parseNpy(head.subarray(30 + view.getUint16(26, true) + view.getUint16(28, true)), Infinity)
+  return array.shape.length === 4 ? { ...stackOf(array), offset: head.length - array.body.length } : undefined
+}
 
 /** The array `images` of an `.npz` file, or its first. */
-export const decodeStack = (bytes: Uint8Array): Outcome<HeldStack> =>
-  attempt(() => {
-    const { names, unpack } = openZip(bytes)
-    const [array] = unpack(names.includes('images.npy') ? ['images.npy'] : names.slice(0, 1)).values()
-    return held(parseNpy(array ?? new Uint8Array(), LIMITS.fileBytes))
-  })
+export const decodeStack = (bytes: Uint8Array): HeldStack => {
+  const { names, unpack } = openZip(bytes)
+  const [array] = unpack(names.includes('images.npy') ? ['images.npy'] : names.slice(0, 1)).values()
+  return held(parseNpy(array ?? new Uint8Array(), LIMITS.fileBytes))
+}

@@ -1,6 +1,6 @@
 // The tables with which Hugging Face and Roboflow label the pictures of a folder.
 import type { DataOptions } from '../../core/dataset.js'
-import { attempt, fail, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { quoted } from '../../core/messages.js'
 import { className } from '../catalogue.js'
 import { kindOfColumn } from '../tables/cells.js'
@@ -41,33 +41,27 @@ const markedClasses = (files: readonly string[], columns: readonly TextColumn[])
  * What a table with one of those names says, or nothing if it is not about classes: if it names no files, or if it has
  * no label column and the pictures are in folders that can name them.
  */
-export const decodePictureTable = (
-  name: string,
-  bytes: Uint8Array,
-  options: DataOptions,
-): Outcome<PictureTable | undefined> =>
-  attempt(() => {
-    const all = name.endsWith('.jsonl') ? jsonColumns(bytes) : textColumns(bytes, FILE)
-    const files = all.find((column) => FILE.includes(columnName(column.name)) || column.name.endsWith('_file_name'))
-    if (files === undefined) return undefined
-    const ignored = options.ignoreColumns?.map(columnName) ?? []
-    const columns = all.filter(
-      (column) => column !== files && column.name !== '' && !ignored.includes(columnName(column.name)),
-    )
-    const paths = files.values.map((file) => file.replaceAll('\\', '/'))
-    const isNamed =
-      options.labelColumn !== undefined ||
-      columns.some((column) => labelNames(options).includes(columnName(column.name)))
-    if (name !== ROBOFLOW && !isNamed && new Set(paths.map((path) => path.replace(/[^/]*$/, ''))).size > 1)
-      return undefined
-    const label = name === ROBOFLOW ? undefined : labelAmong(columns, options)
-    const classes = (label?.values ?? markedClasses(paths, columns)).map(className)
-    const labels = new Map<string, string>()
-    paths.forEach((path, row) => {
-      if (path === '' || isOutside(path)) fail(BAD_TABLE, `${quoted(path)} is not a file inside the folder`)
-      const earlier = labels.get(path) ?? classes[row]
-      if (earlier !== classes[row]) fail(BAD_TABLE, `${quoted(path)} is of both ${listed([earlier, classes[row]])}`)
-      labels.set(path, earlier)
-    })
-    return { labels, source: label ? quoted(label.name) : 'the column marked 1' }
+export const decodePictureTable = (name: string, bytes: Uint8Array, options: DataOptions): PictureTable | undefined => {
+  const all = name.endsWith('.jsonl') ? jsonColumns(bytes) : textColumns(bytes, FILE)
+  const files = all.find((column) => FILE.includes(columnName(column.name)) || column.name.endsWith('_file_name'))
+  if (files === undefined) return undefined
+  const ignored = options.ignoreColumns?.map(columnName) ?? []
+  const columns = all.filter(
+    (column) => column !== files && column.name !== '' && !ignored.includes(columnName(column.name)),
+  )
+  const paths = files.values.map((file) => file.replaceAll('\\', '/'))
+  const isNamed =
+    options.labelColumn !== undefined || columns.some((column) => labelNames(options).includes(columnName(column.name)))
+  if (name !== ROBOFLOW && !isNamed && new Set(paths.map((path) => path.replace(/[^/]*$/, ''))).size > 1)
+    return undefined
+  const label = name === ROBOFLOW ? undefined : labelAmong(columns, options)
+  const classes = (label?.values ?? markedClasses(paths, columns)).map(className)
+  const labels = new Map<string, string>()
+  paths.forEach((path, row) => {
+    if (path === '' || isOutside(path)) fail(BAD_TABLE, `${quoted(path)} is not a file inside the folder`)
+    const earlier = labels.get(path) ?? classes[row]
+    if (earlier !== classes[row]) fail(BAD_TABLE, `${quoted(path)} is of both ${listed([earlier, classes[row]])}`)
+    labels.set(path, earlier)
   })
+  return { labels, source: label ? quoted(label.name) : 'the column marked 1' }
+}

@@ -1,4 +1,4 @@
-import { attempt, fail, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { checkLimit, LIMITS } from '../../core/limits.js'
 import { failingAs } from '../../core/messages.js'
 import { itemsOf, textIn } from './cells.js'
@@ -108,8 +108,7 @@ export const jsonColumns = (bytes: Uint8Array): TextColumn[] => {
 }
 
 /** Features in JSON or JSON Lines: records, rows, columns, or the vectors of each label. */
-export const decodeFeatureJson = (bytes: Uint8Array, options: FeatureOptions): Outcome<FeatureRows> =>
-  attempt(() => {
-    const value = parseJson(bytes)
-    return featuresIn(isRecord(value) ? frameOfObject(value, options) : frameOfList([value].flat()), options)
-  })
+export const decodeFeatureJson = (bytes: Uint8Array, options: FeatureOptions): FeatureRows => {
+  const value = parseJson(bytes)
+  return featuresIn(isRecord(value) ? frameOfObject(value, options) : frameOfList([value].flat()), options)
+}

@@ -1,4 +1,4 @@
-import { attemptAsync, fail, MetError, type Outcome } from '../../core/failure.js'
+import { fail, MetError } from '../../core/failure.js'
 import { checkLimit, LIMITS } from '../../core/limits.js'
 import { causeOf } from '../../core/messages.js'
 import { frameOfRecords } from './feature-json.js'
@@ -32,11 +32,10 @@ const recordsIn = async (bytes: Uint8Array): Promise<unknown[]> => {
 }
 
 /** Features in a Parquet file, whose columns are chosen as a table's are. */
-export const decodeParquet = (bytes: Uint8Array, options: FeatureOptions): Promise<Outcome<FeatureRows>> =>
-  attemptAsync(async () => {
-    const records = await recordsIn(bytes).catch((error: unknown) => {
-      if (error instanceof MetError) throw error
-      return fail(BAD_TABLE, `the Parquet file is damaged or cut short (${causeOf(error)})`)
-    })
-    return featuresIn(frameOfRecords(records), options)
+export const decodeParquet = async (bytes: Uint8Array, options: FeatureOptions): Promise<FeatureRows> => {
+  const records = await recordsIn(bytes).catch((error: unknown) => {
+    if (error instanceof MetError) throw error
+    return fail(BAD_TABLE, `the Parquet file is damaged or cut short (${causeOf(error)})`)
   })
+  return featuresIn(frameOfRecords(records), options)
+}

@@ -1,4 +1,4 @@
-import { attempt, fail, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { tensor } from '../../core/tensor.js'
 import { isNumeric, kindOf } from './cells.js'
 import { isIdentifier, labelNames } from './column-roles.js'
@@ -89,11 +89,10 @@ const asOneVector = ({ names, isHeaded }: Frame, rows: FeatureRows, { width }: F
 }
 
 /** The rows of a table whose cells are divided by commas, semicolons, tabs, bars or spaces. */
-export const decodeFeatureTable = (bytes: Uint8Array, options: FeatureOptions): Outcome<FeatureRows> =>
-  attempt(() => {
-    const table = openTable(bytes, labelNames(options), true)
-    const frame = frameIn(table, options)
-    const rows = featuresIn(frame, options)
-    const isSavetxt = table.delimiter === SPACE
-    return asOneVector(frame, isSavetxt ? { ...rows, labels: rows.labels?.map(plainLabel) } : rows, options)
-  })
+export const decodeFeatureTable = (bytes: Uint8Array, options: FeatureOptions): FeatureRows => {
+  const table = openTable(bytes, labelNames(options), true)
+  const frame = frameIn(table, options)
+  const rows = featuresIn(frame, options)
+  const isSavetxt = table.delimiter === SPACE
+  return asOneVector(frame, isSavetxt ? { ...rows, labels: rows.labels?.map(plainLabel) } : rows, options)
+}

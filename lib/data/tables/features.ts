@@ -1,6 +1,6 @@
 import { zipSync } from 'fflate'
 import type { FeatureSet } from '../../core/dataset.js'
-import { attempt, fail, unwrap, type Outcome } from '../../core/failure.js'
+import { fail, ifAccepted } from '../../core/failure.js'
 import { checkLimit } from '../../core/limits.js'
 import { quoted, within } from '../../core/messages.js'
 import { sizeOf } from '../../core/shape.js'
@@ -40,10 +40,7 @@ export const labelsOf = (array: NpyArray, rows: number): string[] => {
   return blank < 0 ? labels : fail(BAD, `item ${blank} is blank`)
 }
 
-const named = <A>(name: string, read: () => A): A => unwrap(within(name, attempt(read)))
-
-export const decodeNpy = (bytes: Uint8Array): Outcome<FeatureRows> =>
-  attempt(() => ({ features: matrixOf(parseNpy(bytes)) }))
+export const decodeNpy = (bytes: Uint8Array): FeatureRows => ({ features: matrixOf(parseNpy(bytes)) })
 
 /** The arrays of an `.npz` file by name, each unpacked when it is first asked for. */
 const arraysIn = (bytes: Uint8Array): { readonly names: string[]; readonly open: (name: string) => NpyArray } => {
@@ -52,7 +49,7 @@ const arraysIn = (bytes: Uint8Array): { readonly names: string[]; readonly open:
   if (names.length === 0) fail(BAD, 'it is a zip archive with no NumPy arrays: unpack it, or save a workbook as CSV')
   const opened = new Map<string, NpyArray>()
   const open = (name: string): NpyArray => {
-    const array = opened.get(name) ?? named(name, () => parseNpy([...zip.unpack([`${name}.npy`]).values()][0]))
+    const array = opened.get(name) ?? within(name, () => parseNpy([...zip.unpack([`${name}.npy`]).values()][0]))
     opened.set(name, array)
     return array
   }
@@ -80,41 +77,40 @@ const arrayFor = (
 const MOST_ARRAYS = 64
 
 /** The arrays `features` and `labels` of an `.npz` file, or the only arrays that could be those. */
-export const decodeNpz = (bytes: Uint8Array, options: FeatureOptions): Outcome<FeatureRows> =>
-  attempt(() => {
-    const { labelled, labelColumn, ignoreColumns = [] } = options
-    const { names: all, open } = arraysIn(bytes)
-    const names = all.filter((name) => ![MADE_BY, SPLIT_FOLDERS, labelColumn, ...ignoreColumns].includes(name))
-    const source = arrayFor('feature', names, (among) => {
-      const numbers = among.filter((name) => 'fiub'.includes(open(name).kind))
-      const matrices = numbers.filter((name) => sizeOf(open(name).shape.slice(1)) > 1)
-      const floats = matrices.filter((name) => open(name).kind === 'f')
-      return among.length === 1 ? among : floats.length > 0 ? floats : matrices
-    })
-    const features = named(source, () => matrixOf(open(source)))
-    const [rows, width] = features.shape
-    const texts = (name: string): string[] => named(name, () => labelsOf(open(name), rows))
-    const repeats = (name: string): boolean => {
-      const values = attempt(() => texts(name))
-      return values._tag === 'Right' && mayBeLabels({ name, values: values.right })
-    }
-    const labelArray = (): string => {
-      const others = names.filter((name) => name !== source)
-      if (labelColumn === undefined) return arrayFor('label', others, (among) => among.filter(repeats))
-      return all.includes(labelColumn)
-        ? labelColumn
-        : fail(BAD, `it has no array ${quoted(labelColumn)}, only ${listed(all)}`)
-    }
-    const label = labelled ? labelArray() : undefined
-    const others = all.filter((name) => ![source, label, MADE_BY, SPLIT_FOLDERS, 'names'].includes(name))
-    return {
-      features,
-      labels: label === undefined ? undefined : texts(label),
-      reading: readingOf(width, quoted(source), label && quoted(label), others),
-      ...(all.includes(MADE_BY) && { madeBy: named(MADE_BY, () => npyTexts(open(MADE_BY))[0]) }),
-      ...(labelled && all.includes(SPLIT_FOLDERS) && { splitFolders: texts(SPLIT_FOLDERS) }),
-    }
+export const decodeNpz = (bytes: Uint8Array, options: FeatureOptions): FeatureRows => {
+  const { labelled, labelColumn, ignoreColumns = [] } = options
+  const { names: all, open } = arraysIn(bytes)
+  const names = all.filter((name) => ![MADE_BY, SPLIT_FOLDERS, labelColumn, ...ignoreColumns].includes(name))
+  const source = arrayFor('feature', names, (among) => {
+    const numbers = among.filter((name) => 'fiub'.includes(open(name).kind))
+    const matrices = numbers.filter((name) => sizeOf(open(name).shape.slice(1)) > 1)
+    const floats = matrices.filter((name) => open(name).kind === 'f')
+    return among.length === 1 ? among : floats.length > 0 ? floats : matrices
   })
+  const features = within(source, () => matrixOf(open(source)))
+  const [rows, width] = features.shape
+  const texts = (name: string): string[] => within(name, () => labelsOf(open(name), rows))
+  const repeats = (name: string): boolean => {
+    const values = ifAccepted(() => texts(name))
+    return values !== undefined && mayBeLabels({ name, values })
+  }
+  const labelArray = (): string => {
+    const others = names.filter((name) => name !== source)
+    if (labelColumn === undefined) return arrayFor('label', others, (among) => among.filter(repeats))
+    return all.includes(labelColumn)
+      ? labelColumn
+      : fail(BAD, `it has no array ${quoted(labelColumn)}, only ${listed(all)}`)
+  }
+  const label = labelled ? labelArray() : undefined
+  const others = all.filter((name) => ![source, label, MADE_BY, SPLIT_FOLDERS, 'names'].includes(name))
+  return {
+    features,
+    labels: label === undefined ? undefined : texts(label),
+    reading: readingOf(width, quoted(source), label && quoted(label), others),
+    ...(all.includes(MADE_BY) && { madeBy: within(MADE_BY, () => npyTexts(open(MADE_BY))[0]) }),
+    ...(labelled && all.includes(SPLIT_FOLDERS) && { splitFolders: texts(SPLIT_FOLDERS) }),
+  }
+}
 
 /** An `.npz` file of `features`, `labels` and `names` that NumPy loads without pickles. Equal sets give equal bytes. */
 export const encodeNpz = ({ features, classes, labels, names, madeBy, splitFolders }: FeatureSet): Uint8Array =>

@@ -1,5 +1,4 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { refuse, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { PRESET_NAMES } from '../../core/model.js'
 import { FEATURE_SETTINGS, type Schema } from '../../core/settings.js'
 import { adaptive } from '../../classifier/scorers/adaptive.js'
@@ -37,10 +36,10 @@ export const baselines: readonly Method[] = [
 
 export const methods: readonly Method[] = [...baselines, adaptive, ...metMethods]
 
-export const methodNamed = (name: string): Outcome<Method> => {
+export const methodNamed = (name: string): Method => {
   const method = methods.find((candidate) => candidate.name === name)
   const names = methods.map((candidate) => candidate.name).join(', ')
-  return method ? E.right(method) : refuse('UnknownMethod', `there is no method "${name}": choose from ${names}`)
+  return method ? method : fail('UnknownMethod', `there is no method "${name}": choose from ${names}`)
 }
 
 /** Every setting that some built-in method reads, under any preset. One run's settings may serve several methods. */

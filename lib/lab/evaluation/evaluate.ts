@@ -1,5 +1,5 @@
 import type { Backend } from '../../core/backend.js'
-import { attempt, unwrap, type Result } from '../../core/failure.js'
+import { unwrap } from '../../core/failure.js'
 import type { Watch } from '../../core/progress.js'
 import { createTally, type Measured } from './tally.js'
 import { blocksOf, checkTrial, episodesOf, observe, type Contender, type Trial } from './trial.js'
@@ -10,13 +10,12 @@ export const evaluate = (
   contender: Contender,
   trial: Trial,
   { onProgress, signal }: Watch = {},
-): Result<Measured> =>
-  attempt(() => {
-    unwrap(contender.method.check(contender.model, contender.table.features.shape[1]))
-    const tally = createTally(unwrap(checkTrial(trial)))
-    for (const [from, to] of blocksOf(trial)) {
-      const watch = { signal, onProgress: (done: number) => onProgress?.(from + done, trial.episodes) }
-      observe(backend, contender, episodesOf(trial, [from, to]), { from, ...watch }).forEach(tally.add)
-    }
-    return tally.measured()
-  })
+): Measured => {
+  unwrap(contender.method.check(contender.model, contender.table.features.shape[1]))
+  const tally = createTally(checkTrial(trial))
+  for (const [from, to] of blocksOf(trial)) {
+    const watch = { signal, onProgress: (done: number) => onProgress?.(from + done, trial.episodes) }
+    observe(backend, contender, episodesOf(trial, [from, to]), { from, ...watch }).forEach(tally.add)
+  }
+  return tally.measured()
+}

@@ -1,6 +1,6 @@
 // The two JSON files by which a program in any language meets the same episodes as the built-in methods.
 import * as v from 'valibot'
-import { attempt, fail, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { conform, conformJson, Finite, Natural } from '../../core/schema.js'
 import { textOf } from '../../data/tables/table.js'
 
@@ -45,14 +45,12 @@ const ScoresSchema = v.object({
   episodes: v.array(v.object({ id: v.string(), nearest: v.array(Natural), scores: v.array(Finite) })),
 })
 
-export const conformScores = (scores: unknown): Outcome<Scores> =>
-  attempt(() => conform('BadScores', 'the scores', ScoresSchema, scores))
+export const conformScores = (scores: unknown): Scores => conform('BadScores', 'the scores', ScoresSchema, scores)
 
-export const decodeScores = (bytes: Uint8Array): Outcome<Scores> =>
-  attempt(() => {
-    const text = textOf(bytes)
-    // Python writes these, though JSON has no such numbers.
-    const [, notFinite] = /[[,]\s*(NaN|-?Infinity)\s*[,\]]/.exec(text) ?? []
-    if (notFinite !== undefined) fail('NotFinite', `it holds ${notFinite}, and every score must be finite`)
-    return conformJson('BadScores', 'the file of scores', ScoresSchema, text)
-  })
+export const decodeScores = (bytes: Uint8Array): Scores => {
+  const text = textOf(bytes)
+  // Python writes these, though JSON has no such numbers.
+  const [, notFinite] = /[[,]\s*(NaN|-?Infinity)\s*[,\]]/.exec(text) ?? []
+  if (notFinite !== undefined) fail('NotFinite', `it holds ${notFinite}, and every score must be finite`)
+  return conformJson('BadScores', 'the file of scores', ScoresSchema, text)
+}

@@ -1,6 +1,5 @@
-import * as E from 'fp-ts/lib/Either.js'
 import type { Part } from '../../core/dataset.js'
-import { refuse, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import type { PresetName, Settings } from '../../core/model.js'
 import { didNotLearn, verdictOn, type Search } from './search.js'
 import { byMetric, pairedDifference, type Estimate, type Summary } from './summary.js'
@@ -81,10 +80,10 @@ export const caveatsOf = (
 ]
 
 /** a − b in each metric, episode by episode. Refuses results that did not meet the same episodes. */
-export const pairedDifferences = (a: EvaluationResult, b: EvaluationResult): Outcome<Summary> =>
+export const pairedDifferences = (a: EvaluationResult, b: EvaluationResult): Summary =>
   a.episodesSha256 === b.episodesSha256
-    ? E.right(byMetric((metric) => pairedDifference(a.breakdown.perEpisode[metric], b.breakdown.perEpisode[metric])))
-    : refuse(
+    ? byMetric((metric) => pairedDifference(a.breakdown.perEpisode[metric], b.breakdown.perEpisode[metric]))
+    : fail(
         'BadArgument',
         `${nameOf(a)} (${a.shots}-shot) and ${nameOf(b)} (${b.shots}-shot) did not meet the same episodes`,
       )

@@ -1,9 +1,8 @@
-import * as E from 'fp-ts/lib/Either.js'
 import type { Backend } from '../../core/backend.js'
 import { range } from '../../core/collections.js'
 import type { Catalogue } from '../../core/dataset.js'
 import type { Episode } from '../../core/episode.js'
-import { fail, refuse, unwrap, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import type { Model } from '../../core/model.js'
 import type { Watch } from '../../core/progress.js'
 import { keyOf, split } from '../../core/random.js'
@@ -24,10 +23,10 @@ export interface Trial {
 }
 
 /** The trial, if its classes can fill its episodes. */
-export const checkTrial = (trial: Trial): Outcome<Trial> =>
+export const checkTrial = (trial: Trial): Trial =>
   trial.protocol.unknownWays < 1 || !(Number.isInteger(trial.episodes) && trial.episodes >= 1)
-    ? refuse('BadProtocol', 'an evaluation needs at least one episode and one unknown class')
-    : E.as(episodeSampler(trial.catalogue, trial.pool, trial.protocol), trial)
+    ? fail('BadProtocol', 'an evaluation needs at least one episode and one unknown class')
+    : (episodeSampler(trial.catalogue, trial.pool, trial.protocol), trial)
 
 /** Episodes `from` up to `to`. */
 export type Block = readonly [from: number, to: number]
@@ -41,7 +40,7 @@ export const blocksOf = ({ episodes }: Trial, threads = 1): Block[] => {
 }
 
 export const episodesOf = ({ catalogue, pool, protocol, seed }: Trial, [from, to]: Block): Episode[] => {
-  const episodeAt = unwrap(episodeSampler(catalogue, pool, protocol))
+  const episodeAt = episodeSampler(catalogue, pool, protocol)
   return range(to - from, from).map((index) => episodeAt(split(keyOf(seed), 'episode', index)))
 }
 

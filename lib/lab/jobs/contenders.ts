@@ -18,7 +18,7 @@ type Pairing = Pick<Contender, 'method' | 'model'>
 
 const widthOf = (dataset: Dataset, model: Model): number => {
   if (dataset.kind === 'features') return dataset.features.shape[1]
-  if (Object.keys(model.weights).length > 0) return unwrap(encoderOf(model)).width
+  if (Object.keys(model.weights).length > 0) return encoderOf(model).width
   return fail('NoBackbone', 'pictures need a model to turn them into features: give one')
 }
 
@@ -57,16 +57,16 @@ export const prepareContenders = async (
     key: backboneKey(dataset, entry.model),
   }))
   const trainingItems = planned.some(({ lacksMean }) => lacksMean)
-    ? itemsOfPool(dataset, unwrap(classPool(dataset, split, 'train')))
+    ? itemsOfPool(dataset, classPool(dataset, split, 'train'))
     : []
   const contenders: Contender[] = []
   for (const key of new Set(planned.map((entry) => entry.key))) {
     const sharing = planned.filter((entry) => entry.key === key)
     const [{ model: backbone }] = sharing
     const maps = sharing.some(({ method, model }) => method.readsMaps?.(model))
-    const table = unwrap(await embedDataset(dataset, items, backbone, { ...options, maps }))
+    const table = await embedDataset(dataset, items, backbone, { ...options, maps })
     const mean: Tensor | undefined = sharing.some(({ lacksMean }) => lacksMean)
-      ? meanFeature(unwrap(await embedDataset(dataset, trainingItems, backbone, options)).features)
+      ? meanFeature((await embedDataset(dataset, trainingItems, backbone, options)).features)
       : undefined
     for (const { method, model, at, lacksMean } of sharing) {
       const head = filterNamed(model.weights, (name) => !isBackboneWeight(name))

@@ -1,9 +1,9 @@
 import { filterNamed } from '../../core/collections.js'
-import { fail, unwrap } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { quoted } from '../../core/messages.js'
 import type { Method } from '../../core/method.js'
 import { NO_MODEL, type Model, type Settings } from '../../core/model.js'
-import type { JobWatch } from '../../core/progress.js'
+import type { Watch } from '../../core/progress.js'
 import { checkSetting, faultOf, parseSettings, type Schema } from '../../core/settings.js'
 import type { Described, Source } from '../evaluation/record.js'
 import { searchOf } from '../evaluation/search.js'
@@ -28,7 +28,7 @@ export interface Sweep {
   readonly values: readonly number[]
 }
 
-export interface Lineup extends Pick<Entrant, 'model' | 'source'>, JobWatch {
+export interface Lineup extends Pick<Entrant, 'model' | 'source'>, Watch {
   /** By default the model's own method, then the paper's main comparison as far as the model can serve it. */
   readonly methods?: readonly (string | Entrant | Imported)[]
   /** These replace the models' own. */
@@ -45,20 +45,21 @@ export interface Entry {
 export const isImported = (entrant: string | Entrant | Entry | Imported): entrant is Imported =>
   typeof entrant !== 'string' && 'scores' in entrant
 
-const defaultMethods = ({ method, weights }: Model, { onWarning }: JobWatch): string[] => {
+const defaultMethods = ({ method, weights }: Model, { onWarning }: Watch): string[] => {
   const own = methods.filter(({ name }) => name === method).map(({ name }) => name)
   if (method !== undefined && own.length === 0)
-    onWarning?.(
-      `the model's own method, ${quoted(method)}, is not built in, so it is measured only if its module is given`,
-    )
+    onWarning?.({
+      _tag: 'IdleSetting',
+      message: `the model's own method, ${quoted(method)}, is not built in, so it is measured only if its module is given`,
+    })
   return [...new Set([...own, ...(hasTransform(weights) ? ['met', 'snatcher'] : []), 'protonet'])]
 }
 
 /** A saved model's wrong values are passed over, as they were when it was made. */
-const withoutFaults = (model: Model, schema: Schema, { onWarning }: JobWatch): Model => {
+const withoutFaults = (model: Model, schema: Schema, { onWarning }: Watch): Model => {
   const settings = filterNamed(model.settings, (name) => {
     const fault = Object.hasOwn(schema, name) && faultOf(schema, name, model.settings[name])
-    if (fault) onWarning?.(`the model's ${name} is ignored, as ${fault}`)
+    if (fault) onWarning?.({ _tag: 'IdleSetting', message: `the model's ${name} is ignored, as ${fault}` })
     return !fault
   })
   return { ...model, settings }
@@ -74,24 +75,27 @@ const settingsInUse = (method: Method, model: Model): Settings => {
 }
 
 /** Refuses a setting that is wrong, and warns of one that will change nothing. The caller's own method may read any. */
-const checkGiven = (entries: readonly Entry[], given: Settings, { onWarning }: JobWatch): void => {
+const checkGiven = (entries: readonly Entry[], given: Settings, { onWarning }: Watch): void => {
   const known = builtInSettings()
   const own = entries.filter(({ method }) => !methods.includes(method))
   if (own.length > 0) {
     const isRead = (name: string): boolean =>
       name in known || own.some(({ method, model }) => !method.settings || name in method.settings(presetOf(model)))
-    for (const name of Object.keys(given)) if (!isRead(name)) onWarning?.(`no method here has a setting named ${name}`)
+    for (const name of Object.keys(given))
+      if (!isRead(name)) onWarning?.({ _tag: 'IdleSetting', message: `no method here has a setting named ${name}` })
     return
   }
   for (const [name, value] of Object.entries(given)) {
     checkSetting(known, name, value)
-    if (known[name].trainingOnly) onWarning?.(`${name} is read only in training, and changes nothing here`)
+    if (known[name].trainingOnly)
+      onWarning?.({ _tag: 'IdleSetting', message: `${name} is read only in training, and changes nothing here` })
   }
   const idle = entries.find(({ described }) => 'epsilon' in given && described.settings.setWeight === 0)
   if (idle)
-    onWarning?.(
-      `epsilon changes nothing in ${idle.described.label}'s score while setWeight is 0: set that too, or measure met-algorithm`,
-    )
+    onWarning?.({
+      _tag: 'IdleSetting',
+      message: `epsilon changes nothing in ${idle.described.label}'s score while setWeight is 0: set that too, or measure met-algorithm`,
+    })
 }
 
 /** A method may borrow another's model for its backbone or its mean, and then that model's search is not its own. */
@@ -104,7 +108,7 @@ export const entriesOf = (lineup: Lineup): (Entry | Imported)[] => {
   const entrants = (lineup.methods ?? defaultMethods(shared, lineup)).map((given) => {
     if (isImported(given)) return given
     const entrant: Entrant = typeof given === 'string' ? { method: given } : given
-    const method = typeof entrant.method === 'string' ? unwrap(methodNamed(entrant.method)) : entrant.method
+    const method = typeof entrant.method === 'string' ? methodNamed(entrant.method) : entrant.method
     const { model = shared, source } = entrant.model ? entrant : lineup
     return {
       method,

@@ -1,5 +1,5 @@
 import { workerData } from 'piscina'
-import { attempt, unwrap, type Outcome } from '../../core/failure.js'
+import { attempt, type Outcome } from '../../core/failure.js'
 import { episodesOf, observe, type Block, type Contender, type Observed, type Trial } from '../evaluation/trial.js'
 import { methodNamed } from '../baselines/methods.js'
 import { openEngine } from '../../node/engine.js'
@@ -18,13 +18,13 @@ export interface EvaluationTask {
 }
 
 const { backend: name, contenders, trials, keepPredictions } = workerData as EvaluationSetup
-const { backend } = unwrap(await openEngine(name))
+const { backend } = await openEngine(name)
 
 /** Each contender's outcomes on one block of episodes. */
 export default ({ trial, block }: EvaluationTask): Outcome<Observed[][]> =>
   attempt(() => {
     const episodes = episodesOf(trials[trial], block)
     return contenders.map(({ method, ...rest }) =>
-      observe(backend, { ...rest, method: unwrap(methodNamed(method)) }, episodes, { from: block[0], keepPredictions }),
+      observe(backend, { ...rest, method: methodNamed(method) }, episodes, { from: block[0], keepPredictions }),
     )
   })

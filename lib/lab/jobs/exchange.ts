@@ -1,7 +1,7 @@
 // Episodes go out, and the scores that another program gave them come back to be measured like any method's.
 import type { Catalogue } from '../../core/dataset.js'
 import type { Episode } from '../../core/episode.js'
-import { attempt, attemptAsync, fail, unwrap, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { LIMITS } from '../../core/limits.js'
 import { quoted, within } from '../../core/messages.js'
 import { outcomeOf } from '../evaluation/outcome.js'
@@ -28,25 +28,24 @@ const idOf = ({ catalogue, protocol }: Trial, episode: Episode, index: number): 
 const everyEpisode = (trial: Trial): Episode[] => episodesOf(trial, [0, trial.episodes])
 
 /** The episodes that `evaluateMethods` draws under the same options. They are written as JSON if `out` names a file. */
-export const exportEpisodes = (
+export const exportEpisodes = async (
   given: Catalogue,
   options: ProtocolOptions & { readonly out?: string } = {},
-): Promise<Outcome<ExportedEpisodes>> =>
-  attemptAsync(async () => {
-    const dataset = namedAs(given, options.split)
-    const trials = trialsOf(dataset, options)
-    checkExport(trials, 1)
-    const episodes = trials.flatMap((trial) =>
-      everyEpisode(trial).map((episode, index) => {
-        const { support, supportLabels, queries, queryLabels, knownClasses } = episode
-        const [id, classes] = [idOf(trial, episode, index), knownClasses.map((label) => dataset.classes[label])]
-        return { id, shots: trial.protocol.shots, classes, support, supportLabels, queries, queryLabels }
-      }),
-    )
-    const exported = { format: EPISODES_FORMAT, items: dataset.names, episodes }
-    if (options.out !== undefined) unwrap(await writeAtomically(options.out, `${JSON.stringify(exported)}\n`))
-    return exported
-  })
+): Promise<ExportedEpisodes> => {
+  const dataset = namedAs(given, options.split)
+  const trials = trialsOf(dataset, options)
+  checkExport(trials, 1)
+  const episodes = trials.flatMap((trial) =>
+    everyEpisode(trial).map((episode, index) => {
+      const { support, supportLabels, queries, queryLabels, knownClasses } = episode
+      const [id, classes] = [idOf(trial, episode, index), knownClasses.map((label) => dataset.classes[label])]
+      return { id, shots: trial.protocol.shots, classes, support, supportLabels, queries, queryLabels }
+    }),
+  )
+  const exported = { format: EPISODES_FORMAT, items: dataset.names, episodes }
+  if (options.out !== undefined) await writeAtomically(options.out, `${JSON.stringify(exported)}\n`)
+  return exported
+}
 
 /** A method that ran elsewhere, on the episodes of `exportEpisodes`. */
 export interface Imported {
@@ -78,18 +77,12 @@ export const importScores = async (
   { label, scores: given }: Imported,
   trials: readonly Trial[],
 ): Promise<{ readonly source: Source; readonly transductive: boolean; readonly outcomes: Observed[][] }> => {
-  const file =
-    typeof given === 'string' ? { path: given, ...unwrap(await readHashed(given, LIMITS.textBytes)) } : undefined
+  const file = typeof given === 'string' ? { path: given, ...(await readHashed(given, LIMITS.textBytes)) } : undefined
   const place = file?.path ?? label
-  const scores = unwrap(within(place, file ? decodeScores(file.bytes) : conformScores(given)))
+  const scores = within(place, () => (file ? decodeScores(file.bytes) : conformScores(given)))
   return {
     source: { path: file?.path ?? '', sha256: file?.sha256 ?? sha256(JSON.stringify(scores)) },
     transductive: scores.transductive ?? false,
-    outcomes: unwrap(
-      within(
-        place,
-        attempt(() => outcomesOf(scores, trials)),
-      ),
-    ),
+    outcomes: within(place, () => outcomesOf(scores, trials)),
   }
 }

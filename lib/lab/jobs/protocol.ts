@@ -1,6 +1,6 @@
 import { withoutAbsent } from '../../core/collections.js'
 import type { Catalogue, Part, Split } from '../../core/dataset.js'
-import { fail, unwrap } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { checkLimit } from '../../core/limits.js'
 import { checkSetting, choice } from '../../core/settings.js'
 import type { Protocol } from '../../data/episodes.js'
@@ -39,10 +39,10 @@ export const trialsOf = ({ classes, labels }: Catalogue, options: ProtocolOption
   if (options.split === undefined && part !== 'test')
     fail('EmptyPart', `there are no ${part} classes: without a split, every class is a test class`, { field: 'split' })
   const catalogue = { classes, labels }
-  const fixed = unwrap(classPool(catalogue, options.split, part))
+  const fixed = classPool(catalogue, options.split, part)
   const pool = roles === 'fixed' ? fixed : withFreshOpponents(fixed)
   return [...new Set(shots)].map((K) =>
-    unwrap(checkTrial({ catalogue, pool, protocol: { ways, shots: K, queries, unknownWays }, seed, episodes })),
+    checkTrial({ catalogue, pool, protocol: { ways, shots: K, queries, unknownWays }, seed, episodes }),
   )
 }
 

@@ -1,9 +1,9 @@
 import { range } from '../../core/collections.js'
 import type { Annotations, Dataset, Split } from '../../core/dataset.js'
-import { fail, unwrap, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { quoted, within } from '../../core/messages.js'
 import { NO_MODEL, type Model } from '../../core/model.js'
-import { abortable, type JobWatch } from '../../core/progress.js'
+import type { Watch } from '../../core/progress.js'
 import { keyOf, sample, split as keyFor } from '../../core/random.js'
 import type { Tensor } from '../../core/tensor.js'
 import { itemsByClass } from '../../data/catalogue.js'
@@ -20,7 +20,7 @@ import { readAs } from '../../node/files.js'
 
 export const ROUTES = ['groups', 'hierarchy', 'similarity', 'random', 'fresh'] as const
 
-export interface SplitOptions extends JobWatch {
+export interface SplitOptions extends Watch {
   readonly data?: Dataset & Annotations
   /** A split whose parts are kept, and its roles too unless others are asked for. */
   readonly from?: Split
@@ -53,10 +53,9 @@ type Lineages = (name: string) => readonly string[]
 const lineagesOf = async ({ groups, hierarchy, from, data }: SplitOptions): Promise<Lineages> => {
   const path = hierarchy ?? groups
   const stated = new Map(from?.flatMap(({ name, group }) => (group === undefined ? [] : [[name, group] as const])))
-  const parents =
-    path !== undefined ? unwrap(await readAs(path, decodeParents)) : stated.size > 0 ? stated : data?.groups
+  const parents = path !== undefined ? await readAs(path, decodeParents) : stated.size > 0 ? stated : data?.groups
   if (parents === undefined) return (name) => name.split('/').slice(0, -1)
-  if (hierarchy !== undefined) return (name) => unwrap(within(hierarchy, lineageOf(parents, name)))
+  if (hierarchy !== undefined) return (name) => within(hierarchy, () => lineageOf(parents, name))
   return (name) => (parents.has(name) ? [parents.get(name) as string] : [])
 }
 
@@ -64,9 +63,12 @@ const partsOf = ({ data, classes: counts, seed = 0, onWarning }: SplitOptions, l
   const { classes, split: own } =
     data ?? fail('NoData', 'give data to make a split, or a split to start from', { field: 'from' })
   if (counts === undefined && own !== undefined) return own
-  const split = unwrap(drawParts(keyOf(seed), classes, lineages, counts ?? defaultCounts(classes.length)))
+  const split = drawParts(keyOf(seed), classes, lineages, counts ?? defaultCounts(classes.length))
   if (split.length < classes.length)
-    onWarning?.(`the counts leave out ${classes.length - split.length} of the ${classes.length} classes`)
+    onWarning?.({
+      _tag: 'UnusedClasses',
+      message: `the counts leave out ${classes.length - split.length} of the ${classes.length} classes`,
+    })
   return split.length > 0 ? split : fail('TooFewClasses', 'the counts leave no class in the split')
 }
 
@@ -96,15 +98,15 @@ const meansOf = async (names: readonly string[], options: SplitOptions): Promise
       ? items
       : sample(keyFor(keyOf(seed), name), items, Math.min(items.length, ITEMS_FOR_A_MEAN))
   })
-  const { engine } = unwrap(await sharedEngine(options.backend))
-  const { features } = unwrap(await embedDataset(data, chosen.flat(), model, { ...options, engine }))
+  const { engine } = await sharedEngine(options.backend)
+  const { features } = await embedDataset(data, chosen.flat(), model, { ...options, engine })
   let next = 0
   const rows = chosen.map(({ length }) => range(length, (next += length) - length))
   return classMeans(features, rows)
 }
 
 const byList = async (start: Split, path: string): Promise<ExplainedSplit> => {
-  const names = unwrap(await readAs(path, decodeNames))
+  const names = await readAs(path, decodeNames)
   if (names.length === 0) fail('BadList', `${path} names no class`)
   const parts = names.map(
     (name) =>
@@ -135,9 +137,9 @@ const byRoute = async (start: Split, lineages: Lineages, options: SplitOptions):
       else {
         const opponents =
           route === 'similarity'
-            ? opponentsBySimilarity(await meansOf(names, options), count)
-            : opponentsByHierarchy(key, names.map(lineages), count)
-        for (const { open, resembles, reason } of unwrap(within(part, opponents)))
+            ? await within(part, async () => opponentsBySimilarity(await meansOf(names, options), count))
+            : within(part, () => opponentsByHierarchy(key, names.map(lineages), count))
+        for (const { open, resembles, reason } of opponents)
           reasons.set(names[open], `like ${names[resembles]}: ${reason}`)
       }
       split = withRoles(split, part, [...reasons.keys()])
@@ -153,20 +155,22 @@ const checkFamilies = (split: Split, { groups, hierarchy, onWarning }: SplitOpti
   if (path === undefined || alone.length === 0) return
   if (alone.length === split.length)
     fail('AbsentClass', `${path} names none of the classes, such as ${quoted(alone[0])}`)
-  onWarning?.(`${path} does not name ${alone.length} of the ${split.length} classes: ${listed(alone)}`)
+  onWarning?.({
+    _tag: 'UnusedClasses',
+    message: `${path} does not name ${alone.length} of the ${split.length} classes: ${listed(alone)}`,
+  })
 }
 
 /** Divides classes into training, validation and test parts, and chooses those that play unknown. */
-export const makeSplit = (given: SplitOptions): Promise<Outcome<ExplainedSplit>> =>
-  abortable(given, async () => {
-    const options = { ...given, data: given.data && namedAs(given.data, given.from) }
-    const { data, from, list } = options
-    if (from && data) for (const part of new Set(from.map((entry) => entry.part))) unwrap(classPool(data, from, part))
-    const lineages = await lineagesOf(options)
-    const grouped = (from ?? partsOf(options, lineages)).map((entry) => ({
-      ...entry,
-      group: lineages(entry.name).at(-1),
-    }))
-    checkFamilies(grouped, options)
-    return list === undefined ? byRoute(grouped, lineages, options) : byList(grouped, list)
-  })
+export const makeSplit = async (given: SplitOptions): Promise<ExplainedSplit> => {
+  const options = { ...given, data: given.data && namedAs(given.data, given.from) }
+  const { data, from, list } = options
+  if (from && data) for (const part of new Set(from.map((entry) => entry.part))) classPool(data, from, part)
+  const lineages = await lineagesOf(options)
+  const grouped = (from ?? partsOf(options, lineages)).map((entry) => ({
+    ...entry,
+    group: lineages(entry.name).at(-1),
+  }))
+  checkFamilies(grouped, options)
+  return list === undefined ? byRoute(grouped, lineages, options) : byList(grouped, list)
+}

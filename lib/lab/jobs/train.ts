@@ -5,9 +5,9 @@ import { setImmediate } from 'node:timers/promises'
 import * as E from 'fp-ts/lib/Either.js'
 import { filterNamed } from '../../core/collections.js'
 import type { Dataset, Split } from '../../core/dataset.js'
-import { attemptAsync, fail, unwrap, type Outcome } from '../../core/failure.js'
+import { attemptAsync, fail, unwrap } from '../../core/failure.js'
 import { PRESET_NAMES, type Model } from '../../core/model.js'
-import { abortable, type JobWatch, type Watch } from '../../core/progress.js'
+import type { Watch } from '../../core/progress.js'
 import { checkSetting, choice, FEATURE_SETTINGS } from '../../core/settings.js'
 import { checkpointFromBytes, checkpointToBytes } from '../training/checkpoint.js'
 import { modelToBytes, modelToFile } from '../../models/model-file.js'
@@ -28,7 +28,7 @@ import { hasBackbone, presetFor, type Recipe } from '../training/start.js'
 import { historyOf, settingsFor, train, type Checkpoint } from '../training/train.js'
 import { builtInSettings, methods } from '../baselines/methods.js'
 
-export interface TrainModelOptions extends Omit<JobWatch, 'onProgress'> {
+export interface TrainModelOptions extends Omit<Watch, 'onProgress'> {
   readonly onStep?: (stage: StageName, done: number, total: number) => void
   readonly split?: Split
   readonly backend?: BackendName
@@ -59,8 +59,10 @@ export const checkRecipe = (dataset: Dataset, recipe: Recipe, { onWarning }: Tra
   for (const [name, value] of Object.entries(settings)) {
     if (!Object.hasOwn(read, name) && method && !methods.includes(method)) continue
     checkSetting(known, name, value)
-    if (!Object.hasOwn(read, name)) onWarning?.(`${name} is stored in the model, but this training does not read it`)
-    if (ready && ['backbone', 'widths'].includes(name)) onWarning?.(`${name} is not used, since ${ready}`)
+    if (!Object.hasOwn(read, name))
+      onWarning?.({ _tag: 'Training', message: `${name} is stored in the model, but this training does not read it` })
+    if (ready && ['backbone', 'widths'].includes(name))
+      onWarning?.({ _tag: 'Training', message: `${name} is not used, since ${ready}` })
   }
 }
 
@@ -74,7 +76,7 @@ const trainOnThreads = async (
 ): Promise<Model> => {
   const { split, threads = availableParallelism(), signal, onEpoch, onEmbedding: onProgress } = options
   const dataset = namedAs(given, split)
-  const { engine, backend } = unwrap(await sharedEngine(options.backend))
+  const { engine, backend } = await sharedEngine(options.backend)
   let pool: Pool<Shard, Gradients> | undefined
   const workbench: Workbench = {
     backend,
@@ -82,7 +84,7 @@ const trainOnThreads = async (
     session: options.backend === 'gpu' ? engine.session : undefined,
     pause: setImmediate,
     embed: async (items, model, maps) =>
-      unwrap(await embedDataset(dataset, items, model, { engine, threads, maps, cached: true, signal, onProgress })),
+      embedDataset(dataset, items, model, { engine, threads, maps, cached: true, signal, onProgress }),
     measureShards: async (shards) => {
       const workers = Math.min(threads, shards.length)
       if (workers === 1 || backend.name !== 'wasm') return shards.map((shard) => measureShard(backend, shard))
@@ -98,15 +100,10 @@ const trainOnThreads = async (
 }
 
 /** Trains a model in memory. */
-export const trainModel = (
-  dataset: Dataset,
-  recipe: Recipe,
-  options: TrainModelOptions = {},
-): Promise<Outcome<Model>> =>
-  abortable(options, () => {
-    checkRecipe(dataset, recipe, options)
-    return trainOnThreads(dataset, recipe, options)
-  })
+export const trainModel = async (dataset: Dataset, recipe: Recipe, options: TrainModelOptions = {}): Promise<Model> => {
+  checkRecipe(dataset, recipe, options)
+  return trainOnThreads(dataset, recipe, options)
+}
 
 const logLine = ({ stage, epoch, terms, accuracy, auroc, collapsed }: EpochRecord): string =>
   `${JSON.stringify({ stage, epoch, ...terms, accuracy, auroc, collapsed })}\n`
@@ -131,11 +128,11 @@ const runName = async (dataset: Dataset, recipe: Recipe, split?: Split): Promise
 
 const resume = async (path: string, run: string, { onWarning }: TrainOptions): Promise<Checkpoint> => {
   if (!existsSync(path)) return {}
-  const found = await readAs(path, (bytes) => checkpointFromBytes(bytes, run))
+  const found = await attemptAsync(() => readAs(path, (bytes) => checkpointFromBytes(bytes, run)))
   // Starting afresh would overwrite what may be hours of another run's work.
   if (E.isLeft(found))
     return fail(found.left._tag, `${found.left.message}. Delete it to start afresh, or choose another output`, { path })
-  onWarning?.(`going on from ${path}, after ${historyOf(found.right).length} epochs`)
+  onWarning?.({ _tag: 'Training', message: `going on from ${path}, after ${historyOf(found.right).length} epochs` })
   return found.right
 }
 
@@ -143,27 +140,25 @@ const resume = async (path: string, run: string, { onWarning }: TrainOptions): P
  * Trains a model into a file, with a checkpoint after each epoch. The same call again goes on from the last one.
  * An abort rejects with the signal's reason.
  */
-export const trainToFile = (dataset: Dataset, recipe: Recipe, options: TrainOptions): Promise<Outcome<Model>> =>
-  attemptAsync(async () => {
-    const { out, log = `${out}.log.jsonl`, split, half } = options
-    const checkpointPath = `${out}.checkpoint`
-    checkRecipe(dataset, recipe, options)
-    for (const path of [out, log]) unwrap(await checkWritable(path))
-    const run = await runName(dataset, recipe, split)
-    let latest = await resume(checkpointPath, run, options)
-    const writeLog = async (): Promise<void> =>
-      unwrap(await writeAtomically(log, historyOf(latest).map(logLine).join('')))
-    const keep = async (checkpoint: Checkpoint): Promise<void> => {
-      latest = checkpoint
-      unwrap(await writeAtomically(checkpointPath, checkpointToBytes(checkpoint, run)))
-      await writeLog()
-    }
-    const trained = await attemptAsync(() => trainOnThreads(dataset, recipe, options, keep, latest))
-    // A run that diverged would only diverge again, and its checkpoint would stand in the way of other settings.
-    if (E.isLeft(trained) && trained.left._tag === 'Diverged') await rm(checkpointPath, { force: true })
-    const model = unwrap(trained)
+export const trainToFile = async (dataset: Dataset, recipe: Recipe, options: TrainOptions): Promise<Model> => {
+  const { out, log = `${out}.log.jsonl`, split, half } = options
+  const checkpointPath = `${out}.checkpoint`
+  checkRecipe(dataset, recipe, options)
+  for (const path of [out, log]) await checkWritable(path)
+  const run = await runName(dataset, recipe, split)
+  let latest = await resume(checkpointPath, run, options)
+  const writeLog = async (): Promise<void> => writeAtomically(log, historyOf(latest).map(logLine).join(''))
+  const keep = async (checkpoint: Checkpoint): Promise<void> => {
+    latest = checkpoint
+    await writeAtomically(checkpointPath, checkpointToBytes(checkpoint, run))
     await writeLog()
-    unwrap(await writeAtomically(out, modelToBytes(model, { half })))
-    await rm(checkpointPath, { force: true })
-    return model
-  })
+  }
+  const trained = await attemptAsync(() => trainOnThreads(dataset, recipe, options, keep, latest))
+  // A run that diverged would only diverge again, and its checkpoint would stand in the way of other settings.
+  if (E.isLeft(trained) && trained.left._tag === 'Diverged') await rm(checkpointPath, { force: true })
+  const model = unwrap(trained)
+  await writeLog()
+  await writeAtomically(out, modelToBytes(model, { half }))
+  await rm(checkpointPath, { force: true })
+  return model
+}

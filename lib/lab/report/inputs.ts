@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { basename, join, parse, resolve } from 'node:path'
 import pMap from 'p-map'
 import type { ImageSet } from '../../core/dataset.js'
-import { attemptAsync, fail, unwrap, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import type { EvaluationRecord } from '../evaluation/record.js'
 import { belongsTo, studyOf, type Gathered } from './gather.js'
 import { hardestOf } from './hardest.js'
@@ -25,8 +25,8 @@ export interface LoadedStudies {
   readonly missing: readonly string[]
 }
 
-const readEach = <A>(paths: readonly string[], decode: (bytes: Uint8Array) => Outcome<A>): Promise<A[]> =>
-  pMap(paths, async (path) => unwrap(await readAs(path, decode, LIMITS.textBytes)), { concurrency: 1 })
+const readEach = <A>(paths: readonly string[], decode: (bytes: Uint8Array) => A): Promise<A[]> =>
+  pMap(paths, async (path) => readAs(path, decode, LIMITS.textBytes), { concurrency: 1 })
 
 const readCurves = async (logs: StudyFile['logs']): Promise<Curve[]> => {
   const files = logs.map(({ file }) => file)
@@ -81,63 +81,61 @@ const gather = async (inputs: readonly ReportInput[]): Promise<readonly [Gathere
 }
 
 /** Reads folders of `met reproduce`, evaluations, and logs of `met train`. `names` replace the data sets' own. */
-export const loadStudies = (
+export const loadStudies = async (
   inputs: readonly ReportInput[],
   names?: readonly string[],
-): Promise<Outcome<LoadedStudies>> =>
-  attemptAsync(async () => {
-    const [sets, missing] = await gather(distinct(inputs))
-    if (sets.length === 0) fail('NoResults', 'a report needs an evaluation or a study, and none was given')
-    const own = sets.map(({ name }) => name)
-    if (names && names.length !== sets.length)
-      fail(
-        'BadOptions',
-        `give one name for each data set: there are ${sets.length} (${own.join(', ')}), not ${names.length}`,
-      )
-    const studies = (names ?? own).map((name, at, all) => {
-      const study = studyOf({
-        ...sets[at],
-        name: all.indexOf(name) === all.lastIndexOf(name) ? name : `${name} ${at + 1}`,
-      })
-      if (study.results.length === 0 || shownAt(study, shotsOf(study)[0]).length === 0)
-        fail('NoResults', `${name}: there are no results yet`)
-      return { study, pictures: sets[at].pictures }
+): Promise<LoadedStudies> => {
+  const [sets, missing] = await gather(distinct(inputs))
+  if (sets.length === 0) fail('NoResults', 'a report needs an evaluation or a study, and none was given')
+  const own = sets.map(({ name }) => name)
+  if (names && names.length !== sets.length)
+    fail(
+      'BadOptions',
+      `give one name for each data set: there are ${sets.length} (${own.join(', ')}), not ${names.length}`,
+    )
+  const studies = (names ?? own).map((name, at, all) => {
+    const study = studyOf({
+      ...sets[at],
+      name: all.indexOf(name) === all.lastIndexOf(name) ? name : `${name} ${at + 1}`,
     })
-    return { studies, missing }
+    if (study.results.length === 0 || shownAt(study, shotsOf(study)[0]).length === 0)
+      fail('NoResults', `${name}: there are no results yet`)
+    return { study, pictures: sets[at].pictures }
   })
+  return { studies, missing }
+}
 
 const THUMBNAIL = { size: 72, mean: [0, 0, 0], std: [1, 1, 1] }
 
 /** The pictures of the study's hardest queries, if `folder` still holds the data that it was measured on. */
-export const loadThumbnails = (study: Study, folder: string): Promise<Outcome<ReadonlyMap<number, Thumbnail>>> =>
-  attemptAsync(async () => {
-    const { hardest } = hardestOf(study)
-    const open = async (skipBad: boolean): Promise<ImageSet | false> => {
-      const found = namedAs(
-        unwrap(await openDataset(folder, { skipBad })),
-        hardest.map((query) => ({ name: query.class })),
-      )
-      return (
-        found.kind === 'images' &&
-        hardest.every((query) => found.classes[found.labels[query.item]] === query.class) &&
-        found
-      )
-    }
-    // A study that left out bad pictures numbered the others without them. Finding those decodes every picture.
-    const dataset = (await open(false)) || (await open(true))
-    if (!dataset) return fail('WrongPictures', `${folder} does not hold the pictures that were evaluated`)
-    const thumbnails = new Map<number, Thumbnail>()
-    for (const { item } of hardest) {
-      // Reading the pixels has already refused if sharp is absent.
-      const pixels = await dataset.pixels([item], THUMBNAIL)
-      const { default: sharp } = await import('sharp')
-      const png = await sharp(pixels, { raw: { width: THUMBNAIL.size, height: THUMBNAIL.size, channels: 3 } })
-        .png()
-        .toBuffer()
-      thumbnails.set(item, {
-        name: basename(dataset.names[item]),
-        url: `data:image/png;base64,${png.toString('base64')}`,
-      })
-    }
-    return thumbnails
-  })
+export const loadThumbnails = async (study: Study, folder: string): Promise<ReadonlyMap<number, Thumbnail>> => {
+  const { hardest } = hardestOf(study)
+  const open = async (skipBad: boolean): Promise<ImageSet | false> => {
+    const found = namedAs(
+      await openDataset(folder, { skipBad }),
+      hardest.map((query) => ({ name: query.class })),
+    )
+    return (
+      found.kind === 'images' &&
+      hardest.every((query) => found.classes[found.labels[query.item]] === query.class) &&
+      found
+    )
+  }
+  // A study that left out bad pictures numbered the others without them. Finding those decodes every picture.
+  const dataset = (await open(false)) || (await open(true))
+  if (!dataset) return fail('WrongPictures', `${folder} does not hold the pictures that were evaluated`)
+  const thumbnails = new Map<number, Thumbnail>()
+  for (const { item } of hardest) {
+    // Reading the pixels has already refused if sharp is absent.
+    const pixels = await dataset.pixels([item], THUMBNAIL)
+    const { default: sharp } = await import('sharp')
+    const png = await sharp(pixels, { raw: { width: THUMBNAIL.size, height: THUMBNAIL.size, channels: 3 } })
+      .png()
+      .toBuffer()
+    thumbnails.set(item, {
+      name: basename(dataset.names[item]),
+      url: `data:image/png;base64,${png.toString('base64')}`,
+    })
+  }
+  return thumbnails
+}

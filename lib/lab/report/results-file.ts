@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { attempt, fail, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { PRESET_NAMES } from '../../core/model.js'
 import { EVALUATION_FORMAT, type EvaluationRecord } from '../evaluation/record.js'
 import { byMetric, METRIC_NAMES } from '../evaluation/summary.js'
@@ -100,8 +100,8 @@ const versioned = <A>(what: string, newest: number, schema: v.GenericSchema<unkn
   return conform(BAD, what, schema, value)
 }
 
-export const decodeEvaluation = (bytes: Uint8Array): Outcome<EvaluationRecord> =>
-  attempt(() => versioned('the evaluation', EVALUATION_FORMAT, Evaluation, bytes))
+export const decodeEvaluation = (bytes: Uint8Array): EvaluationRecord =>
+  versioned('the evaluation', EVALUATION_FORMAT, Evaluation, bytes)
 
 export const STUDY_FORMAT = 1
 
@@ -128,8 +128,7 @@ const StudyIndex = v.object({
   logs: v.array(v.object({ name: Text, file: Text })),
 })
 
-export const decodeStudy = (bytes: Uint8Array): Outcome<StudyFile> =>
-  attempt(() => versioned('the study', STUDY_FORMAT, StudyIndex, bytes))
+export const decodeStudy = (bytes: Uint8Array): StudyFile => versioned('the study', STUDY_FORMAT, StudyIndex, bytes)
 
 const Figure = v.nullish(Finite)
 const LogLine = v.object({
@@ -142,9 +141,7 @@ const LogLine = v.object({
 })
 
 /** The epochs in a log of `met train`. */
-export const decodeLog = (bytes: Uint8Array): Outcome<(Epoch & { readonly stage: string })[]> =>
-  attempt(() =>
-    textOf(bytes)
-      .split('\n')
-      .flatMap((line, at) => (line.trim() === '' ? [] : [conformJson(BAD, `line ${at + 1}`, LogLine, line)])),
-  )
+export const decodeLog = (bytes: Uint8Array): (Epoch & { readonly stage: string })[] =>
+  textOf(bytes)
+    .split('\n')
+    .flatMap((line, at) => (line.trim() === '' ? [] : [conformJson(BAD, `line ${at + 1}`, LogLine, line)]))

@@ -3,10 +3,10 @@ import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import pMap from 'p-map'
-import type { JobWatch } from '../../core/progress.js'
+import type { Watch } from '../../core/progress.js'
 import { STAGES, type Job } from './jobs.js'
 
-export interface StudyWatch extends Omit<JobWatch, 'onProgress'> {
+export interface StudyWatch extends Omit<Watch, 'onProgress'> {
   readonly onStep?: (stage: string, done: number, total: number) => void
   /** Is told of each job that runs alone, which then shows its own progress on this process's standard error. */
   readonly onLongJob?: (description: string) => void
@@ -56,7 +56,7 @@ export const runJobs = async (jobs: readonly Job[], threads: number, watch: Stud
       done++
       if (fault !== undefined) {
         failed.push(job)
-        onWarning?.(`${job.file} failed: ${fault}`)
+        onWarning?.({ _tag: 'JobFailed', message: `${job.file} failed: ${fault}` })
       }
       if (!alone) onStep?.(stage, done, due.length)
     }

@@ -3,10 +3,9 @@ import { availableParallelism } from 'node:os'
 import { basename, join, resolve } from 'node:path'
 import { trainableEncoderOf } from '../../vision/backbones/embed.js'
 import type { DataOptions, Dataset } from '../../core/dataset.js'
-import { attemptAsync, fail, unwrap, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { within } from '../../core/messages.js'
 import type { Settings } from '../../core/model.js'
-import { abortable } from '../../core/progress.js'
 import { checkSetting, choice, whole, parseSettings, type Schema } from '../../core/settings.js'
 import { classPool } from '../../data/pool.js'
 import type { Source } from '../evaluation/record.js'
@@ -68,7 +67,7 @@ export interface StudyPlan {
   /** Roughly how long those would take on one core of this machine. */
   readonly seconds: () => Promise<number>
   /** Makes the folder and its index, for a scheduler to fill. `runStudy` does this itself. */
-  readonly prepare: () => Promise<Outcome<void>>
+  readonly prepare: () => Promise<void>
 }
 
 const backbonesOf = async (
@@ -78,7 +77,7 @@ const backbonesOf = async (
   if (dataset.kind === 'features')
     return init === undefined ? [] : fail('NoPictures', 'a backbone is given, but these data are features')
   if (init === undefined) return PROFILES[profile].backbones
-  const { backbone, preprocessing } = unwrap(trainableEncoderOf(unwrap(await loadModel(init))))
+  const { backbone, preprocessing } = trainableEncoderOf(await loadModel(init))
   return [{ backbone: backbone.name, size: preprocessing.size, settings: { widths: backbone.widths.join() } }]
 }
 
@@ -106,7 +105,7 @@ const comparisonOf = async (asked?: readonly string[]): Promise<readonly [Line[]
   const lines = COMPARISON.filter(({ label }) => asked?.includes(label) ?? true)
   const schema = {}
   for (const path of new Set(asked?.filter(isModulePath))) {
-    const { name, settings } = unwrap(await methodFrom(path))
+    const { name, settings } = await methodFrom(path)
     if (!/^[^=@,]+$/.test(name) || lines.some(({ label }) => label === name))
       fail('RepeatedMethod', `the method in ${path} needs a name that no other row has, without =, @ or a comma`)
     lines.push(baseline(name, await sourceOf(resolve(path))))
@@ -122,76 +121,73 @@ const STUDY_OPTIONS = {
 }
 
 /** The jobs of the paper's comparison on one data set. Wrong settings and too little data are refused here. */
-export const planStudy = (path: string, options: StudyOptions, opened?: Dataset): Promise<Outcome<StudyPlan>> =>
-  attemptAsync(async () => {
-    const { profile = 'quick', part = 'test', seeds = 1, episodes = PAPER_PROTOCOL.episodes, settings = {} } = options
-    checkSetting(STUDY_OPTIONS, 'profile', profile)
-    checkSetting(STUDY_OPTIONS, 'seeds', seeds)
-    if (options.footing !== undefined) checkSetting(STUDY_OPTIONS, 'footing', options.footing)
-    const [comparison, ownSettings] = await comparisonOf(options.methods)
-    for (const [field, value] of Object.entries(settings)) {
-      if (['shots', 'seed'].includes(field))
-        fail('BadSetting', `a study sets ${field} itself: it measures 1 and 5 shots, and counts its own seeds`, {
-          field,
-        })
-      checkSetting({ ...builtInSettings(), ...ownSettings, ...TRAINER_SETTINGS }, field, value)
-    }
-    const split = unwrap(await loadSplit(options.split))
-    const dataset = namedAs(opened ?? unwrap(await openDataset(path, options)), split)
-    const [protocol, pool] = [parseSettings(TRAINER_SETTINGS, settings), unwrap(classPool(dataset, split, part))]
-    unwrap(within(`the split's ${part} classes`, checkTrial({ catalogue: dataset, pool, protocol, seed: 0, episodes })))
-    const plan = planOf(dataset, split, protocol)
-    validationEpisodes(plan, protocol, [protocol.shots], 1)
+export const planStudy = async (path: string, options: StudyOptions, opened?: Dataset): Promise<StudyPlan> => {
+  const { profile = 'quick', part = 'test', seeds = 1, episodes = PAPER_PROTOCOL.episodes, settings = {} } = options
+  checkSetting(STUDY_OPTIONS, 'profile', profile)
+  checkSetting(STUDY_OPTIONS, 'seeds', seeds)
+  if (options.footing !== undefined) checkSetting(STUDY_OPTIONS, 'footing', options.footing)
+  const [comparison, ownSettings] = await comparisonOf(options.methods)
+  for (const [field, value] of Object.entries(settings)) {
+    if (['shots', 'seed'].includes(field))
+      fail('BadSetting', `a study sets ${field} itself: it measures 1 and 5 shots, and counts its own seeds`, {
+        field,
+      })
+    checkSetting({ ...builtInSettings(), ...ownSettings, ...TRAINER_SETTINGS }, field, value)
+  }
+  const split = await loadSplit(options.split)
+  const dataset = namedAs(opened ?? (await openDataset(path, options)), split)
+  const [protocol, pool] = [parseSettings(TRAINER_SETTINGS, settings), classPool(dataset, split, part)]
+  within(`the split's ${part} classes`, () => checkTrial({ catalogue: dataset, pool, protocol, seed: 0, episodes }))
+  const plan = planOf(dataset, split, protocol)
+  validationEpisodes(plan, protocol, [protocol.shots], 1)
 
-    const [folder, backbones] = [resolve(options.out), await backbonesOf(dataset, options)]
-    const { footing = PROFILES[profile].footing } = options
-    if (footing === 'equal' && PROFILES[profile].joint && backbones.length > 0)
-      fail('BadOptions', `an equal footing needs frozen features, and the profile ${profile} trains the backbone`)
-    const design: Design = {
-      ...{ folder, backbones, profile: { ...PROFILES[profile], footing }, part, seeds, episodes, settings },
-      data: { path: resolve(path), sha256: await datasetHash(dataset) },
-      reading: options,
-      split: await sourceOf(resolve(options.split)),
-      init: options.init === undefined ? undefined : await sourceOf(resolve(modelPath(options.init))),
-      pictures: { all: dataset.labels.length, training: plan.training.items.length },
-    }
-    const { tables, swept } = experimentsOf(options.experiments ?? USUAL_EXPERIMENTS, comparison, backbones)
-    const jobs = jobsOf(design, [...comparison, ...tables.flatMap(({ groups }) => groups.flat()), ...swept])
-    const due = jobs.filter((job) => !existsSync(job.path))
-    const index: StudyFile = {
-      format: STUDY_FORMAT,
-      facts: factsOf(design),
-      comparison: comparison.map(rowOf),
-      reference: (comparison.find(({ label }) => label === REFERENCE) ?? comparison[0]).label,
-      sections: tables.map((table) => ({ ...table, groups: table.groups.map((lines) => lines.map(rowOf)) })),
-      pictures: dataset.kind === 'images' ? design.data.path : undefined,
-      evaluations: jobs.filter(({ stage }) => stage === 'evaluations').map(({ file }) => file),
-      logs: jobsOf({ ...design, seeds: 1 }, comparison)
-        .filter(({ stage }) => stage === 'backbones' || stage === 'models')
-        .map(({ name, file }) => ({ name, file: `${file}.log.jsonl` })),
-    }
-    const width = dataset.kind === 'features' ? dataset.features.shape[1] : mainWidth(backbones[0])
-    return {
-      ...{ folder, jobs, due },
-      seconds: () => coreSeconds(due, width, itemsOfPool(dataset, pool).length),
-      prepare: () =>
-        attemptAsync(async () => {
-          for (const stage of new Set(jobs.map((job) => job.stage))) await makeFolder(join(folder, stage))
-          unwrap(await writeAtomically(join(folder, STUDY_FILE), JSON.stringify(index, null, 2)))
-        }),
-    }
-  })
+  const [folder, backbones] = [resolve(options.out), await backbonesOf(dataset, options)]
+  const { footing = PROFILES[profile].footing } = options
+  if (footing === 'equal' && PROFILES[profile].joint && backbones.length > 0)
+    fail('BadOptions', `an equal footing needs frozen features, and the profile ${profile} trains the backbone`)
+  const design: Design = {
+    ...{ folder, backbones, profile: { ...PROFILES[profile], footing }, part, seeds, episodes, settings },
+    data: { path: resolve(path), sha256: await datasetHash(dataset) },
+    reading: options,
+    split: await sourceOf(resolve(options.split)),
+    init: options.init === undefined ? undefined : await sourceOf(resolve(modelPath(options.init))),
+    pictures: { all: dataset.labels.length, training: plan.training.items.length },
+  }
+  const { tables, swept } = experimentsOf(options.experiments ?? USUAL_EXPERIMENTS, comparison, backbones)
+  const jobs = jobsOf(design, [...comparison, ...tables.flatMap(({ groups }) => groups.flat()), ...swept])
+  const due = jobs.filter((job) => !existsSync(job.path))
+  const index: StudyFile = {
+    format: STUDY_FORMAT,
+    facts: factsOf(design),
+    comparison: comparison.map(rowOf),
+    reference: (comparison.find(({ label }) => label === REFERENCE) ?? comparison[0]).label,
+    sections: tables.map((table) => ({ ...table, groups: table.groups.map((lines) => lines.map(rowOf)) })),
+    pictures: dataset.kind === 'images' ? design.data.path : undefined,
+    evaluations: jobs.filter(({ stage }) => stage === 'evaluations').map(({ file }) => file),
+    logs: jobsOf({ ...design, seeds: 1 }, comparison)
+      .filter(({ stage }) => stage === 'backbones' || stage === 'models')
+      .map(({ name, file }) => ({ name, file: `${file}.log.jsonl` })),
+  }
+  const width = dataset.kind === 'features' ? dataset.features.shape[1] : mainWidth(backbones[0])
+  return {
+    ...{ folder, jobs, due },
+    seconds: () => coreSeconds(due, width, itemsOfPool(dataset, pool).length),
+    prepare: async () => {
+      for (const stage of new Set(jobs.map((job) => job.stage))) await makeFolder(join(folder, stage))
+      await writeAtomically(join(folder, STUDY_FILE), JSON.stringify(index, null, 2))
+    },
+  }
+}
 
 /** Runs the jobs that are due, then writes `report.html`, `tables.md`, `tables.tex` and `figures` in the study's folder. */
-export const runStudy = (
+export const runStudy = async (
   { folder, due, prepare }: StudyPlan,
   { threads = availableParallelism(), ...watch }: StudyWatch & { readonly threads?: number } = {},
-): Promise<Outcome<{ readonly tables: string; readonly failed: readonly Job[] }>> =>
-  abortable(watch, async () => {
-    unwrap(await prepare())
-    const failed = await runJobs(due, threads, watch)
-    const [out, markdown, latex, svg] = ['report.html', 'tables.md', 'tables.tex', 'figures'].map((name) =>
-      join(folder, name),
-    )
-    return { tables: unwrap(await writeReport([folder], { ...watch, out, markdown, latex, svg })), failed }
-  })
+): Promise<{ readonly tables: string; readonly failed: readonly Job[] }> => {
+  await prepare()
+  const failed = await runJobs(due, threads, watch)
+  const [out, markdown, latex, svg] = ['report.html', 'tables.md', 'tables.tex', 'figures'].map((name) =>
+    join(folder, name),
+  )
+  return { tables: await writeReport([folder], { ...watch, out, markdown, latex, svg }), failed }
+}

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import type { Named } from '../../core/collections.js'
-import { attempt, fail, unwrap, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import type { Tensor } from '../../core/tensor.js'
 import type { Progress } from './loop.js'
 import type { Checkpoint } from './train.js'
@@ -51,19 +51,18 @@ export const checkpointToBytes = (checkpoint: Checkpoint, run: string): Uint8Arr
   })
 }
 
-export const checkpointFromBytes = (bytes: Uint8Array, run: string): Outcome<Checkpoint> =>
-  attempt(() => {
-    const { tensors, metadata } = unwrap(decodeSafetensors(bytes))
-    if (metadata.met_checkpoint !== CHECKPOINT_FORMAT || metadata.run !== run) {
-      fail('OtherRun', 'it is the checkpoint of a run with other data or settings')
-    }
-    const stages = Object.entries(conformJson('BadCheckpoint', 'the stages', Stages, metadata.stages))
-    return Object.fromEntries(
-      stages.map(([stage, { steps, history }]): [string, Progress] => {
-        const [weights, best, averages] = ['weights', 'best', 'averages'].map((part) =>
-          under(`${stage}/${part}/`, tensors),
-        )
-        return [stage, { weights, best, history, state: { steps, averages } }]
-      }),
-    )
-  })
+export const checkpointFromBytes = (bytes: Uint8Array, run: string): Checkpoint => {
+  const { tensors, metadata } = decodeSafetensors(bytes)
+  if (metadata.met_checkpoint !== CHECKPOINT_FORMAT || metadata.run !== run) {
+    fail('OtherRun', 'it is the checkpoint of a run with other data or settings')
+  }
+  const stages = Object.entries(conformJson('BadCheckpoint', 'the stages', Stages, metadata.stages))
+  return Object.fromEntries(
+    stages.map(([stage, { steps, history }]): [string, Progress] => {
+      const [weights, best, averages] = ['weights', 'best', 'averages'].map((part) =>
+        under(`${stage}/${part}/`, tensors),
+      )
+      return [stage, { weights, best, history, state: { steps, averages } }]
+    }),
+  )
+}

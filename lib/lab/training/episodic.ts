@@ -4,7 +4,6 @@ import type { Backend } from '../../core/backend.js'
 import { filterNamed, type Named } from '../../core/collections.js'
 import type { ImageSet } from '../../core/dataset.js'
 import { compactEpisodes, type Episode } from '../../core/episode.js'
-import { unwrap } from '../../core/failure.js'
 import type { Model, Settings } from '../../core/model.js'
 import type { Ops } from '../../core/ops.js'
 import { keyOf, split, type Key } from '../../core/random.js'
@@ -28,7 +27,7 @@ const OPPONENT_SHARE = 1 / 3
 const withSimilarOpponents = ({ plan: { embedded }, settings }: Run, features: Tensor): ClassPool => {
   const classes = embedded.classes.length
   const count = Math.min(Math.max(Math.round(OPPONENT_SHARE * classes), settings.unknownWays), classes - settings.ways)
-  const chosen = unwrap(opponentsBySimilarity(classMeans(features, itemsByClass(embedded)), count))
+  const chosen = opponentsBySimilarity(classMeans(features, itemsByClass(embedded)), count)
   return withOpponents(
     embedded.pool,
     chosen.map(({ open }) => open),
@@ -164,7 +163,7 @@ export const episodic = (
     images &&
     (async (weights: Named<Tensor>, step: number): Promise<Joint> => {
       const { rows, key, loss } = lessonAt(step)
-      const { backbone, preprocessing } = unwrap(trainableEncoderOf(model))
+      const { backbone, preprocessing } = trainableEncoderOf(model)
       const items = rows.map((row) => plan.training.items[row])
       const plain = await images.pixels(items, preprocessing)
       const pixels = settings.augmentEpisodes ? augment(split(key, 'augment'), plain, preprocessing, settings) : plain

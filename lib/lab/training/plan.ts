@@ -1,7 +1,7 @@
 import { range } from '../../core/collections.js'
 import type { Catalogue, Split } from '../../core/dataset.js'
 import type { Episode } from '../../core/episode.js'
-import { MetError, unwrap } from '../../core/failure.js'
+import { attempt, MetError } from '../../core/failure.js'
 import { keyOf, sample, shuffled, split } from '../../core/random.js'
 import { itemsByClass } from '../../data/catalogue.js'
 import { episodeSampler, type Protocol } from '../../data/episodes.js'
@@ -51,8 +51,8 @@ const poolsOf = (
   given: Split | undefined,
   settings: TrainingSettings,
 ): readonly [ClassPool, ClassPool?] => {
-  const training = unwrap(classPool(catalogue, given, 'train'))
-  if (given?.some(({ part }) => part === 'val')) return [training, unwrap(classPool(catalogue, given, 'val'))]
+  const training = classPool(catalogue, given, 'train')
+  if (given?.some(({ part }) => part === 'val')) return [training, classPool(catalogue, given, 'val')]
   const needed = settings.ways + settings.unknownWays
   const held = Math.max(needed, Math.round(VALIDATION_SHARE * catalogue.classes.length))
   if (given !== undefined || catalogue.classes.length - held < needed) return [training]
@@ -83,7 +83,7 @@ export const episodesOf = (
   protocol: Protocol,
   seed: number,
 ): ((step: number) => Episode) => {
-  const sampler = episodeSampler(subset, subset.pool, protocol)
+  const sampler = attempt(() => episodeSampler(subset, subset.pool, protocol))
   if (sampler._tag === 'Right') return (step) => sampler.right(split(keyOf(seed), part, step))
   const remedy = 'Add data, or lower ways, unknown ways, shots or queries'
   throw new MetError({ ...sampler.left, message: `among the ${part} classes, ${sampler.left.message}. ${remedy}` })

@@ -1,7 +1,6 @@
 import { trainableEncoderOf } from '../../vision/backbones/embed.js'
 import { range, type Named } from '../../core/collections.js'
 import type { ImageSet } from '../../core/dataset.js'
-import { unwrap } from '../../core/failure.js'
 import { randomWeights } from '../../core/layers.js'
 import { FEATURE_MEAN, type Model } from '../../core/model.js'
 import { keyOf, shuffled, split } from '../../core/random.js'
@@ -19,7 +18,7 @@ import { judge } from './validation.js'
 
 /** The model with a last layer for the training classes, unless it has one that fits. */
 export const withClassifier = ({ plan, settings }: Run, model: Model): Model => {
-  const { width } = unwrap(trainableEncoderOf(model))
+  const { width } = trainableEncoderOf(model)
   const rows = plan.training.classes.length * turnsOf(settings)
   if (model.weights[CLASSIFIER]?.shape[0] === rows) return model
   const W = randomWeights(split(keyOf(settings.seed), CLASSIFIER), [rows, width], 0.5 / Math.sqrt(width))
@@ -30,7 +29,7 @@ const MOMENTUM = 0.9
 
 /** Trains the backbone as an ordinary classifier of all training classes, opponents included. */
 export const pretraining = ({ plan, settings, workbench }: Run, images: ImageSet, model: Model): TrainingStage => {
-  const { backbone, preprocessing } = unwrap(trainableEncoderOf(model))
+  const { backbone, preprocessing } = trainableEncoderOf(model)
   const { items, labels } = plan.training
   const key = split(keyOf(settings.seed), 'pretraining')
   // Each shard has its own batch statistics, so shards and not threads decide the result.

@@ -1,8 +1,14 @@
-import { architectures, backboneOf, featureWidth, initBackbone, isBackboneWeight } from '../../vision/backbones/backbone.js'
+import {
+  architectures,
+  backboneOf,
+  featureWidth,
+  initBackbone,
+  isBackboneWeight,
+} from '../../vision/backbones/backbone.js'
 import { encoderOf } from '../../vision/backbones/embed.js'
 import { filterNamed, type Named } from '../../core/collections.js'
 import type { Dataset } from '../../core/dataset.js'
-import { fail, unwrap } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { NO_MODEL, type Model, type Preprocessing, type PresetName, type Settings } from '../../core/model.js'
 import { keyOf, split } from '../../core/random.js'
 import { FEATURE_SETTINGS } from '../../core/settings.js'
@@ -37,7 +43,7 @@ export const presetFor = ({ method, preset, init }: Recipe): PresetName | undefi
 export const hasBackbone = ({ weights }: Model): boolean => Object.keys(weights).some(isBackboneWeight)
 
 const backboneWidth = (model: Model): number =>
-  model.preprocessing ? unwrap(encoderOf(model)).width : featureWidth(unwrap(backboneOf(model.weights)))
+  model.preprocessing ? encoderOf(model).width : featureWidth(backboneOf(model.weights))
 
 /** A head is trained further only by the method and preset that it is for. */
 const inheritedWeights = (recipe: Recipe, init: Model): Named<Tensor> => {
@@ -74,5 +80,5 @@ export const startingModel = (
   const widths = settings.widths?.split(',').map(Number) ?? architectures[settings.backbone].defaultWidths
   const backbone = { name: settings.backbone, channels: preprocessing.mean.length, widths }
   const fresh = hasBackbone(model) ? {} : initBackbone(split(keyOf(settings.seed), 'backbone'), backbone)
-  return unwrap(encoderOf({ ...model, preprocessing, weights: { ...model.weights, ...fresh } })).model
+  return encoderOf({ ...model, preprocessing, weights: { ...model.weights, ...fresh } }).model
 }

@@ -4,6 +4,7 @@ import type { Episode } from '../../core/episode.js'
 import { fail, unwrap } from '../../core/failure.js'
 import type { Table, TrainingData } from '../../core/method.js'
 import { FEATURE_MEAN, type Model, type Settings } from '../../core/model.js'
+import type { Watch } from '../../core/progress.js'
 import { keyOf, split } from '../../core/random.js'
 import { parseSettings } from '../../core/settings.js'
 import type { Tensor } from '../../core/tensor.js'
@@ -25,7 +26,7 @@ export type Checkpoint = Readonly<Partial<Record<StageName, Progress>>>
 
 export interface TrainingWatch extends Pick<StageWatch, 'onStep' | 'signal'> {
   readonly onCheckpoint?: (checkpoint: Checkpoint) => Promise<void>
-  readonly onWarning?: (message: string) => void
+  readonly onWarning?: Watch['onWarning']
 }
 
 export const historyOf = ({ pretraining, episodes }: Checkpoint): EpochRecord[] => [
@@ -129,7 +130,10 @@ export const train = async (
   if (run.plan.training.classes.length < 2) fail('TooFewClasses', 'training needs at least 2 classes, but found 1')
   const start = startingModel(dataset, recipe, all, settings)
   if (run.plan.validatesOnTraining)
-    onWarning?.('there are no validation classes, so the training classes validate and the figures will be too high')
+    onWarning?.({
+      _tag: 'Training',
+      message: 'there are no validation classes, so the training classes validate and the figures will be too high',
+    })
 
   let checkpoint = resumed
   const perform: Perform = async (stage, weights) => {
@@ -138,9 +142,10 @@ export const train = async (
       await onCheckpoint?.(checkpoint)
       const [{ epoch, accuracy, collapsed }] = progress.history.slice(-1)
       if (collapsed)
-        onWarning?.(
-          `epoch ${epoch} of ${stage.name} collapsed: validation accuracy is ${accuracy.toFixed(1)}%, no better than chance`,
-        )
+        onWarning?.({
+          _tag: 'Training',
+          message: `epoch ${epoch} of ${stage.name} collapsed: validation accuracy is ${accuracy.toFixed(1)}%, no better than chance`,
+        })
     }
     const fresh = { weights, state: stage.optimiser.init(), best: weights, history: [] }
     return (await runStage(stage, checkpoint[stage.name] ?? fresh, { ...watch, onEpoch }, workbench)).best

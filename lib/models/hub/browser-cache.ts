@@ -1,3 +1,4 @@
+import type { Watch } from '../../core/progress.js'
 import { fail } from '../../core/failure.js'
 import { WEIGHTS_FILE } from '../pretrained.js'
 import type { Hashed, HubCache } from './fetch-model.js'
@@ -21,13 +22,16 @@ const alone = <A>(key: string, work: () => Promise<A>): Promise<A> =>
   globalThis.navigator?.locks ? (navigator.locks.request(key, work) as Promise<A>) : work()
 
 /** The Cache API. Where it is full or forbidden, as in some private windows, the model still loads, with a warning. */
-export const browserCache = (onWarning: (message: string) => void): HubCache => {
+export const browserCache = ({ onWarning }: Watch): HubCache => {
   const get = async (key: string): Promise<Response | undefined> => (await caches.open(CACHE_NAME)).match(key)
   const put = async (key: string, body: BodyInit): Promise<void> => {
     try {
       await (await caches.open(CACHE_NAME)).put(key, new Response(body))
     } catch (error) {
-      onWarning(`the model cannot be cached (${String(error)}), so it will be downloaded again: free some storage`)
+      onWarning?.({
+        _tag: 'NotCached',
+        message: `the model cannot be cached (${String(error)}), so it will be downloaded again: free some storage`,
+      })
     }
   }
   const found = (key: string): Promise<Response | undefined> => get(key).catch(() => undefined)

@@ -1,4 +1,3 @@
-import { attemptAsync, unwrap, type Outcome } from '../../core/failure.js'
 import { LIMITS } from '../../core/limits.js'
 import { within } from '../../core/messages.js'
 import type { Model, Origin } from '../../core/model.js'
@@ -32,16 +31,16 @@ export const assembleModel = async (
   read: (name: string, mostBytes: number) => Promise<Hashed>,
   place: Omit<Origin, 'sha256'> = {},
 ): Promise<Model> => {
-  const transformer = unwrap(decodeConfig((await read(CONFIG_FILE, LIMITS.headerBytes)).bytes))
-  const preprocessing = unwrap(decodePreprocessor((await read(PREPROCESSOR_FILE, LIMITS.headerBytes)).bytes))
+  const transformer = decodeConfig((await read(CONFIG_FILE, LIMITS.headerBytes)).bytes)
+  const preprocessing = decodePreprocessor((await read(PREPROCESSOR_FILE, LIMITS.headerBytes)).bytes)
   const { bytes, sha256 } = await read(WEIGHTS_FILE, LIMITS.fileBytes)
-  return unwrap(pretrainedModel(bytes, { transformer, preprocessing, origin: { ...place, sha256 } }))
+  return pretrainedModel(bytes, { transformer, preprocessing, origin: { ...place, sha256 } })
 }
 
 /** A model from the cache, or else from the hub. A branch is looked up once, and then stays at that commit. */
-export const fetchFrom = async (cache: HubCache, address: Address, options: HubOptions): Promise<Outcome<Model>> => {
+export const fetchFrom = async (cache: HubCache, address: Address, options: HubOptions): Promise<Model> => {
   const { repository, revision: asked, hashes } = address
-  const fetched = await attemptAsync(async () => {
+  return within(repository, async () => {
     const kept = isCommit(asked) ? asked : await cache.recall(repository, asked)
     const fileAt = (revision: string, name: string, mostBytes: number): HubFile => ({
       ...{ repository, revision, name, mostBytes },
@@ -60,5 +59,4 @@ export const fetchFrom = async (cache: HubCache, address: Address, options: HubO
     if (kept === undefined && commit !== undefined) await cache.remember(repository, asked, commit)
     return model
   })
-  return within(repository, fetched)
 }

@@ -1,8 +1,7 @@
-import { stopIfAborted } from '../../core/work.js'
 import { fail, MetError } from '../../core/failure.js'
 import { checkLimit } from '../../core/limits.js'
 import { causeOf } from '../../core/messages.js'
-import type { Watch } from '../../core/progress.js'
+import { stopIfAborted, type Watch } from '../../core/progress.js'
 
 /** How to reach the Hugging Face hub. Progress is in bytes of the weights, and is reported only if they are downloaded. */
 export interface HubOptions extends Watch {

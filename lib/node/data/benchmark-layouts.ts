@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import type { DataOptions, Part, Split } from '../../core/dataset.js'
-import { fail, unwrap } from '../../core/failure.js'
+import { attemptAsync, fail } from '../../core/failure.js'
 import { PARTS } from '../../data/make-split.js'
 import { LIMITS } from '../../core/limits.js'
 import { quoted } from '../../core/messages.js'
@@ -29,7 +29,7 @@ const cifarLabels = async (path: string): Promise<(readonly [number, number])[]>
       for (let at = 0; at < block.length; at += CIFAR_RECORD_BYTES) labels.push([block[at], block[at + 1]])
     }
   } catch (error) {
-    unwrap(unreadable(path, error))
+    unreadable(path, error)
   }
   return labels
 }
@@ -38,8 +38,8 @@ const cifarLabels = async (path: string): Promise<(readonly [number, number])[]>
 const cifar100: Layout = async (root, { files }) => {
   const batches = ['train.bin', 'test.bin'].filter((file) => files.includes(file))
   if (batches.length === 0) return undefined
-  const classes = unwrap(await readAs(join(root, 'fine_label_names.txt'), decodeNames))
-  const superclasses = unwrap(await readAs(join(root, 'coarse_label_names.txt'), decodeNames))
+  const classes = await readAs(join(root, 'fine_label_names.txt'), decodeNames)
+  const superclasses = await readAs(join(root, 'coarse_label_names.txt'), decodeNames)
   const groups = new Map<string, string>()
   const items: Item[] = []
   for (const path of batches.map((file) => join(root, file))) {
@@ -83,7 +83,7 @@ const filesListed = async (
   lists: readonly (readonly [Part, string])[],
 ): Promise<{ file: string; label: string; part: Part; list: string }[]> => {
   const listed = lists.map(async ([part, list]) =>
-    unwrap(await readAs(list, decodeFileList)).map((entry) => ({ ...entry, part, list })),
+    (await readAs(list, decodeFileList)).map((entry) => ({ ...entry, part, list })),
   )
   return (await Promise.all(listed)).flat()
 }
@@ -109,13 +109,13 @@ const imageNetFolders: Layout = async (root, { folders }) => {
   const classes = folders.includes('train') ? contentsOf(join(root, 'train')).folders : folders
   if (lists === undefined || !classes.some(isWordNetId)) return undefined
   const listing = await classFolders(root)
-  if ((await readAs(lists[0][1], decodeFileList))._tag === 'Right') {
+  if ((await attemptAsync(() => readAs(lists[0][1], decodeFileList)))._tag === 'Right') {
     return { ...listing, split: listing.split ?? partsApart(root, await filesListed(lists)) }
   }
   const parts = new Map(listing.split?.map(({ name, part }) => [name, part]))
   const groups = new Map<string, string>()
   for (const [part, list] of lists) {
-    for (const [label, category] of unwrap(await readAs(list, decodeParents))) {
+    for (const [label, category] of await readAs(list, decodeParents)) {
       if (parts.get(label) !== part)
         fail(BAD, `${list} lists ${quoted(label)}, which has no folder in ${join(root, part)}`)
       groups.set(label, category)

@@ -10,7 +10,7 @@ import {
   type FeatureSet,
   type ImageSet,
 } from '../../core/dataset.js'
-import { attemptAsync, fail, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { rowOf } from '../../core/tensor.js'
 import { catalogueOf } from '../../data/catalogue.js'
 import type { FeatureOptions } from '../../data/tables/feature-rows.js'
@@ -55,18 +55,17 @@ const listingAt = async (path: string, options: DataOptions): Promise<Listing | 
  * Opens labelled data: a folder of pictures, one of the paper's data sets as downloaded, or a feature file.
  * Pictures are listed and checked here, not kept. `cacheBytes` bounds those kept prepared (512 MiB unless given).
  */
-export const openDataset = (
+export const openDataset = async (
   path: string,
   options: DataOptions & Expected & { readonly cacheBytes?: number } = {},
-): Promise<Outcome<Dataset & Annotations>> =>
-  attemptAsync(async () => {
-    const listing = await listingAt(path, options)
-    if (listing !== undefined) return imageSetFrom(listing, options)
-    if (await isPictureFile(path)) {
-      fail('NoPictures', `${path} is one picture, but labelled data are a folder of class folders`)
-    }
-    return openFeatures(path, { ...options, labelled: true })
-  })
+): Promise<Dataset & Annotations> => {
+  const listing = await listingAt(path, options)
+  if (listing !== undefined) return imageSetFrom(listing, options)
+  if (await isPictureFile(path)) {
+    fail('NoPictures', `${path} is one picture, but labelled data are a folder of class folders`)
+  }
+  return openFeatures(path, { ...options, labelled: true })
+}
 
 const picturesAt = async (path: string): Promise<Listing | undefined> => {
   const unlabelled = (path: string): Listing['items'][number] => ({ path, label: UNLABELLED })
@@ -77,24 +76,23 @@ const picturesAt = async (path: string): Promise<Listing | undefined> => {
 }
 
 /** Opens picture files, folders of them and feature files, in order. Pictures that follow each other form one set. */
-export const openQueries = (
+export const openQueries = async (
   paths: readonly string[],
   options: DataOptions & Expected = {},
-): Promise<Outcome<readonly (Dataset & Annotations)[]>> =>
-  attemptAsync(async () => {
-    const runs: (Dataset | Listing[])[] = []
-    for (const path of paths) {
-      const [pictures, last] = [await picturesAt(path), runs.at(-1)]
-      if (pictures === undefined) runs.push(await openFeatures(path, { ...options, labelled: false }))
-      else if (Array.isArray(last)) last.push(pictures)
-      else runs.push([pictures])
-    }
-    const joined = (run: readonly Listing[]): Listing => ({
-      items: run.flatMap(({ items }) => items),
-      warnings: run.flatMap(({ warnings = [] }) => warnings),
-    })
-    return pMap(runs, (run) => (Array.isArray(run) ? imageSetFrom(joined(run), options) : run), { concurrency: 1 })
+): Promise<readonly (Dataset & Annotations)[]> => {
+  const runs: (Dataset | Listing[])[] = []
+  for (const path of paths) {
+    const [pictures, last] = [await picturesAt(path), runs.at(-1)]
+    if (pictures === undefined) runs.push(await openFeatures(path, { ...options, labelled: false }))
+    else if (Array.isArray(last)) last.push(pictures)
+    else runs.push([pictures])
+  }
+  const joined = (run: readonly Listing[]): Listing => ({
+    items: run.flatMap(({ items }) => items),
+    warnings: run.flatMap(({ warnings = [] }) => warnings),
   })
+  return pMap(runs, (run) => (Array.isArray(run) ? imageSetFrom(joined(run), options) : run), { concurrency: 1 })
+}
 
 /** How pictures that are not in files are hashed. */
 const THUMBNAIL = { size: 32, mean: [0, 0, 0], std: [1, 1, 1] }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { join, parse } from 'node:path'
 import { range } from '../../core/collections.js'
 import { UNLABELLED, type Annotations, type FeatureSet } from '../../core/dataset.js'
-import { fail, unwrap, type Outcome } from '../../core/failure.js'
+import { attemptAsync, fail, unwrap } from '../../core/failure.js'
 import { within } from '../../core/messages.js'
 import { catalogueOf } from '../../data/catalogue.js'
 import { decodeFeatureJson } from '../../data/tables/feature-json.js'
@@ -20,11 +20,7 @@ import { readParquet } from './parquet.js'
 const isJson = (path: string, bytes: Uint8Array): boolean =>
   /\.(jsonl?|ndjson)$/i.test(path) || (!/\.[ct]sv$/i.test(path) && '[{'.includes(String.fromCharCode(bytes[0])))
 
-const decode = (
-  path: string,
-  bytes: Uint8Array,
-  options: FeatureOptions,
-): Promise<Outcome<FeatureRows>> | Outcome<FeatureRows> => {
+const decode = (path: string, bytes: Uint8Array, options: FeatureOptions): Promise<FeatureRows> | FeatureRows => {
   if (isZip(bytes) || /\.npz$/i.test(path)) return decodeNpz(bytes, options)
   if (isParquet(bytes) || /\.parquet$/i.test(path)) return readParquet(bytes, options)
   return (isJson(path, bytes) ? decodeFeatureJson : decodeFeatureTable)(bytes, options)
@@ -44,26 +40,26 @@ const labelFiles = (path: string): string[] => {
 
 const withLabelsFrom = async (file: string, rows: FeatureRows, options: FeatureOptions): Promise<FeatureRows> => {
   const [count, width] = rows.features.shape
-  const labels = unwrap(await readAs(file, (bytes) => decodeLabels(bytes, count, options)))
+  const labels = await readAs(file, (bytes) => decodeLabels(bytes, count, options))
   return { ...rows, labels, reading: `label: in ${file}; ${rows.reading ?? readingOf(width, 'its rows')}` }
 }
 
 /** A file's rows. If it has no labels of its own, they come from a file beside it. */
 const rowsAt = async (path: string, options: FeatureOptions): Promise<FeatureRows> => {
-  const bytes = unwrap(await readBytes(path))
+  const bytes = await readBytes(path)
   const beside = options.labelled ? labelFiles(path).find((file) => file !== join(path) && existsSync(file)) : undefined
   if (isNpy(bytes) || (/\.npy$/i.test(path) && !isZip(bytes))) {
-    const rows = unwrap(within(path, decodeNpy(bytes)))
+    const rows = within(path, () => decodeNpy(bytes))
     if (!options.labelled) return rows
     const missing = `${path} has no labels: save them beside it as ${parse(labelFiles(path)[0]).base}`
     return withLabelsFrom(beside ?? fail('BadFeatures', missing), rows, options)
   }
-  const own = within(path, await decode(path, bytes, options))
+  const own = await attemptAsync(() => within(path, async () => decode(path, bytes, options)))
   const lacksLabels = own._tag === 'Left' && own.left._tag === 'BadTable' && own.left.field === 'labelColumn'
   if (!lacksLabels || beside === undefined) return unwrap(own)
   return withLabelsFrom(
     beside,
-    unwrap(within(path, await decode(path, bytes, { ...options, labelled: false }))),
+    await within(path, async () => decode(path, bytes, { ...options, labelled: false })),
     options,
   )
 }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync, type Dirent, type Stats } from 'node:fs'
 import { join } from 'node:path'
 import pMap from 'p-map'
-import { fail, unwrap } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { LIMITS } from '../../core/limits.js'
 import { unreadable } from '../files.js'
 import { isPicture } from '../pictures/picture.js'
@@ -19,7 +19,7 @@ export const statOf = (path: string): Stats => {
   try {
     return statSync(path)
   } catch (error) {
-    return unwrap(unreadable(path, error))
+    return unreadable(path, error)
   }
 }
 
@@ -47,7 +47,7 @@ export const contentsOf = (folder: string): Contents => {
     try {
       return readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !isLitter(name))
     } catch (error) {
-      return unwrap(unreadable(folder, error))
+      return unreadable(folder, error)
     }
   })()
   const entries = listed.map((entry) => [entry.name, followed(entry)] as const)

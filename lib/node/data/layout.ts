@@ -1,6 +1,6 @@
 import { basename, join, sep } from 'node:path'
 import type { Annotations, DataOptions, Part, Split } from '../../core/dataset.js'
-import { fail, unwrap } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { quoted } from '../../core/messages.js'
 import { className } from '../../data/catalogue.js'
 import { PARTS } from '../../data/make-split.js'
@@ -56,7 +56,7 @@ const tablesIn = async (folders: readonly Folder[], options: DataOptions): Promi
     const name = folder.files.find(isPictureTable)
     if (name === undefined) continue
     const path = join(folder.path, name)
-    const table = unwrap(await readAs(path, (bytes) => decodePictureTable(name, bytes, options)))
+    const table = await readAs(path, (bytes) => decodePictureTable(name, bytes, options))
     if (table) tables.push({ ...table, folder, path })
   }
   return tables

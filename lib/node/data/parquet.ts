@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { createRequire } from 'node:module'
 import { Worker } from 'node:worker_threads'
-import { refuse, type Outcome } from '../../core/failure.js'
+import { fail, unwrap, type Outcome } from '../../core/failure.js'
 import type { FeatureOptions, FeatureRows } from '../../data/tables/feature-rows.js'
 
 /** Many times longer than a sound file takes. */
@@ -12,7 +12,7 @@ export const readParquet = async (
   bytes: Uint8Array,
   options: FeatureOptions,
   seconds: number = secondsFor(bytes),
-): Promise<Outcome<FeatureRows>> => {
+): Promise<FeatureRows> => {
   const { labelled, labelColumn, ignoreColumns, columns } = options
   const workerData = [bytes, { labelled, labelColumn, ignoreColumns, columns }]
   const worker = new Worker(createRequire(import.meta.url).resolve('#workers/node/data/parquet'), {
@@ -23,13 +23,13 @@ export const readParquet = async (
     const [rows] = (await once(worker, 'message', { signal: AbortSignal.timeout(1000 * seconds) })) as [
       Outcome<FeatureRows>,
     ]
-    return rows
+    return unwrap(rows)
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException
     if (code === 'ABORT_ERR')
-      return refuse('BadTable', `the Parquet file is not read within ${seconds} s, so it seems damaged`)
+      return fail('BadTable', `the Parquet file is not read within ${seconds} s, so it seems damaged`)
     if (code === 'ERR_WORKER_OUT_OF_MEMORY')
-      return refuse('TooLarge', 'the Parquet file is damaged, or too large for memory')
+      return fail('TooLarge', 'the Parquet file is damaged, or too large for memory')
     throw error
   } finally {
     await worker.terminate()

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Part } from '../../core/dataset.js'
-import { fail, unwrap } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { within } from '../../core/messages.js'
 import { PARTS } from '../../data/make-split.js'
 import {
@@ -55,9 +55,9 @@ const listingOf = async (
 export const cifarPickles: Layout = async (root, { files }) => {
   const batches = ['train', 'test'].filter((file) => files.includes(file))
   if (batches.length === 0 || !files.includes('meta')) return undefined
-  const names = unwrap(await readAs(join(root, 'meta'), decodeCifarNames))
+  const names = await readAs(join(root, 'meta'), decodeCifarNames)
   const listing = await listingOf(root, batches, async (path) =>
-    unwrap(await readAs(path, (bytes) => decodeCifarBatch(bytes, names))),
+    readAs(path, (bytes) => decodeCifarBatch(bytes, names)),
   )
   return listing && { ...listing, split: undefined }
 }
@@ -66,7 +66,7 @@ export const miniImageNetCaches: Layout = (root, { files }) =>
   listingOf(
     root,
     files.filter((file) => /^mini-?imagenet-cache-\w+\.pkl$/i.test(file)),
-    async (path) => unwrap(await readAs(path, decodeCache)),
+    async (path) => readAs(path, decodeCache),
   )
 
 /** More than a zip entry's header and a NumPy header together. */
@@ -75,8 +75,8 @@ const HEAD_BYTES = 2 ** 16
 /** The training part is 9 GB, so pictures that are stored uncompressed stay in the file. */
 const stackAt = async (path: string): Promise<Omit<StoredPictures, 'labels'>> => {
   const { size } = statOf(path)
-  const stored = unwrap(within(path, storedStack(bytesAt(path, 0, Math.min(size, HEAD_BYTES)))))
-  if (stored === undefined) return unwrap(await readAs(path, decodeStack))
+  const stored = within(path, () => storedStack(bytesAt(path, 0, Math.min(size, HEAD_BYTES))))
+  if (stored === undefined) return await readAs(path, decodeStack)
   return stored.offset + stored.count * storedBytes(stored.raw) <= size ? stored : fail(BAD, `${path} is cut short`)
 }
 
@@ -88,7 +88,7 @@ export const tieredImageNetArrays: Layout = (root, { files }) => {
     files.filter((file) => /^\w+_images\.npz$/.test(file) && existsSync(join(root, labelsOf(file)))),
     async (path, part) => ({
       ...(await stackAt(path)),
-      ...unwrap(await readAs(labelsOf(path), (bytes) => decodeTieredLabels(bytes, `${part}-`))),
+      ...(await readAs(labelsOf(path), (bytes) => decodeTieredLabels(bytes, `${part}-`))),
     }),
   )
 }

@@ -1,7 +1,7 @@
 import { fstatSync, readSync } from 'node:fs'
 import pMap from 'p-map'
 import type { DataOptions } from '../../core/dataset.js'
-import { attempt, attemptAsync, fail, MetError, type MetFailure } from '../../core/failure.js'
+import { attempt, attemptAsync, fail, MetError, type Failure } from '../../core/failure.js'
 import { OVERLAPPED_DECODES, pictureAt, withFile, type Source } from './sources.js'
 
 const MOST_NAMED = 10
@@ -36,7 +36,7 @@ const looksWhole = ({ path }: Source): boolean => {
 const isOfOnePicture = ({ _tag }: { readonly _tag: string }): boolean =>
   ['BadPicture', 'TooLarge', 'Unreadable'].includes(_tag)
 
-type Faults = Map<Source, MetFailure>
+type Faults = Map<Source, Failure>
 
 /** Decodes pictures until `isEnough`, noting each one's fault. Gives how many it tried. */
 const decodeEach = async (
@@ -58,7 +58,7 @@ const decodeEach = async (
 const inFiles = (sources: readonly Source[]): Source[] => sources.filter(({ raw }) => raw === undefined)
 
 /** Refuses with all the bad pictures that a few seconds can find, the `suspects` first. */
-const refuseAll = async (files: readonly Source[], suspects: readonly Source[], known: MetFailure): Promise<never> => {
+const refuseAll = async (files: readonly Source[], suspects: readonly Source[], known: Failure): Promise<never> => {
   const [faults, deadline] = [new Map() as Faults, performance.now() + SEARCH_MILLISECONDS]
   const tried = await decodeEach([...new Set([...suspects, ...files])], faults, () => performance.now() > deadline)
   const inOrder = files.flatMap((source) => faults.get(source) ?? [])
@@ -75,7 +75,7 @@ const suspectsAmong = (files: readonly Source[]): Source[] =>
 
 /** Throws `error` again. If it is one picture's fault, it then names the set's other bad pictures too. */
 export const refuseBadPictures = async (sources: readonly Source[], error: unknown): Promise<never> => {
-  const failure = error instanceof MetError ? (error.failure as MetFailure) : undefined
+  const failure = error instanceof MetError ? (error.failure as Failure) : undefined
   const files = inFiles(sources)
   if (!failure || !isOfOnePicture(failure) || failure.field === 'skipBad' || files.length === 0) throw error
   return refuseAll(files, suspectsAmong(files), failure)

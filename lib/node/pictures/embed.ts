@@ -153,21 +153,20 @@ const embedPictures = async (
  * The features of some items, in order: a feature set's own rows, or any `ImageSet`'s pictures through the model's
  * backbone. Large jobs on a CPU engine go to worker threads. An abort rejects with the signal's reason.
  */
-export const embedDataset = (
+export const embedDataset = async (
   dataset: Dataset,
   items: readonly number[],
   model: Model,
   options: EmbedOptions,
-): Promise<Outcome<Embedding>> =>
-  attemptAsync(async () => {
-    options.signal?.throwIfAborted()
-    checkIndices(items, dataset.labels.length)
-    checkProvenance(model, dataset)
-    if (dataset.kind === 'features') return { features: takeRows(inOrderOf(model, dataset), items) }
-    if (Object.keys(model.weights).length === 0) {
-      fail('NoBackbone', 'pictures need a model to turn them into features')
-    }
-    return embedPictures(dataset, items, unwrap(encoderOf(model)), options).catch((error: unknown) =>
-      refuseBadPictures(sourcesOf(dataset) ?? [], error),
-    )
-  })
+): Promise<Embedding> => {
+  options.signal?.throwIfAborted()
+  checkIndices(items, dataset.labels.length)
+  checkProvenance(model, dataset)
+  if (dataset.kind === 'features') return { features: takeRows(inOrderOf(model, dataset), items) }
+  if (Object.keys(model.weights).length === 0) {
+    fail('NoBackbone', 'pictures need a model to turn them into features')
+  }
+  return embedPictures(dataset, items, encoderOf(model), options).catch((error: unknown) =>
+    refuseBadPictures(sourcesOf(dataset) ?? [], error),
+  )
+}

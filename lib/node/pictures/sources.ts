@@ -1,5 +1,4 @@
 import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs'
-import { unwrap } from '../../core/failure.js'
 import { checkLimit, LIMITS } from '../../core/limits.js'
 import { within } from '../../core/messages.js'
 import type { Preprocessing } from '../../core/model.js'
@@ -25,7 +24,7 @@ const reading = <A>(path: string, read: () => A): A => {
   try {
     return read()
   } catch (error) {
-    return unwrap(unreadable(path, error))
+    return unreadable(path, error)
   }
 }
 
@@ -59,5 +58,5 @@ export const pictureAt = async (source: Source, preprocessing: Preprocessing): P
   if (raw) return rawPicture(sourceBytes(source), raw)
   const { size } = reading(path, () => statSync(path))
   checkLimit(`the size in bytes of ${path}`, size, LIMITS.fileBytes)
-  return unwrap(within(path, await holding(size, () => decodeFor(sourceBytes(source), preprocessing))))
+  return await within(path, () => holding(size, () => decodeFor(sourceBytes(source), preprocessing)))
 }

@@ -1,6 +1,5 @@
-import * as E from 'fp-ts/lib/Either.js'
 import { mapNamed, type Named } from '../../core/collections.js'
-import { refuse, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { randomWeights } from '../../core/layers.js'
 import { split, type Key } from '../../core/random.js'
 import { sameShape, type Shape } from '../../core/shape.js'
@@ -50,7 +49,7 @@ export const initBackbone = (key: Key, backbone: Backbone): Named<Tensor> =>
   )
 
 /** Recognises a backbone by its weights' names, reads its widths, and checks every shape. */
-export const backboneOf = (weights: Named<Tensor>): Outcome<Backbone> => {
+export const backboneOf = (weights: Named<Tensor>): Backbone => {
   const shapeOf = (convolution: string): Shape =>
     `${convolution}.weight` in weights ? weights[`${convolution}.weight`].shape : []
   // ResNet-18 has a layer named like ResNet-12's first, so it is tried before it.
@@ -58,21 +57,21 @@ export const backboneOf = (weights: Named<Tensor>): Outcome<Backbone> => {
     (candidate) => shapeOf(architectures[candidate].firstLayer).length === 4,
   )
   if (name === undefined) {
-    return refuse(
+    return fail(
       'NoBackbone',
       'the model has no Conv-4, Conv-7, ResNet-12 or ResNet-18 backbone, so it cannot read pictures',
     )
   }
   const { firstLayer, widthLayers } = architectures[name]
   const absent = widthLayers.find((convolution) => shapeOf(convolution).length !== 4)
-  if (absent !== undefined) return refuse('BadWeights', `the ${name} backbone lacks the filters ${absent}.weight`)
+  if (absent !== undefined) return fail('BadWeights', `the ${name} backbone lacks the filters ${absent}.weight`)
   const backbone = { name, channels: shapeOf(firstLayer)[1], widths: widthLayers.map((layer) => shapeOf(layer)[0]) }
   for (const [weight, shape] of Object.entries(weightShapes(backbone))) {
-    if (!(weight in weights)) return refuse('BadWeights', `the ${name} backbone lacks ${weight}`)
+    if (!(weight in weights)) return fail('BadWeights', `the ${name} backbone lacks ${weight}`)
     if (!sameShape(weights[weight].shape, shape)) {
       const found = weights[weight].shape.join(', ')
-      return refuse('BadWeights', `${weight} has shape [${found}], but this ${name} needs [${shape.join(', ')}]`)
+      return fail('BadWeights', `${weight} has shape [${found}], but this ${name} needs [${shape.join(', ')}]`)
     }
   }
-  return E.right(backbone)
+  return backbone
 }

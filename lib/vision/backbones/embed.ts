@@ -1,6 +1,6 @@
 import { engineFor, type Engine } from '../../core/backend.js'
 import { filterNamed, mapNamed, range } from '../../core/collections.js'
-import { attempt, fail, refuse, unwrap, type Outcome } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import type { Model, Preprocessing } from '../../core/model.js'
 import type { Ops } from '../../core/ops.js'
 import { sizeOf } from '../../core/shape.js'
@@ -33,7 +33,7 @@ const sizesOf = (backbone: Encoder['backbone']): { readonly width: number; reado
 
 const checkedEncoder = (model: Model): Encoder => {
   const { weights, transformer, preprocessing } = model
-  const backbone = transformer ? transformerOf(weights, transformer) : unwrap(backboneOf(weights))
+  const backbone = transformer ? transformerOf(weights, transformer) : backboneOf(weights)
   if (preprocessing === undefined) {
     return fail('NoPreprocessing', 'the model does not say how to prepare pictures: give its image size, mean and std')
   }
@@ -53,18 +53,18 @@ const checkedEncoder = (model: Model): Encoder => {
 }
 
 /** A backend keeps weights by their identity, so a model's encoder is made once. */
-const encoders = new WeakMap<Model, Outcome<Encoder>>()
+const encoders = new WeakMap<Model, Encoder>()
 
-export const encoderOf = (model: Model): Outcome<Encoder> => {
-  const encoder = encoders.get(model) ?? attempt(() => checkedEncoder(model))
+export const encoderOf = (model: Model): Encoder => {
+  const encoder = encoders.get(model) ?? checkedEncoder(model)
   encoders.set(model, encoder)
   return encoder
 }
 
-export const trainableEncoderOf = (model: Model): Outcome<TrainableEncoder> =>
+export const trainableEncoderOf = (model: Model): TrainableEncoder =>
   model.transformer
-    ? refuse('UnsupportedModel', 'a vision transformer cannot be trained here: keep it frozen, and train a head on it')
-    : (encoderOf(model) as Outcome<TrainableEncoder>)
+    ? fail('UnsupportedModel', 'a vision transformer cannot be trained here: keep it frozen, and train a head on it')
+    : (encoderOf(model) as TrainableEncoder)
 
 /** Bytes [n, size, size, channels] as a backbone's input: (pixel / 255 − mean) / std. */
 export const standardise = (pixels: Readonly<Uint8Array>, { size, mean, std }: Preprocessing): Tensor => {

@@ -1,7 +1,0 @@
-export type { Case, Matrix, Trace, Vector } from './case.js'
-export { TOLERANCES, type Comparison, type Tolerance } from './compare.js'
-export { freshCase, type CaseOptions } from './fresh.js'
-export { parseCase, type CaseFailure } from './parse.js'
-export type { KnownDeparture } from './departures.js'
-export { trace, type Reading } from './trace.js'
-export { verify, type Departure, type Verdict } from './verify.js'
