@@ -10,7 +10,6 @@ import type { Dialect } from '../../lib/compute/gpu/kernels/source.js'
 import { noise } from '../../lib/bench/inputs.js'
 import type { Engine, Kernels } from '../../lib/core/backend.js'
 import { range } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
 import { filled } from '../../lib/core/tensor.js'
 import { loadModel } from '../../lib/node/model.js'
 
@@ -110,7 +109,7 @@ for (const name of Object.keys(calls) as (keyof typeof calls)[]) {
   }
 }
 
-const { engine } = unwrap(await openEngine('gpu'))
+const { engine } = await openEngine('gpu')
 const callsOfAPass = async (): Promise<object> => {
   const before = { ...calls }
   await embed(engine, encoder, imagesOf(1))

@@ -76,8 +76,8 @@ test('auto looks for a GPU only once the jobs add up to enough, and goes back wi
   const [warnings, events] = [[], []]
   const failure = { _tag: 'GpuFailed', message: 'the GPU was lost' }
   const device = { name: 'gpu (mock)', evaluate: () => Promise.reject(new MetError(failure)) }
-  const open = async () => (events.push('opened'), { _tag: 'Right', right: device })
-  const engine = choosing(wasm, open, (message) => warnings.push(message))
+  const open = async () => (events.push('opened'), device)
+  const engine = choosing(wasm, open, { onWarning: ({ message }) => warnings.push(message) })
   for (const _ of [1, 2, 3]) events.push((await engineFor(engine, 0.6 * OPERATIONS_FOR_A_GPU)).name)
   assert.equal(events, ['wasm', 'opened', 'gpu (mock)', 'gpu (mock)'])
   const [sum] = await engine.evaluate(({ add, constant }) => [add(constant(filled([1], 2)), 3)])

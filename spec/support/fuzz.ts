@@ -46,24 +46,14 @@ export const READERS = {
       '[["a",[1]]]',
     ].map(bytesOf),
   ],
-  parquet: [
-    (bytes) => readParquet(bytes, labelled),
-    fixture('lists.parquet'),
-    fixture('columns.parquet'),
-  ],
+  parquet: [(bytes) => readParquet(bytes, labelled), fixture('lists.parquet'), fixture('columns.parquet')],
   labels: [(bytes) => decodeLabels(bytes, 2, {}), bytesOf('a\nb\n'), bytesOf('n\tlabel\n1\ta\n2\tb\n')],
-  metadata: [
-    (bytes) => decodePictureTable('metadata.csv', bytes, {}),
-    bytesOf('file_name,label\na.png,cat\n'),
-  ],
+  metadata: [(bytes) => decodePictureTable('metadata.csv', bytes, {}), bytesOf('file_name,label\na.png,cat\n')],
   'metadata lines': [
     (bytes) => decodePictureTable('metadata.jsonl', bytes, {}),
     bytesOf('{"file_name":"a","label":1}'),
   ],
-  roboflow: [
-    (bytes) => decodePictureTable('_classes.csv', bytes, {}),
-    bytesOf('filename,a,b\nx.png,0,1\n'),
-  ],
+  roboflow: [(bytes) => decodePictureTable('_classes.csv', bytes, {}), bytesOf('filename,a,b\nx.png,0,1\n')],
   cifar: [
     (bytes) => decodeCifarBatch(bytes, [['a'], ['b']]),
     python2Pickle({ data: { shape: [0, 3072], bytes: new Uint8Array() }, fine_labels: [0], coarse_labels: [0] }),
@@ -118,7 +108,8 @@ export const fuzz = async (name, rounds, seed) => {
   const tally = { Left: 0, Right: 0 }
   for (const round of range(Math.ceil(rounds * (SHARES[name] ?? 1)))) {
     try {
-      tally[(await read(damaged(split(keyOf(seed), name, round), files[round % files.length])))._tag]++
+      const bytes = damaged(split(keyOf(seed), name, round), files[round % files.length])
+      tally[(await attemptAsync(async () => read(bytes)))._tag]++
     } catch (cause) {
       throw new Error(`the ${name} reader threw in round ${round} of seed ${seed}: ${cause.stack}`, { cause })
     }

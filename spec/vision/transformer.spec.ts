@@ -66,7 +66,7 @@ test('a missing or misshapen weight, too small a picture and training are refuse
   )
   assert.match(attempt(() => encoderOf({ ...model, weights: turned })).left.message, 'has shape [96, 24], not [24, 96]')
   assert.match(
-    await attemptAsync(async () => encoderOf(await loadModel(pathOf('narrow'), { size: 13 }))).left.message,
+    (await attemptAsync(async () => encoderOf(await loadModel(pathOf('narrow'), { size: 13 })))).left.message,
     'at least 14',
   )
   assert.is(attempt(() => trainableEncoderOf(model)).left._tag, 'UnsupportedModel')

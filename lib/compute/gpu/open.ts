@@ -1,7 +1,7 @@
 // Public declarations must not import this file: it names WebGPU's global types, which a user's project may lack.
 /// <reference types="@webgpu/types" />
 import { causeOf } from '../../core/messages.js'
-import { fail } from '../../core/failure.js'
+import { fail, MetError } from '../../core/failure.js'
 import type { Adapter, Device, GpuMode, Meter, Offer } from './devices/device.js'
 import { MissingLibrary } from './devices/gpu-js.js'
 import { findWebGpu } from './devices/webgpu.js'
@@ -40,6 +40,7 @@ export const engineBy = async <Buffer>(
     const name = `gpu (${mode}${offer.software ? ', software' : ''})`
     return { name, mode, adapter: offer.description, ...(await engineOn(open, options)) }
   } catch (error) {
+    if (error instanceof MetError) throw error
     offer?.decline()
     return error instanceof MissingLibrary
       ? fail('MissingPackage', 'the GPU backend needs an optional package: run `npm install gpu.js@2.24.1`')
