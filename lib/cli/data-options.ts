@@ -1,8 +1,5 @@
-import { basename } from 'node:path'
 import type { Command } from 'commander'
 import type { Annotations, DataOptions, Dataset, Expected, Split } from '../core/dataset.js'
-import { quoted } from '../core/messages.js'
-import { partNamed } from '../data/split-file.js'
 import { namedAs } from '../data/layouts/split-folders.js'
 import { openDataset, openQueries } from '../node/data/dataset.js'
 import { warn } from './terminal.js'
@@ -20,30 +17,13 @@ export const withDataOptions = (command: Command): Command =>
     .option('--ignore-columns <names>', 'columns that are not features, with commas between them', moreNames)
     .option('--skip-bad', 'leave out pictures that cannot be decoded, and list them')
 
-/** Says how a set was read, and what in it was left out. */
-const announce = ({ kind, reading, warnings = [] }: Dataset & Annotations): void => {
+const heard = <Options extends DataOptions>(options: Options): Options => ({
+  onWarning: ({ message }) => warn(message),
+  ...options,
+})
+
+const announce = ({ reading }: Annotations): void => {
   if (reading !== undefined) console.error(`met: ${reading}`)
-  for (const warning of warnings) warn(kind === 'features' ? `${warning} (--ignore-columns leaves it out)` : warning)
-}
-
-/** A slip in typing a label makes a class of its own. */
-const warnOfTwins = (classes: readonly string[]): void => {
-  const plain = (name: string): string =>
-    name
-      .normalize('NFKC')
-      .toLowerCase()
-      .replace(/(?<=\p{L})\.$/u, '')
-  const last = new Map(classes.map((name) => [plain(name), name]))
-  const twin = classes.find((name) => last.get(plain(name)) !== name)
-  if (twin !== undefined) warn(`${quoted(twin)} and ${quoted(last.get(plain(twin)) ?? '')} are read as two classes`)
-}
-
-/** `star/train` beside `star/test` is a split under each class, which no maker defines. */
-const warnOfInnerSplit = (classes: readonly string[]): void => {
-  if (classes.length > 1 && classes.every((name) => name.includes('/') && partNamed(basename(name))))
-    warn(
-      `${quoted(classes[0])} and ${quoted(classes[1])} are read as two classes: put the split's folders above the classes'`,
-    )
 }
 
 /** A command's labelled data. Classes under split folders take the names that the command's `split` gives them. */
@@ -52,10 +32,8 @@ export const datasetFrom = async (
   options: DataOptions & Expected = {},
   split?: Split,
 ): Promise<Dataset & Annotations> => {
-  const dataset = await openDataset(path, options)
+  const dataset = await openDataset(path, heard(options))
   announce(dataset)
-  warnOfTwins(dataset.classes)
-  warnOfInnerSplit(dataset.classes)
   return namedAs(dataset, split)
 }
 
@@ -63,7 +41,7 @@ export const queriesFrom = async (
   paths: readonly string[],
   options: DataOptions & Expected,
 ): Promise<readonly Dataset[]> => {
-  const datasets = await openQueries(paths, options)
+  const datasets = await openQueries(paths, heard(options))
   datasets.forEach(announce)
   return datasets
 }

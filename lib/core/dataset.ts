@@ -1,4 +1,5 @@
 import type { Preprocessing } from './model.js'
+import type { Watch } from './progress.js'
 import type { Tensor } from './tensor.js'
 
 /** Items in classes. Item i is called `names[i]` (a path, or a file and row) and is of class `classes[labels[i]]`. */
@@ -57,12 +58,10 @@ export interface Annotations {
   readonly groups?: ReadonlyMap<string, string>
   /** Which columns or arrays became the label and the features, as a sentence. */
   readonly reading?: string
-  /** What was left out, for the user to hear of. */
-  readonly warnings?: readonly string[]
 }
 
 /** How to read data whose file or folder leaves a doubt. */
-export interface DataOptions {
+export interface DataOptions extends Pick<Watch, 'onWarning'> {
   /** The column, or the array of an `.npz`, that names each item's class. */
   readonly labelColumn?: string
   /** Columns or arrays that are not features. Giving a list, even an empty one, makes doubtful columns features. */

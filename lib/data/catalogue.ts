@@ -1,5 +1,7 @@
 import { range } from '../core/collections.js'
 import type { Catalogue } from '../core/dataset.js'
+import type { Watch } from '../core/progress.js'
+import { listed } from '../core/wording.js'
 
 /** One spelling for a class, wherever its name comes from: macOS writes accents apart from their letters. */
 export const className = (text: string): string => text.trim().normalize('NFC')
@@ -10,6 +12,19 @@ export const catalogueOf = (names: readonly string[], classOfItem: readonly stri
   const classes = [...new Set(spellings.values())].sort()
   const numbers = new Map(classes.map((name, label) => [name, label]))
   return { classes, labels: classOfItem.map((text) => numbers.get(spellings.get(text) as string) as number), names }
+}
+
+/** A slip in typing a label makes a class of its own. They are not merged, since `A` and `a` may well be two. */
+export const warnOfTwins = (classes: readonly string[], { onWarning }: Watch): void => {
+  const plain = (name: string): string =>
+    name
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/(?<=\p{L})\.$/u, '')
+  const last = new Map(classes.map((name) => [plain(name), name]))
+  const twin = classes.find((name) => last.get(plain(name)) !== name)
+  const labels = classes.filter((name) => twin !== undefined && plain(name) === plain(twin))
+  if (twin) onWarning?.({ _tag: 'TwinClasses', message: `${listed(labels)} are read as different classes`, labels })
 }
 
 /** The items of each class, in order. */

@@ -102,7 +102,8 @@ test('the command says how it read a table, warns of doubts, and names the flag 
   const [refused, settled] = [embed(), embed('--ignore-columns', 'fold')]
   assert.equal([refused.status, settled.status], [2, 0])
   assert.match(refused.stderr, /"fold" holds whole numbers.*--ignore-columns/)
-  assert.match(settled.stderr, /label: "kind"; 3 features: .*passed over: "fold"\n.*"Cat" and "cat" are read as two/)
+  assert.match(settled.stderr, /label: "kind"; 3 features: .*passed over: "fold"/)
+  assert.match(settled.stderr, /warning: "Cat" and "cat" are read as different classes/)
 })
 
 withRealData(test)('tables as pandas, R and NumPy export them equal the clean one', async () => {

@@ -12,7 +12,11 @@ import { realPath, withRealData } from '../support/real-data.js'
 const PNG = fixture('grey.png')
 
 const pictures = (...paths) => Object.fromEntries(paths.map((path) => [path, PNG]))
-const open = async (files, options) => openDataset(folderOf(files), options)
+const openAt = async (root, options?) => {
+  const warnings = []
+  return { ...(await openDataset(root, { ...options, onWarning: ({ message }) => warnings.push(message) })), warnings }
+}
+const open = (files, options?) => openAt(folderOf(files), options)
 
 test("a folder's litter is passed over, and its names are read one way", async () => {
   const litter = ['.DS_Store', 'a b/Thumbs.db', 'a b/notes.txt', 'a b/._1.JPG', '__MACOSX/a b/1.png', '.git/x.png']
@@ -20,7 +24,7 @@ test("a folder's litter is passed over, and its names are read one way", async (
     ...Object.fromEntries(litter.map((name) => [name, 'litter'])),
     ...{ 'a b/1.JPG': fixture('turned.jpg'), 'cafe\u0301/é.png': PNG, 'pets/cat/1.png': PNG, 'loose.png': PNG },
   })
-  const { classes, labels, warnings, pixels } = await openDataset(root)
+  const { classes, labels, warnings, pixels } = await openAt(root)
   assert.equal(
     [classes, labels],
     [
@@ -50,7 +54,7 @@ test('the decoder says what is a picture, and clutter is counted', async () => {
     ...{ 'cat/3.xml': '<a/>', 'notes/a.txt': 'a', 'notes/b': '', 'dog/old/': '' },
   })
   symlinkSync(join(root, 'gone'), join(root, 'dog', '2.png'), 'junction')
-  const data = await openDataset(root)
+  const data = await openAt(root)
   assert.equal(classesOf(data), ['cat', 'cat', 'dog'])
   assert.match(data.warnings[0], /old and 1 more are folders with 0 pictures/)
   assert.match(data.warnings[1], /3\.xml and 2 more are not pictures/)

@@ -132,7 +132,11 @@ test('a refusal names every bad picture before any work, and skipBad lists them 
     /^13 of the 15 pictures cannot be read: .*page\.jpg: it is not a PNG.*spoilt\.png: [^;]*damaged.*and 3 more$/
   assertRefused(await attemptAsync(() => openDataset(root)), { _tag: 'BadPicture', field: 'skipBad' }, named)
   assertRefused(await attemptAsync(() => openQueries([root])), { _tag: 'BadPicture' }, named)
-  const { names, labels, warnings } = await openDataset(root, { skipBad: true })
+  const warnings = []
+  const { names, labels } = await openDataset(root, {
+    skipBad: true,
+    onWarning: ({ message }) => warnings.push(message),
+  })
   assert.equal([names.map((name) => basename(name)), labels, warnings.length], [['good.png', 'good.png'], [0, 1], 14])
   assertRefused(await attemptAsync(() => openQueries([join(root, 'a', 'page.jpg')], { skipBad: true })), {
     _tag: 'NoPictures',

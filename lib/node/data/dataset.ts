@@ -12,7 +12,7 @@ import {
 } from '../../core/dataset.js'
 import { fail } from '../../core/failure.js'
 import { rowOf } from '../../core/tensor.js'
-import { catalogueOf } from '../../data/catalogue.js'
+import { catalogueOf, warnOfTwins } from '../../data/catalogue.js'
 import type { FeatureOptions } from '../../data/tables/feature-rows.js'
 import { soundPictures } from '../pictures/bad-pictures.js'
 import { isPictureName, statOf, survey } from './folders.js'
@@ -22,10 +22,11 @@ import { isPicture } from '../pictures/picture.js'
 import { sourceBytes } from '../pictures/sources.js'
 
 const imageSetFrom = async (
-  { items: all, ...annotations }: Listing,
+  { items: all, warnings: leftOut = [], ...annotations }: Listing,
   options: DataOptions & { readonly cacheBytes?: number },
 ): Promise<ImageSet & Annotations> => {
   const { sound: items, warnings } = await soundPictures(all, options)
+  for (const message of [...leftOut, ...warnings]) options.onWarning?.({ _tag: 'LeftOut', message })
   const catalogue = catalogueOf(
     items.map(({ name, path }) => name ?? path),
     items.map(({ label }) => label),
@@ -35,7 +36,6 @@ const imageSetFrom = async (
     ...imageSetOf(catalogue, items, options.cacheBytes),
     ...(splitFolders.length > 0 && { splitFolders }),
     ...annotations,
-    warnings: [...(annotations.warnings ?? []), ...warnings],
   }
 }
 
@@ -60,11 +60,12 @@ export const openDataset = async (
   options: DataOptions & Expected & { readonly cacheBytes?: number } = {},
 ): Promise<Dataset & Annotations> => {
   const listing = await listingAt(path, options)
-  if (listing !== undefined) return imageSetFrom(listing, options)
-  if (await isPictureFile(path)) {
+  if (listing === undefined && (await isPictureFile(path))) {
     fail('NoPictures', `${path} is one picture, but labelled data are a folder of class folders`)
   }
-  return openFeatures(path, { ...options, labelled: true })
+  const dataset = await (listing ? imageSetFrom(listing, options) : openFeatures(path, { ...options, labelled: true }))
+  warnOfTwins(dataset.classes, options)
+  return dataset
 }
 
 const picturesAt = async (path: string): Promise<Listing | undefined> => {

@@ -70,12 +70,12 @@ export const openFeatures = async (path: string, options: FeatureOptions): Promi
     fail('BadFeatures', `${path}: data must be ${forms}. For one of the paper's data sets, give its unpacked folder`)
   }
   const { labels, warnings, reading, ...rows } = await rowsAt(path, options)
+  for (const text of warnings ?? []) options.onWarning?.({ _tag: 'OddColumn', message: `${path}: ${text}` })
   const names = range(rows.features.shape[0]).map((row) => `${path}[${row}]`)
   return {
     kind: 'features',
     ...rows,
     ...catalogueOf(names, labels ?? names.map(() => UNLABELLED)),
     reading: reading && `${path}: ${reading}`,
-    warnings: warnings?.map((text) => `${path}: ${text}`),
   }
 }

@@ -22,6 +22,8 @@ export interface Item extends Source {
 /** Every picture of a data set. */
 export interface Listing extends Annotations {
   readonly items: readonly Item[]
+  /** What was left out. */
+  readonly warnings?: readonly string[]
 }
 
 /** Lists a folder that is laid out in one way, or gives nothing for any other. */
