@@ -3,7 +3,7 @@ import { embed, type TrainableEncoder } from '../../lib/vision/backbones/embed.j
 import type { GpuEngine } from '../../lib/compute/gpu/index.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { fullBackbone, noise, randomEncoder } from '../../lib/bench/inputs.js'
-import type { Engine } from '../../lib/core/backend.js'
+import type { Engine, InSession } from '../../lib/core/backend.js'
 import { median } from '../../lib/core/collections.js'
 import type { Outcome } from '../../lib/core/failure.js'
 import type { Tensor } from '../../lib/core/tensor.js'
@@ -43,7 +43,7 @@ export interface Row {
 
 const STEPS = 4
 
-const entrantsOn = (library: string, engine: Engine): Entrant[] => [
+const entrantsOn = (library: string, engine: Engine, session?: InSession): Entrant[] => [
   {
     library,
     job: 'inference',
@@ -52,7 +52,7 @@ const entrantsOn = (library: string, engine: Engine): Entrant[] => [
       async () =>
         (await embed(engine, encoder, images)).data,
   },
-  { library, job: 'training', prepare: async (workload) => trainingOn(engine, workload, STEPS) },
+  { library, job: 'training', prepare: async (workload) => trainingOn(session, workload, STEPS) },
 ]
 
 export const tensorFlow = (job: Entrant['job']): Entrant => ({
@@ -65,7 +65,11 @@ export const contest = async (opened: Outcome<GpuEngine>, tiny: boolean, others:
   if (opened._tag === 'Left') return [{ library: 'all', problem: opened.left.message }]
   const { name, adapter } = opened.right
   const workload = workloadOf(tiny)
-  const entrants = [...entrantsOn(`met ${name} on ${adapter}`, opened.right), tensorFlow('inference'), ...others]
+  const entrants = [
+    ...entrantsOn(`met ${name} on ${adapter}`, opened.right, opened.right.session),
+    tensorFlow('inference'),
+    ...others,
+  ]
   const rows: Row[] = []
   for (const { job, prepare } of entrantsOn('met wasm', wasm)) {
     const onWasm = await prepare(workload)

@@ -2,7 +2,7 @@
 import type { Objective } from '../../lib/compute/autodiff/index.js'
 import { poolMaps, trainMaps } from '../../lib/vision/backbones/forward.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
-import type { Engine } from '../../lib/core/backend.js'
+import type { InSession } from '../../lib/core/backend.js'
 import { differentiated, measure } from '../../lib/lab/training/gradients.js'
 import { stepsOnDevice } from '../../lib/lab/training/on-device.js'
 import { sgd } from '../../lib/lab/training/optimisers.js'
@@ -12,7 +12,7 @@ import type { Workload } from './contest.js'
 export const [RATE, MOMENTUM] = [0.01, 0.9]
 
 export const trainingOn = (
-  { session }: Engine,
+  session: InSession | undefined,
   { encoder, images }: Workload,
   count: number,
 ): (() => Promise<number[]>) => {

@@ -1,4 +1,6 @@
 import { embed, encoderOf, standardise, type Encoder } from '../vision/backbones/embed.js'
+import { placementOf } from '../vision/backbones/placement.js'
+import type { Engine } from '../core/backend.js'
 import { fail, ifAccepted, unwrap } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
 import { rowOf, type Tensor } from '../core/tensor.js'
@@ -40,11 +42,7 @@ const throughCustom = async <I>(backbone: Embed<I>, items: readonly Item[]): Pro
     : fail('BackboneFailed', `the backbone gave ${found} vectors for ${expected} inputs`, { field, expected, found })
 }
 
-const throughModel = async <I>(
-  { runtime: { backend, engine = backend } }: Enrolment<I>,
-  encoder: Encoder,
-  pictures: readonly Uint8Array[],
-): Promise<unknown[]> => {
+const throughModel = async (engine: Engine, encoder: Encoder, pictures: readonly Uint8Array[]): Promise<unknown[]> => {
   const pixels = new Uint8Array(pictures.length * pictures[0].length)
   pictures.forEach((picture, at) => pixels.set(picture, at * picture.length))
   const features = await embed(engine, encoder, standardise(pixels, encoder.preprocessing))
@@ -106,10 +104,14 @@ export const embedItems = async <I, A extends Item>(
     }
     return pictures
   }
-  await inChunks(waiting.length, encoder?.batchSize ?? CUSTOM_BATCH_SIZE, watch, async (from, to) => {
+  const { backend, engine: given = backend } = runtime
+  const { engine, batchSize } = encoder
+    ? await placementOf(given, encoder, waiting.length)
+    : { engine: given, batchSize: CUSTOM_BATCH_SIZE }
+  await inChunks(waiting.length, batchSize, watch, async (from, to) => {
     const batch = waiting.slice(from, to)
     const vectors = await (runtime.backbone === undefined
-      ? throughModel(enrolment, encoder as Encoder, await picturesOf(batch))
+      ? throughModel(engine, encoder as Encoder, await picturesOf(batch))
       : throughCustom(runtime.backbone, batch))
     batch.forEach(({ at, field }, position) => accept(at, vectors[position], `the embedding of ${field}`))
   })

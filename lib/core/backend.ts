@@ -38,32 +38,53 @@ export interface Session<T> {
   readonly pass: (values: Readonly<Record<'read' | 'keep' | 'later', readonly T[]>>) => Promise<readonly Tensor[]>
 }
 
-/** Runs a whole pass and reads its results back once. A GPU can do this much; `compute` must not call `read`. */
+/** Runs `work` with a session on a device. All is freed when it ends. */
+export type InSession = <R>(work: <T>(session: Session<T>) => Promise<R>) => Promise<R>
+
+/** Work that an engine may hand to another. */
+export interface Job {
+  /** Jobs of one kind are fastest on the same engine. */
+  readonly kind: object
+  readonly operations: number
+  /** How many threads would share it on the CPU. */
+  readonly threads: number
+  /** One batch of it, of the size that suits the engine. A row of the result must not depend on that size. */
+  readonly sample: (engine: Engine) => Promise<Tensor>
+}
+
+/** Where backbones and large products run. */
 export interface Engine {
   /** What really runs: `reference`, `wasm`, or `gpu` with its mode. */
   readonly name: string
+  /** Whether that is a GPU, which compiles for each shape and has its memory apart. */
+  readonly isDevice: boolean
+  /** Runs a whole pass and reads its results back once. `compute` must not call `read`. */
   readonly evaluate: (compute: <T>(ops: Kernels<T>) => readonly T[]) => Promise<readonly Tensor[]>
-  /** Only a device has this. It compiles for each shape, and its memory is apart. All is freed when `work` ends. */
-  readonly session?: <R>(work: <T>(session: Session<T>) => Promise<R>) => Promise<R>
-  /** Of a device: runs `work` on `backend`, but its large products and distances here. It may run `work` many times. */
+  /** The engine that should run a job. Only `auto` gives another than itself. */
+  readonly choose: (job: Job) => Promise<Engine>
+  /** Going: use `trainingSession`. */
+  readonly session?: InSession
+  /** Going: use compute/pairs.ts. No engine has it. */
   readonly assist?: <R>(backend: Backend, work: (backend: Backend) => R) => Promise<R>
-  /** Of an engine that chooses: hears of a job of about so many operations, and gives the engine that should run it. */
-  readonly choose?: (operations: number) => Promise<Engine>
 }
 
-/** The engine that should run a job of about so many arithmetic operations. */
-export const engineFor = async (engine: Engine, operations: number): Promise<Engine> =>
-  engine.choose?.(operations) ?? engine
+/** Going: use `placementOf`. */
+export const engineFor = async (engine: Engine, _operations: number): Promise<Engine> => engine
 
-/** An engine that also runs synchronously. */
+/** An engine that also runs synchronously, so that a formula can read values midway. */
 export interface Backend extends Engine {
   /** Runs `compute` and frees all that it made, so its result must hold only what it has `read`. */
   readonly run: <R>(compute: <T>(ops: Kernels<T>) => R) => R
 }
 
 /** A backend from its synchronous half. */
-export const backendOf = (name: string, run: Backend['run']): Backend => ({
-  name,
-  run,
-  evaluate: (compute) => new Promise((resolve) => resolve(run((ops) => compute(ops).map(ops.read)))),
-})
+export const backendOf = (name: string, run: Backend['run']): Backend => {
+  const backend: Backend = {
+    name,
+    isDevice: false,
+    run,
+    evaluate: async (compute) => run((ops) => compute(ops).map(ops.read)),
+    choose: async () => backend,
+  }
+  return backend
+}

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
 import { choosing } from '../compute/gpu/auto.js'
+import type { GpuEngine } from '../compute/gpu/engine.js'
 import { wasm } from '../compute/wasm/index.js'
-import type { Backend, Engine } from '../core/backend.js'
+import type { Backend, Engine, InSession } from '../core/backend.js'
 import { fail } from '../core/failure.js'
 
 export const BACKEND_NAMES = ['reference', 'wasm', 'gpu', 'auto'] as const
@@ -45,3 +46,7 @@ export const sharedEngine = async (name: BackendName = 'auto'): Promise<Engines>
   shared.set(name, opened)
   return opened
 }
+
+/** The device that holds a backbone in training. Only when asked: it rounds differently, and so gives another model. */
+export const trainingSession = async (name?: BackendName): Promise<InSession | undefined> =>
+  name === 'gpu' ? ((await sharedEngine(name)).engine as GpuEngine).session : undefined

@@ -6,7 +6,6 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { choosing, OPERATIONS_FOR_A_GPU } from '../../lib/compute/gpu/auto.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
-import { engineFor } from '../../lib/core/backend.js'
 import { attemptAsync, MetError } from '../../lib/core/failure.js'
 import { filled } from '../../lib/core/tensor.js'
 import { autoEngine, openGpu } from '../../lib/entries/gpu.js'
@@ -67,21 +66,60 @@ test('a browser that rejects the request, or whose adapter has no info, gives a 
   ]) {
     await withNavigator({ requestAdapter }, async () => {
       assert.match((await openGpu()).left.message, reason)
-      assert.is(await (await autoEngine()).choose(Infinity), wasm)
+      assert.is(await (await autoEngine()).choose({ operations: Infinity }), wasm)
     })
   }
 })
 
-test('auto looks for a GPU only once the jobs add up to enough, and goes back with a warning if it fails', async () => {
-  const [warnings, events] = [[], []]
-  const failure = { _tag: 'GpuFailed', message: 'the GPU was lost' }
-  const device = { name: 'gpu (mock)', evaluate: () => Promise.reject(new MetError(failure)) }
+/** Auto, with a mock device. A sample takes so many milliseconds on each engine, and gives the device's `answer`. */
+const autoWith = ({ answer = async () => [filled([4], 1)], milliseconds }) => {
+  const events = []
+  const device = { name: 'gpu (mock)', isDevice: true, evaluate: answer }
   const open = async () => (events.push('opened'), device)
-  const engine = choosing(wasm, open, { onWarning: ({ message }) => warnings.push(message) })
-  for (const _ of [1, 2, 3]) events.push((await engineFor(engine, 0.6 * OPERATIONS_FOR_A_GPU)).name)
-  assert.equal(events, ['wasm', 'opened', 'gpu (mock)', 'gpu (mock)'])
+  const engine = choosing(wasm, open, { onWarning: ({ message }) => events.push(message) })
+  let clock = 0
+  const sample = async (on) => {
+    events.push(`timed on ${on.name}`)
+    clock += milliseconds[Number(on.isDevice)]
+    return (await on.evaluate(({ constant }) => [constant(filled([2], 1))]))[0]
+  }
+  const choose = async (job) => {
+    performance.now = () => clock
+    const usual = { kind: device, operations: OPERATIONS_FOR_A_GPU, threads: 1, sample }
+    return (await engine.choose({ ...usual, ...job }).finally(() => delete performance.now)).name
+  }
+  return { engine, events, choose }
+}
+
+test('auto looks for a GPU only once the jobs add up to enough, and times each kind of job once', async () => {
+  const { events, choose } = autoWith({ milliseconds: [10, 10] })
+  for (const _ of [1, 2, 3]) events.push(await choose({ operations: 0.6 * OPERATIONS_FOR_A_GPU }))
+  const race = ['wasm', 'wasm', 'gpu (mock)', 'gpu (mock)'].map((name) => `timed on ${name}`)
+  assert.equal(events, ['wasm', 'opened', ...race, 'gpu (mock)', 'gpu (mock)'])
+  await choose({ kind: {} })
+  assert.equal(events.slice(8), race)
+})
+
+test('auto keeps the device only where it beats all the threads that would share the job', async () => {
+  // Four rows in 8 ms against two in 10 ms: the device is 2.5 times as fast as one thread.
+  const { choose } = autoWith({ milliseconds: [10, 8] })
+  assert.equal([await choose({ threads: 2 }), await choose({ threads: 3 })], ['gpu (mock)', 'wasm'])
+  assert.is(await autoWith({ milliseconds: [10, 21] }).choose(), 'wasm')
+})
+
+test('auto goes back to wasm with a warning if the device gives other numbers, or fails', async () => {
+  for (const value of [1.05, NaN]) {
+    const { events, choose } = autoWith({ milliseconds: [10, 1], answer: async () => [filled([4], value)] })
+    assert.equal([await choose(), events.at(-1)], ['wasm', 'going on with wasm, since gpu (mock) gave other results'])
+  }
+  let passes = 0
+  const failure = new MetError({ _tag: 'GpuFailed', message: 'the GPU was lost' })
+  const answer = async () => (++passes > 2 ? Promise.reject(failure) : [filled([4], 1)])
+  const { engine, events, choose } = autoWith({ milliseconds: [10, 1], answer })
+  assert.is(await choose(), 'gpu (mock)')
   const [sum] = await engine.evaluate(({ add, constant }) => [add(constant(filled([1], 2)), 3)])
-  assert.equal([sum.data[0], engine.name, warnings], [5, 'wasm', ['going on with wasm, since the GPU was lost']])
+  assert.equal([sum.data[0], engine.name, events.at(-1)], [5, 'wasm', 'going on with wasm, since the GPU was lost'])
+  assert.is(await choose(), 'wasm')
 })
 
 test('a driver that does not load is named as the cause', () => {

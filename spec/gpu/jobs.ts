@@ -5,12 +5,12 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { embed, encoderOf } from '../../lib/vision/backbones/embed.js'
 import { reference } from '../../lib/compute/reference/index.js'
+import { dotProductsOn, squaredDistancesOn } from '../../lib/compute/pairs.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { noise, randomEncoder } from '../../lib/bench/inputs.js'
 import { range } from '../../lib/core/collections.js'
-import { MetError, unwrap } from '../../lib/core/failure.js'
+import { MetError } from '../../lib/core/failure.js'
 import { rowOf, takeRows } from '../../lib/core/tensor.js'
-import { classifyMany, enrol } from '../../lib/entries/index.js'
 import { checkpointFromBytes, checkpointToBytes } from '../../lib/lab/training/checkpoint.js'
 import { decodeSafetensors } from '../../lib/models/safetensors.js'
 import { embedDataset } from '../../lib/node/pictures/embed.js'
@@ -18,7 +18,6 @@ import { openNodeGpu } from '../../lib/node/gpu.js'
 import { loadModel } from '../../lib/node/model.js'
 import { measureShard } from '../../lib/lab/training/shard.js'
 import { train } from '../../lib/lab/training/train.js'
-import { evaluateMethods } from '../../lib/lab/jobs/evaluate.js'
 import { methodNamed } from '../../lib/lab/baselines/methods.js'
 import { assertClose } from '../support/close.js'
 
@@ -39,56 +38,18 @@ test("the transformer's features match PyTorch", async () => {
   assertClose(await embed(engine, encoder, images), output, 1e-4)
 })
 
-test('all 10,000 × 1,000 distances match the reference', async () => {
-  const [a, b] = [noise('a', [10_000, 8]), noise('b', [1000, 8])]
-  const distances = ({ constant, squaredDistances }) => [squaredDistances(constant(a), constant(b))]
-  const [[found], [wanted]] = [await engine.evaluate(distances), await reference.evaluate(distances)]
-  assert.equal(found.shape, [10_000, 1000])
-  assert.is(
-    wanted.data.findIndex((distance, at) => !(Math.abs(found.data[at] - distance) <= 1e-6 * distance)),
-    -1,
-  )
-})
-
-test('classifyMany sends a large batch of distances to the engine and a small one not, and decides the same', async () => {
-  const prototypes = noise('prototypes', [256, 128])
-  const examples = Object.fromEntries(range(256).map((n) => [`class ${n}`, [rowOf(prototypes, n)]]))
-  const classifier = unwrap(await enrol(examples))
-  const assisted = { ...classifier, runtime: { backend: wasm, engine } }
-  for (const [count, passes] of [
-    [1024, 1],
-    [10, 0],
+test('10,000 × 1,000 distances and products go to the device, few do not, and all match wasm', async () => {
+  const b = noise('b', [1000, 40])
+  for (const [pairwise, rows, passes] of [
+    [squaredDistancesOn, 10_000, 1],
+    [dotProductsOn, 10, 0],
   ]) {
-    const queries = noise('queries', [count, 128])
-    const rows = range(count).map((row) => rowOf(queries, row))
-    const [found, readbacks] = await counted('readbacks', async () => unwrap(await classifyMany(assisted, rows)))
-    const wanted = unwrap(await classifyMany(classifier, rows))
-    assert.is(readbacks, passes)
-    assert.equal(...[found, wanted].map((decisions) => decisions.map(({ nearest }) => nearest)))
-    assertClose(...[found, wanted].map((decisions) => decisions.map(({ score }) => score)), 1e-5)
+    const a = noise('a', [rows, 40])
+    const [found, readbacks] = await counted('readbacks', () => pairwise({ backend: wasm, engine }, a, b))
+    const wanted = await pairwise({ backend: wasm }, a, b)
+    assert.equal([found.shape, readbacks], [[rows, 1000], passes])
+    assert.ok(wanted.data.every((value, at) => Math.abs(found.data[at] - value) <= 1e-5 * Math.abs(value)))
   }
-})
-
-test('enrolling many classes sends its distances to the engine, and fits the same threshold', async () => {
-  const shots = noise('shots', [1024, 384])
-  const examples = Object.fromEntries(range(512).map((n) => [`class ${n}`, [rowOf(shots, n), rowOf(shots, 512 + n)]]))
-  const [found, readbacks] = await counted('readbacks', async () => unwrap(await enrol(examples, { engine })))
-  assert.ok(readbacks > 0)
-  assertClose(found.threshold.value, unwrap(await enrol(examples)).threshold.value, 1e-5)
-})
-
-test('an evaluation gives large episodes to the GPU and small ones not, says so, and measures the same', async () => {
-  const items = range(256 * 5)
-  const features = {
-    ...{ kind: 'features', classes: range(256).map(String), labels: items.map((item) => item % 256) },
-    ...{ names: items.map(String), features: noise('features', [items.length, 256]) },
-  }
-  const evaluated = async (backend, ways) =>
-    evaluateMethods(features, { backend, ways, unknownWays: ways, shots: [1], queries: 4, episodes: 1 })
-  const [found, wanted] = [await evaluated('gpu', 128), await evaluated('wasm', 128)]
-  assert.is(found.backend.heads, 'wasm with gpu (webgpu, software)')
-  assertClose(...[found, wanted].map(({ results: [{ accuracy, auroc }] }) => [accuracy.mean, auroc.mean]), 1e-4)
-  assert.is((await evaluated('gpu', 5)).backend.heads, 'wasm')
 })
 
 test('a short batch is padded to a size that is compiled already, and gives its own rows', async () => {

@@ -1,7 +1,6 @@
-import type { Engine } from '../../core/backend.js'
+import type { Engine, InSession } from '../../core/backend.js'
 import { MetError } from '../../core/failure.js'
 import type { Tensor } from '../../core/tensor.js'
-import { assisting } from './assist.js'
 import type { Device, GpuMode, Meter } from './devices/device.js'
 import type { Step } from './graph.js'
 import { opsFor } from './ops.js'
@@ -23,7 +22,8 @@ export interface GpuUsage {
   readonly reopenings: number
 }
 
-export interface DeviceEngine extends Required<Pick<Engine, 'evaluate' | 'session' | 'assist'>> {
+export interface DeviceEngine extends Pick<Engine, 'evaluate'> {
+  readonly session: InSession
   readonly usage: () => GpuUsage
   /** Waits for the passes that were asked for, then frees everything. Later passes are refused. */
   readonly close: () => Promise<void>
@@ -37,7 +37,7 @@ export interface GpuOptions extends GpuLimits {
 }
 
 /** An engine on a GPU. Its name gives the mode, as in `gpu (webgpu)`, and says so if the renderer is software. */
-export interface GpuEngine extends Pick<Engine, 'name'>, DeviceEngine {
+export interface GpuEngine extends Omit<Engine, 'session'>, DeviceEngine {
   readonly mode: GpuMode
   /** The device, as it describes itself. */
   readonly adapter: string
@@ -84,7 +84,7 @@ export const engineOn = async <Buffer>(
     return done
   }
 
-  const session: DeviceEngine['session'] = async (work) => {
+  const session: InSession = async (work) => {
     const kept = new Map<Step, Buffer>()
     let owner: typeof runner | undefined
     const pass = async (wanted: Wanted): Promise<readonly Tensor[]> => {
@@ -107,7 +107,6 @@ export const engineOn = async <Buffer>(
   return {
     evaluate,
     session,
-    assist: assisting(evaluate),
     usage: () => ({ ...counts, reopenings, kernels: runner.kernels() }),
     close: () => (closing ??= queue.then(() => runner.close())),
   }

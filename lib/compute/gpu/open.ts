@@ -38,7 +38,11 @@ export const engineBy = async <Buffer>(
       return noGpu(first)
     }
     const name = `gpu (${mode}${offer.software ? ', software' : ''})`
-    return { name, mode, adapter: offer.description, ...(await engineOn(open, options)) }
+    const engine: GpuEngine = {
+      ...{ name, isDevice: true, mode, adapter: offer.description, choose: async () => engine },
+      ...(await engineOn(open, options)),
+    }
+    return engine
   } catch (error) {
     if (error instanceof MetError) throw error
     offer?.decline()

@@ -1,5 +1,5 @@
 // Training steps whose weights, gradients, running statistics and averages stay on a device for a whole epoch.
-import type { Engine, Session } from '../../core/backend.js'
+import type { InSession, Session } from '../../core/backend.js'
 import { filterNamed, mapNamed, type Named } from '../../core/collections.js'
 import { MetError } from '../../core/failure.js'
 import { filled, type Tensor } from '../../core/tensor.js'
@@ -83,7 +83,7 @@ const stepsIn =
 
 /** If the device fails, as when it is lost, the steps are tried once more from where they began. */
 export const stepsOnDevice =
-  (open: NonNullable<Engine['session']>, stage: TrainingStage, onDevice: DeviceStage): Steps =>
+  (open: InSession, stage: TrainingStage, onDevice: DeviceStage): Steps =>
   (...span) => {
     const attempt = (): Promise<Optimised> => open((session) => stepsIn(session, stage, onDevice)(...span))
     return attempt().catch((error: unknown) =>

@@ -3,9 +3,10 @@ import { setImmediate } from 'node:timers/promises'
 import { pMapIterable } from 'p-map'
 import { isBackboneWeight } from '../../vision/backbones/backbone.js'
 import { encoderOf, workOf, type Encoder } from '../../vision/backbones/embed.js'
+import { placementOf } from '../../vision/backbones/placement.js'
 import { mapLayers } from '../../vision/backbones/vision-transformer.js'
 import { layerPacker } from '../../compute/wasm/transformer.js'
-import { engineFor, type Engine } from '../../core/backend.js'
+import type { Engine } from '../../core/backend.js'
 import { chunksOf, filterNamed } from '../../core/collections.js'
 import type { Dataset, ImageSet } from '../../core/dataset.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../../core/failure.js'
@@ -20,7 +21,8 @@ import type { Flaw } from '../../vision/pictures/flaws.js'
 import { refuseBadPictures } from './bad-pictures.js'
 import { embedBatch, type Embedding } from './embed-batch.js'
 import type { PictureBatch, WorkerSetup } from './embed-worker.js'
-import { readPixels, sourcesOf } from './image-set.js'
+import { readPixels, sourcesOf, type Prepared } from './image-set.js'
+import type { Source } from './sources.js'
 import { openPool } from '../pool.js'
 
 export type { Embedding }
@@ -66,6 +68,18 @@ const onWorkers = async (threads: number, workerData: WorkerSetup): Promise<Runn
   return { ...pool, inFlight: 4 * threads }
 }
 
+/** Workers decode and resize. The engine queues the passes, so the next is ready when one ends. */
+const onDevice = async (engine: Engine, encoder: Encoder, maps: boolean, threads: number): Promise<Runner> => {
+  const workerData = { preprocessing: encoder.preprocessing, model: { ...encoder.model, weights: {} } }
+  const pool = await openPool<readonly Source[], Prepared>('node/pictures/decode', { threads, workerData })
+  return {
+    ...pool,
+    inFlight: threads + 2,
+    run: async (batch) =>
+      embedBatch(engine, encoder, batch instanceof Uint8Array ? { pixels: batch } : await pool.run(batch), maps),
+  }
+}
+
 /** Just what a worker needs of an encoder. A transformer's weights are rounded here, once for all of them. */
 const portable = (encoder: Encoder, backend: WorkerSetup['backend']): Encoder => {
   const { model, backbone } = encoder
@@ -84,9 +98,9 @@ const runnerFor = async (
   batches: number,
   options: EmbedOptions,
 ): Promise<Runner> => {
-  const { threads = availableParallelism(), maps = false } = options
+  const { engine, threads = availableParallelism(), maps = false } = options
+  if (engine.isDevice && batches > 1) return onDevice(engine, encoder, maps, Math.min(threads, batches))
   const work = pictures * workOf(encoder)
-  const engine = await engineFor(options.engine, work)
   const workers = Math.min(threads, batches, Math.floor(work / WORK_FOR_A_WORKER))
   return workers > 1 && (engine.name === 'wasm' || engine.name === 'reference')
     ? onWorkers(workers, { backend: engine.name, maps, encoder: portable(encoder, engine.name) })
@@ -113,10 +127,11 @@ const embedPictures = async (
   encoder: Encoder,
   options: EmbedOptions,
 ): Promise<Embedding> => {
-  const { batchSize = encoder.batchSize, cached = false, onProgress, signal } = options
+  const placement = await placementOf(options.engine, encoder, items.length, options.threads ?? availableParallelism())
+  const { batchSize = placement.batchSize, cached = false, onProgress, signal } = options
   const sources = cached ? undefined : sourcesOf(set)
   const batches = chunksOf(items, batchSize)
-  const { inFlight, run, close } = await runnerFor(encoder, items.length, batches.length, options)
+  const { inFlight, run, close } = await runnerFor(encoder, items.length, batches.length, { ...options, ...placement })
   const embedItems = async (batch: readonly number[]): Promise<Outcome<Embedding>> =>
     attemptAsync(async () =>
       run(sources ? batch.map((item) => sources[item]) : await set.pixels(batch, encoder.preprocessing)),
