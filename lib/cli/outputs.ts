@@ -2,19 +2,9 @@ import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { fail } from '../core/failure.js'
 import { checkWritable } from '../node/files.js'
-import { isPictureName } from '../node/data/folders.js'
+import { identityOf, isPictureName } from '../node/data/folders.js'
 
 type Paths = readonly (string | undefined)[]
-
-/** The same for every name of one file, links included. */
-const identityOf = (path: string): string => {
-  try {
-    const { dev, ino } = statSync(path, { bigint: true })
-    return `${dev} ${ino}`
-  } catch {
-    return resolve(path)
-  }
-}
 
 const withFoldersAbove = (path: string): string[] =>
   dirname(path) === path ? [path] : [path, ...withFoldersAbove(dirname(path))]

@@ -13,7 +13,7 @@ export const LIMITS = {
   /** The values of a Parquet or JSON table, which are held as objects while they are read. */
   cells: 2 ** 27,
   axes: 8,
-  pixels: 120_000_000,
+  pixels: 2 ** 28,
   imageSize: 1024,
   /** Folders within a data set, and ancestors within a class hierarchy. */
   depth: 32,

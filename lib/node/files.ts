@@ -6,6 +6,7 @@ import type { Named } from '../core/collections.js'
 import { fail, MetError } from '../core/failure.js'
 import { causeOf, within } from '../core/messages.js'
 import { checkLimit, LIMITS } from '../core/limits.js'
+import { onDisk } from './names.js'
 
 const REASONS: Named<string> = {
   ENOENT: 'no such file or folder',
@@ -35,7 +36,7 @@ const PART_BYTES = 2 ** 22
 
 /** A pipe or a device has no size until it ends, so the limit is held to as the bytes arrive. */
 const readWhole = async (path: string, limit: number, onPart?: (part: Uint8Array) => void): Promise<Uint8Array> => {
-  const file = await open(path)
+  const file = await open(onDisk(path))
   try {
     const { size } = await file.stat()
     checkLimit('its size in bytes', size, limit)

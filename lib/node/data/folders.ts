@@ -1,25 +1,43 @@
 import { existsSync, readdirSync, statSync, type Dirent, type Stats } from 'node:fs'
-import { join } from 'node:path'
+import { join, parse, resolve } from 'node:path'
 import pMap from 'p-map'
-import { fail } from '../../core/failure.js'
+import { attempt, fail, unwrap, type Failure } from '../../core/failure.js'
 import { LIMITS } from '../../core/limits.js'
 import { unreadable } from '../files.js'
-import { isPicture } from '../pictures/picture.js'
+import { nameOf, onDisk, readable } from '../names.js'
+import { isCameraRaw, isPicture } from '../pictures/picture.js'
 import { OVERLAPPED_DECODES } from '../pictures/sources.js'
 
-/** BMP, HEIC and the last few cannot be decoded, and are listed so that they are refused by name and not silently left out. */
+/** RAW and the last few cannot be decoded, and are listed so that they are refused by name and not silently left out. */
 export const isPictureName = (name: string): boolean =>
-  /\.(png|jpe?g|jpe|jfif|webp|gif|tiff?|avif|bmp|hei[cf]|p[bgp]m|jp2|jxl)$/i.test(name)
+  /\.(png|jpe?g|jpe|jfif|webp|gif|tiff?|avif|bmp|dib|hei[cf]|hif|p[bgp]m|jp2|jxl)$/i.test(name) || isCameraRaw(name)
 
-/** What systems, archivers and notebooks leave in people's folders. */
-const isLitter = (name: string): boolean =>
-  /^(\.|(__MACOSX|__pycache__|@eaDir|\$RECYCLE\.BIN|lost\+found|Thumbs\.db|desktop\.ini)$)/.test(name)
+/** What systems, network drives, archivers and notebooks leave in people's folders, besides hidden files. */
+const LITTER = new Set(
+  [
+    ...['__MACOSX', '__pycache__', 'lost+found', 'Icon\r', 'Network Trash Folder', 'Temporary Items'],
+    ...['$RECYCLE.BIN', 'System Volume Information', 'Thumbs.db', 'ehthumbs.db', 'desktop.ini'],
+    ...['#recycle', '#snapshot', '~snapshot', '@eaDir', '@tmp', '@Recycle', '@Recently-Snapshot', '@Transcode'],
+  ].map((name) => name.toLowerCase()),
+)
+
+const isLitter = (name: string): boolean => name.startsWith('.') || LITTER.has(name.toLowerCase())
 
 export const statOf = (path: string): Stats => {
   try {
-    return statSync(path)
+    return statSync(onDisk(path))
   } catch (error) {
     return unreadable(path, error)
+  }
+}
+
+/** The same for every name of one file, links included. */
+export const identityOf = (path: string): string => {
+  try {
+    const { dev, ino } = statSync(onDisk(path), { bigint: true })
+    return `${dev} ${ino}`
+  } catch {
+    return resolve(path)
   }
 }
 
@@ -39,24 +57,24 @@ const sorted = (names: readonly string[]): string[] =>
 
 /** A folder's files and folders by name, following links. */
 export const contentsOf = (folder: string): Contents => {
-  const followed = (entry: Dirent): Dirent | Stats => {
-    const path = entry.isSymbolicLink() && join(folder, entry.name)
-    return path && existsSync(path) ? statOf(path) : entry
-  }
   const listed = ((): Dirent[] => {
     try {
-      return readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !isLitter(name))
+      return readdirSync(onDisk(folder), { withFileTypes: true, encoding: 'buffer' as BufferEncoding })
     } catch (error) {
       return unreadable(folder, error)
     }
   })()
-  const entries = listed.map((entry) => [entry.name, followed(entry)] as const)
+  const entries = listed.flatMap((entry) => {
+    const name = nameOf(entry.name as unknown as Buffer)
+    const target = entry.isSymbolicLink() && join(folder, name)
+    return isLitter(name) ? [] : [[name, target && existsSync(onDisk(target)) ? statOf(target) : entry] as const]
+  })
   const named = (kind: 'isFile' | 'isDirectory' | 'isSymbolicLink'): string[] =>
     sorted(entries.filter(([, entry]) => entry[kind]()).map(([name]) => name))
   return { files: named('isFile'), folders: named('isDirectory'), dangling: named('isSymbolicLink') }
 }
 
-/** A folder at or under a root. `trail` is the names of the folders that lead to it. */
+/** A folder at or under a root. `trail` is the names of the folders that lead to it, as people read them. */
 export interface Folder extends Contents {
   readonly path: string
   readonly trail: readonly string[]
@@ -64,12 +82,49 @@ export interface Folder extends Contents {
   readonly pictures: readonly string[]
 }
 
-const walk = (root: string, trail: readonly string[] = []): Omit<Folder, 'pictures'>[] => {
-  if (trail.length > LIMITS.depth)
+export interface Bounds {
+  /** A folder that is not to be entered, by `identityOf`. */
+  readonly outside?: string
+  /** Hears of each folder that cannot be listed, which otherwise ends the walk. */
+  readonly onUnreadable?: (failure: Failure) => void
+}
+
+const walk = (root: string, bounds: Bounds, names: readonly string[] = []): Omit<Folder, 'pictures'>[] => {
+  if (names.length > LIMITS.depth)
     fail('TooLarge', `${root}: folders nest more than ${LIMITS.depth} deep, or form a loop`)
-  const path = join(root, ...trail)
-  const contents = contentsOf(path)
-  return [{ path, trail, ...contents }, ...contents.folders.flatMap((name) => walk(root, [...trail, name]))]
+  const path = join(root, ...names)
+  if (bounds.outside !== undefined && identityOf(path) === bounds.outside) return []
+  const listing = attempt(() => contentsOf(path))
+  if (listing._tag === 'Left' && bounds.onUnreadable) {
+    bounds.onUnreadable(listing.left)
+    return []
+  }
+  const contents = unwrap(listing)
+  const below = contents.folders.flatMap((name) => walk(root, bounds, [...names, name]))
+  return [{ path, trail: names.map(readable), ...contents }, ...below]
+}
+
+/**
+ * For each picture among one folder's files, those that belong to it: its name or its stem, with more extensions.
+ * They are its sidecars (`IMG_1.JPG.xmp`, `IMG_1.AAE`), its live video and its RAW twin.
+ */
+export const companionsAmong = (files: readonly string[]): ReadonlyMap<string, readonly string[]> => {
+  const isMain = (name: string): boolean => isPictureName(name) && !isCameraRaw(name)
+  const [owners, companions] = [new Map<string, string[]>(), new Map<string, string[]>()]
+  const others = files.filter((name) => !isMain(name))
+  for (const picture of others.length > 0 ? files.filter(isMain) : []) {
+    const name = picture.toLowerCase()
+    for (const key of [name, parse(name).name]) owners.set(key, [...(owners.get(key) ?? []), picture])
+  }
+  const ownersOf = (name: string): readonly string[] => {
+    const stem = parse(name).name
+    return stem === name ? [] : (owners.get(stem) ?? ownersOf(stem))
+  }
+  for (const other of others) {
+    for (const picture of ownersOf(other.toLowerCase()))
+      companions.set(picture, [...(companions.get(picture) ?? []), other])
+  }
+  return companions
 }
 
 /** A warning of some paths, if there are any, that says what each is. */
@@ -83,26 +138,30 @@ export const leftOut = (paths: readonly string[], one: string, many: string = on
 }
 
 /**
- * The root and every folder under it, parents first, with warnings of what is in them besides pictures and the files
- * that `isUsed` claims. The decoder judges each file that is not named as a picture.
+ * The root and every folder under it, parents first, with warnings of what is in them besides pictures, their companions
+ * and the files that `isUsed` claims. The decoder judges each file that is not named as a picture.
  */
 export const survey = async (
   root: string,
   isUsed: (name: string) => boolean = () => false,
+  bounds: Bounds = {},
 ): Promise<{ readonly folders: readonly Folder[]; readonly warnings: readonly string[] }> => {
-  const found = walk(root)
+  const found = walk(root, bounds)
   const pathsOf = (names: (folder: Contents) => readonly string[]): string[] =>
     found.flatMap((folder) => names(folder).map((name) => join(folder.path, name)))
+  const companions = new Set(pathsOf(({ files }) => [...companionsAmong(files).values()].flat()))
   const odd = pathsOf(({ files }) => files.filter((name) => !isPictureName(name) && !isUsed(name)))
   const verdicts = await pMap(odd, isPicture, { concurrency: OVERLAPPED_DECODES })
   const disguised = new Set(odd.filter((_, at) => verdicts[at]))
   const picturesIn = ({ path, files }: (typeof found)[number]): string[] =>
-    files.map((name) => join(path, name)).filter((file) => isPictureName(file) || disguised.has(file))
+    files
+      .map((name) => join(path, name))
+      .filter((file) => (isPictureName(file) && !companions.has(file)) || disguised.has(file))
   return {
     folders: found.map((folder) => ({ ...folder, pictures: picturesIn(folder) })),
     warnings: [
       ...leftOut(
-        odd.filter((path) => !disguised.has(path)),
+        odd.filter((path) => !disguised.has(path) && !companions.has(path)),
         'not a picture',
         'not pictures',
       ),

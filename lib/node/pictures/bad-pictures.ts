@@ -2,7 +2,7 @@ import { fstatSync, readSync } from 'node:fs'
 import pMap from 'p-map'
 import type { DataOptions } from '../../core/dataset.js'
 import { attempt, attemptAsync, fail, MetError, type Failure } from '../../core/failure.js'
-import { OVERLAPPED_DECODES, pictureAt, withFile, type Source } from './sources.js'
+import { isOwnFile, OVERLAPPED_DECODES, pictureAt, withFile, type Source } from './sources.js'
 
 const MOST_NAMED = 10
 
@@ -55,7 +55,7 @@ const decodeEach = async (
   return tried
 }
 
-const inFiles = (sources: readonly Source[]): Source[] => sources.filter(({ raw }) => raw === undefined)
+const inFiles = (sources: readonly Source[]): Source[] => sources.filter(isOwnFile)
 
 /** Refuses with all the bad pictures that a few seconds can find, the `suspects` first. */
 const refuseAll = async (files: readonly Source[], suspects: readonly Source[], known: Failure): Promise<never> => {

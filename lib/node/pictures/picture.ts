@@ -1,40 +1,30 @@
-import { readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import * as E from 'fp-ts/lib/Either.js'
+import { crc32, deflateSync } from 'node:zlib'
+import { decode as decodeBmp } from 'bmp-ts'
 import type { Metadata, Sharp as Pipeline } from 'sharp'
-import { fail, MetError, ifAccepted } from '../../core/failure.js'
+import { startsWith } from '../../core/bytes/numbers.js'
+import { fail, ifAccepted, MetError } from '../../core/failure.js'
+import { LIMITS } from '../../core/limits.js'
+import { causeOf, within } from '../../core/messages.js'
 import type { Preprocessing } from '../../core/model.js'
 import type { Picture } from '../../vision/pictures/prepare.js'
-import { causeOf, within } from '../../core/messages.js'
-import { LIMITS } from '../../core/limits.js'
-import { startsWith } from '../../core/bytes/numbers.js'
+import { readBytes } from '../files.js'
+import { onDisk } from '../names.js'
 import { byteBudget } from './byte-budget.js'
-import { unreadable } from '../files.js'
+import { decodeHeic } from './heic.js'
+import { optionalModule } from './optional.js'
 
 type Sharp = typeof import('sharp').default
 
-/** `require` loads it in half the time of `import`. */
-const loadSharp = (): Sharp => {
-  try {
-    return createRequire(import.meta.url)('sharp') as Sharp
-  } catch (error) {
-    const absent = (error as NodeJS.ErrnoException).code === 'MODULE_NOT_FOUND'
-    const state = absent ? 'is not installed' : `does not load (${causeOf(error)})`
-    return fail(
-      'NoImageDecoder',
-      `reading pictures needs the optional package sharp, which ${state}: run \`npm install sharp\`, or give features`,
-    )
-  }
-}
-
-let decoder: Sharp | undefined
+let loaded: Sharp | undefined
+const decoder = (): Sharp => (loaded ??= optionalModule<Sharp>('sharp', 'reading pictures'))
 
 const isForeign = (error: unknown): boolean => causeOf(error).includes('unsupported image format')
 
 /** Whether the decoder knows a file's format, whatever its name. The picture may still be damaged. */
 export const isPicture = async (path: string): Promise<boolean> => {
-  const sharp = (decoder ??= ifAccepted(loadSharp))
-  if (sharp === undefined) return false
+  const sharp = ifAccepted(decoder)
+  // It opens only names that are UTF-8.
+  if (sharp === undefined || onDisk(path) !== path) return false
   return sharp(path)
     .metadata()
     .then(
@@ -43,15 +33,23 @@ export const isPicture = async (path: string): Promise<boolean> => {
     )
 }
 
-/** The decoder's other reasons are left out: its threads share one buffer for them, so they may be another file's. */
-const problemOf = (error: unknown): never => {
+/** Most of these are TIFF files whose first picture is a thumbnail, which must not be taken for the photograph. */
+export const isCameraRaw = (name: string): boolean =>
+  /\.(dng|cr[23w]|nef|nrw|arw|sr[2fw]|raf|orf|rw[2l]|pef|x3f|3fr|iiq|erf|mrw|[kd]cr|kdc|gpr)$/i.test(name)
+
+const JPEG = { start: [0xff, 0xd8], end: [0xff, 0xd9] }
+const BMP = [0x42, 0x4d]
+
+/** How the decoders say that a file is sound, and of a kind that they were built without. */
+const UNREAD_KIND = /unsupported (?!marker)|not (been built|supported|configured|implemented|a whole number of bytes)/i
+
+/** The decoder's own words are left out: its threads share one buffer for them, so they may be another file's. */
+const refusal = (error: unknown): never => {
   if (error instanceof MetError) throw error
-  return fail(
-    'BadPicture',
-    isForeign(error)
-      ? 'it is not a PNG, JPEG, WebP, GIF, TIFF or AVIF picture'
-      : 'the picture cannot be decoded, as it is damaged or cut short',
-  )
+  if (isForeign(error)) fail('BadPicture', 'it is not a PNG, JPEG, HEIC, WebP, GIF, TIFF, BMP or AVIF picture')
+  return UNREAD_KIND.test(String(error))
+    ? fail('BadPicture', 'its compression or pixel layout is of a kind that is not read: save it as PNG or JPEG')
+    : fail('BadPicture', 'the picture cannot be decoded, as it is damaged or cut short')
 }
 
 /** Pictures up to this size are always decoded whole. */
@@ -63,8 +61,11 @@ const HEADROOM = 2
 /** About how much of its shorter side a picture keeps at least. Strokes may fill a small part of theirs. */
 const [SHORTEST_SIDE, INK_SIDE] = [256, 1024]
 
+type Size = readonly [width: number, height: number]
+
 /** The size to shrink to, if any: a whole multiple of the one that `preparePicture` resizes to, so its crop is the same. */
-const shrunkSize = ({ width, height }: Metadata['autoOrient'], target: Preprocessing): [number, number] | undefined => {
+const shrunkSize = ({ width, height }: Metadata['autoOrient'], target?: Preprocessing): Size | undefined => {
+  if (target === undefined) return undefined
   const { size, resize = size, framing } = target
   const times = Math.max(HEADROOM, Math.floor((framing === 'ink' ? INK_SIDE : SHORTEST_SIDE) / resize))
   const shorter = Math.min(width, height)
@@ -79,55 +80,104 @@ const decoding = byteBudget(2 ** 27)
 const bytesToDecode = ({ width, height, channels, format, isProgressive }: Metadata, isShrunk: boolean): number =>
   width * height * (isShrunk && !isProgressive && ['jpeg', 'png'].includes(format) ? 1 : 2 * channels)
 
-const pixelsOf = async (picture: Pipeline): Promise<Picture> => {
-  const { data, info } = await picture.raw().toBuffer({ resolveWithObject: true })
+const pixelsOf = async (picture: Pipeline, size?: Size): Promise<Picture> => {
+  const resized = size ? picture.resize(...size, { fit: 'fill' }) : picture
+  const { data, info } = await resized.raw().toBuffer({ resolveWithObject: true })
   return { width: info.width, height: info.height, channels: info.channels, data }
 }
 
-const byHeader = async (picture: Pipeline, target?: Preprocessing): Promise<Picture> => {
-  const header = await picture.metadata()
-  if (header.width * header.height > LIMITS.pixels) {
-    return fail('TooLarge', `it is over the limit of ${LIMITS.pixels} pixels`)
-  }
-  if (['float', 'double'].includes(header.depth)) {
-    return fail('BadPicture', 'its floating-point values do not say what white is: save it with 8 or 16 bits')
-  }
-  const size = target && shrunkSize(header.autoOrient, target)
-  return decoding(bytesToDecode(header, size !== undefined), () =>
-    pixelsOf(size ? picture.resize(...size, { fit: 'fill' }) : picture),
-  )
+const pipelineOf = ({ data, width, height, channels }: Picture): Pipeline =>
+  decoder()(data, { raw: { width, height, channels: channels as 3 | 4 }, limitInputPixels: false })
+
+/** sharp converts colours only from a profile inside a file, so the pixels go through a PNG that holds it. */
+const withProfile = async (pixels: Pipeline, profile: Buffer): Promise<Pipeline> => {
+  const png = await pixels.png({ compressionLevel: 0 }).toBuffer()
+  const chunk = Buffer.concat([Buffer.from('....iCCPicc\0\0'), deflateSync(profile), Buffer.alloc(4)])
+  chunk.writeUInt32BE(chunk.length - 12)
+  chunk.writeUInt32BE(crc32(chunk.subarray(4, -4)), chunk.length - 4)
+  const afterHeader = 33
+  return decoder()(Buffer.concat([png.subarray(0, afterHeader), chunk, png.subarray(afterHeader)]))
 }
 
-const JPEG = { start: [0xff, 0xd8], end: [0xff, 0xd9] }
+const fromHeic = async (bytes: Uint8Array, { width, height, icc }: Metadata, size?: Size): Promise<Picture> => {
+  const shrink = size ? Math.max(Math.min(width / size[0], height / size[1]) / HEADROOM, 1) : 1
+  const pixels = pipelineOf(decodeHeic(bytes, shrink))
+  return pixelsOf(icc ? await withProfile(pixels, icc) : pixels, size)
+}
 
-/** Only TIFF holds floats. */
-const mayBeTiff = (bytes: Uint8Array): boolean => 'IM'.includes(String.fromCharCode(bytes[0]))
+const fromBmp = async (bytes: Uint8Array, target?: Preprocessing): Promise<Picture> => {
+  const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+  const bitmap = decodeBmp(file, { toRGBA: true, maxResolutionInMP: LIMITS.pixels / 1e6 })
+  const pixels = pipelineOf({ width: bitmap.width, height: bitmap.height, channels: 4, data: bitmap.data })
+  // A bitmap that has no transparency leaves the fourth byte at zero.
+  const isOpaque = bitmap.data.every((level, at) => at % 4 < 3 || level === 0)
+  const colours = isOpaque ? pipelineOf(await pixelsOf(pixels.removeAlpha())) : pixels
+  return pixelsOf(colours, shrunkSize(bitmap, target))
+}
+
+/**
+ * What brings the fewest even number of bits that hold a 16-bit picture's values to the full range, since instruments
+ * store 10, 12 or 14 bits as they are. A dark picture that was widened from 8 bits has only multiples of 257.
+ */
+const gainOf = async (picture: Pipeline): Promise<number> => {
+  const sample = picture.resize(1024, 1024, { kernel: 'nearest', fit: 'inside', withoutEnlargement: true })
+  const { buffer } = Uint8Array.from(
+    await sample.removeAlpha().toColourspace('rgb16').raw({ depth: 'ushort' }).toBuffer(),
+  )
+  const levels = new Uint16Array(buffer)
+  const bits = [8, 10, 12, 14].find((bits) => levels.every((level) => level < 2 ** bits))
+  return bits === undefined || levels.every((level) => level % 257 === 0) ? 1 : (2 ** 16 - 1) / (2 ** bits - 1)
+}
+
+const byHeader = async (
+  bytes: Uint8Array,
+  target?: Preprocessing,
+  failOn: 'error' | 'warning' = 'error',
+): Promise<Picture> => {
+  const open = (ignoreIcc = false): Pipeline =>
+    decoder()(bytes, { autoOrient: true, limitInputPixels: false, failOn, ignoreIcc })
+  const header = await open().metadata()
+  if (header.width * header.height > LIMITS.pixels) fail('TooLarge', `it is over the limit of ${LIMITS.pixels} pixels`)
+  if (['float', 'double'].includes(header.depth)) {
+    fail('BadPicture', 'its floating-point values do not say what white is: save it with 8 or 16 bits')
+  }
+  const size = shrunkSize(header.autoOrient, target)
+  return decoding(bytesToDecode(header, size !== undefined), async () => {
+    if (header.compression === 'hevc') return fromHeic(bytes, header, size)
+    const gain = header.depth === 'ushort' && header.format !== 'heif' ? await gainOf(open(true)) : 1
+    return pixelsOf(gain > 1 ? open().linear(gain) : open(), size)
+  })
+}
+
+/** JPEG, and PNG of up to 8 bits: their headers need no look. */
+const isPlain = (bytes: Uint8Array): boolean => startsWith(bytes, JPEG.start) || (bytes[0] === 0x89 && bytes[24] <= 8)
 
 /** As `decodePicture`, but a large picture is shrunk while it is decoded if a `target` says how it will be prepared. */
 export const decodeFor = async (bytes: Uint8Array, target?: Preprocessing): Promise<Picture> => {
-  const sharp = (decoder ??= loadSharp())
-  if (bytes.length === 0) return fail('BadPicture', 'the file is empty')
-  const open = (input: Uint8Array, limitInputPixels: number | false, failOn: 'error' | 'warning' = 'error'): Pipeline =>
-    sharp(input, { autoOrient: true, limitInputPixels, failOn })
-  const withHeader = (): Promise<Picture> => byHeader(open(bytes, false), target)
+  const sharp = decoder()
+  if (bytes.length === 0) fail('BadPicture', 'the file is empty')
+  if (startsWith(bytes, BMP)) return fromBmp(bytes, target).catch(refusal)
   // Given an end marker, a JPEG that lacks more than that draws a warning.
-  const withEnd = (error: unknown): Promise<Picture> =>
+  const withEnd = async (error: unknown): Promise<Picture> =>
     startsWith(bytes, JPEG.start) && !(error instanceof MetError)
-      ? byHeader(open(Buffer.concat([bytes, Uint8Array.from(JPEG.end)]), false, 'warning'), target).catch(problemOf)
-      : problemOf(error)
+      ? byHeader(Buffer.concat([bytes, Uint8Array.from(JPEG.end)]), target, 'warning').catch(refusal)
+      : refusal(error)
   // Reading every header twice would slow small pictures, so each is first tried as one.
-  return (mayBeTiff(bytes) ? withHeader() : pixelsOf(open(bytes, SMALL_PIXELS)).catch(withHeader)).catch(withEnd)
+  const asSmall = (): Promise<Picture> =>
+    pixelsOf(sharp(bytes, { autoOrient: true, limitInputPixels: SMALL_PIXELS, failOn: 'error' }))
+  return (isPlain(bytes) ? asSmall().catch(() => byHeader(bytes, target)) : byHeader(bytes, target)).catch(withEnd)
 }
 
-/** Decodes a picture file's bytes at full size: upright by its EXIF orientation, in 8-bit sRGB, with any alpha. */
-export const decodePicture = async (bytes: Uint8Array): Promise<Picture> => decodeFor(bytes)
+/** Decodes a picture file's bytes at full size: upright, in 8-bit sRGB, with any alpha. */
+export const decodePicture = (bytes: Uint8Array): Promise<Picture> => decodeFor(bytes)
+
+/** `decodeFor`, with refusals that name the file. */
+export const decodeFile = (path: string, bytes: Uint8Array, target?: Preprocessing): Promise<Picture> =>
+  within(path, async () =>
+    isCameraRaw(path)
+      ? fail('BadPicture', 'camera RAW is a kind that is not read: put a JPEG of the same name beside it')
+      : decodeFor(bytes, target),
+  )
 
 /** Reads and decodes a picture file; a refusal names it. */
-export const readPicture = async (path: string): Promise<Picture> => {
-  // For files of a few kilobytes, the four trips to the thread pool of an asynchronous read cost more than the read.
-  const bytes = E.tryCatch(
-    () => readFileSync(path),
-    (error) => error,
-  )
-  return E.isLeft(bytes) ? unreadable(path, bytes.left) : await within(path, async () => decodePicture(bytes.right))
-}
+export const readPicture = async (path: string): Promise<Picture> => decodeFile(path, await readBytes(path))

@@ -1,20 +1,25 @@
 import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs'
 import { checkLimit, LIMITS } from '../../core/limits.js'
-import { within } from '../../core/messages.js'
 import type { Preprocessing } from '../../core/model.js'
 import { rawPicture, storedBytes, type RawForm } from '../../data/layouts/raw-picture.js'
 import type { Picture } from '../../vision/pictures/prepare.js'
 import { byteBudget } from './byte-budget.js'
 import { unreadable } from '../files.js'
-import { decodeFor } from './picture.js'
+import { onDisk } from '../names.js'
+import { decodeFile } from './picture.js'
 
-/** Where a picture is: a file of its own, or `raw` pixels at an `offset` in a file or held as `bytes`. Plain data. */
+/** Where a picture is: a file of its own, at an `offset` in a file, or held as `bytes`. Plain data. */
 export interface Source {
   readonly path: string
+  /** The form of pixels that are not encoded. */
   readonly raw?: RawForm
   readonly offset?: number
+  /** Of an encoded picture at an `offset`. */
+  readonly length?: number
   readonly bytes?: Uint8Array
 }
+
+export const isOwnFile = ({ raw, length, bytes }: Source): boolean => (raw ?? length ?? bytes) === undefined
 
 /** Enough calls in flight to keep Node's four decoding threads busy. */
 export const OVERLAPPED_DECODES = 8
@@ -30,7 +35,7 @@ const reading = <A>(path: string, read: () => A): A => {
 
 export const withFile = <A>(path: string, use: (file: number) => A): A =>
   reading(path, () => {
-    const file = openSync(path, 'r')
+    const file = openSync(onDisk(path), 'r')
     try {
       return use(file)
     } finally {
@@ -46,17 +51,17 @@ export const bytesAt = (path: string, offset: number, length: number): Uint8Arra
   })
 
 /** A source's stored bytes. */
-export const sourceBytes = ({ path, raw, offset = 0, bytes }: Source): Uint8Array =>
-  bytes ?? (raw ? bytesAt(path, offset, storedBytes(raw)) : reading(path, () => readFileSync(path)))
+export const sourceBytes = ({ path, raw, offset = 0, length = raw && storedBytes(raw), bytes }: Source): Uint8Array =>
+  bytes ?? (length === undefined ? withFile(path, (file) => readFileSync(file)) : bytesAt(path, offset, length))
 
 /** The files that one thread may hold at once. */
 const holding = byteBudget(2 ** 25)
 
 /** A source's picture, no larger than it need be for `preprocessing`. */
 export const pictureAt = async (source: Source, preprocessing: Preprocessing): Promise<Picture> => {
-  const { path, raw } = source
+  const { path, raw, bytes, length = bytes?.length } = source
   if (raw) return rawPicture(sourceBytes(source), raw)
-  const { size } = reading(path, () => statSync(path))
+  const size = length ?? reading(path, () => statSync(onDisk(path))).size
   checkLimit(`the size in bytes of ${path}`, size, LIMITS.fileBytes)
-  return await within(path, () => holding(size, () => decodeFor(sourceBytes(source), preprocessing)))
+  return holding(size, async () => decodeFile(path, sourceBytes(source), preprocessing))
 }
