@@ -14,6 +14,7 @@ import { asOutcome, asOutcomeAsync } from '../core/public-call.js'
 
 export { type HeadOptions } from '../classifier/fit-head.js'
 export { listExamples } from '../classifier/groups.js'
+export { groupAlike } from '../classifier/alike.js'
 export { withId } from '../classifier/inputs.js'
 export { ratesAt } from '../classifier/rates.js'
 export { classifierToBytes } from '../classifier/file.js'
