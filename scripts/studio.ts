@@ -1,7 +1,7 @@
 // Writes the studio into dist/studio, as static files that any host can serve.
 import { cpSync, rmSync, writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { build, type Plugin } from 'esbuild'
+import { build, type BuildOptions, type Plugin } from 'esbuild'
 import { licencesOf } from './licences.js'
 
 const [SOURCE, SITE] = ['examples/browser', 'dist/studio']
@@ -17,28 +17,33 @@ const fromSource: Plugin = {
     })),
 }
 
+const OPTIONS = {
+  outdir: SITE,
+  alias: { 'fp-ts/lib': 'fp-ts/es6' },
+  plugins: [fromSource],
+  bundle: true,
+  format: 'esm',
+  target: 'es2022',
+  minify: true,
+  metafile: true,
+} as const satisfies BuildOptions
+
 rmSync(SITE, { recursive: true, force: true })
 const { metafile } = await build({
+  ...OPTIONS,
   entryPoints: {
     index: `${SOURCE}/index.html`,
     style: `${SOURCE}/style/index.css`,
     main: `${SOURCE}/main.tsx`,
     worker: `${SOURCE}/worker/index.ts`,
   },
-  outdir: SITE,
   loader: { '.html': 'copy' },
   jsx: 'automatic',
   jsxImportSource: 'preact',
-  alias: { 'fp-ts/lib': 'fp-ts/es6' },
-  plugins: [fromSource],
-  bundle: true,
   // gpu.js is split off, and loads only when the GPU is chosen.
   splitting: true,
-  format: 'esm',
-  target: 'es2022',
-  minify: true,
-  metafile: true,
 })
+await build({ ...OPTIONS, entryPoints: [`${SOURCE}/met.ts`] })
 writeFileSync(`${SITE}/settings.json`, `${JSON.stringify({ drawings: DRAWINGS_MODEL })}\n`)
 writeFileSync(
   `${SITE}/LICENCES.txt`,

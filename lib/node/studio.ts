@@ -1,25 +1,40 @@
 // The studio's static files: served on this machine, or written out for another host.
 import { once } from 'node:events'
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs'
 import { mkdir, readFile } from 'node:fs/promises'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { dirname, extname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { createTarGzip, type TarFileInput } from 'nanotar'
 import { fail } from '../core/failure.js'
 import { addressOf } from '../models/hub/address.js'
-import { reasonOf, writeAtomically } from './files.js'
+import { reasonOf, sha256, writeAtomically } from './files.js'
 import { relayHub } from './studio-hub.js'
 
 const PACKAGE = fileURLToPath(new URL('../../', import.meta.url))
 const PAGE = join(PACKAGE, 'dist/studio')
-const SETTINGS = 'settings.json'
+const [SETTINGS, TARBALL, WRITTEN] = ['settings.json', 'meta-evidential-transformer.tgz', '.met-studio.sha256']
 
 /** What the page reads from its `settings.json`. */
 export interface StudioSettings {
-  /** The model for photographs and the webcam: `dinov2-small` or `hf:OWNER/NAME[@REVISION]`. */
+  /** The model for photographs and the webcam: a short name or `hf:OWNER/NAME[@REVISION]`. */
   readonly model?: string
   readonly hub?: string
+}
+
+const readJson = <A>(path: string): A => JSON.parse(readFileSync(path, 'utf8')) as A
+
+/** The package as `npm install` takes it. It is on no registry, so the page's Export offers this. */
+const packed = (): Promise<Uint8Array> => {
+  const { files } = readJson<{ readonly files: readonly string[] }>(join(PACKAGE, 'package.json'))
+  const walk = (name: string): TarFileInput[] => {
+    const path = join(PACKAGE, name)
+    if (files.includes(`!${name}`) || !existsSync(path)) return []
+    if (statSync(path).isFile()) return [{ name: `package/${name}`, data: readFileSync(path) }]
+    return readdirSync(path).flatMap((inner) => walk(`${name}/${inner}`))
+  }
+  return createTarGzip(['package.json', 'LICENSE', ...files].flatMap(walk), { attrs: { mtime: 0 } })
 }
 
 /** Each of the site's files by its path, as the way to get its contents. */
@@ -27,21 +42,32 @@ const siteOf = (settings: StudioSettings): ReadonlyMap<string, () => Promise<Uin
   if (!existsSync(PAGE)) fail('Unreadable', `the page is not in ${PAGE}: run \`npm run build\``, { path: PAGE })
   if (settings.model !== undefined) addressOf(settings.model)
   const built = readdirSync(PAGE).filter((name) => extname(name) !== '')
-  const { drawings } = JSON.parse(readFileSync(join(PAGE, SETTINGS), 'utf8')) as { readonly drawings: string }
+  const { drawings } = readJson<{ readonly drawings: string }>(join(PAGE, SETTINGS))
   return new Map<string, () => Promise<Uint8Array | string>>([
     ...built.map((name) => [name, () => readFile(join(PAGE, name))] as const),
     [drawings, () => readFile(join(PACKAGE, drawings))],
-    [SETTINGS, async () => `${JSON.stringify({ drawings, ...settings })}\n`],
+    [TARBALL, packed],
+    [SETTINGS, async () => `${JSON.stringify({ drawings, tarball: TARBALL, ...settings })}\n`],
   ])
 }
 
+/** Replaces no file but those that an earlier run wrote and nobody has changed since. */
 export const writeStudio = async (folder: string, settings: StudioSettings): Promise<void> => {
-  for (const [name, read] of siteOf(settings)) {
+  const site = await Promise.all(Array.from(siteOf(settings), async ([name, read]) => [name, await read()] as const))
+  const earlier = await readFile(join(folder, WRITTEN), 'utf8').catch(() => '')
+  const written = `${earlier}${site.map(([name, contents]) => `${sha256(contents)}  ${name}\n`).join('')}`
+  for (const [name] of site) {
+    const path = join(folder, name)
+    const present = await readFile(path).catch(() => undefined)
+    if (present && !written.includes(`${sha256(present)}  ${name}\n`))
+      fail('Unwritable', `${path} would be replaced: move it away, or give the studio a folder of its own`, { path })
+  }
+  for (const [name, contents] of [[WRITTEN, [...new Set(written.split(/^/m))].join('')] as const, ...site]) {
     const path = join(folder, name)
     await mkdir(dirname(path), { recursive: true }).catch((error: unknown) =>
       fail('Unwritable', `cannot write ${path}: ${reasonOf(error)}`, { path }),
     )
-    await writeAtomically(path, await read())
+    await writeAtomically(path, contents)
   }
 }
 

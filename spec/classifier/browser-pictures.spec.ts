@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url'
 import { buildSync } from 'esbuild'
+import sharp from 'sharp'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { classify, classifyMany, enrol, featuresFor, fitHead, modelToBytes, unwrap } from '../../lib/entries/index.js'
@@ -86,6 +87,55 @@ withChromium(test)("in a page, every kind of picture gives its pixels' features,
     /an HTMLBodyElement, not a vector/,
   ]
   causes.forEach((cause, at) => assert.match(messages[at], cause))
+})
+
+/** Runs in the page. `canvas` makes the browser's like that of iOS, or of Firefox when it resists fingerprinting. */
+const readFile = async ({ base64, canvas }) => {
+  const { enrol, featuresFor, modelFromBytes, unwrap } = await import('/met.js')
+  const model = unwrap(modelFromBytes(await (await fetch('/model')).arrayBuffer()))
+  const { prototype } = OffscreenCanvasRenderingContext2D
+  const { getImageData } = prototype
+  prototype.getImageData = function (...area) {
+    if (canvas === 'limited' && this.canvas.width * this.canvas.height > 4096 ** 2) throw new Error('too large')
+    const read = getImageData.apply(this, area)
+    if (canvas === 'noisy') read.data.forEach((_, at) => (read.data[at] = (37 * at) % 256))
+    return read
+  }
+  const outcome = await featuresFor(unwrap(await enrol({}, { model })), [new Blob([Uint8Array.fromBase64(base64)])])
+  prototype.getImageData = getImageData
+  return outcome.left?.message ?? [...outcome.right.data]
+}
+
+const { data: colours, ...shape } = stripes(5, 60, 40)
+const blotched = () =>
+  sharp(Buffer.from(colours).fill(255, 0, 4 * 60 * 9 + 4 * 20), { raw: { ...shape, channels: 4 } }).removeAlpha()
+
+const featuresOfFile = async (bytes) => {
+  const { data, info } = await sharp(bytes).rotate().raw().toBuffer({ resolveWithObject: true })
+  return unwrap(await featuresFor(empty, [{ data, width: info.width, height: info.height, channels: 3 }])).data
+}
+
+withChromium(test)('in a page, a WebP is turned by each EXIF orientation as libvips turns it', async () => {
+  const seen = new Set()
+  for (const orientation of [undefined, 2, 3, 4, 5, 6, 7, 8]) {
+    const upright = blotched().webp({ lossless: true })
+    const file = await (orientation ? upright.withMetadata({ orientation }) : upright).toBuffer()
+    const expected = await featuresOfFile(file)
+    assertClose(await inPage(readFile, { base64: file.toString('base64') }), expected, 1e-5, { label: orientation })
+    seen.add(expected.join())
+  }
+  assert.is(seen.size, 8)
+})
+
+withChromium(test)('a photograph of 24 megapixels is read within the canvas of iOS', async () => {
+  const file = await blotched().resize(6000, 4000, { kernel: 'nearest' }).jpeg().toBuffer()
+  const found = await inPage(readFile, { base64: file.toString('base64'), canvas: 'limited' })
+  assertClose(found, await featuresOfFile(file), 0.02)
+})
+
+withChromium(test)('a canvas that is read as noise, to resist fingerprinting, is refused with the cause', async () => {
+  const base64 = (await blotched().png().toBuffer()).toString('base64')
+  assert.match(await inPage(readFile, { base64, canvas: 'noisy' }), /resist fingerprinting: allow this site/)
 })
 
 withChromium(test)('in a page, fitHead and the adaptive score decide as they do in Node', async () => {

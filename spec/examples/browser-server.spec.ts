@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs'
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { get } from 'node:http'
 import { join } from 'node:path'
 import { test } from 'uvu'
@@ -61,13 +61,24 @@ test('a port that is taken, a model that is not on the hub and a folder that is 
   }
 })
 
-test('--out writes the same site as the build, with the chosen model', () => {
+test('--out writes the same site as the build with the chosen model, and replaces only its own files', () => {
   const folder = scratch()
+  const [settingsFile, page] = ['settings.json', 'index.html'].map((name) => join(folder, name))
+  writeFileSync(page, 'my own page')
+  const refused = met('studio', '--out', folder)
+  assert.equal([refused.status, readdirSync(folder), readFileSync(page, 'utf8')], [2, ['index.html'], 'my own page'])
+  assert.match(refused.stderr, /index\.html would be replaced/)
+
+  rmSync(page)
+  assert.is(met('studio', '--out', folder).status, 0)
   assert.is(met('studio', '--out', folder, '--model', NARROW_MODEL).status, 0)
-  const { drawings, ...settings } = JSON.parse(readFileSync(join(folder, 'settings.json'), 'utf8'))
-  assert.equal(settings, { model: NARROW_MODEL })
+  const { drawings, model } = JSON.parse(readFileSync(settingsFile, 'utf8'))
+  assert.is(model, NARROW_MODEL)
   for (const name of ['index.html', 'main.js', 'worker.js', 'style.css', drawings])
     assert.ok(readFileSync(join(folder, name)).equals(readFileSync(join(ROOT, 'dist/studio', name))), name)
+
+  writeFileSync(settingsFile, JSON.stringify({ drawings, hub: 'mirror' }))
+  assert.match(met('studio', '--out', folder).stderr, /settings\.json would be replaced/)
 })
 
 test.run()

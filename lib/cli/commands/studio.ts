@@ -24,7 +24,7 @@ export const register = (program: Command): void => {
     .command('studio')
     .description('teach a classifier in your browser, from drawings, photographs or a webcam')
     .option('--port <number>', 'the port to serve on, to this machine alone; 0 takes any free one', port, DEFAULT_PORT)
-    .option('--model <name>', 'the model for photographs and the webcam: dinov2-small or hf:OWNER/NAME[@REVISION]')
+    .option('--model <name>', 'the model for photographs and the webcam, in place of a choice on the page')
     .addOption(new Option('--out <folder>', 'write the page as static files, and do not serve it').conflicts('port'))
     .action(run)
 }
