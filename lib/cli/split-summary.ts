@@ -1,5 +1,4 @@
-import type { Split, SplitEntry } from '../core/dataset.js'
-import { PARTS } from '../data/make-split.js'
+import { PARTS, type Split, type SplitEntry } from '../core/dataset.js'
 import { formatTable } from './terminal.js'
 
 const ROLES = ['closed', 'open', undefined] as const

@@ -39,7 +39,8 @@ export interface ImageSet extends Catalogue {
 
 export type Dataset = FeatureSet | ImageSet
 
-export type Part = 'train' | 'val' | 'test'
+export const PARTS = ['train', 'val', 'test'] as const
+export type Part = (typeof PARTS)[number]
 
 /** One row of a split file. An `open` training class is an opponent; with no role, a class may play either. */
 export interface SplitEntry {

@@ -1,10 +1,24 @@
 import { range } from '../core/collections.js'
-import type { Catalogue } from '../core/dataset.js'
+import { PARTS, type Catalogue, type Part } from '../core/dataset.js'
 import type { Watch } from '../core/progress.js'
 import { listed } from '../core/wording.js'
 
 /** One spelling for a class, wherever its name comes from: macOS writes accents apart from their letters. */
 export const className = (text: string): string => text.trim().normalize('NFC')
+
+/** The part that a word such as `valid` stands for. */
+export const partNamed = (word: string): Part | undefined =>
+  PARTS[[/^train(ing)?$/i, /^val(id(ation)?)?$/i, /^test(ing)?$/i].findIndex((pattern) => pattern.test(word))]
+
+/**
+ * The label −1 as these labels write it, if it marks items that have none, as it does for scikit-learn and Hugging Face.
+ * It is a class beside other negative numbers, or beside 1 alone.
+ */
+export const markOfUnlabelled = (labels: Iterable<string>): string | undefined => {
+  const classes = [...new Set(labels)].filter(Boolean)
+  const [mark, others] = [classes.find((name) => Number(name) === -1), classes.map(Number).filter((n) => n !== -1)]
+  return others.some((n) => n < 0) || others.join() === '1' ? undefined : mark
+}
 
 /** A catalogue from each item's name and class. Classes are sorted, so their numbers do not follow the file's order. */
 export const catalogueOf = (names: readonly string[], classOfItem: readonly string[]): Catalogue => {

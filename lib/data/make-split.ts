@@ -1,8 +1,6 @@
-import type { Part, Split } from '../core/dataset.js'
+import { PARTS, type Part, type Split } from '../core/dataset.js'
 import { fail } from '../core/failure.js'
 import { split as keyFor, uniformAt, type Key } from '../core/random.js'
-
-export const PARTS: readonly Part[] = ['train', 'val', 'test']
 
 /** A number of classes for each part. */
 export type PartCounts = Readonly<Record<Part, number>>

@@ -1,51 +1,36 @@
-import type { Part, Split, SplitEntry } from '../core/dataset.js'
+import type { Split, SplitEntry } from '../core/dataset.js'
 import { fail } from '../core/failure.js'
-import { className } from './catalogue.js'
+import { className, partNamed } from './catalogue.js'
 import { quoted } from '../core/messages.js'
+import { openTable } from './tables/delimited.js'
 import { formatCsv, readRecords, unescaped } from './tables/table.js'
 
 const BAD = 'BadSplit'
 
-export const CLASS_COLUMN = ['class', 'label']
+export const CLASS_COLUMN = ['class', 'label', 'class_name']
 const PART_COLUMN = ['split', 'part']
 
-const PARTS = new Map<string, Part>([
-  ...['train', 'training'].map((word) => [word, 'train'] as const),
-  ...['val', 'valid', 'validation'].map((word) => [word, 'val'] as const),
-  ...['test', 'testing'].map((word) => [word, 'test'] as const),
-])
-
-/** The part that a word such as `valid` stands for. */
-export const partNamed = (word: string): Part | undefined => PARTS.get(word.toLowerCase())
-
-const ROLES = new Map<string, Pick<SplitEntry, 'role'>>([
-  ['closed', { role: 'closed' }],
-  ['open', { role: 'open' }],
-  ['either', {}],
-  ['', {}],
-])
+const roleNamed = (word: string): SplitEntry['role'] =>
+  (['closed', 'open'] as const).find((role) => role === word.toLowerCase())
 
 /** A class's name from a cell of a table that `met` may have written. */
 export const nameIn = (cell: string): string => className(unescaped(cell))
 
 /** Reads a split file: the columns `class` and `split`, and optionally `role` and `group`. */
 export const decodeSplit = (bytes: Uint8Array): Split => {
-  const lines = new Map<string, number>()
-  const split = readRecords(bytes, [CLASS_COLUMN, PART_COLUMN], (cell, line, cells): SplitEntry => {
-    const choose = <A>(column: readonly string[], choices: ReadonlyMap<string, A>, expected: string): A =>
-      choices.get(cell(column).toLowerCase()) ??
-      fail(BAD, `line ${line}: the ${column[0]} is ${quoted(cell(column))}, but must be ${expected}`)
-    const name = nameIn(cell(CLASS_COLUMN)) || fail(BAD, `line ${line} has no class`)
-    if (lines.has(name)) fail(BAD, `the class ${quoted(name)} is on both line ${lines.get(name)} and line ${line}`)
-    lines.set(name, line)
-    const group = nameIn(cell(['group']))
-    const stray = cells.find(
-      (word) => ROLES.get(word.toLowerCase())?.role && ![name, group, cell(['role'])].includes(nameIn(word)),
-    )
-    if (stray !== undefined && cell(['role']) === '')
-      fail(BAD, `line ${line} says ${quoted(stray)}, but not in a column headed "role"`)
-    const part = choose(PART_COLUMN, PARTS, 'train, val or test')
-    return { name, part, ...choose(['role'], ROLES, 'closed, open or blank'), ...(group !== '' && { group }) }
+  const places = new Map<string, string>()
+  const split = readRecords(openTable(bytes, CLASS_COLUMN), [CLASS_COLUMN, PART_COLUMN], (cell, place, cells) => {
+    const refuse = (column: readonly string[], expected: string): never =>
+      fail(BAD, `${place}: the ${column[0]} is ${quoted(cell(column))}, but must be ${expected}`)
+    const [name, group] = [nameIn(cell(CLASS_COLUMN)) || fail(BAD, `${place} has no class`), nameIn(cell(['group']))]
+    if (places.has(name)) fail(BAD, `the class ${quoted(name)} is on both ${places.get(name)} and ${place}`)
+    places.set(name, place)
+    const stray = cells.find((word) => roleNamed(word) && ![name, group].includes(nameIn(word)))
+    if (stray && cell(['role']) === '') fail(BAD, `${place} says ${quoted(stray)}, but not in a column headed "role"`)
+    const part = partNamed(cell(PART_COLUMN)) ?? refuse(PART_COLUMN, 'train, val or test')
+    const role = roleNamed(cell(['role']))
+    if (!role && !/^(either)?$/i.test(cell(['role']))) refuse(['role'], 'closed, open or blank')
+    return { name, part, ...(role && { role }), ...(group && { group }) }
   })
   return split.length > 0 ? split : fail(BAD, 'it has a header but no classes')
 }

@@ -93,6 +93,31 @@ const bytesOf = (file: unknown): Uint8Array => {
   })
 }
 
+interface Header {
+  readonly metadata: readonly (readonly [string, string])[]
+  readonly names: readonly string[]
+  readonly entries: readonly Entry[]
+  readonly bodyStart: number
+}
+
+/** The header, if these first bytes of a file hold all of it. What it claims is held to the limits. */
+export const headerIn = (bytes: Uint8Array): Header | undefined => {
+  const headerBytes = Number(viewOf(bytes).getBigUint64(0, true))
+  checkLimit('the size of the header', headerBytes, LIMITS.headerBytes)
+  const bodyStart = LENGTH_BYTES + headerBytes
+  if (bodyStart > bytes.length) return undefined
+  const text = new TextDecoder().decode(bytes.subarray(LENGTH_BYTES, bodyStart))
+  const { [METADATA]: notes, ...described } = conformJson(BAD, 'the header', Fields, text)
+  const metadata = Object.entries(conform(BAD, 'the metadata', Fields, notes ?? {})).map(
+    ([name, note]) => [name, conform(BAD, `the metadata ${quoted(name)}`, v.string(), note)] as const,
+  )
+  const names = Object.keys(described)
+  const entries = names.map((name) => conform(BAD, `the entry ${quoted(name)}`, Entry, described[name]))
+  const elements = entries.reduce((total, { shape }, at) => total + checkedSize(quoted(names[at]), shape), 0)
+  checkLimit('the number of elements', elements, LIMITS.elements)
+  return { metadata, names, entries, bodyStart }
+}
+
 /**
  * Reads a safetensors file. F64 and integers of 32 bits or more become float64, and other types float32.
  * With `adopt`, float32 tensors are views on the file, which the caller must then leave alone.
@@ -103,21 +128,10 @@ export const decodeSafetensors = (
 ): TensorFile => {
   const bytes = bytesOf(file)
   if (!isSafetensors(bytes)) fail(BAD, bytes.length === 0 ? 'the file is empty' : 'it is not a safetensors file')
-  const headerBytes = Number(viewOf(bytes).getBigUint64(0, true))
-  checkLimit('the size of the header', headerBytes, LIMITS.headerBytes)
-  const bodyStart = LENGTH_BYTES + headerBytes
-  if (bodyStart > bytes.length) fail(BAD, 'the file is cut short within its header')
-  const text = new TextDecoder().decode(bytes.subarray(LENGTH_BYTES, bodyStart))
-  const { [METADATA]: notes, ...described } = conformJson(BAD, 'the header', Fields, text)
-  const metadata = Object.entries(conform(BAD, 'the metadata', Fields, notes ?? {})).map(
-    ([name, note]) => [name, conform(BAD, `the metadata ${quoted(name)}`, v.string(), note)] as const,
-  )
-  const names = Object.keys(described)
-  const entries = names.map((name) => conform(BAD, `the entry ${quoted(name)}`, Entry, described[name]))
+  const { metadata, names, entries, bodyStart } =
+    headerIn(bytes) ?? fail(BAD, 'the file is cut short within its header')
   const body = bytes.subarray(bodyStart)
   checkCoverage(entries, body.length)
-  const elements = entries.reduce((total, { shape }, at) => total + checkedSize(quoted(names[at]), shape), 0)
-  checkLimit('the number of elements', elements, LIMITS.elements)
   const notesByName = Object.fromEntries(metadata)
   const named = names.map((name, at) => [name, entries[at]] as const)
   if (CHECKSUM in notesByName && notesByName[CHECKSUM] !== checksumFor(notesByName, named, body)) failAsDamaged()

@@ -131,4 +131,62 @@ test("tieredImageNet's arrays keep apart the classes that each part numbers from
   )
 })
 
+test("miniImageNet's lists are read under each of their headers", async () => {
+  for (const list of [(n) => `filename,class\n${n}.jpg,n0${n}\n`, (n) => `class_name,image_name\nn0${n},${n}.jpg\n`]) {
+    for (const folder of [() => 'images', (n) => `images/n0${n}`]) {
+      const files = PARTS.flatMap((part, n) => [
+        [`${folder(n)}/${n}.jpg`, PNG],
+        [`${part}.csv`, list(n)],
+      ])
+      const { split } = await openDataset(folderOf(Object.fromEntries(files)))
+      assert.equal(
+        split,
+        PARTS.map((part, n) => ({ name: `n0${n}`, part })),
+      )
+    }
+  }
+})
+
+test("the authors' tieredImageNet has its true colours, as PNG files and as OpenCV's arrays", async () => {
+  const trueColours = range(8).flatMap((pixel) => [2, 1, 0].map((channel) => 132 + 3 * pixel + channel))
+  for (const [name, images] of [
+    ['val_images_png.pkl', 'tiered-png-2.pkl'],
+    ['val_images_png.pkl', 'tiered-png-4.pkl'],
+    ['val_images.npz', 'tiered-images.npz'],
+  ]) {
+    const data = await openDataset(
+      folderOf({ [name]: fixture(images), 'val_labels.pkl': fixture('tiered-dictionary-labels.pkl') }),
+    )
+    assert.equal(
+      [classesOf(data), ...data.groups],
+      [
+        ['pug', 'robin', 'pug'],
+        ['pug', 'dog'],
+        ['robin', 'bird'],
+      ],
+    )
+    assert.equal([...(await data.pixels([1, 2], colour(2)))], trueColours, images)
+  }
+})
+
+test('PNG files are found across the blocks in which their pickle is read', async () => {
+  const list = fixture('tiered-png-4.pkl')
+  const long = Buffer.concat([new Uint8Array(2 ** 24 - Math.floor(list.length * 0.7)), list, new Uint8Array(99)])
+  const open = (images) =>
+    openDataset(folderOf({ 'val_images_png.pkl': images, 'val_labels.pkl': fixture('tiered-named-labels.pkl') }))
+  assert.equal(
+    await (await open(long)).pixels([0, 1, 2], colour(2)),
+    await (await open(list)).pixels([0, 1, 2], colour(2)),
+  )
+  assertRefused(await attemptAsync(() => open(list.subarray(0, -60))), {}, /has 2 pictures, but 3 labels/)
+})
+
+test('groups whose numbers run past their list are left out, and the classes are read', async () => {
+  const heard = []
+  const files = { 'val_images.npz': fixture('tiered-images.npz'), 'val_labels.pkl': fixture('tiered-first-labels.pkl') }
+  const data = await openDataset(folderOf(files), { onWarning: ({ message }) => heard.push(message) })
+  assert.equal([data.classes, data.groups], [['pug', 'robin'], undefined])
+  assert.match(heard.join(), /groups are left out/)
+})
+
 test.run()

@@ -5,6 +5,7 @@ import { range } from '../../lib/core/collections.js'
 import { attempt, attemptAsync, unwrap } from '../../lib/core/failure.js'
 import { toRows } from '../../lib/core/tensor.js'
 import { decodeFeatureTable } from '../../lib/data/tables/feature-table.js'
+import { decodeLabels } from '../../lib/data/tables/lists.js'
 import { openDataset, openQueries } from '../../lib/node/data/dataset.js'
 import { assertRefused } from '../support/classifiers.js'
 import { met } from '../support/command.js'
@@ -41,6 +42,22 @@ test('row numbers and codes of the label are not features, whatever they are cal
   assert.is(featuresOf({ ...MEASUREMENTS, label, label_idx: code }), 'length,width')
 })
 
+test('a column that counts the rows is no feature, wherever it stands', () => {
+  assert.is(featuresOf({ length: fraction, n: shuffled, width: fraction, label }), 'length,width')
+  assert.is(featuresOf({ label, age: repeating, price: scattered, n: (row) => 100 + row }), 'age,price')
+  assert.is(featuresOf({ V0: shuffled, ...SERIES, label }), 'v1,v2,v3')
+  const query = { length: fraction, n: (row) => row, width: fraction }
+  assert.is(featuresOf(query, { labelled: false, columns: ['length', 'width'] }, 2), 'length,width')
+  assert.is(featuresOf(query, { labelled: false, columns: ['length', 'n', 'width'] }), 'length,n,width')
+  const bare = bytesOf(
+    range(ROWS)
+      .map((row) => [row + 5, fraction(row), 0.25])
+      .join('\n'),
+  )
+  const widthOf = (width) => decodeFeatureTable(bare, { labelled: false, width }).features.shape[1]
+  assert.equal([widthOf(2), widthOf(3)], [2, 3])
+})
+
 test('whole numbers among other measurements are features', () => {
   assert.is(featuresOf({ label, age: repeating, ...MEASUREMENTS, price: scattered }), 'age,length,width,price')
 })
@@ -75,6 +92,7 @@ test('the label is the column so named, or the one asked for, or the only text t
   const labelsOf = (...args) => unwrap(read(...args)).labels.slice(0, 3)
   assert.equal(labelsOf({ ...SERIES, part: split, species: label, said: (row) => `s${row}` }), ['ant', 'bee', 'cow'])
   assert.equal(labelsOf({ ...SERIES, label, Y: code }, { labelColumn: 'y' }), ['0', '1', '2'])
+  assert.equal(labelsOf({ ...SERIES, y: code, species: label }), ['ant', 'bee', 'cow'])
   assertRefused(read({ ...SERIES, species: label, y: repeating }), { field: 'labelColumn' }, /"species" or "y"/)
 })
 
@@ -93,6 +111,66 @@ test("TensorBoard's vectors take their labels from the file beside them", async 
     assert.equal([classes, toRows(features).join(' ')], [['a, b', 'c'], '0.5,1 2,3'])
   }
   assertRefused(await open('metadata.tsv', 'word\na\nc\n'), {}, /metadata.tsv: it has 3 labels for 2 rows/)
+})
+
+test('a file of labels may have several columns and no header', () => {
+  const labelsIn = (line, count = 6) =>
+    attempt(() => decodeLabels(bytesOf(range(count).map(line).join('\n')), count, {}))
+  const classesIn = (...given) => [...new Set(unwrap(labelsIn(...given)))].join('|')
+  assert.is(
+    classesIn((row) => `${code(row)},./aligned/${row}.png`),
+    '0|1|2',
+  )
+  assert.is(
+    classesIn((row) => `${row}.png ${label(row)}`),
+    'ant|bee|cow',
+  )
+  assert.is(
+    classesIn((row) => `${code(row)};${label(row)}`),
+    'ant|bee|cow',
+  )
+  assert.is(
+    classesIn((row) => `${label(row)}, an animal`),
+    'ant, an animal|bee, an animal|cow, an animal',
+  )
+  assert.is(
+    classesIn((row) => `red ${label(row)}`, 3),
+    'red ant|red bee|red cow',
+  )
+  assertRefused(
+    labelsIn((row) => `${label(row)},${row}.png`, 3),
+    { field: 'labelColumn' },
+    /"column 1" and "column 2"/,
+  )
+})
+
+test('rows labelled −1 are left out and counted, unless −1 is one of two sides or of several negative numbers', async () => {
+  const open = async (...labels) => {
+    const [heard, root] = [
+      [],
+      folderOf({ 'a.csv': ['label,x', ...labels.map((one, row) => `${one},${row}.5`)].join('\n') }),
+    ]
+    const data = await openDataset(join(root, 'a.csv'), { onWarning: ({ message }) => heard.push(message) })
+    return { ...data, heard: heard.join() }
+  }
+  const { classes, names, features, heard } = await open(0, -1, 1, -1)
+  assert.equal(
+    [classes, names.map((name) => name.slice(-3)), toRows(features)],
+    [
+      ['0', '1'],
+      ['[0]', '[2]'],
+      [[0.5], [2.5]],
+    ],
+  )
+  assert.match(heard, /-1 means unlabelled, which leaves out 2 rows/)
+  assert.equal(
+    [(await open(1, -1)).classes, (await open(-2, -1, 0)).classes],
+    [
+      ['-1', '1'],
+      ['-1', '-2', '0'],
+    ],
+  )
+  assertRefused(await attemptAsync(() => open(-1, -1)), {}, /there are no others/)
 })
 
 test('the command says how it read a table, warns of doubts, and names the flag that settles one', () => {

@@ -82,15 +82,38 @@ test('split folders are no part of a class, unless a split file names them so', 
   assert.match(warnings.join(), /1\.png is in no class folder/)
 })
 
-test('a class may be called train', async () => {
-  assert.equal((await open(pictures('test/1.png', 'train/1.png'))).classes, ['test', 'train'])
+test('split folders inside each class are no classes of their own', async () => {
+  const data = await open(pictures('cat/test/1.png', 'cat/train/1.png', 'dog/pug/train/1.png'))
+  assert.equal(
+    [classesOf(data), data.splitFolders],
+    [
+      ['cat', 'cat', 'dog/pug'],
+      ['test', 'train', 'train'],
+    ],
+  )
+})
+
+test('a class may be called train, but the parts of a split are not classes', async () => {
+  assert.equal((await open(pictures('car/1.png', 'train/1.png'))).classes, ['car', 'train'])
   assert.equal((await open(pictures('car/van/1.png', 'train/steam/1.png'))).classes, ['car/van', 'train/steam'])
+  assert.equal((await open(pictures('real/train/1.png', 'toy/train/1.png'))).classes, ['real/train', 'toy/train'])
+  for (const files of [
+    pictures('test/1.png', 'train/1.png'),
+    { 'train/1.png': PNG, 'labels.csv': 'id,breed\n1,pug\n' },
+  ])
+    assertRefused(
+      await attemptAsync(() => open(files)),
+      { _tag: 'AmbiguousData' },
+      /only classes would be .*"train".*metadata.csv/,
+    )
 })
 
 test("Hugging Face's and Roboflow's tables label the pictures", async () => {
   const records = ['{"file_name":"a.png","label":"dog"}', '{"file_name":"in/b.png","label":"cat"}']
   for (const [table, options] of [
     [{ 'train/metadata.csv': 'file_name,label\na.png,dog\n./in/b.png,cat\nc.png,\n' }],
+    [{ 'train/metadata.csv': 'file_name,label\na.png,dog\nin/b.png,cat\nc.png,-1\n' }],
+    [{ 'train/metadata.parquet': fixture('metadata.parquet') }],
     [{ 'train/metadata.jsonl': records.join('\n') }],
     [{ 'metadata.csv': 'kind;file_name\ndog;train/a.png\ncat;train\\in\\b.png\n' }, { labelColumn: 'kind' }],
     [{ 'train/_classes.csv': 'filename, Unlabeled, cat, dog\na.png, 0, 0, 1\nin/b.png, 0, 1, 0\nc.png, 1, 0, 0\n' }],

@@ -3,25 +3,27 @@ import { attemptAsync } from '../../lib/core/failure.js'
 import { range } from '../../lib/core/collections.js'
 import { keyOf, split, uniformAt } from '../../lib/core/random.js'
 import { classifierFromBytes } from '../../lib/classifier/file.js'
-import { decodeFeatureJson } from '../../lib/data/tables/feature-json.js'
-import { decodeFeatureTable } from '../../lib/data/tables/feature-table.js'
+import { decodeFeatureJson, decodeFeatureTable } from '../../lib/data/tables/feature-table.js'
 import { decodeNpy, decodeNpz } from '../../lib/data/tables/features.js'
 import { decodeLabels, decodeParents } from '../../lib/data/tables/lists.js'
 import { modelFromBytes } from '../../lib/models/model-file.js'
 import {
   decodeCache,
   decodeCifarBatch,
+  decodeFiles,
   decodeStack,
   decodeTieredLabels,
   storedStack,
 } from '../../lib/data/layouts/pickled-sets.js'
-import { decodePictureTable } from '../../lib/data/layouts/picture-tables.js'
+import { decodeColumns, pictureTableOf } from '../../lib/data/layouts/picture-tables.js'
 import { decodePth } from '../../lib/models/pth.js'
 import { decodeSplit } from '../../lib/data/split-file.js'
 import { isZip } from '../../lib/core/bytes/zip.js'
 import { readParquet } from '../../lib/node/data/parquet.js'
 import { decodePicture } from '../../lib/node/pictures/picture.js'
 import { bytesOf, fixture, python2Pickle } from './files.js'
+
+const decodePictureTable = (name, bytes, options) => pictureTableOf(name, decodeColumns(name, bytes), options)
 
 const labelled = { labelled: true }
 
@@ -64,6 +66,7 @@ export const READERS = {
     fixture('tiered-labels.pkl'),
     fixture('tiered-named-labels.pkl'),
   ],
+  'PNG files': [decodeFiles, fixture('tiered-png-2.pkl')],
   'stored pictures': [storedStack, fixture('tiered-images.npz').subarray(0, 250)],
   'packed pictures': [decodeStack, fixture('tiered-images-compressed.npz')],
   picture: [decodePicture, fixture('grey.png'), fixture('turned.jpg')],

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander'
-import { partCounts, PARTS, TABLE_5, type PartCounts } from '../../data/make-split.js'
+import { PARTS } from '../../core/dataset.js'
+import { partCounts, TABLE_5, type PartCounts } from '../../data/make-split.js'
 import { encodeSplit } from '../../data/split-file.js'
 import { writeAtomically } from '../../node/files.js'
 import { loadSplit } from '../../node/data/split.js'

@@ -60,24 +60,9 @@ const State = v.tuple([v.unknown(), v.array(Natural), Type, v.unknown(), v.union
 /** The array, or the scalar as an array with no axes, if an unpickled value is one. */
 export const pickledArray = (value: unknown): NpyArray | undefined => {
   if (!(value instanceof NumpyCall)) return undefined
-  const [
-    ,
-    shape,
-    {
-      args: [type],
-      state: [, order],
-    },
-    fortran,
-    data,
-  ] = conform('BadNumpy', 'an array', State, value.state)
+  const [, shape, { args, state }, fortran, data] = conform('BadNumpy', 'an array', State, value.state)
   checkedSize('the array', shape, LIMITS.fileBytes)
   const elements = data instanceof Uint8Array ? { body: data } : { body: new Uint8Array(), items: data }
-  return {
-    shape,
-    kind: type[0],
-    width: Number(type.slice(1)),
-    littleEndian: order !== '>',
-    fortran: !!fortran,
-    ...elements,
-  }
+  const [kind, width] = [args[0][0], Number(args[0].slice(1))]
+  return { shape, kind, width, littleEndian: state[1] !== '>', fortran: !!fortran, ...elements }
 }

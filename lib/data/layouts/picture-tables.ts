@@ -2,17 +2,19 @@
 import type { DataOptions } from '../../core/dataset.js'
 import { fail } from '../../core/failure.js'
 import { quoted } from '../../core/messages.js'
-import { className } from '../catalogue.js'
+import { listed } from '../../core/wording.js'
+import { className, markOfUnlabelled } from '../catalogue.js'
 import { kindOfColumn } from '../tables/cells.js'
 import { labelAmong, labelNames } from '../tables/column-roles.js'
-import { jsonColumns } from '../tables/feature-json.js'
-import { isOutside } from '../tables/lists.js'
-import { BAD_TABLE, columnName, textColumns, type TextColumn } from '../tables/table.js'
-import { listed } from '../../core/wording.js'
+import { openTable } from '../tables/delimited.js'
+import { openJson } from '../tables/json.js'
+import { checkInside, FILE_COLUMN } from '../tables/lists.js'
+import { BAD_TABLE, columnName, textColumns, type Column } from '../tables/table.js'
 
 const ROBOFLOW = '_classes.csv'
 
-export const isPictureTable = (name: string): boolean => [ROBOFLOW, 'metadata.csv', 'metadata.jsonl'].includes(name)
+export const isPictureTable = (name: string): boolean =>
+  name === ROBOFLOW || /^metadata\.(csv|jsonl|parquet)$/.test(name)
 
 export interface PictureTable {
   /** The class of each file, by its path from the table's folder. It is blank for a picture that has none. */
@@ -21,10 +23,11 @@ export interface PictureTable {
   readonly source: string
 }
 
-const FILE = ['file_name', 'filename', 'file name']
+export const decodeColumns = (name: string, bytes: Uint8Array): Column[] =>
+  textColumns(name.endsWith('.jsonl') ? openJson(bytes, FILE_COLUMN) : openTable(bytes, FILE_COLUMN, (first) => first))
 
 /** Roboflow has a column of ones and zeros for each class, and one for the pictures that have none. */
-const markedClasses = (files: readonly string[], columns: readonly TextColumn[]): string[] => {
+const markedClasses = (files: readonly string[], columns: readonly Column[]): string[] => {
   const classes = columns.filter(({ name, values }) => name !== 'Unlabeled' && kindOfColumn(values) === 'number')
   const markOf = (cell: string): number => Number(cell.replace(',', '.'))
   const stray = classes.find(({ values }) => !values.every((cell) => [0, 1].includes(markOf(cell))))
@@ -41,14 +44,17 @@ const markedClasses = (files: readonly string[], columns: readonly TextColumn[])
  * What a table with one of those names says, or nothing if it is not about classes: if it names no files, or if it has
  * no label column and the pictures are in folders that can name them.
  */
-export const decodePictureTable = (name: string, bytes: Uint8Array, options: DataOptions): PictureTable | undefined => {
-  const all = name.endsWith('.jsonl') ? jsonColumns(bytes) : textColumns(bytes, FILE)
-  const files = all.find((column) => FILE.includes(columnName(column.name)) || column.name.endsWith('_file_name'))
+export const pictureTableOf = (
+  name: string,
+  all: readonly Column[],
+  options: DataOptions,
+): PictureTable | undefined => {
+  const files = all.find(
+    (column) => FILE_COLUMN.includes(columnName(column.name)) || column.name.endsWith('_file_name'),
+  )
   if (files === undefined) return undefined
   const ignored = options.ignoreColumns?.map(columnName) ?? []
-  const columns = all.filter(
-    (column) => column !== files && column.name !== '' && !ignored.includes(columnName(column.name)),
-  )
+  const columns = all.filter((column) => column !== files && ![...ignored, ''].includes(columnName(column.name)))
   const paths = files.values.map((file) => file.replaceAll('\\', '/'))
   const isNamed =
     options.labelColumn !== undefined || columns.some((column) => labelNames(options).includes(columnName(column.name)))
@@ -56,12 +62,14 @@ export const decodePictureTable = (name: string, bytes: Uint8Array, options: Dat
     return undefined
   const label = name === ROBOFLOW ? undefined : labelAmong(columns, options)
   const classes = (label?.values ?? markedClasses(paths, columns)).map(className)
+  const none = markOfUnlabelled(classes)
   const labels = new Map<string, string>()
   paths.forEach((path, row) => {
-    if (path === '' || isOutside(path)) fail(BAD_TABLE, `${quoted(path)} is not a file inside the folder`)
-    const earlier = labels.get(path) ?? classes[row]
-    if (earlier !== classes[row]) fail(BAD_TABLE, `${quoted(path)} is of both ${listed([earlier, classes[row]])}`)
-    labels.set(path, earlier)
+    checkInside(path)
+    const own = classes[row] === none ? '' : classes[row]
+    const earlier = labels.get(path) ?? own
+    if (earlier !== own) fail(BAD_TABLE, `${quoted(path)} is of both ${listed([earlier, own])}`)
+    labels.set(path, own)
   })
   return { labels, source: label ? quoted(label.name) : 'the column marked 1' }
 }

@@ -6,6 +6,8 @@ export interface RawForm {
   readonly height: number
   /** Whether all the red bytes come first, then the green, then the blue. */
   readonly planar?: boolean
+  /** Whether each pixel is blue, green, red. */
+  readonly reversed?: boolean
   /** The bytes before the pixels. */
   readonly skip?: number
 }
@@ -17,12 +19,13 @@ export const CIFAR_RECORD: RawForm = { ...CIFAR_PLANES, skip: 2 }
 
 export const storedBytes = ({ width, height, skip = 0 }: RawForm): number => skip + 3 * width * height
 
-export const rawPicture = (stored: Uint8Array, { width, height, planar, skip = 0 }: RawForm): Picture => {
+export const rawPicture = (stored: Uint8Array, { width, height, planar, reversed, skip = 0 }: RawForm): Picture => {
   const [pixels, plane] = [stored.subarray(skip), width * height]
-  if (!planar) return { width, height, channels: 3, data: pixels }
+  if (!planar && !reversed) return { width, height, channels: 3, data: pixels }
   const data = new Uint8Array(3 * plane)
   for (let channel = 0; channel < 3; channel++) {
-    for (let at = 0; at < plane; at++) data[3 * at + channel] = pixels[channel * plane + at]
+    for (let at = 0; at < plane; at++)
+      data[3 * at + channel] = pixels[planar ? channel * plane + at : 3 * at + 2 - channel]
   }
   return { width, height, channels: 3, data }
 }

@@ -1,5 +1,5 @@
 import type { Catalogue, Part } from '../../core/dataset.js'
-import { catalogueOf } from '../catalogue.js'
+import { catalogueOf, partNamed } from '../catalogue.js'
 
 const KEYWORDS: readonly (readonly [Part, RegExp])[] = [
   ['train', /(^|[-._ \d])train(ing)?($|[-._ \d])/i],
@@ -19,6 +19,14 @@ export const splitDepth = (trails: readonly (readonly string[])[], depth = 0): n
   const parts = new Set(trails.flatMap((trail) => (trail.length > depth + 1 && partOfFolder(trail[depth])) || []))
   if (parts.size > 1 || (parts.size === 1 && names.every(partOfFolder))) return depth
   return names.length === 1 ? splitDepth(trails, depth + 1) : undefined
+}
+
+/** Whether the split folders are inside each class's, as in `star/train` and `star/test`. */
+export const hasInnerSplit = (trails: readonly (readonly string[])[]): boolean => {
+  const parts = new Set(
+    trails.filter(({ length }) => length > 0).map((trail) => trail.length > 1 && partNamed(trail[trail.length - 1])),
+  )
+  return parts.size > 1 && [...parts].every(Boolean)
 }
 
 /** The set, with its split folders in its classes' names (`train/house`) if that is how the split calls them. */

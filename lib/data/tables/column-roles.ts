@@ -3,46 +3,48 @@ import type { DataOptions, Expected } from '../../core/dataset.js'
 import { fail } from '../../core/failure.js'
 import { quoted } from '../../core/messages.js'
 import { listed } from '../../core/wording.js'
-import { partNamed } from '../split-file.js'
-import { columnName, columnOf } from './table.js'
-
-export const LABEL = ['label', 'labels', 'class']
+import { partNamed } from '../catalogue.js'
+import { kindOf } from './cells.js'
+import { BAD_TABLE, columnName, columnOf, type Column } from './table.js'
 
 /** The names under which to look for the label column. */
 export const labelNames = ({ labelColumn }: DataOptions): readonly string[] =>
-  labelColumn === undefined ? LABEL : [columnName(labelColumn)]
+  labelColumn === undefined ? ['label', 'labels', 'class'] : [columnName(labelColumn)]
 
-export interface Column<Value> {
-  readonly name: string
-  readonly values: ArrayLike<Value> & Iterable<Value>
-}
+type Values = ArrayLike<unknown> & Iterable<unknown>
 
-const distinct = (values: Iterable<unknown>): number => new Set(values).size
+const distinct = (values: Values): number => new Set(values).size
+
+/** Whether two columns divide the rows alike, as a class's name and its number do. */
+const areAlike = (a: Values, b: Values): boolean =>
+  distinct(a) === distinct(b) && distinct(Array.from(a, (value, row) => [value, b[row]].join('\n'))) === distinct(a)
 
 /** Whether values repeat as classes do, and are not the parts of a split. */
-export const mayBeLabels = ({ values }: Column<unknown>): boolean => {
+export const mayBeLabels = (values: Values): boolean => {
   const classes = [...new Set(values)]
   return classes.length > 1 && 2 * classes.length <= values.length && !classes.every((name) => partNamed(String(name)))
 }
 
-/** The column with the label's name, or else the only one whose values repeat, if they are text. */
-export const labelAmong = <A extends Column<unknown>>(columns: readonly A[], options: DataOptions): A => {
+/** The column with the label's name, or else the only text that repeats, not counting numbers that code it. */
+export const labelAmong = <A extends Column<Values>>(columns: readonly A[], options: DataOptions): A => {
   const { labelColumn } = options
-  const at = columnOf(
-    columns.map(({ name }) => name),
-    labelNames(options),
-  )
+  const headings = columns.map(({ name }) => name)
+  const at = columnOf(headings, labelNames(options))
   if (at >= 0) return columns[at]
-  const candidates = columns.filter(mayBeLabels)
+  const repeating = columns.filter(({ values }) => mayBeLabels(values))
+  const words = repeating.find(({ values }) => kindOf(values[0]) === 'text')
+  const isCode = ({ values }: A): boolean => !!words && kindOf(values[0]) === 'number' && areAlike(values, words.values)
+  const candidates = repeating.filter((column) => !isCode(column))
   if (labelColumn === undefined && candidates.length === 1 && typeof candidates[0].values[0] === 'string')
     return candidates[0]
   const wanted = `it needs a column named ${labelColumn === undefined ? 'label' : quoted(labelColumn)}`
   const names = candidates.map(({ name }) => name)
-  if (names.length === 0) return fail('BadTable', wanted, { field: 'labelColumn' })
-  return fail('AmbiguousData', `${wanted}, and the label may be ${listed(names, 'or')}`, { field: 'labelColumn' })
+  if (names.length > 0)
+    fail('AmbiguousData', `${wanted}, and the label may be ${listed(names, 'or')}`, { field: 'labelColumn' })
+  return fail(BAD_TABLE, headings.length > 0 ? `${wanted}, not only ${listed(headings)}` : wanted, {
+    field: 'labelColumn',
+  })
 }
-
-const stemOf = (name: string): string => columnName(name).replace(/\d+/g, '0')
 
 /** What pandas, R and people call the columns that identify or annotate rows. */
 const IDENTIFIER =
@@ -53,104 +55,69 @@ export const isIdentifier = (name: string): boolean => IDENTIFIER.test(columnNam
 /** Names that say that whole numbers count or code something, and leave fractions alone. */
 const CODE = /^\.\.\.\d+$|(^|[^a-z])(labels?|class|target|index|idx)($|[^a-z])/
 
+const SHORTEST_SERIES = 3
+
 /** The test for the largest series among some names, such as `V1`, `V2`, `V3`: names that differ only in a number. */
 export const seriesAmong = (names: readonly string[]): ((name: string) => boolean) => {
+  const stemOf = (name: string): string => columnName(name).replace(/\d+/g, '0')
   const counts = new Map<string, number>()
-  for (const stem of names.filter((name) => /\d/.test(name) && !isIdentifier(name)).map(stemOf)) {
+  for (const stem of names.filter((name) => /\d/.test(name) && !isIdentifier(name)).map(stemOf))
     counts.set(stem, (counts.get(stem) ?? 0) + 1)
-  }
   const [stem, count] = [...counts].reduce((most, next) => (next[1] > most[1] ? next : most), ['', 0])
   return (name) => count >= SHORTEST_SERIES && stemOf(name) === stem
 }
 
-const SHORTEST_SERIES = 3
+/** A column of numbers, NaN where a cell holds none. */
+export interface Numbers extends Column<Float64Array> {
+  /** Whether no column but an index comes before it. */
+  readonly isFirst: boolean
+}
+
+export const isWhole = ({ values }: Numbers): boolean => values.every((value) => !(value % 1))
+
+/** Whether whole numbers leave no gap between the least and the greatest. */
+const isRun = (values: Float64Array): boolean =>
+  values.reduce((a, b) => Math.max(a, b)) - values.reduce((a, b) => Math.min(a, b)) + 1 === distinct(values)
 
 /** Fewer rows than this may count up, or follow the label, by chance. */
 const TELLING_ROWS = 8
 
-/** A column of numbers, NaN where a cell holds none. */
-export interface Numbers extends Column<number> {
-  readonly values: Float64Array
-  /** Whether only an index comes before it, and whether nothing comes after it. */
-  readonly isFirst: boolean
-  readonly isLast: boolean
-}
-
-export const isWhole = ({ values }: Pick<Numbers, 'values'>): boolean => values.every((value) => !(value % 1))
-
-/** Whether whole numbers leave no gap between the least and the greatest. */
-const isRun = ({ values }: Numbers): boolean =>
-  values.reduce((a, b) => Math.max(a, b)) - values.reduce((a, b) => Math.min(a, b)) + 1 === distinct(values)
-
-const isUnique = ({ values }: Numbers): boolean => distinct(values) === values.length
-const countsRows = (column: Numbers): boolean => isWhole(column) && isUnique(column) && isRun(column)
-
-const codesLabel = ({ values }: Numbers, labels?: readonly string[]): boolean =>
-  labels !== undefined &&
-  distinct(values) === distinct(labels) &&
-  distinct(labels.map((label, row) => `${values[row]} ${label}`)) === distinct(labels)
-
-/** A column is a feature or is not, or else there is a reason to doubt it. */
-type Ruling = boolean | string
-
-/** Beside a series that holds every fraction, whole numbers under another name are seldom a feature. */
-const besideSeries = (column: Numbers, labels?: readonly string[]): Ruling =>
-  column.values.every(Number.isNaN) ||
-  (column.isFirst && isUnique(column)) ||
-  (column.values.length > 2 && countsRows(column)) ||
-  codesLabel(column, labels)
-    ? false
-    : 'holds whole numbers, and is not named like the features'
-
-/** Among measurements with names of their own, whole numbers are a feature unless they behave like none. */
-const amongMeasurements = (column: Numbers, hasFractions: boolean, labels?: readonly string[]): Ruling => {
-  const { isFirst, isLast, values } = column
-  const telling = values.length >= TELLING_ROWS
-  if (telling && isFirst && countsRows(column)) return false
-  if (!hasFractions) return true
-  if (telling && isRun(column) && codesLabel(column, labels)) return 'numbers the classes'
-  const numbersRows = telling && isFirst ? isUnique(column) : values.length > 3 && countsRows(column)
-  return numbersRows && (isFirst || isLast) ? 'may number the rows' : true
-}
-
-/** The features among columns of numbers, with warnings of those that are odd. A doubtful one is refused. */
+/** The features among columns of numbers. A doubtful one is refused, unless a model's columns or a list to ignore settle it. */
 export const featuresAmong = <A extends Numbers>(
   columns: readonly A[],
-  labels: readonly string[] | undefined,
-  { ignoreColumns, columns: expected }: DataOptions & Expected,
-): { readonly features: readonly A[]; readonly warnings: readonly string[] } => {
+  labels: Values | undefined,
+  options: DataOptions & Expected,
+): A[] => {
+  const known = new Set(options.columns)
+  const hasAllKnown = known.size > 0 && columns.filter(({ name }) => known.has(columnName(name))).length === known.size
   const inSeries = seriesAmong(columns.map(({ name }) => name))
-  const series = columns.filter(({ name }) => inSeries(name))
   const fractions = new Set(columns.filter((column) => !isWhole(column)))
-  const isEmbedding = series.length > 0 && [...fractions].every(({ name }) => inSeries(name))
-  const known = new Set(expected)
-  const isKnown = ({ name }: A): boolean => known.has(columnName(name))
+  const isEmbedding = columns.some(({ name }) => inSeries(name)) && [...fractions].every(({ name }) => inSeries(name))
 
-  const rulingOn = (column: A): Ruling => {
-    const { name, isFirst, values } = column
-    if (isKnown(column) || inSeries(name)) return true
+  /** Whether a column is a feature, or else the reason to doubt it. */
+  const rulingOn = (column: A): boolean | string => {
+    const { name, values, isFirst } = column
+    if (known.has(columnName(name))) return true
     // Only the columns before the first heading are an index: a later one has merely lost its name.
-    if (name === '' && !isFirst) return !values.every(Number.isNaN)
-    if (fractions.has(column)) return isIdentifier(name) ? 'is headed like an index, but holds fractions' : true
-    if (isIdentifier(name) || CODE.test(columnName(name))) return false
-    return isEmbedding ? besideSeries(column, labels) : amongMeasurements(column, fractions.size > 0, labels)
+    const isIndex = name === '' ? isFirst : isIdentifier(name)
+    if (fractions.has(column)) return !isIndex || 'is headed like an index, but holds fractions'
+    const [isTelling, isUnique] = [values.length >= TELLING_ROWS, distinct(values) === values.length]
+    const countsRows = isUnique && isRun(values)
+    if (countsRows && (isTelling || (hasAllKnown && values.length > 1))) return columns.length === 1
+    if (inSeries(name)) return true
+    if (isIndex || CODE.test(columnName(name)) || (values.every(Number.isNaN) && (isEmbedding || !name))) return false
+    const codesLabel = labels !== undefined && areAlike(values, labels)
+    const isIdle = codesLabel || (isFirst && isUnique) || (countsRows && values.length > 2)
+    if (isEmbedding) return !isIdle && 'holds whole numbers, and is not named like the features'
+    // Among measurements, whole numbers are one more unless they behave like none.
+    const isSuspect = isTelling ? isIdle && (!codesLabel || isRun(values)) : countsRows && values.length > 3
+    return fractions.size === 0 || !isSuspect || `may number the ${codesLabel ? 'classes' : 'rows'}`
   }
-  const features = columns.filter((column) => {
+  return columns.filter((column) => {
     const ruling = rulingOn(column)
     if (typeof ruling === 'boolean') return ruling
-    if (expected !== undefined || ignoreColumns !== undefined) return expected === undefined
+    if (known.size > 0 || options.ignoreColumns !== undefined) return known.size === 0
     const remedy = 'list it among the columns to ignore, or give an empty list if it is a feature'
     return fail('AmbiguousData', `the column ${quoted(column.name)} ${ruling}: ${remedy}`, { field: 'ignoreColumns' })
   })
-
-  const oddity = (column: A): string | undefined => {
-    if (isKnown(column) || ignoreColumns !== undefined) return undefined
-    if (column.values.length >= TELLING_ROWS && countsRows(column)) return 'counts the rows'
-    return 2 * series.length > features.length && !inSeries(column.name) ? 'is not named like the rest' : undefined
-  }
-  const warnings = features.flatMap((column) => {
-    const odd = oddity(column)
-    return odd === undefined ? [] : `the column ${quoted(column.name)} ${odd}, yet is read as a feature`
-  })
-  return { features, warnings }
 }

@@ -1,98 +1,220 @@
+// A table's columns become labels and features here.
+import type { DataOptions, Expected, FeatureSet } from '../../core/dataset.js'
 import { fail } from '../../core/failure.js'
-import { tensor } from '../../core/tensor.js'
-import { isNumeric, kindOf } from './cells.js'
-import { isIdentifier, labelNames } from './column-roles.js'
-import { isDecimal } from './decimals.js'
-import type { FeatureOptions, FeatureRows } from './feature-rows.js'
-import { featuresIn, numberedColumns, type Frame } from './frame.js'
-import { BAD_TABLE, eachUnder, headerAmong, isComment, openTable, SPACE, type Row, type Delimited } from './table.js'
-import { readingOf } from '../../core/wording.js'
+import { quoted } from '../../core/messages.js'
+import { tensor, type Tensor } from '../../core/tensor.js'
+import { listed, readingOf } from '../../core/wording.js'
+import { decimalReader, ELLIPSIS, itemsOf, kindOfColumn, textIn, type Kind } from './cells.js'
+import {
+  featuresAmong,
+  isIdentifier,
+  isWhole,
+  labelAmong,
+  labelNames,
+  seriesAmong,
+  type Numbers,
+} from './column-roles.js'
+import { headerOverNumbers, openTable, SPACE } from './delimited.js'
+import { openJson } from './json.js'
+import { BAD_TABLE, columnName, columnOf, type Table } from './table.js'
 
-/** pandas calls the columns of a bare matrix 0, 1, 2…, after a blank if it writes the index, and before any added. */
-const isCounting = ({ cells }: Row): boolean => {
-  const numbers = cells.filter(isDecimal)
-  return numbers.length > 0 && numbers.every((cell, at) => cell === String(at))
+/** What a feature file holds, with each row's class where labels were asked for. */
+export interface FeatureRows extends Pick<FeatureSet, 'features' | 'columns' | 'madeBy' | 'splitFolders'> {
+  readonly labels?: readonly string[]
+  readonly reading?: string
+  /** As text, since they may come from another thread. */
+  readonly warnings?: readonly string[]
 }
 
-/** The header of a file with no label column, if it has one: its first row of several cells, or the comment above. */
-const unlabelledHeader = (head: readonly Row[]): Row | undefined => {
-  const rows = head.filter((row) => !isComment(row))
-  const isWide = rows.some(({ cells }) => cells.length > 1)
-  const first = rows.find(({ cells }) => !isWide || cells.length > 1 || cells.every(isNumeric))
-  if (first === undefined) return fail(BAD_TABLE, 'it has no rows')
-  const { line, cells } = first
-  const next = rows.at(rows.indexOf(first) + 1)
-  if (next !== undefined && isCounting(first)) {
-    const numbered = cells.filter(isDecimal).length
-    if (numbered > 3 || cells[0] === '') return first
-    if (numbered === cells.length || numbered > 1) {
-      fail(BAD_TABLE, `line ${line} could be a header or a row of features: add a header that names the columns`)
-    }
+/** Queries need no labels, and any that their file has are not read. */
+export interface FeatureOptions extends DataOptions, Expected {
+  readonly labelled: boolean
+}
+
+/** Squared distances between features up to this size stay within float32. */
+export const LARGEST_FEATURE = 1e15
+
+/** A column as it is read: its text, or `width` numbers for each row, and the first cell that cannot be used. */
+interface Field extends Numbers {
+  readonly at: number
+  readonly kind: Kind
+  readonly texts: string[]
+  values: Float64Array
+  count: number
+  width?: number
+  fault?: { readonly row: number; readonly message: string }
+}
+
+/** Every column but the ignored ones, with its kind. A word among a series of numbers does not make it text. */
+const emptyFields = ({ names, head, isHeaded }: Table, labelAt: number, options: FeatureOptions): Field[] => {
+  const ignored = new Set(options.ignoreColumns?.map(columnName))
+  const absent = [...ignored].find((name) => !names.map(columnName).includes(name))
+  if (absent !== undefined && options.labelled)
+    fail(BAD_TABLE, `it has no column ${quoted(absent)} to ignore, only ${listed(names)}`)
+  const kinds = names.map((_, at) => kindOfColumn(head.map((cells) => cells[at])))
+  const inSeries = seriesAmong(names.filter((_, at) => kinds[at] === 'number'))
+  const firstHeading = names.findIndex((name) => !isIdentifier(name))
+  return names.flatMap((name, at) => {
+    if (at !== labelAt && ignored.has(columnName(name))) return []
+    const kind = at === labelAt ? 'text' : kinds[at] === 'blank' || (isHeaded && inSeries(name)) ? 'number' : kinds[at]
+    return { at, name, kind, isFirst: at <= firstHeading, texts: [], values: new Float64Array(), count: 0 }
+  })
+}
+
+const append = (field: Field, value: number): void => {
+  if (field.count === field.values.length) {
+    const grown = new Float64Array(2 * field.count + 8)
+    grown.set(field.values)
+    field.values = grown
   }
-  const values = cells.filter((cell) => isDecimal(cell) || kindOf(cell) === 'vector').length
-  const headings = cells.filter((cell, at) => kindOf(cell) === 'text' && isDecimal(next?.cells[at] ?? '')).length
-  const isData = values > 0 && values >= headings && !cells.some((cell) => cell !== '' && isIdentifier(cell))
-  return isData ? head.find((row, at) => head[at + 1] === first && namesColumnsOf(first, row)) : first
+  field.values[field.count++] = value
 }
 
-/** A comment's cells without its mark. */
-const uncommented = (row: Row): Row =>
-  row.cells[0] === '#' && row.cells.length > 1 ? { ...row, cells: row.cells.slice(1) } : row
+const faultIn = (text: string, value: number): string => {
+  if (text === '') return 'the number is missing'
+  if (text === ELLIPSIS) return 'the vector was printed with its middle left out: save it with tolist()'
+  return `${quoted(text)} ${Number.isNaN(value) ? 'is not a finite number' : `is over ${LARGEST_FEATURE.toExponential()}`}`
+}
 
-const namesColumnsOf = (data: Row, row: Row): boolean =>
-  isComment(row) && uncommented(row).cells.length === data.cells.length
+/** Reads every row into the fields, and gives the number of rows. */
+const fill = (
+  { each }: Table,
+  fields: readonly Field[],
+  readDecimal: (text: string, place: string) => number,
+): number => {
+  let row = 0
+  each((cells, place) => {
+    const note = (field: Field, cause: string): unknown =>
+      (field.fault ??= { row, message: `${place}, under ${quoted(field.name)}: ${cause}` })
+    for (const field of fields) {
+      const cell = cells[field.at]
+      if (field.kind === 'text') {
+        // JSON and JavaScript round larger integers, which would merge classes.
+        if (Number.isInteger(cell) && !Number.isSafeInteger(cell))
+          note(field, `${textIn(cell)} has lost digits: save it as text`)
+        field.texts.push(textIn(cell))
+        if (field.texts[row] === '') field.fault ??= { row, message: `${place} has no label` }
+        continue
+      }
+      const items = field.kind === 'vector' ? (itemsOf(cell) ?? []) : [cell]
+      for (const item of items) {
+        const value = typeof item === 'number' ? item : readDecimal(textIn(item), place)
+        if (!(Math.abs(value) <= LARGEST_FEATURE)) note(field, faultIn(textIn(item), value))
+        append(field, value)
+      }
+      field.width ??= items.length
+      if (items.length === 0) note(field, 'there is no list of numbers')
+      if (items.length !== field.width)
+        note(field, `there are ${items.length} numbers, but the first row has ${field.width}`)
+    }
+    row++
+  })
+  for (const field of fields) field.values = field.values.subarray(0, field.count)
+  return row
+}
 
-/** R's `write.table` starts each row with its name, and gives that column no heading. */
-const hasRowNames = ({ delimiter, isQuoted }: Delimited, header: Row, rows: readonly Row[]): boolean =>
-  rows.every(({ cells }) => cells.length === header.cells.length + 1) &&
-  new Set(rows.map(({ cells }) => cells[0])).size === rows.length &&
-  (delimiter !== ',' || isQuoted) &&
-  (isQuoted || rows.every(({ cells }) => /^\d+$/.test(cells[0])))
+const checkFaults = (fields: readonly Field[], tag: 'NotFinite' | 'BadTable', where?: object): void => {
+  const [first] = fields.flatMap(({ fault }) => fault ?? []).sort((a, b) => a.row - b.row)
+  if (first !== undefined) fail(tag, first.message, where)
+}
+
+/** The label is text. Whole numbers that are not named like features or identifiers may leave it in doubt. */
+const labelIn = (fields: readonly Field[], options: DataOptions): Field => {
+  const inSeries = seriesAmong(fields.map(({ name }) => name))
+  const candidates = fields
+    .filter(({ kind, name }) => kind === 'text' || (kind === 'number' && !inSeries(name) && !isIdentifier(name)))
+    .filter(isWhole)
+    .map((field) => ({ field, name: field.name, values: field.kind === 'text' ? field.texts : field.values }))
+  return labelAmong(candidates, options).field
+}
+
+/** The column of vectors that is the features, if any. Lists of whole numbers, such as tokens, give way to others. */
+const vectorAmong = (fields: readonly Field[]): Field | undefined => {
+  const [vectors, fractions] = [
+    fields.filter(({ kind }) => kind === 'vector'),
+    fields.filter((field) => !isWhole(field)),
+  ]
+  const [vector, ...others] = vectors.every(isWhole) ? vectors : vectors.filter((field) => fractions.includes(field))
+  if (vector === undefined) return undefined
+  const scalars = fractions.filter(({ kind }) => kind === 'number')
+  const rivals = [
+    ...others,
+    ...(scalars.length >= (isWhole(vector) ? 1 : Math.max(vector.width ?? 0, 2)) ? scalars : []),
+  ]
+  if (rivals.length === 0) return vector
+  const doubt = `the features could be in ${quoted(vector.name)}, or in ${listed(rivals.map(({ name }) => name))}`
+  return fail('AmbiguousData', `${doubt}: list the others among the columns to ignore`, { field: 'ignoreColumns' })
+}
+
+const sideBySide = (fields: readonly Field[], rows: number): Tensor => {
+  if (fields.length === 1) return tensor([rows, fields[0].count / rows], fields[0].values.slice())
+  const data = new Float64Array(rows * fields.length)
+  fields.forEach(({ values }, column) => values.forEach((value, row) => (data[row * fields.length + column] = value)))
+  return tensor([rows, fields.length], data)
+}
+
+/** A spreadsheet's closing row of sums would otherwise become a class of one. */
+const endsInTotal = (labels: readonly string[], fields: readonly Field[]): boolean =>
+  /^(grand )?(totals?|sum):?$/i.test(labels[labels.length - 1]) &&
+  labels.length > 2 &&
+  fields.every(({ values }) => {
+    const [above, total] = [values.slice(0, -1).reduce((sum, value) => sum + value), values[values.length - 1]]
+    return Math.abs(total - above) <= 0.01 * Math.max(Math.abs(total), 1)
+  })
+
+const odditiesOf = (used: readonly Field[], unused: readonly Field[]): string[] => {
+  const inSeries = seriesAmong(used.map(({ name }) => name))
+  const apart = used.map(({ name }) => name).filter((name) => !inSeries(name))
+  const spoilt = unused.filter(({ texts }) => texts.some((cell) => /^-?\d+[.,]\d+$/.test(cell)))
+  return [
+    ...(2 * apart.length < used.length ? apart : []).map(
+      (name) => `the column ${quoted(name)} is not named like the rest, yet is read as a feature`,
+    ),
+    ...spoilt.map(({ name }) => `${quoted(name)} holds numbers among its text, and is not read as a feature`),
+  ]
+}
 
 /** `savetxt` writes a label of 3 as it writes the features, with many zeros. */
 const plainLabel = (label: string): string =>
   /^-?\d+\.(0{3,}|\d+e[+-]\d\d)$/.test(label) ? String(Number(label)) : label
 
-const frameIn = (table: Delimited, options: FeatureOptions): Frame => {
-  const { delimiter } = table
-  const found = headerAmong(table.head, labelNames(options)) ?? unlabelledHeader(table.head)
-  const written = found && delimiter === SPACE ? uncommented(found) : found
-  const isRow = (row: Row): boolean => !isComment(row) || (row.cells.length > 1 && delimiter !== SPACE && !!written)
-  const rows = table.head.filter((row) => row.line > (written?.line ?? 0) && isRow(row))
-  // Without a header, the rows start after any title.
-  const first = rows.find(({ cells }) => cells.length > 1 || kindOf(cells[0]) !== 'text') ?? rows[0]
-  const header = written
-    ? { ...written, cells: [...(hasRowNames(table, written, rows) ? [''] : []), ...written.cells] }
-    : { line: first.line - 1, cells: numberedColumns(first.cells.length) }
-  const uncommentedTable: Delimited = { ...table, each: (visit) => table.each((row) => isRow(row) && visit(row)) }
+/** A table's features, and its labels if they are asked for. */
+export const featuresIn = (table: Table, options: FeatureOptions): FeatureRows => {
+  const { names, isHeaded, delimiter } = table
+  const labelAt = columnOf(names, labelNames(options))
+  const [fields, decimals] = [emptyFields(table, labelAt, options), decimalReader(delimiter)]
+  const rows = fill(table, fields, decimals.read)
+  if (rows === 0) fail(BAD_TABLE, isHeaded ? 'it has a header but no rows' : 'it has no rows')
+
+  const label = options.labelled ? labelIn(fields, options) : undefined
+  if (label) checkFaults([label], BAD_TABLE)
+  const [vector, numbers] = [vectorAmong(fields), fields.filter(({ kind }) => kind === 'number')]
+  if (vector === undefined) decimals.finish()
+  const settled = vector ? [vector] : !isHeaded && numbers.length === options.width ? numbers : undefined
+  const used = settled ?? featuresAmong(numbers, (label ?? fields.find(({ at }) => at === labelAt))?.texts, options)
+  if (used.length === 0) fail(BAD_TABLE, 'it has no columns of features')
+  checkFaults(used, 'NotFinite', vector ? {} : { field: 'ignoreColumns' })
+  if (label && !vector && endsInTotal(label.texts, used))
+    fail(BAD_TABLE, 'its last row is the total of the others: delete it')
+
+  const features = sideBySide(used, rows)
+  // One number on each line is one vector, as `savetxt` writes it, unless each item is known to have one feature.
+  if (!label && !vector && names.length === 1 && (options.width === undefined ? !isHeaded : options.width === rows))
+    return { features: tensor([1, rows], features.data), reading: readingOf(rows, 'its one column') }
+  const taken = new Set([label, ...used].map((field) => field?.at))
+  const [usedNames, others] = [used.map(({ name }) => name), names.filter((_, at) => !taken.has(at))]
+  const unused = fields.filter(({ at }) => !taken.has(at) && at !== labelAt)
   return {
-    names: header.cells,
-    isHeaded: written !== undefined,
-    delimiter,
-    head: rows.filter(({ line }) => line > header.line).map(({ cells }) => cells),
-    each: (visit) =>
-      eachUnder(uncommentedTable, header, (row) => {
-        // Between spaces, a missing cell moves the later ones under other headings.
-        if (delimiter === SPACE && row.cells.length < header.cells.length) {
-          fail(BAD_TABLE, `line ${row.line} has ${row.cells.length} cells, but others have ${header.cells.length}`)
-        }
-        visit(row.cells, `line ${row.line}`)
-      }),
+    features,
+    labels: delimiter === SPACE ? label?.texts.map(plainLabel) : label?.texts,
+    ...(isHeaded && !vector && { columns: usedNames.map(columnName) }),
+    reading: readingOf(features.shape[1], listed(usedNames), label && quoted(label.name), others),
+    warnings: settled || options.columns || options.ignoreColumns ? [] : odditiesOf(used, unused),
   }
 }
 
-/** One number on each line is one vector, as `savetxt` writes it, unless each item is known to have one feature. */
-const asOneVector = ({ names, isHeaded }: Frame, rows: FeatureRows, { width }: FeatureOptions): FeatureRows => {
-  const [count, columns] = rows.features.shape
-  if (rows.labels || names.length > 1 || columns > 1 || (width === undefined ? isHeaded : width !== count)) return rows
-  return { features: tensor([1, count], rows.features.data), reading: readingOf(count, 'its one column') }
-}
+export const decodeFeatureTable = (bytes: Uint8Array, options: FeatureOptions): FeatureRows =>
+  featuresIn(openTable(bytes, labelNames(options), headerOverNumbers), options)
 
-/** The rows of a table whose cells are divided by commas, semicolons, tabs, bars or spaces. */
-export const decodeFeatureTable = (bytes: Uint8Array, options: FeatureOptions): FeatureRows => {
-  const table = openTable(bytes, labelNames(options), true)
-  const frame = frameIn(table, options)
-  const rows = featuresIn(frame, options)
-  const isSavetxt = table.delimiter === SPACE
-  return asOneVector(frame, isSavetxt ? { ...rows, labels: rows.labels?.map(plainLabel) } : rows, options)
-}
+export const decodeFeatureJson = (bytes: Uint8Array, options: FeatureOptions): FeatureRows =>
+  featuresIn(openJson(bytes, labelNames(options)), options)

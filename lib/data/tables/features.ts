@@ -6,7 +6,7 @@ import { quoted, within } from '../../core/messages.js'
 import { sizeOf } from '../../core/shape.js'
 import { tensor, type Tensor } from '../../core/tensor.js'
 import { mayBeLabels } from './column-roles.js'
-import { LARGEST_FEATURE, type FeatureOptions, type FeatureRows } from './feature-rows.js'
+import { LARGEST_FEATURE, type FeatureOptions, type FeatureRows } from './feature-table.js'
 import { encodeNpyNumbers, encodeNpyTexts, npyNumbers, npyTexts, parseNpy, type NpyArray } from './npy.js'
 import { listed, readingOf } from '../../core/wording.js'
 import { openZip } from '../../core/bytes/zip.js'
@@ -92,7 +92,7 @@ export const decodeNpz = (bytes: Uint8Array, options: FeatureOptions): FeatureRo
   const texts = (name: string): string[] => within(name, () => labelsOf(open(name), rows))
   const repeats = (name: string): boolean => {
     const values = ifAccepted(() => texts(name))
-    return values !== undefined && mayBeLabels({ name, values })
+    return values !== undefined && mayBeLabels(values)
   }
   const labelArray = (): string => {
     const others = names.filter((name) => name !== source)

@@ -1,5 +1,5 @@
 import { range } from '../../core/collections.js'
-import type { Annotations, Dataset, Split } from '../../core/dataset.js'
+import { PARTS, type Annotations, type Dataset, type Split } from '../../core/dataset.js'
 import { fail } from '../../core/failure.js'
 import { quoted, within } from '../../core/messages.js'
 import { NO_MODEL, type Model } from '../../core/model.js'
@@ -7,7 +7,8 @@ import type { Watch } from '../../core/progress.js'
 import { keyOf, sample, split as keyFor } from '../../core/random.js'
 import type { Tensor } from '../../core/tensor.js'
 import { itemsByClass } from '../../data/catalogue.js'
-import { defaultCounts, drawParts, PARTS, withRoles, type PartCounts } from '../../data/make-split.js'
+import { LIMITS } from '../../core/limits.js'
+import { defaultCounts, drawParts, withRoles, type PartCounts } from '../../data/make-split.js'
 import { classMeans } from '../../data/means.js'
 import { opponentsByHierarchy, opponentsBySimilarity } from '../../data/opponents.js'
 import { classPool } from '../../data/pool.js'
@@ -53,7 +54,8 @@ type Lineages = (name: string) => readonly string[]
 const lineagesOf = async ({ groups, hierarchy, from, data }: SplitOptions): Promise<Lineages> => {
   const path = hierarchy ?? groups
   const stated = new Map(from?.flatMap(({ name, group }) => (group === undefined ? [] : [[name, group] as const])))
-  const parents = path !== undefined ? await readAs(path, decodeParents) : stated.size > 0 ? stated : data?.groups
+  const parents =
+    path !== undefined ? await readAs(path, decodeParents, LIMITS.textBytes) : stated.size > 0 ? stated : data?.groups
   if (parents === undefined) return (name) => name.split('/').slice(0, -1)
   if (hierarchy !== undefined) return (name) => within(hierarchy, () => lineageOf(parents, name))
   return (name) => (parents.has(name) ? [parents.get(name) as string] : [])
@@ -106,7 +108,7 @@ const meansOf = async (names: readonly string[], options: SplitOptions): Promise
 }
 
 const byList = async (start: Split, path: string): Promise<ExplainedSplit> => {
-  const names = await readAs(path, decodeNames)
+  const names = await readAs(path, decodeNames, LIMITS.textBytes)
   if (names.length === 0) fail('BadList', `${path} names no class`)
   const parts = names.map(
     (name) =>

@@ -1,64 +1,16 @@
 import { existsSync } from 'node:fs'
-import { open } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
-import type { DataOptions, Part, Split } from '../../core/dataset.js'
+import { PARTS, type DataOptions, type Part, type Split } from '../../core/dataset.js'
 import { attemptAsync, fail } from '../../core/failure.js'
-import { PARTS } from '../../data/make-split.js'
 import { LIMITS } from '../../core/limits.js'
 import { quoted } from '../../core/messages.js'
-import { CIFAR_RECORD, storedBytes } from '../../data/layouts/raw-picture.js'
-import { decodeFileList, decodeNames, decodeParents } from '../../data/tables/lists.js'
-import { readAs, unreadable } from '../files.js'
+import { decodeFileList, decodeParents } from '../../data/tables/lists.js'
+import { readAs } from '../files.js'
 import { contentsOf, statOf, type Contents } from './folders.js'
 import { classFolders, splitOf, type Item, type Layout, type Listing } from './layout.js'
-import { cifarPickles, miniImageNetCaches, tieredImageNetArrays } from './pickled-layouts.js'
+import { cifar100, miniImageNetCaches, tieredImageNetFiles } from './pickled-layouts.js'
 
 const BAD = 'BadLayout'
-const CIFAR_RECORD_BYTES = storedBytes(CIFAR_RECORD)
-
-/** The superclass and class numbers of each record of a CIFAR file, read a block at a time. */
-const cifarLabels = async (path: string): Promise<(readonly [number, number])[]> => {
-  const { size } = statOf(path)
-  if (size === 0 || size % CIFAR_RECORD_BYTES !== 0) {
-    fail(BAD, `${path}: its ${size} bytes are not whole records of ${CIFAR_RECORD_BYTES}, so it may be cut short`)
-  }
-  const labels: (readonly [number, number])[] = []
-  try {
-    const blocks = (await open(path)).createReadStream({ highWaterMark: 1024 * CIFAR_RECORD_BYTES })
-    for await (const block of blocks as AsyncIterable<Buffer>) {
-      for (let at = 0; at < block.length; at += CIFAR_RECORD_BYTES) labels.push([block[at], block[at + 1]])
-    }
-  } catch (error) {
-    unreadable(path, error)
-  }
-  return labels
-}
-
-/** `train.bin` and `test.bin` together, since few-shot splits divide classes and not pictures. */
-const cifar100: Layout = async (root, { files }) => {
-  const batches = ['train.bin', 'test.bin'].filter((file) => files.includes(file))
-  if (batches.length === 0) return undefined
-  const classes = await readAs(join(root, 'fine_label_names.txt'), decodeNames)
-  const superclasses = await readAs(join(root, 'coarse_label_names.txt'), decodeNames)
-  const groups = new Map<string, string>()
-  const items: Item[] = []
-  for (const path of batches.map((file) => join(root, file))) {
-    for (const [record, [coarse, fine]] of (await cifarLabels(path)).entries()) {
-      if (fine >= classes.length || coarse >= superclasses.length) {
-        fail(BAD, `${path}: record ${record} has class ${fine} and superclass ${coarse}, which the lists of names lack`)
-      }
-      groups.set(classes[fine], superclasses[coarse])
-      items.push({
-        path,
-        offset: record * CIFAR_RECORD_BYTES,
-        raw: CIFAR_RECORD,
-        name: `${path}[${record}]`,
-        label: classes[fine],
-      })
-    }
-  }
-  return { items, groups }
-}
 
 /** Clutter, and the pictures of `Faces` cropped again. Without them there are the 100 classes of Table 5. */
 const CALTECH_EXTRAS = ['BACKGROUND_Google', 'Faces_easy']
@@ -79,13 +31,11 @@ const partLists = (root: string, folders: readonly string[]): (readonly [Part, s
 const partsApart = (root: string, items: readonly Pick<Item, 'label' | 'part'>[]): Split =>
   splitOf(items) ?? fail(BAD, `${root}: a class is in more than one of its parts`)
 
-const filesListed = async (
-  lists: readonly (readonly [Part, string])[],
-): Promise<{ file: string; label: string; part: Part; list: string }[]> => {
-  const listed = lists.map(async ([part, list]) =>
-    (await readAs(list, decodeFileList)).map((entry) => ({ ...entry, part, list })),
-  )
-  return (await Promise.all(listed)).flat()
+type Listed = Pick<Item, 'label' | 'part'> & Readonly<Record<'file' | 'list', string>>
+
+const filesListed = async (lists: readonly (readonly [Part, string])[]): Promise<Listed[]> => {
+  const entries = await Promise.all(lists.map(([, list]) => readAs(list, decodeFileList, LIMITS.textBytes)))
+  return lists.flatMap(([part, list], at) => entries[at].map((entry) => ({ ...entry, part, list })))
 }
 
 /** One folder `images`, and a list of file names and labels for each part. */
@@ -109,13 +59,13 @@ const imageNetFolders: Layout = async (root, { folders }) => {
   const classes = folders.includes('train') ? contentsOf(join(root, 'train')).folders : folders
   if (lists === undefined || !classes.some(isWordNetId)) return undefined
   const listing = await classFolders(root)
-  if ((await attemptAsync(() => readAs(lists[0][1], decodeFileList)))._tag === 'Right') {
+  if ((await attemptAsync(() => filesListed(lists.slice(0, 1))))._tag === 'Right') {
     return { ...listing, split: listing.split ?? partsApart(root, await filesListed(lists)) }
   }
   const parts = new Map(listing.split?.map(({ name, part }) => [name, part]))
   const groups = new Map<string, string>()
   for (const [part, list] of lists) {
-    for (const [label, category] of await readAs(list, decodeParents)) {
+    for (const [label, category] of await readAs(list, decodeParents, LIMITS.textBytes)) {
       if (parts.get(label) !== part)
         fail(BAD, `${list} lists ${quoted(label)}, which has no folder in ${join(root, part)}`)
       groups.set(label, category)
@@ -124,15 +74,7 @@ const imageNetFolders: Layout = async (root, { folders }) => {
   return { ...listing, split: splitOf(listing.items, groups), groups }
 }
 
-const LAYOUTS = [
-  cifar100,
-  cifarPickles,
-  caltech101,
-  miniImageNet,
-  miniImageNetCaches,
-  tieredImageNetArrays,
-  imageNetFolders,
-]
+const LAYOUTS = [cifar100, caltech101, miniImageNet, miniImageNetCaches, tieredImageNetFiles, imageNetFolders]
 
 /** The folders that the archives of CIFAR-100 and Caltech-101 unpack to. */
 const ARCHIVE_FOLDERS = ['cifar-100-binary', 'cifar-100-python', 'caltech-101', '101_ObjectCategories']
@@ -153,6 +95,6 @@ const benchmarkLayout = async (root: string, contents: Contents, depth = 0): Ret
 export const listingAt = async (path: string, options: DataOptions): Promise<Listing | undefined> => {
   if (statOf(path).isDirectory()) return (await benchmarkLayout(path, contentsOf(path))) ?? classFolders(path, options)
   const [root, contents] = [dirname(path), { files: [basename(path)], folders: [] }]
-  const listing = (await miniImageNetCaches(root, contents)) ?? (await tieredImageNetArrays(root, contents))
+  const listing = (await miniImageNetCaches(root, contents)) ?? (await tieredImageNetFiles(root, contents))
   return listing && { ...listing, split: undefined }
 }

@@ -13,7 +13,7 @@ import {
 import { fail } from '../../core/failure.js'
 import { rowOf } from '../../core/tensor.js'
 import { catalogueOf, warnOfTwins } from '../../data/catalogue.js'
-import type { FeatureOptions } from '../../data/tables/feature-rows.js'
+import type { FeatureOptions } from '../../data/tables/feature-table.js'
 import { soundPictures } from '../pictures/bad-pictures.js'
 import { isPictureName, statOf, survey } from './folders.js'
 import { imageSetOf, sourcesOf } from '../pictures/image-set.js'

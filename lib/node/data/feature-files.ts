@@ -4,26 +4,27 @@ import { range } from '../../core/collections.js'
 import { UNLABELLED, type Annotations, type FeatureSet } from '../../core/dataset.js'
 import { attemptAsync, fail, unwrap } from '../../core/failure.js'
 import { within } from '../../core/messages.js'
-import { catalogueOf } from '../../data/catalogue.js'
-import { decodeFeatureJson } from '../../data/tables/feature-json.js'
-import { isParquet } from '../../data/tables/feature-parquet.js'
-import type { FeatureOptions, FeatureRows } from '../../data/tables/feature-rows.js'
-import { decodeFeatureTable } from '../../data/tables/feature-table.js'
+import { takeRows } from '../../core/tensor.js'
+import { counted, readingOf } from '../../core/wording.js'
+import { catalogueOf, markOfUnlabelled } from '../../data/catalogue.js'
+import {
+  decodeFeatureJson,
+  decodeFeatureTable,
+  type FeatureOptions,
+  type FeatureRows,
+} from '../../data/tables/feature-table.js'
 import { decodeNpy, decodeNpz } from '../../data/tables/features.js'
 import { decodeLabels } from '../../data/tables/lists.js'
-import { isNpy } from '../../data/tables/npy.js'
-import { readingOf } from '../../core/wording.js'
-import { isZip } from '../../core/bytes/zip.js'
-import { readAs, readBytes } from '../files.js'
+import { formatOf, readChecked } from './heads.js'
 import { readParquet } from './parquet.js'
 
-const isJson = (path: string, bytes: Uint8Array): boolean =>
-  /\.(jsonl?|ndjson)$/i.test(path) || (!/\.[ct]sv$/i.test(path) && '[{'.includes(String.fromCharCode(bytes[0])))
-
-const decode = (path: string, bytes: Uint8Array, options: FeatureOptions): Promise<FeatureRows> | FeatureRows => {
-  if (isZip(bytes) || /\.npz$/i.test(path)) return decodeNpz(bytes, options)
-  if (isParquet(bytes) || /\.parquet$/i.test(path)) return readParquet(bytes, options)
-  return (isJson(path, bytes) ? decodeFeatureJson : decodeFeatureTable)(bytes, options)
+const decode = async (path: string, bytes: Uint8Array, options: FeatureOptions): Promise<FeatureRows> => {
+  const format = formatOf(bytes) ?? parse(path).ext.slice(1).toLowerCase()
+  if (format === 'npy') return decodeNpy(bytes)
+  if (format === 'npz') return decodeNpz(bytes, options)
+  if (format === 'parquet') return readParquet(bytes, options)
+  const isJson = /json/.test(format) || (!/^[ct]sv$/.test(format) && '[{'.includes(String.fromCharCode(bytes[0])))
+  return (isJson ? decodeFeatureJson : decodeFeatureTable)(bytes, options)
 }
 
 const FEATURE_WORD = /features|embeddings|vectors|tensors?|vecs/
@@ -38,30 +39,25 @@ const labelFiles = (path: string): string[] => {
   return stems.flatMap((stem) => extensions.map((extension) => join(dir, stem + extension)))
 }
 
-const withLabelsFrom = async (file: string, rows: FeatureRows, options: FeatureOptions): Promise<FeatureRows> => {
-  const [count, width] = rows.features.shape
-  const labels = await readAs(file, (bytes) => decodeLabels(bytes, count, options))
-  return { ...rows, labels, reading: `label: in ${file}; ${rows.reading ?? readingOf(width, 'its rows')}` }
-}
-
 /** A file's rows. If it has no labels of its own, they come from a file beside it. */
 const rowsAt = async (path: string, options: FeatureOptions): Promise<FeatureRows> => {
-  const bytes = await readBytes(path)
-  const beside = options.labelled ? labelFiles(path).find((file) => file !== join(path) && existsSync(file)) : undefined
-  if (isNpy(bytes) || (/\.npy$/i.test(path) && !isZip(bytes))) {
-    const rows = within(path, () => decodeNpy(bytes))
-    if (!options.labelled) return rows
-    const missing = `${path} has no labels: save them beside it as ${parse(labelFiles(path)[0]).base}`
-    return withLabelsFrom(beside ?? fail('BadFeatures', missing), rows, options)
-  }
-  const own = await attemptAsync(() => within(path, async () => decode(path, bytes, options)))
-  const lacksLabels = own._tag === 'Left' && own.left._tag === 'BadTable' && own.left.field === 'labelColumn'
-  if (!lacksLabels || beside === undefined) return unwrap(own)
-  return withLabelsFrom(
-    beside,
-    await within(path, async () => decode(path, bytes, { ...options, labelled: false })),
-    options,
-  )
+  const bytes = await readChecked(path)
+  const read = (labelled: boolean): Promise<FeatureRows> =>
+    within(path, () => decode(path, bytes, { ...options, labelled }))
+  if (!options.labelled) return read(false)
+  const [own, beside] = [
+    await attemptAsync(() => read(true)),
+    labelFiles(path).find((file) => file !== join(path) && existsSync(file)),
+  ]
+  const lacksLabels =
+    own._tag === 'Left' ? own.left._tag === 'BadTable' && own.left.field === 'labelColumn' : !own.right.labels
+  if (!lacksLabels || (beside === undefined && own._tag === 'Left')) return unwrap(own)
+  const file =
+    beside ?? fail('BadFeatures', `${path} has no labels: save them beside it as ${parse(labelFiles(path)[0]).base}`)
+  const [rows, list] = [own._tag === 'Right' ? own.right : await read(false), await readChecked(file)]
+  const [count, width] = rows.features.shape
+  const labels = within(file, () => decodeLabels(list, count, options))
+  return { ...rows, labels, reading: `label: in ${file}; ${rows.reading ?? readingOf(width, 'its rows')}` }
 }
 
 export const openFeatures = async (path: string, options: FeatureOptions): Promise<FeatureSet & Annotations> => {
@@ -69,13 +65,23 @@ export const openFeatures = async (path: string, options: FeatureOptions): Promi
     const forms = 'a folder of pictures, or features as NumPy arrays, CSV, JSON or Parquet'
     fail('BadFeatures', `${path}: data must be ${forms}. For one of the paper's data sets, give its unpacked folder`)
   }
-  const { labels, warnings, reading, ...rows } = await rowsAt(path, options)
-  for (const text of warnings ?? []) options.onWarning?.({ _tag: 'OddColumn', message: `${path}: ${text}` })
-  const names = range(rows.features.shape[0]).map((row) => `${path}[${row}]`)
+  const { labels, warnings = [], reading, features, splitFolders, ...about } = await rowsAt(path, options)
+  for (const text of warnings) options.onWarning?.({ _tag: 'OddColumn', message: `${path}: ${text}` })
+  // What `met embed` wrote has its classes from folders, one of which may be called -1.
+  const none = labels && !about.madeBy ? markOfUnlabelled(labels) : undefined
+  const kept = range(features.shape[0]).filter((row) => none === undefined || labels?.[row] !== none)
+  if (none !== undefined) {
+    const message = `${path}: the label ${none} means unlabelled, which leaves out ${counted(features.shape[0] - kept.length, 'row')}`
+    if (kept.length === 0) fail('BadFeatures', `${message}, and there are no others`)
+    options.onWarning?.({ _tag: 'LeftOut', message })
+  }
+  const [names, classes] = [kept.map((row) => `${path}[${row}]`), kept.map((row) => labels?.[row] ?? UNLABELLED)]
   return {
     kind: 'features',
-    ...rows,
-    ...catalogueOf(names, labels ?? names.map(() => UNLABELLED)),
+    features: none === undefined ? features : takeRows(features, kept),
+    ...(splitFolders && { splitFolders: kept.map((row) => splitFolders[row]) }),
+    ...about,
+    ...catalogueOf(names, classes),
     reading: reading && `${path}: ${reading}`,
   }
 }

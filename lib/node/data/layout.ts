@@ -1,14 +1,15 @@
 import { basename, join, sep } from 'node:path'
-import type { Annotations, DataOptions, Part, Split } from '../../core/dataset.js'
+import { PARTS, type Annotations, type DataOptions, type Part, type Split } from '../../core/dataset.js'
 import { fail } from '../../core/failure.js'
-import { quoted } from '../../core/messages.js'
-import { className } from '../../data/catalogue.js'
-import { PARTS } from '../../data/make-split.js'
-import { decodePictureTable, isPictureTable, type PictureTable } from '../../data/layouts/picture-tables.js'
-import { partOfFolder, splitDepth } from '../../data/layouts/split-folders.js'
+import { LIMITS } from '../../core/limits.js'
+import { quoted, within } from '../../core/messages.js'
+import { className, partNamed } from '../../data/catalogue.js'
+import { decodeColumns, isPictureTable, pictureTableOf, type PictureTable } from '../../data/layouts/picture-tables.js'
+import { hasInnerSplit, partOfFolder, splitDepth } from '../../data/layouts/split-folders.js'
 import { listed } from '../../core/wording.js'
-import { readAs } from '../files.js'
+import { readBytes } from '../files.js'
 import { leftOut, survey, type Contents, type Folder } from './folders.js'
+import { parquetColumns } from './parquet.js'
 import type { Source } from '../pictures/sources.js'
 
 /** A picture with its class, and the part and split folder that it came in. */
@@ -57,8 +58,11 @@ const tablesIn = async (folders: readonly Folder[], options: DataOptions): Promi
   for (const folder of folders) {
     const name = folder.files.find(isPictureTable)
     if (name === undefined) continue
-    const path = join(folder.path, name)
-    const table = await readAs(path, (bytes) => decodePictureTable(name, bytes, options))
+    const [path, isParquet] = [join(folder.path, name), name.endsWith('.parquet')]
+    const bytes = await readBytes(path, isParquet ? LIMITS.fileBytes : LIMITS.textBytes)
+    const table = await within(path, async () =>
+      pictureTableOf(name, isParquet ? await parquetColumns(bytes) : decodeColumns(name, bytes), options),
+    )
     if (table) tables.push({ ...table, folder, path })
   }
   return tables
@@ -70,14 +74,8 @@ const byTables = (tables: readonly FolderTable[], covered: readonly Folder[]): [
   const groups = tables.flatMap(({ folder, labels }) =>
     [...labels].flatMap(([file, label]): Group[] => {
       const path = join(folder.path, file)
-      const trail = [
-        ...folder.trail,
-        ...file
-          .split('/')
-          .slice(0, -1)
-          .filter((name) => name !== '.'),
-        label,
-      ]
+      const inner = file.split('/').filter((name) => name !== '.')
+      const trail = [...folder.trail, ...inner.slice(0, -1), label]
       return label === '' ? [] : [{ place: path, trail, label, pictures: [found.get(path.normalize()) ?? path] }]
     }),
   )
@@ -118,32 +116,39 @@ export const classFolders = async (root: string, options: DataOptions = {}): Pro
     tables.some(({ folder }) => folder.trail.length === 0 || (path + sep).startsWith(folder.path + sep))
   const [labelled, unlisted] = byTables(tables, folders.filter(isCovered))
   const plain = folders.filter((folder) => !isCovered(folder))
+  const filled = plain.filter(({ pictures }) => pictures.length > 0)
+  const isInner = hasInnerSplit(filled.map(({ trail }) => trail))
+  const turned = (trail: readonly string[]): readonly string[] =>
+    isInner ? [...trail.slice(-1), ...trail.slice(0, -1)] : trail
   const groups = [
     ...labelled,
-    ...plain.filter(({ pictures }) => pictures.length > 0).map((folder) => ({ ...folder, place: folder.path })),
+    ...filled.map(({ path, trail, pictures }) => ({ place: path, trail: turned(trail), pictures })),
   ]
   const depth = splitDepth(groups.map(({ trail }) => trail))
   const [items, outside] = itemsOf(groups, depth)
-  const empty = plain.filter(
-    ({ trail, pictures, folders }) => trail.length > 0 && pictures.length + folders.length === 0,
-  )
-  const isEmpty = ({ path, trail }: Folder): string =>
-    `${path}: the class ${quoted(trail.map(className).join('/'))} has 0 pictures`
+  const empty = plain.filter((own) => own.trail.length > 0 && own.pictures.length + own.folders.length === 0)
+  const remedy = `put each class's pictures in a folder of its own, such as ${join(root, 'cat')}`
   if (items.length === 0) {
-    const remedy = `put each class's pictures in a folder of its own, such as ${join(root, 'cat')}`
-    const lack =
-      tables.length > 0
-        ? `${tables[0].path} labels 0 pictures`
-        : empty.length > 0
-          ? isEmpty(empty[0])
-          : `${root} has 0 class folders`
+    const [lack] = [
+      ...tables.map(({ path }) => `${path} labels 0 pictures`),
+      ...empty.map(({ path, trail }) => `${path}: the class ${quoted(trail.map(className).join('/'))} has 0 pictures`),
+      `${root} has 0 class folders`,
+    ]
     fail('NoPictures', `${lack}, but needs at least 1: ${remedy}`)
+  }
+  // Folders that are all named for parts have their classes somewhere else. A lone `train` may be one of trains.
+  const classes = [...new Set(items.map(({ label }) => label))]
+  const hasTable = folders.some(({ files }) => files.some((name) => /\.([ct]sv|jsonl?|parquet|xlsx)$/i.test(name)))
+  if (labelled.length === 0 && classes.every(partNamed) && (classes.length > 1 || hasTable)) {
+    const table = 'or label them in a metadata.csv with the columns file_name and label'
+    fail('AmbiguousData', `${root}: its only classes would be ${listed(classes)}, as in a split: ${remedy}, ${table}`)
   }
   const splitFolders = [...new Set(items.flatMap(({ splitFolder }) => splitFolder ?? []))]
   const readings = [
     ...(tables.length > 0 ? [`label: ${tables[0].source} in ${basename(tables[0].path)}`] : []),
     ...(splitFolders.length > 0 ? [`split folders, read together: ${listed(splitFolders)}`] : []),
   ]
+  const emptyPaths = empty.map(({ path }) => path)
   const byPart = PARTS.map((part) => items.filter((item) => item.part === part))
   const split = byPart.every(({ length }) => length > 0) ? splitOf(byPart.flat()) : undefined
   return {
@@ -152,11 +157,7 @@ export const classFolders = async (root: string, options: DataOptions = {}): Pro
     warnings: [
       ...leftOut(outside, depth === undefined ? 'in no class folder' : 'in no class folder of a split folder'),
       ...leftOut(unlisted, 'given no class by a table'),
-      ...leftOut(
-        empty.map(({ path }) => path),
-        'a folder with 0 pictures',
-        'folders with 0 pictures',
-      ),
+      ...leftOut(emptyPaths, 'a folder with 0 pictures', 'folders with 0 pictures'),
       ...warnings,
     ],
   }
