@@ -5,11 +5,12 @@
  * pipe(support, prototypes(labels), transform(weights), evidence(queries), evr)
  * @module meta-evidential-transformer/ndarray
  */
-import type { Array64 } from '../compute/reference/arrays.js'
+import { view, type Array64 } from '../compute/reference/arrays.js'
 import { referenceOps as ops } from '../compute/reference/index.js'
 import { largest, type Named } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import { contiguous, type View } from '../core/tensor.js'
+import { checkClasses } from '../equations/classes.js'
 import { opinion as opinionOf, type Opinion } from '../equations/evidence.js'
 import { trainingLoss } from '../equations/losses.js'
 import * as sets from '../equations/prototypes.js'
@@ -19,44 +20,68 @@ import { READINGS, type Reading } from '../verify/trace.js'
 
 export type { Array64, Opinion, View }
 
-/** One step of a pipe. Rows are samples: S of support, N of prototypes and Q of queries, each d wide. */
-export type PipeStep<A = Array64> = (x: View) => A
+/** What an array holds, by the step that made it. */
+export type Stage = 'features' | 'prototypes' | 'attention' | 'transformed' | 'evidence' | 'scores'
 
-/** The equations on which the presets differ. Weights are named as in a case file, and matrices are [out, in]. */
-export interface Equations {
+/** An array whose type names its stage, so that a skipped step does not compile. Your own ndarray fits any stage. */
+export type Staged<S extends Stage, A = Array64> = A & { readonly stage?: S }
+
+/** One step of a pipe. Rows are samples: S of support, N of prototypes and Q of queries, each d wide. */
+export type PipeStep<From extends Stage, To> = (x: Staged<From, View>) => To
+
+/** The weights of Eq. (6), named as in a case file. Matrices are [out, in]. */
+export type PaperWeights = Readonly<Record<'query' | 'key' | 'value', View>>
+export type AuthorsWeights = PaperWeights & Readonly<Record<'outWeight' | 'outBias' | 'normGain' | 'normBias', View>>
+
+/** The equations on which the presets differ. */
+export interface Equations<Weights = PaperWeights> {
   /** Eq. (6), from P [..., N, d] to P′. With `crossAttention(c, r)` as `attend` it is the T′ of Algorithm 2. */
-  readonly transform: (weights: Named<View>, attend?: PipeStep<View>) => PipeStep
+  readonly transform: (
+    weights: Weights,
+    attend?: PipeStep<'attention', Staged<'attention', View>>,
+  ) => PipeStep<'prototypes', Staged<'transformed'>>
   /** Eq. (12), from P′ [N, d] to the evidence [Q, N]. */
-  readonly evidence: (queries: View) => PipeStep
+  readonly evidence: (queries: Staged<'features', View>) => PipeStep<'transformed', Staged<'evidence'>>
   /** Eq. (7), which the losses take. In the paper it is Eq. (12). */
-  readonly trainingEvidence: (queries: View) => PipeStep
+  readonly trainingEvidence: Equations['evidence']
   /** Eq. (9), from a set or sets [..., N, d] to the distance of each from V. */
-  readonly setDistance: (V: View) => PipeStep
+  readonly setDistance: (V: Staged<'transformed', View>) => PipeStep<'transformed', Staged<'scores'>>
   /** Eq. (13), from the evidence [Q, N]. */
-  readonly evr: PipeStep<number>
+  readonly evr: PipeStep<'evidence', number>
   /** Eq. (14), from A [N, N] or [Q, N, N] to [Q, N, N], with r = ε / EVR. */
-  readonly crossAttention: (nearest: readonly number[], r: number) => PipeStep
+  readonly crossAttention: (nearest: readonly number[], r: number) => PipeStep<'attention', Staged<'attention'>>
   /** Eq. (3), from the evidence of known queries. */
-  readonly closedSetLoss: (labels: readonly number[]) => PipeStep<number>
+  readonly closedSetLoss: (labels: readonly number[]) => PipeStep<'evidence', number>
   /** Eq. (11), from the evidence of opponent queries. */
-  readonly openSetLoss: PipeStep<number>
+  readonly openSetLoss: PipeStep<'evidence', number>
   /** Eq. (10), from the evidence of all queries. A label of −1 marks an opponent. */
-  readonly loss: (queryLabels: readonly number[], lambda?: number) => PipeStep<number>
+  readonly loss: (queryLabels: readonly number[], lambda?: number) => PipeStep<'evidence', number>
 }
 
-/** A copy of an argument. Each of `axes` is a length or, if any will do, a name; a first `...` allows more in front. */
+/** The position of the first number that is not finite or is below `least`, or −1. */
+const strayIn = (data: ArrayLike<number>, least: number): number => {
+  for (let at = 0; at < data.length; at++) if (!(data[at] >= least && data[at] < Infinity)) return at
+  return -1
+}
+
+/**
+ * An argument, dense. Each of `axes` is a length or, if any will do, a name; a first `...` allows more in front.
+ * The operations only read their operands and write float64, so typed numbers that lie in order are not copied.
+ */
 const checked = (field: string, x: View | undefined, ...axes: readonly (string | number)[]): Array64 => {
-  const refuse = (problem: string): never =>
-    fail('BadArgument', `${field} ${problem}, but must be an ndarray [${axes.join(', ')}] of finite numbers`, { field })
+  const least = field === 'evidence' ? 0 : -Number.MAX_VALUE
+  const refuse = (problem: string): never => {
+    const wanted = `an ndarray [${axes.join(', ')}] of finite numbers${least === 0 ? ', 0 or more' : ''}`
+    return fail('BadArgument', `${field} ${problem}, but must be ${wanted}`, { field })
+  }
   if (x?.shape === undefined) return refuse(x === undefined ? 'is missing' : 'has no shape')
-  const wanted = axes.filter((axis) => axis !== '...')
-  const found = axes[0] === '...' ? x.shape.slice(-wanted.length) : x.shape
-  const fits = (length: number, at: number): boolean =>
-    typeof wanted[at] === 'string' ? length > 0 : length === wanted[at]
-  if (found.length !== wanted.length || !found.every(fits)) refuse(`has the shape [${x.shape.join(', ')}]`)
-  const copy = ops.constant(contiguous(x))
-  const stray = copy.data.find((value) => !Number.isFinite(value))
-  return stray === undefined ? copy : refuse(`holds ${stray}`)
+  const [{ shape }, extra] = [x, x.shape.length - axes.length]
+  const fits = (axis: string | number, at: number): boolean =>
+    axis === '...' || (typeof axis === 'string' ? shape[at + extra] > 0 : shape[at + extra] === axis)
+  if ((extra !== 0 && axes[0] !== '...') || !axes.every(fits)) refuse(`has the shape [${shape.join(', ')}]`)
+  const { data } = contiguous(x)
+  const stray = strayIn(data, least)
+  return stray < 0 ? view(data as Float64Array, shape) : refuse(`holds ${data[stray]}`)
 }
 
 const amount = (field: string, value: number): number =>
@@ -64,11 +89,7 @@ const amount = (field: string, value: number): number =>
     ? value
     : fail('BadArgument', `${field} is ${value}, but must be a number, 0 or more`, { field })
 
-const checkedEvidence = (e: View): Array64 => {
-  const copy = checked('evidence', e, 'Q', 'N')
-  amount('the least evidence', ops.min(ops.min(copy, 1), 0).data[0])
-  return copy
-}
+const checkedEvidence = (e: View): Array64 => checked('evidence', e, 'Q', 'N')
 
 const withQueries = (P: View, queries: View): readonly [Array64, Array64] => {
   const rows = checked('prototypes', P, 'N', 'd')
@@ -89,7 +110,24 @@ const withWeights = (reading: Reading, weights: Named<View>, P: View): readonly 
   return [reading.transform(ops, Object.fromEntries(named)), rows]
 }
 
-const equationsOf = (reading: Reading): Equations => ({
+/**
+ * Eq. (14) as printed, written out: it changes 2(N − 1) of each N² numbers, and the formula's masks pass over them all
+ * three times. A spec holds the two equal.
+ */
+const scaleRowAndColumn = ({ data, shape }: Array64, nearest: readonly number[], r: number): Array64 => {
+  const [N, out] = [shape[shape.length - 1], new Float64Array(data)]
+  checkClasses('nearest', nearest, N, shape[0])
+  for (let j = 0; j < nearest.length; j++) {
+    for (let n = 0, c = nearest[j]; n < N; n++) {
+      if (n === c) continue
+      out[(j * N + c) * N + n] *= r
+      out[(j * N + n) * N + c] *= r
+    }
+  }
+  return view(out, shape)
+}
+
+const equationsOf = <Weights extends PaperWeights>(reading: Reading): Equations<Weights> => ({
   transform:
     (weights, attend = (A) => A) =>
     (P) => {
@@ -102,16 +140,15 @@ const equationsOf = (reading: Reading): Equations => ({
   setDistance: (V) => (U) => {
     const from = checked('U', U, '...', 'N', 'd')
     const isOneSet = from.shape.length === 2 || V?.shape?.length === 2
-    return reading.setDistance(
-      ops,
-      from,
-      checked('V', V, ...(isOneSet ? ['...', ...from.shape.slice(-2)] : from.shape)),
-    )
+    const to = checked('V', V, ...(isOneSet ? ['...', ...from.shape.slice(-2)] : from.shape))
+    return reading.setDistance(ops, from, to)
   },
   evr: (e) => reading.evr(ops, checkedEvidence(e)).data[0],
   crossAttention: (c, r) => (A) => {
     const N = A.shape?.at(-1) ?? 'N'
-    return reading.crossAttention(ops, checked('attention', A, '...', N, N), c, amount('r', r))
+    const [each, ratio] = [checked('attention', A, '...', N, N), amount('r', r)]
+    const isPrinted = reading === READINGS.paper && each.shape.length === 3
+    return isPrinted ? scaleRowAndColumn(each, c, ratio) : reading.crossAttention(ops, each, c, ratio)
   },
   closedSetLoss: (labels) => (e) => reading.closed(ops, checkedEvidence(e), labels).data[0],
   openSetLoss: (e) => reading.open(ops, checkedEvidence(e)).data[0],
@@ -124,50 +161,38 @@ const equationsOf = (reading: Reading): Equations => ({
 /** The formulas as printed, which this entry also exports one by one. */
 export const paper: Equations = equationsOf(READINGS.paper)
 /** What the authors' released code computes. */
-export const authors: Equations = equationsOf(READINGS.authors)
+export const authors: Equations<AuthorsWeights> = equationsOf(READINGS.authors)
 
-export const {
-  transform,
-  evidence,
-  trainingEvidence,
-  setDistance,
-  evr,
-  crossAttention,
-  closedSetLoss,
-  openSetLoss,
-  loss,
-} = paper
+export const { transform, evidence, trainingEvidence, setDistance, evr, crossAttention } = paper
+export const { closedSetLoss, openSetLoss, loss } = paper
 
 /** Eq. (4) and (5), from the support [S, d] to P [N, d]. Classes are numbered from 0, and each needs a row. */
 export const prototypes =
-  (labels: readonly number[]): PipeStep =>
-  (support) =>
-    sets.prototypes(
-      ops,
-      checked('support', support, 'S', 'd'),
-      labels,
-      Math.min(Math.floor(largest([0, ...labels])) + 1 || 1, labels.length),
-    )
+  (labels: readonly number[]): PipeStep<'features', Staged<'prototypes'>> =>
+  (support) => {
+    const N = Math.min(Math.floor(largest([0, ...labels])) + 1 || 1, labels.length)
+    return sets.prototypes(ops, checked('support', support, 'S', 'd'), labels, N)
+  }
 
 /** The attention of Eq. (6), from P [..., N, d] to A [..., N, N]. */
 export const attention =
-  (weights: Named<View>): PipeStep =>
+  (weights: PaperWeights): PipeStep<'prototypes', Staged<'attention'>> =>
   (P) => {
     const [{ project }, rows] = withWeights(READINGS.paper, weights, P)
     return attentionOf(ops, project(rows))
   }
 
 /** Eq. (2), from the evidence [Q, N]. */
-export const opinion: PipeStep<Opinion<Array64>> = (e) => opinionOf(ops, checkedEvidence(e))
+export const opinion: PipeStep<'evidence', Opinion<Array64>> = (e) => opinionOf(ops, checkedEvidence(e))
 
 /** From P′ [N, d] to the class c of each query. */
 export const nearest =
-  (queries: View): PipeStep<number[]> =>
+  (queries: Staged<'features', View>): PipeStep<'transformed', number[]> =>
   (P) =>
     ops.argmin(squaredDistances(queries, P))
 
 /** Eq. (8), from P [N, d] to P_a [Q, N, d]. */
 export const alteredPrototypes =
-  (queries: View, c: readonly number[]): PipeStep =>
+  (queries: Staged<'features', View>, c: readonly number[]): PipeStep<'prototypes', Staged<'prototypes'>> =>
   (P) =>
     sets.alteredPrototypes(ops, ...withQueries(P, queries), c)

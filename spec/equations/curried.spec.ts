@@ -65,7 +65,7 @@ test('a bad argument of a curried equation is refused by name', () => {
     [() => curried.evidence(view([[1, 2, 3]]))(x), /^queries has the shape \[1, 3\], but must be an ndarray \[Q, 2\]/],
     [() => curried.transform({ query: x, key: x })(x), /^weights.value is missing/],
     [() => curried.evr(view([[1, NaN]])), /^evidence holds NaN/],
-    [() => curried.openSetLoss(view([[1, -2]])), /evidence is -2/],
+    [() => curried.openSetLoss(view([[1, -2]])), /^evidence holds -2, .* 0 or more/],
     [() => curried.crossAttention([0], NaN)(x), /^r is NaN/],
   ])
     assert.throws(call, message)

@@ -3,53 +3,90 @@ import { backendOf, type Backend, type Kernels } from '../../core/backend.js'
 import { compositesOf } from '../../core/composites.js'
 import type { Primitives } from '../../core/ops.js'
 import * as rules from '../../core/shape.js'
-import { concatRows, contiguous, takeRows, tensor, type Tensor } from '../../core/tensor.js'
+import { concatRows, contiguous, tensor, type Tensor } from '../../core/tensor.js'
 import { binary, dense, unary, view, zeros, type Array64 } from './arrays.js'
 import { convolve, convolveFiltersGradient, convolveMapsGradient, maxPool, maxPoolGradient } from './maps.js'
 
-const constant = (source: Tensor): Array64 => view(Float64Array.from(contiguous(source).data), source.shape)
+const constant = (source: Tensor): Array64 => view(new Float64Array(contiguous(source).data), source.shape)
 
+/** Reduces each run of `count` numbers, `step` apart. */
 const reduction =
-  (combine: (a: number, b: number) => number, identity: number) =>
-  (x: Array64, axis: number, keep?: boolean): Array64 => {
-    const { outer, length, inner, shape } = rules.reductionOf(x.shape, axis, keep)
-    const out = new Float64Array(outer * inner).fill(identity)
-    x.data.forEach((value, at) => {
-      const target = Math.floor(at / (length * inner)) * inner + (at % inner)
-      out[target] = combine(out[target], value)
-    })
+  (reduce: 'sum' | 'max' | 'variance') =>
+  ({ data, shape: from }: Array64, axis: number, keep?: boolean): Array64 => {
+    const { outer, length, inner, shape } = rules.reductionOf(from, axis, keep)
+    const out = new Float64Array(outer * inner)
+    for (let block = 0, at = 0; block < outer; block++) {
+      for (let start = block * length * inner, last = start + inner; start < last; start++) {
+        const end = start + length * inner
+        let result = reduce === 'max' ? -Infinity : 0
+        if (reduce === 'max') for (let p = start; p < end; p += inner) result = Math.max(result, data[p])
+        else for (let p = start; p < end; p += inner) result += data[p]
+        if (reduce === 'variance') {
+          const mean = result / length
+          result = 0
+          for (let p = start; p < end; p += inner) result += (data[p] - mean) * (data[p] - mean)
+          result /= length
+        }
+        out[at++] = result
+      }
+    }
     return view(out, shape)
   }
 
+/** Two sums run side by side, since each waits on its own last addition. An odd last column is summed twice. */
 const matmul = (a: Array64, b: Array64, transposes: rules.Transposes = {}): Array64 => {
   const { batches, m, k, n, shared, shape } = rules.productOf(a.shape, b.shape, transposes)
-  const A = view(a.data, [batches, m, k], [m * k, ...(transposes.transposeA ? [1, m] : [k, 1])])
-  const B = view(b.data, [batches, k, n], [shared ? 0 : k * n, ...(transposes.transposeB ? [1, k] : [n, 1])])
-  const products = new Float64Array(batches * m * n).map((_, at) => {
-    const [batch, i, j] = [Math.floor(at / (m * n)), Math.floor(at / n) % m, at % n]
-    let total = 0
-    for (let p = 0; p < k; p++) total += A.get(batch, i, p) * B.get(batch, p, j)
-    return total
-  })
-  return view(products, shape)
+  const [downA, alongA] = transposes.transposeA ? [1, m] : [k, 1]
+  const [alongB, acrossB] = transposes.transposeB ? [1, k] : [n, 1]
+  const [A, B, out] = [a.data, b.data, new Float64Array(batches * m * n)]
+  for (let row = 0; row < batches * m; row++) {
+    const batch = Math.floor(row / m)
+    const [startA, startB] = [batch * m * k + (row % m) * downA, shared ? 0 : batch * k * n]
+    for (let j = 0; j < n; j += 2) {
+      const next = j + 1 < n ? 1 : 0
+      let first = 0
+      let second = 0
+      for (let p = 0, atA = startA, atB = startB + j * acrossB; p < k; p++, atA += alongA, atB += alongB) {
+        first += A[atA] * B[atB]
+        second += A[atA] * B[atB + next * acrossB]
+      }
+      out[row * n + j] = first
+      out[row * n + j + next] = second
+    }
+  }
+  return view(out, shape)
 }
 
 const squaredDistances = (a: Array64, b: Array64): Array64 => {
   const [m, n] = rules.distancesShape(a.shape, b.shape)
-  const distances = new Float64Array(m * n).map((_, at) => {
+  const [A, B, d, out] = [a.data, b.data, a.shape[1], new Float64Array(m * n)]
+  for (let at = 0; at < m * n; at++) {
+    const [fromA, fromB] = [Math.floor(at / n) * d, (at % n) * d]
     let total = 0
-    for (let p = 0; p < a.shape[1]; p++) total += (a.get(Math.floor(at / n), p) - b.get(at % n, p)) ** 2
-    return total
-  })
-  return view(distances, [m, n])
+    for (let p = 0; p < d; p++) total += (A[fromA + p] - B[fromB + p]) * (A[fromA + p] - B[fromB + p])
+    out[at] = total
+  }
+  return view(out, [m, n])
 }
 
-const scatter = (x: Array64, indices: readonly number[], rows: number): Array64 => {
-  if (indices.length !== x.shape[0]) rules.mismatch('scatter', x.shape, [indices.length])
+const gather = ({ data, shape }: Array64, indices: readonly number[]): Array64 => {
+  rules.checkIndices(indices, shape[0])
+  const out = zeros([indices.length, ...shape.slice(1)])
+  const [rows, width] = [out.data, data.length / shape[0]]
+  indices.forEach((from, to) => {
+    if (width > 64) rows.set(data.subarray(from * width, (from + 1) * width), to * width)
+    else for (let p = 0; p < width; p++) rows[to * width + p] = data[from * width + p]
+  })
+  return out
+}
+
+const scatter = ({ data, shape }: Array64, indices: readonly number[], rows: number): Array64 => {
+  if (indices.length !== shape[0]) rules.mismatch('scatter', shape, [indices.length])
   rules.checkIndices(indices, rows)
-  const out = zeros([rows, ...x.shape.slice(1)])
-  const width = rules.sizeOf(x.shape.slice(1))
-  x.data.forEach((value, at) => (out.data[indices[Math.floor(at / width)] * width + (at % width)] += value))
+  const out = zeros([rows, ...shape.slice(1)])
+  const [sums, width] = [out.data, rules.sizeOf(shape.slice(1))]
+  for (let row = 0; row < indices.length; row++)
+    for (let p = 0, to = indices[row] * width; p < width; p++) sums[to + p] += data[row * width + p]
   return out
 }
 
@@ -59,25 +96,22 @@ const primitives: Primitives<Array64> = {
   resident: constant,
   read: (x) => tensor([...x.shape], x.data.slice()),
   shape: (x) => x.shape,
-  add: binary(nd.add),
-  sub: binary(nd.sub),
-  mul: binary(nd.mul),
-  div: binary(nd.div),
-  maximum: binary(nd.max),
-  greater: binary(nd.gt),
+  add: binary('add'),
+  sub: binary('sub'),
+  mul: binary('mul'),
+  div: binary('div'),
+  maximum: binary('max'),
+  greater: binary('gt'),
   exp: unary(nd.exp),
   log: unary(nd.log),
   sqrt: unary(nd.sqrt),
-  sum: reduction((a, b) => a + b, 0),
-  max: reduction(Math.max, -Infinity),
+  sum: reduction('sum'),
+  max: reduction('max'),
   reshape: (x, shape) => view(x.data, rules.reshaped(x.shape, shape)),
   permute: (x, axes) => dense(x.transpose(...axes)),
-  gather: (x, indices) => {
-    rules.checkIndices(indices, x.shape[0])
-    return constant(takeRows(contiguous(x), indices))
-  },
+  gather,
   scatter,
-  concat: (parts) => view(Float64Array.from(concatRows(parts).data), rules.concatShape(parts.map((x) => x.shape))),
+  concat: (parts) => view(new Float64Array(concatRows(parts).data), rules.concatShape(parts.map((x) => x.shape))),
   matmul,
   squaredDistances,
   convolve,
@@ -89,11 +123,12 @@ const primitives: Primitives<Array64> = {
 export const referenceOps: Kernels<Array64> = {
   ...primitives,
   ...compositesOf(primitives),
+  variance: reduction('variance'),
   convolveMapsGradient,
   convolveFiltersGradient,
   maxPoolGradient,
   release: () => undefined,
 }
 
-/** The float64 backend: plain and slow, for checking. ndarray builds code from strings, so it needs `unsafe-eval`. */
+/** The float64 backend: plain loops, for checking. ndarray builds code from strings, so it needs `unsafe-eval`. */
 export const reference: Backend = backendOf('reference', (compute) => compute(referenceOps))
