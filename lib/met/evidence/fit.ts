@@ -1,0 +1,136 @@
+// What the evidence keeps of a task's examples. A gap is 1 − cosine on the sphere of placing.ts.
+import { chunksOf, mapNamed, meanOf, quantilesOf, range, type Named } from '../../core/collections.js'
+import { linear } from '../../core/layers.js'
+import type { Ops } from '../../core/ops.js'
+import { keyOf, uniforms } from '../../core/random.js'
+import { concatRows, rowOf, takeRows, toRows, type Tensor } from '../../core/tensor.js'
+import { momentsOf, placed, placingOf, type Moments, type Placing } from './placing.js'
+import { whiten, type Whitening } from './whitening.js'
+
+/** The most examples of a class that are used, which bounds the cost of a query. */
+const MOST_EXEMPLARS = 32
+
+/** Two examples are one shot when their gap is under this share of the upper quartile of their class's gaps. */
+const COPY_SHARE = 0.1
+
+/** Float32 cannot tell smaller gaps from none. */
+export const LEAST_GAP = 1e-6
+
+/** A backend's `run`. */
+type Run = <R>(compute: <T>(ops: Ops<T>) => R) => R
+
+/** Features as the backbone gave them: [K, d] for each class, and [M, d] for counter-examples. */
+export interface Lesson {
+  readonly classes: readonly Tensor[]
+  readonly opponents?: Tensor
+  /** From `evidenceWeightsFor`. */
+  readonly weights: Named<Tensor>
+}
+
+/** A class's distinct shots, their mean [1, d + 1], the gaps of all their pairs, and each one's gap to the nearest other. */
+type Shots = Readonly<{ exemplars: Tensor; prototype: Tensor; pairs: number[]; loneliness: number[] }>
+
+/** A class's mean gap `within` itself, to all the `others`, and to its nearest `neighbour`. NaN where there is none. */
+type Gaps = Readonly<Record<'within' | 'others' | 'neighbour', number>>
+
+export interface FittedEvidence {
+  readonly placing: Placing
+  readonly classes: readonly (Pick<Shots, 'exemplars' | 'loneliness'> & Gaps)[]
+  readonly whitening: Whitening<Tensor>
+  /** The mean of the prototypes, [1, d + 1]. */
+  readonly middle: Tensor
+  /** Over all classes: the mean log gap `within` one, its `deviation`, their degrees of `freedom`, and that `between` two. */
+  readonly task: Readonly<Record<'within' | 'deviation' | 'freedom' | 'between', number>>
+  readonly opponents?: Tensor
+  readonly weights: Named<Tensor>
+}
+
+export const logGap = (gap: number): number => Math.log(Math.max(gap, LEAST_GAP))
+
+/** The gap of each row of `a` to each of `b`. */
+export const gapsOf = <T>({ constant, mul, read, squaredDistances }: Ops<T>, a: Tensor, b: Tensor): number[][] =>
+  toRows(read(mul(squaredDistances(constant(a), constant(b)), 0.5)))
+
+const evenlySpaced = <A>(items: readonly A[], most: number): A[] =>
+  range(Math.min(items.length, most)).map(
+    (at, _, { length }) => items[Math.floor(((at + 0.5) * items.length) / length)],
+  )
+
+/** A sample spread along a fixed direction, so that the order of the examples counts for nothing. */
+const sampled = (examples: Tensor, direction: Float64Array): Tensor => {
+  const along = new Float64Array(examples.shape[0])
+  for (let k = 0; k < along.length; k++) {
+    const x = rowOf(examples, k)
+    for (let j = 0; j < x.length; j++) along[k] += x[j] * direction[j]
+  }
+  const order = range(along.length).sort((a, b) => along[a] - along[b])
+  return takeRows(examples, evenlySpaced(order, MOST_EXEMPLARS))
+}
+
+const shotsOf = <T>(ops: Ops<T>, examples: Tensor): Shots => {
+  const gaps = gapsOf(ops, examples, examples)
+  const pairsOf = (rows: number[]): number[] => rows.flatMap((i, at) => rows.slice(0, at).map((j) => gaps[i][j]))
+  const copy = Math.max(COPY_SHARE * quantilesOf(pairsOf(range(gaps.length)))(0.75) || 0, LEAST_GAP)
+  const kept: number[] = []
+  for (const [i, row] of gaps.entries()) if (kept.every((j) => row[j] > copy)) kept.push(i)
+  const exemplars = takeRows(examples, kept)
+  const loneliness = kept.map((i) => Math.min(...kept.filter((j) => j !== i).map((j) => gaps[i][j])))
+  return {
+    exemplars,
+    prototype: ops.read(ops.mean(ops.constant(exemplars), 0, true)),
+    pairs: pairsOf(kept),
+    loneliness,
+  }
+}
+
+const whiteningOf = <T>(ops: Ops<T>, shots: readonly Shots[], P: Tensor): Whitening<Tensor> => {
+  const all = shots.flatMap(({ exemplars }, n) => range(exemplars.shape[0]).map((k) => [n, k]))
+  const chosen = evenlySpaced(all, 1024)
+  const X = ops.constant(concatRows(chosen.map(([n, k]) => takeRows(shots[n].exemplars, [k]))))
+  const labels = chosen.map(([n]) => n)
+  const within = ops.sub(X, ops.constant(takeRows(P, labels)))
+  return mapNamed(whiten(ops, ops.constant(P), within), ops.read) as Whitening<Tensor>
+}
+
+/** Fits to one class or more. It yields after each short step, so that a caller can give the event loop a turn. */
+export function* fitEvidence(run: Run, lesson: Lesson): Generator<void, FittedEvidence> {
+  const [N, direction] = [lesson.classes.length, uniforms(keyOf(0), lesson.classes[0].shape[1]).map((u) => u - 0.5)]
+  const [samples, moments, shots, gaps]: [Tensor[], Moments[], Shots[], Gaps[]] = [[], [], [], []]
+  for (const [n, examples] of lesson.classes.entries()) {
+    samples.push(sampled(examples, direction))
+    yield void moments.push(momentsOf(samples[n]))
+  }
+  const placing = placingOf(moments)
+  for (const examples of samples) yield void shots.push(run((ops) => shotsOf(ops, placed(placing, examples))))
+
+  // The mean gap between two classes' shots is 1 − p·p′.
+  const P = concatRows(shots.map(({ prototype }) => prototype))
+  for (const chunk of chunksOf(range(N), 64)) {
+    const products = run((ops) => ops.read(linear(ops, ops.constant(takeRows(P, chunk)), ops.constant(P))))
+    for (const [at, row] of toRows(products).entries()) {
+      const others = row.filter((_, n) => n !== chunk[at]).map((product) => 1 - product)
+      gaps.push({ within: meanOf(shots[chunk[at]].pairs), others: meanOf(others), neighbour: quantilesOf(others)(0) })
+    }
+    yield
+  }
+  const logPairs = shots.filter(({ pairs }) => pairs.length > 0).map(({ pairs }) => pairs.map(logGap))
+  const within = meanOf(logPairs.map(meanOf))
+  const deviation = Math.sqrt(meanOf(logPairs.map((pairs) => meanOf(pairs.map((gap) => (gap - within) ** 2)))))
+  const freedom = shots.reduce((total, { loneliness }) => total + loneliness.length - 1, 0)
+  yield
+  return {
+    placing,
+    classes: shots.map(({ exemplars, loneliness }, n) => ({ exemplars, loneliness, ...gaps[n] })),
+    whitening: run((ops) => whiteningOf(ops, shots, P)),
+    middle: run((ops) => ops.read(ops.mean(ops.constant(P), 0, true))),
+    task: { within, deviation, freedom, between: meanOf(gaps.map(({ others }) => logGap(others))) },
+    opponents: lesson.opponents?.shape[0] ? placed(placing, lesson.opponents) : undefined,
+    weights: lesson.weights,
+  }
+}
+
+/** `fitEvidence` in one go. */
+export const fitAtOnce = (run: Run, lesson: Lesson): FittedEvidence => {
+  const steps = fitEvidence(run, lesson)
+  for (let step = steps.next(); ; step = steps.next()) if (step.done) return step.value
+}

@@ -1,0 +1,103 @@
+// All that the network sees of a query and a class: ratios of gaps, which mean the same under any backbone, and counts.
+import { mapNamed, meanOf, range } from '../../core/collections.js'
+import { linear } from '../../core/layers.js'
+import type { Ops } from '../../core/ops.js'
+import { rowOf, takeRows, tensor, type Floats, type Tensor } from '../../core/tensor.js'
+import { gapsOf, logGap, type FittedEvidence } from './fit.js'
+import { placed } from './placing.js'
+import { adaptedCosines, type Whitening } from './whitening.js'
+
+/** The network weighs this many classes for a query, so its cost does not grow with their count. */
+export const SHORTLIST = 4
+
+/** So many of the counter-examples nearest to a query bear on it. */
+export const NEAREST_OPPONENTS = 3
+
+/** The places of the `count` largest values, the largest first. */
+const placesOfLargest = (values: Floats | readonly number[], count: number): number[] => {
+  const places: number[] = []
+  for (let at = 0; at < values.length; at++) {
+    if (places.length === count && values[at] <= values[places[count - 1]]) continue
+    places[Math.min(places.length, count - 1)] = at
+    places.sort((a, b) => values[b] - values[a])
+  }
+  return places
+}
+
+/** A query's gaps: to each shot of a class, adapted to it and to its rivals, and on average to all classes. */
+type Measures = Readonly<{ shots: number[]; adapted: number; rivals: number[]; overall: number }>
+
+const clamped = (x: number, low: number, high: number): number => Math.min(Math.max(x, low), high)
+
+const inputsOf = ({ classes, task, placing, weights }: FittedEvidence, n: number, query: Measures): number[] => {
+  const { exemplars, loneliness, within, others, neighbour } = classes[n]
+  const [N, [K, width]] = [classes.length, exemplars.shape]
+  const [mean, [best, second]] = [meanOf(query.shots), [...query.shots].sort((a, b) => a - b)]
+  const toPrototype = 1 - (1 - mean) / Math.sqrt(Math.max(1 - ((within || 0) * (K - 1)) / K, 0.01))
+  const toOthers = N > 1 ? (N * query.overall - mean) / (N - 1) : NaN
+  const ofNearestShot = K > 1 ? loneliness[query.shots.indexOf(best)] : NaN
+  const [level, isTable, profile] = [logGap(mean), 'units' in placing, weights.profile?.data]
+  /** A log gap beside another. One that the task cannot show is 0, and a count says so. */
+  const beside = (other: number) => (log?: number) => 2 * clamped((log ?? NaN) - other, -3, 3) || 0
+  return [
+    Math.max(level, -6) + 1,
+    Math.max(logGap(query.adapted), -6) + 1,
+    ...[best, second, toPrototype, toOthers, within, ofNearestShot, others, neighbour].map(logGap).map(beside(level)),
+    ...[task.within, task.between, profile?.[0], profile?.[1]].map(beside(level)),
+    ...[query.rivals[0], meanOf(query.rivals)].map(logGap).map(beside(logGap(query.adapted))),
+    Math.min(2 * task.deviation, 4) || 0,
+    ...[
+      1 / K,
+      1 / N,
+      1 / Math.sqrt(1 + task.freedom),
+      Math.log(Math.min(N, 64)) / 2,
+      isTable ? 2 / Math.sqrt(width) : 0,
+    ],
+    ...[K > 1, N > 1, task.freedom > 0, isTable, profile !== undefined].map(Number),
+  ]
+}
+
+export interface Likenesses {
+  /** The adapted cosines, [Q, N]. */
+  readonly cosines: Tensor
+  /** For each query, the C classes with the largest of those. */
+  readonly shortlists: readonly (readonly number[])[]
+  /** A row for each query and each class on its shortlist, [Q · C, inputs]. */
+  readonly inputs: Tensor
+  /** For those rows, the log of the mean gap to the class over that to the nearest 1, 2 and 3 counter-examples. */
+  readonly threats: Tensor
+}
+
+/** How queries [Q, d] lie among the classes. No query's numbers depend on another query. */
+export const likenessesOf = <T>(ops: Ops<T>, fitted: FittedEvidence, features: Tensor): Likenesses => {
+  const { constant, read, resident } = ops
+  const queries = placed(fitted.placing, features)
+  const [q, all] = [constant(queries), range(queries.shape[0])]
+  const cosines = read(adaptedCosines(ops, mapNamed(fitted.whitening, resident) as Whitening<T>, q))
+  const overall = read(linear(ops, q, constant(fitted.middle))).data
+  const toOpponents = fitted.opponents && read(linear(ops, q, resident(fitted.opponents)))
+  const opponents = all.map((j) => {
+    const row = toOpponents ? rowOf(toOpponents, j) : []
+    const gaps = placesOfLargest(row, NEAREST_OPPONENTS).map((m) => 1 - row[m])
+    return range(NEAREST_OPPONENTS, 1).map((count) => (count > gaps.length ? 30 : logGap(meanOf(gaps.slice(0, count)))))
+  })
+  const shortlists = all.map((j) => placesOfLargest(rowOf(cosines, j), SHORTLIST))
+
+  // Each class meets the queries that listed it in one product.
+  const askers = new Map(shortlists.flat().map((n): [number, number[]] => [n, []]))
+  shortlists.forEach((list, j) => list.forEach((n) => askers.get(n)?.push(j)))
+  const C = shortlists[0].length
+  const [inputs, threats]: number[][][] = [[], []]
+  for (const [n, asking] of askers) {
+    gapsOf(ops, takeRows(queries, asking), fitted.classes[n].exemplars).forEach((shots, at) => {
+      const j = asking[at]
+      const gapTo = (c: number): number => 1 - cosines.data[j * cosines.shape[1] + c]
+      const rivals = shortlists[j].filter((c) => c !== n).map(gapTo)
+      const row = j * C + shortlists[j].indexOf(n)
+      inputs[row] = inputsOf(fitted, n, { shots, adapted: gapTo(n), rivals, overall: 1 - overall[j] })
+      threats[row] = opponents[j].map((theirs) => logGap(meanOf(shots)) - theirs)
+    })
+  }
+  const matrix = (rows: number[][]): Tensor => tensor([rows.length, rows[0].length], rows.flat())
+  return { cosines, shortlists, inputs: matrix(inputs), threats: matrix(threats) }
+}
