@@ -8,7 +8,7 @@ const FEWEST_OF_AN_EMBEDDING = 32
 /** So are classes whose variance is under this share of their mean's square. */
 const NARROWEST_CONE = 1e-3
 
-/** An embedding x becomes (x / ‖x‖, ln ‖x‖ − logLength), and a table's row ((x − centre) / units, 1). Both go to length 1. */
+/** An embedding x becomes (x / ‖x‖, (ln ‖x‖ − logLength) / 2), and a table's row ((x − centre) / units, 1). Both go to length 1. */
 export type Placing = { readonly logLength: number } | { readonly centre: Floats; readonly units: Floats }
 
 /** Of one class: its rows' count and mean log length, and each column's mean and sum of squared deviations. */
@@ -66,7 +66,7 @@ export const placed = (placing: Placing, features: Tensor): Tensor => {
     } else {
       const length = lengthOf(x)
       for (let j = 0; j < d; j++) y[j] = x[j] / length
-      y[d] = Math.log(length) - placing.logLength
+      y[d] = (Math.log(length) - placing.logLength) / 2
     }
     const length = lengthOf(y)
     for (let j = 0; j <= d; j++) data[k * (d + 1) + j] = y[j] / length
