@@ -33,7 +33,7 @@ const convolutional = (
     dropBlock: (maps) => maps,
   }
   const maps = stagesOf(backbone).reduce((before, { run }) => run(tools, before), images)
-  const pooling = model.settings.pooling ?? architectures[backbone.name].pooling
+  const pooling = model.pooling ?? architectures[backbone.name].pooling
   return node(pooling === 'max' ? 'GlobalMaxPool' : 'GlobalAveragePool', [maps])
 }
 

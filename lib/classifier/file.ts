@@ -178,12 +178,10 @@ export const classifierFromBytes = <I = Input>(
     known: groupsOf(tensors, KNOWN, heldOutClasses),
     ...(UNKNOWN in tensors && { unknown: checkedFeatures(tensors, UNKNOWN) }),
   }
-  const warnings = [...(model.warnings ?? []).map((message) => ({ _tag: 'BadSetting', message })), ...fitted.warnings]
   const labels = classes.map(({ label }) => label)
   return {
     ...fitted,
     ...(metric && { metric }),
-    warnings,
     model,
     examples,
     ...(heldOut && { heldOut }),

@@ -19,10 +19,6 @@ export interface HeadOptions<I = Input> extends Partial<Runtime<I>>, Watch {
   readonly seed?: number
 }
 
-/** The settings that training starts from. */
-const UNLABELLED = { backgroundRows: 512, smoothing: 0.25, backgroundWeight: 0.5, crowdingWeight: 0.25 }
-const LABELLED = { ...UNLABELLED, whitening: 0.5 }
-
 /** Fewer than this say too little of what things in general look like. */
 const FEWEST_INPUTS = 20
 
@@ -56,7 +52,7 @@ export const fitHead = async <I = Input>(
   const places = new Map([...new Set(items.map(({ label }) => label))].map((label, n) => [label, n]))
   const labels = items.map(({ label }) => places.get(label) ?? 0)
   const data = { features: stack(embedded.map(({ features }) => features)), labels, classes: places.size }
-  const settings = { ...model.settings, ...(places.size > 1 ? LABELLED : UNLABELLED) }
+  const settings = { ...model.settings, ...(places.size === 1 && { whitening: 0 }) }
   const start = { ...model, method: 'met', preset: 'practical' as const, settings }
   const head = fitPractical(runtime.backend, keyOf(options.seed ?? 0), start, data)
   options.onProgress?.(100, 100)

@@ -47,9 +47,10 @@ export const withBackendOptions = (command: Command): Command =>
 
 /** Runs `load` with a bar for any download that it makes. */
 export const withDownload = <A>(name: string, load: (options: HubOptions) => Promise<A>): Promise<A> =>
-  withProgress('downloading (kB)', ({ onProgress }) => {
+  withProgress('downloading (kB)', ({ onProgress, onWarning }) => {
     let isAnnounced = false
     return load({
+      onWarning,
       onProgress: (done, total) => {
         if (!isAnnounced) console.error(`met: downloading ${name} into ${hubFolder()}, once`)
         isAnnounced = true
@@ -74,7 +75,7 @@ export const modelFrom = async ({
     model === undefined
       ? NO_MODEL
       : await withDownload(model, (hub) => loadModel(model, { size, mean, std, precision, ...hub }))
-  loaded.warnings?.forEach(warn)
+
   return preset === undefined ? loaded : { ...loaded, preset }
 }
 

@@ -24,7 +24,10 @@ export interface Preprocessing {
   readonly framing?: (typeof FRAMINGS)[number]
 }
 
-/** Choices that are not weights, such as ε. Each method reads those that it knows and has defaults for them. */
+export const POOLINGS = ['max', 'mean'] as const
+export type Pooling = (typeof POOLINGS)[number]
+
+/** A method's choices that are not weights, such as ε. The method's own schema types them. */
 export type Settings = Named<number | string | boolean>
 
 /** What the head did on episodes of the validation classes, for classifiers with too few examples of their own. */
@@ -59,20 +62,28 @@ export interface Model {
   /** Under FEAT's names: `encoder.*` for the backbone, `slf_attn.*` for the set transform. */
   readonly weights: Named<Tensor>
   readonly preprocessing?: Preprocessing
+  /** How the backbone's last map becomes one vector, if not as its architecture usually does. */
+  readonly pooling?: Pooling
+  /** Whether a picture's features are averaged with its mirror image's. */
+  readonly mirror?: boolean
+  /** Whether the backbone has seen nothing else, so that a drawing is worth a warning. */
+  readonly photographsOnly?: boolean
   /** Present exactly when the backbone is a pretrained vision transformer. */
   readonly transformer?: TransformerSettings
   readonly origin?: Origin
   /** For a model with no backbone: the one that made the features it was fitted to, where their file said. */
   readonly madeBy?: string
+  /** For the features of a table: the names of its columns, in the order that the model reads them. */
+  readonly columns?: readonly string[]
   /** The method and preset that the head was trained for, where the file says. */
   readonly method?: string
   readonly preset?: PresetName
   readonly settings: Settings
   readonly validation?: readonly ValidationRecord[]
+  /** The classes that it was trained and validated on, which no evaluation may count as new. */
+  readonly seen?: Readonly<Record<'train' | 'val', readonly string[]>>
   /** The settings of the run that made the model. */
   readonly training?: Settings
-  /** What was wrong with its file, short of a reason to refuse it. Not saved. */
-  readonly warnings?: readonly string[]
 }
 
 /** The model of features that are used as they come. */

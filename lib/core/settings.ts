@@ -1,15 +1,13 @@
+// A setting is a valibot schema with a default, like every other value that comes from outside.
 import { closest, distance } from 'fastest-levenshtein'
-import { mapNamed, withoutAbsent, type Named } from './collections.js'
+import * as v from 'valibot'
+import { filterNamed, mapNamed, withoutAbsent, type Named } from './collections.js'
 import { fail } from './failure.js'
-import type { Settings } from './model.js'
+import { POOLINGS, type Model, type Settings } from './model.js'
 
-/** The values that one setting may take. */
+/** The values that one setting may take. Users do not install valibot, so this names only what is read of it. */
 export interface Setting<A> {
-  /** What a model means by leaving it out. Saved models rely on this, so new training has defaults of its own. */
-  readonly fallback: A
-  /** Completes "it must be …". */
-  readonly expected: string
-  readonly accepts: (value: Settings[string]) => boolean
+  readonly default: A
   readonly options?: readonly string[]
   /** Whether only training reads it, so that changing it later changes nothing. */
   readonly trainingOnly?: boolean
@@ -20,58 +18,43 @@ export type SettingValues = Named<Settings[string] | undefined>
 /** Every setting that something reads. `S` is the type of the parsed values. */
 export type Schema<S = SettingValues> = { readonly [Name in keyof S]: Setting<S[Name]> }
 
-export type ValuesOf<S extends Schema> = { readonly [Name in keyof S]: S[Name]['fallback'] }
+export type ValuesOf<S extends Schema> = { readonly [Name in keyof S]: S[Name]['default'] }
+
+/** @param expected - Completes "it must be …". */
+const setting = <A, F extends A | undefined>(
+  usual: F,
+  expected: string,
+  values: v.GenericSchema<A>,
+): Setting<A | F> => ({
+  ...v.message(values, expected),
+  default: usual,
+})
 
 /** Large enough for any weight, and small enough that float32 holds its square. */
 const LARGEST = 1e12
 
-export const real = <F extends number | undefined>(fallback: F, least = 0, most = LARGEST): Setting<number | F> => ({
-  fallback,
-  expected: `a number from ${least} to ${most}`,
-  accepts: (value) => typeof value === 'number' && value >= least && value <= most,
-})
+const between = (least: number, most: number): v.GenericSchema<number> =>
+  v.pipe(v.number(), v.minValue(least), v.maxValue(most))
 
-export const positive = <F extends number | undefined>(fallback: F): Setting<number | F> => ({
-  ...real(fallback, Number.MIN_VALUE, Number.MAX_VALUE),
-  expected: 'a number above 0',
-})
+export const real = <F extends number | undefined>(usual: F, least = 0, most = LARGEST): Setting<number | F> =>
+  setting(usual, `a number from ${least} to ${most}`, between(least, most))
 
-export const whole = <F extends number | undefined>(fallback: F, least: number, most = 1e9): Setting<number | F> => ({
-  fallback,
-  expected: `a whole number from ${least} to ${most}`,
-  accepts: (value) => Number.isInteger(value) && real(fallback, least, most).accepts(value),
-})
+export const positive = <F extends number | undefined>(usual: F): Setting<number | F> =>
+  setting(usual, 'a number above 0', between(Number.MIN_VALUE, Number.MAX_VALUE))
 
-export const flag = <F extends boolean | undefined>(fallback: F): Setting<boolean | F> => ({
-  fallback,
-  expected: 'true or false',
-  accepts: (value) => typeof value === 'boolean',
-})
+export const whole = <F extends number | undefined>(usual: F, least: number, most = 1e9): Setting<number | F> =>
+  setting(usual, `a whole number from ${least} to ${most}`, v.pipe(between(least, most), v.integer()))
 
-export const choice = <A extends string, F extends A | undefined>(
-  fallback: F,
-  options: readonly A[],
-): Setting<A | F> => ({
-  fallback,
-  options,
-  expected: `one of ${options.join(', ')}`,
-  accepts: (value) => options.some((option) => option === value),
-})
+export const flag = <F extends boolean | undefined>(usual: F): Setting<boolean | F> =>
+  setting(usual, 'true or false', v.boolean())
 
-export const text = (expected: string, pattern = /(?:)/): Setting<string | undefined> => ({
-  fallback: undefined,
-  expected,
-  accepts: (value) => typeof value === 'string' && pattern.test(value),
-})
+export const choice = <A extends string, F extends A | undefined>(usual: F, options: readonly A[]): Setting<A | F> =>
+  setting<A, F>(usual, `one of ${options.join(', ')}`, v.picklist(options))
 
-export const trainingOnly = <A>(setting: Setting<A>): Setting<A> => ({ ...setting, trainingOnly: true })
+export const text = (expected: string, pattern: RegExp): Setting<string | undefined> =>
+  setting(undefined, expected, v.pipe(v.string(), v.regex(pattern)))
 
-/** These say how a model's features are made, so they belong to no method. */
-export const FEATURE_SETTINGS = {
-  pooling: choice(undefined, ['max', 'mean']),
-  mirror: flag(undefined),
-  columns: text("the names of a table's columns"),
-}
+export const trainingOnly = <A>(values: Setting<A>): Setting<A> => ({ ...values, trainingOnly: true })
 
 const didYouMean = (given: string, options: readonly string[] = []): string =>
   options.length > 0 ? `: did you mean ${closest(given, options)}?` : ''
@@ -83,11 +66,10 @@ export const isMisspelt = (schema: Schema, name: string): boolean =>
 /** What is wrong with a setting, if anything, with the nearest name that would be right. */
 export const faultOf = (schema: Schema, name: string, value: Settings[string]): string | undefined => {
   if (!Object.hasOwn(schema, name)) return `there is no setting ${name}${didYouMean(name, Object.keys(schema))}`
-  const { accepts, expected, options } = schema[name]
+  const { issues } = v.safeParse(schema[name] as unknown as v.GenericSchema, value)
   const given = typeof value === 'string' ? JSON.stringify(value) : String(value)
-  return accepts(value)
-    ? undefined
-    : `the setting ${name} must be ${expected}, not ${given}${didYouMean(given, options)}`
+  const hint = didYouMean(given, schema[name].options)
+  return issues && `the setting ${name} must be ${issues[0].message}, not ${given}${hint}`
 }
 
 /** Refuses a setting that the schema does not have, or a value that it does not take. */
@@ -96,11 +78,25 @@ export const checkSetting = (schema: Schema, field: string, value: Settings[stri
   if (fault !== undefined) fail('BadSetting', fault, { field })
 }
 
-/** The schema's settings, typed, with the fallback for each that is left out. Refuses a wrong value. */
+/** The schema's settings, typed, with the default for each that is left out. Refuses a wrong value. */
 export const parseSettings = <S>(schema: Schema<S>, settings: SettingValues): S => {
-  const values = mapNamed(schema as Schema, ({ fallback }, name) => {
+  const values = mapNamed(schema as Schema, (own, name) => {
     if (settings[name] !== undefined) checkSetting(schema as Schema, name, settings[name])
-    return settings[name] ?? fallback
+    return settings[name] ?? own.default
   })
   return withoutAbsent(values) as S
 }
+
+/** Users give these as settings too. They belong to the backbone, and so to no method. */
+export const BACKBONE_SETTINGS = {
+  pooling: choice(undefined, POOLINGS),
+  mirror: flag(undefined),
+  photographsOnly: flag(undefined),
+}
+
+/** The model with these settings in place of its own, each in the part that it belongs to. */
+export const withSettings = (model: Model, given: Settings): Model => ({
+  ...model,
+  ...parseSettings(BACKBONE_SETTINGS, given),
+  settings: { ...model.settings, ...filterNamed(given, (name) => !Object.hasOwn(BACKBONE_SETTINGS, name)) },
+})

@@ -4,19 +4,13 @@ import { fail } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 
-/** Names are trimmed cells, and a table cannot hold this character. */
-const SEPARATOR = '\0'
-
-export const columnsOf = ({ settings }: Model): string[] | undefined =>
-  typeof settings.columns === 'string' ? settings.columns.split(SEPARATOR) : undefined
-
 /**
  * Where each of the model's columns is in the set, if both have the same names. Refuses columns that their names and
  * their positions would match differently.
  */
 const orderIn = (model: Model, set: FeatureSet): number[] | undefined => {
   const { columns = [] } = set
-  const known = columnsOf(model) ?? []
+  const known = model.columns ?? []
   if (known.length === 0 || known.length !== columns.length) return undefined
   const positions = new Map(columns.map((name, at) => [name, at]))
   const order = known.map((name) => positions.get(name) ?? -1)
@@ -34,7 +28,7 @@ export const withColumns = (model: Model, dataset: Dataset): Model => {
   const isRenamed = columns !== undefined && orderIn(model, dataset) === undefined
   return {
     ...model,
-    ...(isRenamed && { settings: { ...model.settings, columns: columns.join(SEPARATOR) } }),
+    ...(isRenamed && { columns }),
     ...(model.madeBy === undefined && madeBy !== undefined && { madeBy }),
   }
 }

@@ -13,11 +13,8 @@ import { BACKGROUND, EVIDENCE_BIAS, PRACTICAL_SETTINGS, practicalHead, type Prac
 import { lossesFor } from './published-training.js'
 
 const DEFAULTS: Settings = {
-  ...{ smoothing: 0.25, backgroundWeight: 0.5, crowdingWeight: 0.25, backgroundSharpness: 15 },
-  ...{ temperature: 1, vacuityWeight: 1, setWeight: 0 },
-  ...{ optimiser: 'adam', rate: 1e-4, headRate: 1e-3, opponents: 'fresh', loss: 'evidential', lambda: 0.1 },
-  ...{ centre: true, normalise: true, learnedEvidence: true, whitening: 0.5, backgroundRows: 512 },
-  ...{ score: 'algorithm', epsilon: 500, batchCentring: 1, densityWeight: 0.5, refinement: 1 },
+  ...{ optimiser: 'adam', rate: 1e-4, headRate: 1e-3, opponents: 'fresh' },
+  ...{ batchCentring: 1, densityWeight: 0.5, refinement: 1 },
   // With fixed roles, a choice can win merely by suiting the few classes that are always unknown.
   validationRoles: 'any',
 }

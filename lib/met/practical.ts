@@ -20,10 +20,16 @@ export const EVIDENCE_BIAS = 'practical.evidence_bias'
 export const PRACTICAL_SETTINGS = {
   ...COMMON_SETTINGS,
   ...{ centre: flag(true), normalise: flag(true), learnedEvidence: flag(true) },
-  ...{ smoothing: real(0), backgroundWeight: real(0), crowdingWeight: real(0), backgroundSharpness: positive(15) },
+  ...{
+    smoothing: real(0.25),
+    backgroundWeight: real(0.5),
+    crowdingWeight: real(0.25),
+    backgroundSharpness: positive(15),
+  },
   ...{ temperature: positive(1), vacuityWeight: real(1), setWeight: real(0) },
-  whitening: trainingOnly(real(0)),
-  backgroundRows: trainingOnly(whole(0, 0)),
+  lambda: trainingOnly(real(0.1)),
+  whitening: trainingOnly(real(0.5)),
+  backgroundRows: trainingOnly(whole(512, 0)),
   backgroundClasses: trainingOnly(whole(1, 1)),
 }
 type PracticalSettings = ValuesOf<typeof PRACTICAL_SETTINGS>

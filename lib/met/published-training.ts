@@ -7,24 +7,21 @@ import { withLayout } from '../core/weights.js'
 import { episodeLoss } from '../equations/algorithm-1.js'
 import { featAuxiliaryLoss } from '../equations/contrastive.js'
 import { authorsLosses, paperLosses, type Losses } from '../equations/losses.js'
-import { authors, paper, PAPER_EPSILON, type Preset } from '../equations/presets.js'
-import { PUBLISHED_SETTINGS, type CommonSettings } from './published.js'
+import { authors, paper, type Preset } from '../equations/presets.js'
+import { publishedSettings, type CommonSettings } from './published.js'
 import { transformLayout, transformWeights } from './transform-weights.js'
 
 /** A preset's own losses; or, with `loss=cross-entropy`, the paper's first loss, with the evidence as the logits. */
 export const lossesFor = ({ loss }: CommonSettings, own: Losses): Losses =>
   loss === 'evidential' ? own : { closed: crossEntropy, open: ({ constant }) => constant(filled([], 0)) }
 
-const FAITHFUL: Settings = {
-  ...{ optimiser: 'sgd', epochs: 200, decayEvery: 20, select: 'accuracy' },
-  ...{ loss: 'evidential', lambda: 1, epsilon: PAPER_EPSILON, score: 'algorithm' },
-}
+const FAITHFUL: Settings = { optimiser: 'sgd', epochs: 200, decayEvery: 20, select: 'accuracy' }
 
 /** τ₂ of FEAT's auxiliary loss in the authors' code. */
 const AUXILIARY_TEMPERATURE = 64
 
 const trainingOf = (preset: Preset, losses: Losses, defaults: Settings): Training =>
-  defineTraining(PUBLISHED_SETTINGS, {
+  defineTraining(publishedSettings(preset), {
     opponents: true,
     defaults: () => ({ ...FAITHFUL, ...defaults }),
     init: (_, key, model, { features }) => withLayout(key, model, transformLayout(preset, features.shape[1])),
@@ -51,6 +48,9 @@ export const paperTraining = trainingOf(paper, paperLosses, {
 })
 
 export const authorsTraining = trainingOf(authors, authorsLosses, {
-  ...{ rate: 2e-4, headRate: 2e-3, momentum: 0.9, weightDecay: 5e-4, decayFactor: 0.5 },
-  auxiliaryWeight: 0.1,
+  rate: 2e-4,
+  headRate: 2e-3,
+  momentum: 0.9,
+  weightDecay: 5e-4,
+  decayFactor: 0.5,
 })

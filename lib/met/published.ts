@@ -1,7 +1,7 @@
 // The presets `paper` and `authors`: Algorithm 2 with nothing added, in two readings of the equations.
 import type { HeadParameters } from '../core/method.js'
 import type { Ops } from '../core/ops.js'
-import { choice, positive, real, trainingOnly, type ValuesOf } from '../core/settings.js'
+import { choice, positive, real, trainingOnly, type Schema, type ValuesOf } from '../core/settings.js'
 import { recognise } from '../equations/algorithm-2.js'
 import { attentionRatio } from '../equations/cross-attention.js'
 import { authors, paper, PAPER_EPSILON, type Preset } from '../equations/presets.js'
@@ -19,7 +19,11 @@ export const COMMON_SETTINGS = {
 }
 export type CommonSettings = ValuesOf<typeof COMMON_SETTINGS>
 
-export const PUBLISHED_SETTINGS = { ...COMMON_SETTINGS, auxiliaryWeight: trainingOnly(real(0)) }
+/** Only the authors' code adds FEAT's auxiliary loss. */
+export const publishedSettings = (preset: Preset): Schema<CommonSettings & { readonly auxiliaryWeight: number }> => ({
+  ...COMMON_SETTINGS,
+  auxiliaryWeight: trainingOnly(real(preset === authors ? 0.1 : 0)),
+})
 
 /** Given the transformed prototypes, changes what is seen of each batch of queries. */
 type Revision<T> = (transformed: T) => (seen: Observation<T>, queries: Encoded<T>) => Observation<T>
@@ -54,8 +58,8 @@ export const publishedHead = <T>(
   }
 }
 
-const variantOf = (preset: Preset): Variant<ValuesOf<typeof PUBLISHED_SETTINGS>> => ({
-  settings: PUBLISHED_SETTINGS,
+const variantOf = (preset: Preset): Variant<CommonSettings> => ({
+  settings: publishedSettings(preset),
   layout: (d) => transformLayout(preset, d),
   head: (ops, parameters) => publishedHead(ops, preset, parameters),
 })

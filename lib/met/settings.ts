@@ -1,6 +1,6 @@
-import { filterNamed, type Named } from '../core/collections.js'
+import { type Named } from '../core/collections.js'
 import type { Model, Settings } from '../core/model.js'
-import { faultOf, FEATURE_SETTINGS, isMisspelt, type Schema } from '../core/settings.js'
+import { faultOf, BACKBONE_SETTINGS, isMisspelt, type Schema } from '../core/settings.js'
 import { TRANSDUCTIVE_SETTINGS } from './transductive.js'
 import { hasTransform } from './transform-weights.js'
 import { VARIANTS } from './variants.js'
@@ -20,7 +20,7 @@ export const MET_METHODS: Named<{ readonly overrides?: Settings; readonly transd
 export const isTrainedByMet = ({ method = '' }: Model): boolean => Object.hasOwn(MET_METHODS, method)
 
 const KNOWN = Object.values(VARIANTS).reduce<Schema>((all, { settings }) => ({ ...all, ...settings }), {
-  ...FEATURE_SETTINGS,
+  ...BACKBONE_SETTINGS,
   ...TRANSDUCTIVE_SETTINGS,
 })
 
@@ -30,15 +30,3 @@ export const settingFaults = ({ weights, settings }: Model): { readonly field: s
     const message = (Object.hasOwn(KNOWN, field) || isMisspelt(KNOWN, field)) && faultOf(KNOWN, field, value)
     return message ? [{ field, message }] : []
   })
-
-/** A model from a file, without the settings that `checkHead` would refuse, and with a warning for each. */
-export const withSoundSettings = (model: Model): Model & { readonly warnings?: readonly string[] } => {
-  const faults = settingFaults(model)
-  if (faults.length === 0) return model
-  const settings = filterNamed(model.settings, (name) => !faults.some(({ field }) => field === name))
-  return {
-    ...model,
-    settings,
-    warnings: faults.map(({ field, message }) => `the model's ${field} is ignored, as ${message}`),
-  }
-}

@@ -4,16 +4,21 @@ import { filterNamed, withoutAbsent, type Named } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import { LIMITS } from '../core/limits.js'
 import { quoted } from '../core/messages.js'
-import { FILTERS, FRAMINGS, PRESET_NAMES, type Model, type Preprocessing } from '../core/model.js'
+import { FILTERS, FRAMINGS, POOLINGS, PRESET_NAMES, type Model, type Preprocessing } from '../core/model.js'
 import { PRECISIONS } from '../core/ops.js'
+import type { Watch } from '../core/progress.js'
 import { conform, conformJson, Finite, Natural } from '../core/schema.js'
 import type { Tensor } from '../core/tensor.js'
-import { withSoundSettings } from '../met/settings.js'
+
+import { parseSettings } from '../core/settings.js'
+import { presetOf } from '../met/transform-weights.js'
+import { VARIANTS } from '../met/variants.js'
 import { standardNames } from './checkpoint-names.js'
+import { fromEarlierFormat } from './earlier-models.js'
 import { CHECKSUM, decodeSafetensors, encodeSafetensors, failAsDamaged, type TensorFile } from './safetensors.js'
 
 /** The newest model format that this release reads, and the one that it writes. docs/models.md describes it. */
-export const MODEL_FORMAT = 2
+export const MODEL_FORMAT = 3
 
 const BAD = 'BadModel'
 
@@ -94,7 +99,7 @@ const namedBackbone = ({ origin }: Model, given?: Model): Named<Tensor> => {
  * A model from its file's contents. A checkpoint with no metadata is a model of weights alone.
  * @param backbone - Supplies the weights of a pretrained backbone that the file only names.
  */
-export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Model): Model => {
+export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Model, watch: Watch = {}): Model => {
   const field = <A>(name: string, schema: v.GenericSchema<unknown, A>): A | undefined =>
     name in metadata ? conformJson(BAD, `the metadata ${name}`, schema, metadata[name]) : undefined
   const version = field('met_format', Natural) ?? 0
@@ -108,6 +113,10 @@ export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Mode
   const model = withoutAbsent({
     weights: weightsOf(tensors, version === 0),
     preprocessing: (size ?? mean ?? std) === undefined ? undefined : preprocessingOf(preparation),
+    pooling: field('pooling', v.picklist(POOLINGS)),
+    mirror: field('mirror', v.boolean()),
+    photographsOnly: field('photographs_only', v.boolean()),
+    columns: field('columns', v.array(v.string())),
     transformer: field('transformer', Transformer),
     origin: field('origin', Origin),
     madeBy: field('made_by', v.string()),
@@ -115,12 +124,12 @@ export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Mode
     preset: conform(BAD, 'the metadata preset', v.optional(v.picklist(PRESET_NAMES)), metadata.preset),
     settings: field('settings', Settings) ?? {},
     validation: field('validation', Validation),
+    seen: field('seen', v.object({ train: v.array(v.string()), val: v.array(v.string()) })),
     training: field('training', Settings),
   })
   const isWhole = model.transformer === undefined || Object.keys(model.weights).some(isBackboneWeight)
-  return withSoundSettings(
-    isWhole ? model : { ...model, weights: { ...namedBackbone(model, backbone), ...model.weights } },
-  )
+  const whole = isWhole ? model : { ...model, weights: { ...namedBackbone(model, backbone), ...model.weights } }
+  return version < 3 && 'settings' in metadata ? fromEarlierFormat(whole, watch) : whole
 }
 
 /**
@@ -128,7 +137,10 @@ export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Mode
  * Unless it is to be `standalone`, the file names a backbone from the hub in place of holding it.
  */
 export const modelToFile = (model: Model, standalone = true): TensorFile => {
-  const { preprocessing, transformer, origin, madeBy: made_by, method, preset, settings, validation, training } = model
+  const { preprocessing, pooling, mirror, transformer, origin, columns, method, preset, validation, training } = model
+  const read = presetOf(model)
+  // Every value is saved, so a later change of a default changes no file's meaning.
+  const settings = { ...(read && parseSettings(VARIANTS[read].settings, model.settings)), ...model.settings }
   const isNamed = !standalone && transformer !== undefined && origin?.repository !== undefined
   const weights = filterNamed(model.weights, (name) => !(isNamed && isBackboneWeight(name)))
   const { size: image_size, mean, std, ...steps } = preprocessing ?? {}
@@ -139,11 +151,16 @@ export const modelToFile = (model: Model, standalone = true): TensorFile => {
     mean,
     std,
     preparation,
+    pooling,
+    mirror,
+    photographs_only: model.photographsOnly,
     transformer,
     origin,
-    made_by,
+    made_by: model.madeBy,
+    columns,
     settings,
     validation,
+    seen: model.seen,
     training,
   })
   const metadata = Object.fromEntries([
@@ -156,7 +173,8 @@ export const modelToFile = (model: Model, standalone = true): TensorFile => {
   return file
 }
 
-export const modelFromBytes = (bytes: Uint8Array | ArrayBuffer): Model => modelFromFile(decodeSafetensors(bytes))
+export const modelFromBytes = (bytes: Uint8Array | ArrayBuffer, watch?: Watch): Model =>
+  modelFromFile(decodeSafetensors(bytes), undefined, watch)
 
 /** A model as a safetensors file. `half` nearly halves it, by rounding filters and matrices to 11 significant bits. */
 export const modelToBytes = (model: Model, options?: { readonly half?: boolean }): Uint8Array<ArrayBuffer> =>

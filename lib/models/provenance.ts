@@ -20,7 +20,7 @@ export const fingerprintOf = (model: Model): string | undefined => {
   if (encoder === undefined) return model.madeBy
   const { backbone, preprocessing } = encoder
   const { size, mean, std, resize = size, filter = 'bilinear', framing = 'centre' } = preprocessing
-  const reading = [mean, std, resize, filter, framing, model.settings.mirror === true, model.settings.pooling]
+  const reading = [mean, std, resize, filter, framing, model.mirror === true, model.pooling]
   const names = Object.keys(model.weights).filter(isBackboneWeight).sort()
   const samples = names.map((name) => sampleOf(model.weights[name]))
   return `${backbone.name} at ${size} pixels (${checksumOf([reading, samples], [])})`

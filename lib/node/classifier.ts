@@ -14,7 +14,7 @@ import { attemptAsync, fail, unwrap } from '../core/failure.js'
 import { within } from '../core/messages.js'
 import { stopIfAborted, type Watch } from '../core/progress.js'
 import type { Floats } from '../core/tensor.js'
-import { columnsOf, withColumns } from '../data/columns.js'
+import { withColumns } from '../data/columns.js'
 import { classifierToBytes, type OpenOptions, type SaveOptions } from '../classifier/file.js'
 import { openWith } from '../classifier/fetch.js'
 import type { HubOptions } from '../models/hub/requests.js'
@@ -53,7 +53,7 @@ export const loadClassifier = async <I = Input>(
 
 /** What a classifier knows of its features, which settles how a doubtful table is read. */
 export const expectedBy = <I>(classifier: Classifier<I>): Expected => ({
-  columns: columnsOf(classifier.model),
+  columns: classifier.model.columns,
   width: widthOf(classifier),
 })
 

@@ -3,6 +3,7 @@ import { basename, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { fail } from '../core/failure.js'
 import { within } from '../core/messages.js'
+import type { Watch } from '../core/progress.js'
 import type { Model } from '../core/model.js'
 import { modelFromBytes, modelFromFile } from '../models/model-file.js'
 import { withOverrides, type ModelOverrides } from '../models/overrides.js'
@@ -32,8 +33,8 @@ const isFile = (path: string): boolean => existsSync(path) && statSync(path).isF
 export const modelPath = (nameOrPath: string): string =>
   shippedModels().includes(nameOrPath) && !isFile(nameOrPath) ? join(SHIPPED, nameOrPath + EXTENSION) : nameOrPath
 
-const decodeModel = async (bytes: Uint8Array): Promise<Model> => {
-  if (isSafetensors(bytes) || bytes.length === 0) return modelFromBytes(bytes)
+const decodeModel = async (bytes: Uint8Array, watch: Watch): Promise<Model> => {
+  if (isSafetensors(bytes) || bytes.length === 0) return modelFromBytes(bytes, watch)
   const { decodePth, isPth } = await import('../models/pth.js')
   if (isPth(bytes)) return modelFromFile(decodePth(bytes))
   return fail('BadModel', 'it is neither a safetensors file nor a PyTorch checkpoint')
@@ -47,7 +48,7 @@ const findModel = async (name: string, options: HubOptions): Promise<Model> => {
   if (isFile(join(path, CONFIG_FILE))) return await within(path, async () => fromFolder(path))
   if (isHubName(name) && !isFile(path)) return await fetchFrom(diskCache, addressOf(name), withEnvironment(options))
   if (existsSync(path) && !statSync(path).isDirectory())
-    return await within(path, async () => decodeModel(await readBytes(path)))
+    return await within(path, async () => decodeModel(await readBytes(path), options))
   const fault = existsSync(path) ? `the folder has no ${CONFIG_FILE}` : 'no such file'
   const names = `${modelNames().join(', ')} and hf:OWNER/NAME`
   return fail('Unreadable', `cannot read ${path}: ${fault}, and the models with names are ${names}`, { path })

@@ -52,7 +52,7 @@ test('columns are matched by name if the names are the same, and otherwise by po
 })
 
 test("with a model, a classifier keeps the names of its own table's columns", () => {
-  const model = { weights: { feature_mean: tensor([2], [0, 0]) }, settings: { columns: 'a\0b' } }
+  const model = { weights: { feature_mean: tensor([2], [0, 0]) }, settings: {}, columns: ['a', 'b'] }
   succeeded('enrol', toy, '--model', written('named.safetensors', modelToBytes(model)), '--out', at('named.met'))
   assert.is(resultsOf(at('named.met'), written('turned.csv', 'y,x\n0.05,0.95\n'))[0].label, 'cat')
 })

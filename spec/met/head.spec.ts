@@ -10,7 +10,8 @@ import { filled, tensor } from '../../lib/core/tensor.js'
 import { freshWeights } from '../../lib/core/weights.js'
 import { checkHead, checkTrainedHead, headOf } from '../../lib/met/head.js'
 import { metMethods } from '../../lib/met/met.js'
-import { isTrainedByMet, withSoundSettings } from '../../lib/met/settings.js'
+import { isTrainedByMet } from '../../lib/met/settings.js'
+import { fromEarlierFormat } from '../../lib/models/earlier-models.js'
 import { initTransform, presetOf } from '../../lib/met/transform-weights.js'
 import { VARIANTS } from '../../lib/met/variants.js'
 import { asShipped, vector } from '../support/cases.js'
@@ -129,16 +130,19 @@ const FAULTS = [
   ['mirror', 'yes', 'mirror must be true or false'],
 ]
 
-test('a wrong value or a misspelt name is refused in code, and left out of a file with a warning', () => {
+test('a wrong value or a misspelt name is refused in code, and left out of an earlier file with a warning', () => {
   for (const [name, value, complaint] of FAULTS) {
     const model = modelOf('paper', { neighbours: 3, [name]: value })
     const { _tag, field, message } = checkHead(model, 4).left
     assert.equal([_tag, field], ['BadSetting', name])
     assert.match(message, complaint)
-    const { settings, warnings } = withSoundSettings(model)
+    const warnings = []
+    const { settings } = fromEarlierFormat(model, { onWarning: (warning) => warnings.push(warning.message) })
     assert.equal([settings, warnings], [{ neighbours: 3 }, [`the model's ${name} is ignored, as ${message}`]])
   }
-  assert.equal(withSoundSettings(modelOf('paper', { lamda: 1, epsilon: 0, smoothing: 1 })).settings, { smoothing: 1 })
+  assert.equal(fromEarlierFormat(modelOf('paper', { lamda: 1, epsilon: 0, smoothing: 1 }), {}).settings, {
+    smoothing: 1,
+  })
 })
 
 test('sound settings, and those of a model with no head, are left alone', () => {
@@ -147,7 +151,7 @@ test('sound settings, and those of a model with no head, are left alone', () => 
     ...['evidential', 'cross-entropy'].map((loss) => modelOf('paper', { loss, score: 'algorithm' })),
     { weights: {}, settings: { score: 'my own' } },
   ]
-  for (const model of sound) assert.is(withSoundSettings(model), model)
+  for (const model of sound) assert.equal(fromEarlierFormat(model, {}), model)
 })
 
 test('MET is known by the list of its methods, and not by how a name begins', () => {

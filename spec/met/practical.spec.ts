@@ -85,7 +85,7 @@ const handModel = (weights, settings) => ({
     ...scalars(4, 2, -1),
     ...weights,
   },
-  settings,
+  settings: { smoothing: 0, backgroundWeight: 0, crowdingWeight: 0, ...settings },
 })
 const evidenceOf = (model, { features }, episode) =>
   reference.run((ops) =>

@@ -5,7 +5,6 @@ import { meanOf, range } from '../../lib/core/collections.js'
 import { attempt } from '../../lib/core/failure.js'
 import { headParameters } from '../../lib/core/method.js'
 import { keyOf } from '../../lib/core/random.js'
-import { parseSettings } from '../../lib/core/settings.js'
 import { filled } from '../../lib/core/tensor.js'
 import { met, metMethods } from '../../lib/met/met.js'
 import { asShipped, vector } from '../support/cases.js'
@@ -22,39 +21,23 @@ const termsOf = (head, key, { features: table, episode: task } = { features, epi
 }
 
 test("the published presets train as the paper and the authors' code say", () => {
-  const both = { optimiser: 'sgd', epochs: 200, decayEvery: 20, select: 'accuracy', loss: 'evidential' }
-  const constants = { ...both, lambda: 1, epsilon: 500, score: 'algorithm' }
+  const both = { optimiser: 'sgd', epochs: 200, decayEvery: 20, select: 'accuracy' }
   assert.equal(training.defaults('paper'), {
-    ...constants,
+    ...both,
     rate: 0.002,
     momentum: 0,
     weightDecay: 0.005,
     decayFactor: 0.9,
   })
   assert.equal(training.defaults('authors'), {
-    ...{ ...constants, rate: 2e-4, headRate: 2e-3, momentum: 0.9 },
-    ...{ weightDecay: 5e-4, decayFactor: 0.5, auxiliaryWeight: 0.1 },
+    ...{ ...both, rate: 2e-4, headRate: 2e-3, momentum: 0.9 },
+    ...{ weightDecay: 5e-4, decayFactor: 0.5 },
   })
   assert.equal([training.opponents, training.defaultPreset], [true, 'practical'])
   assert.equal(
     ['paper', 'practical', undefined].map((preset) => training.refits({ preset })),
     [false, true, false],
   )
-})
-
-test('what a saved model means by leaving a setting out is not the default for new training', () => {
-  const omitted = parseSettings(transductive.settings('practical'), {})
-  const names = ['smoothing', 'backgroundWeight', 'whitening', 'lambda', 'batchCentring', 'refinement']
-  assert.equal(
-    names.map((name) => omitted[name]),
-    [0, 0, 0, 1, 0, 0.3],
-  )
-  assert.equal(
-    names.map((name) => training.defaults()[name]),
-    [0.25, 0.5, 0.5, 0.1, 1, 1],
-  )
-  assert.equal([omitted.epsilonRule, omitted.centre, training.defaults().validationRoles], ['given', true, 'any'])
-  assert.equal(Object.keys(met.settings()), ['score', 'epsilon', 'epsilonRule', 'loss', 'lambda', 'auxiliaryWeight'])
 })
 
 test('the first loss of the ablation is cross-entropy on the known queries, with the evidence as logits', () => {

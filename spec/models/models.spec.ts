@@ -106,7 +106,8 @@ test('a model of format 1 opens whole', async () => {
     preprocessing: { size: 28, mean: [0.5], std: [0.25] },
     method: 'met',
     preset: 'paper',
-    settings: { epsilon: 500, score: 'theorem', mirror: true },
+    settings: { epsilon: 500, score: 'theorem' },
+    mirror: true,
     validation: [{ shots: 5, evr: 12.5, scores: [0.5, 1, 2] }],
     training: { epochs: 3, optimiser: 'adam' },
   })
@@ -115,7 +116,7 @@ test('a model of format 1 opens whole', async () => {
 test('a later format, a cut file, a huge header and a NaN are refused', () => {
   const file = fixture('model-format-1.safetensors')
   assertRefused(
-    attempt(() => modelFromFile({ tensors: {}, metadata: { met_format: '3' } })),
+    attempt(() => modelFromFile({ tensors: {}, metadata: { met_format: '4' } })),
     { _tag: 'NewerFormat' },
   )
   assertRefused(

@@ -1,6 +1,6 @@
 import { fail } from '../../core/failure.js'
 import { PRESET_NAMES } from '../../core/model.js'
-import { FEATURE_SETTINGS, type Schema } from '../../core/settings.js'
+import { BACKBONE_SETTINGS, type Schema } from '../../core/settings.js'
 import { adaptive } from '../../classifier/scorers/adaptive.js'
 import { feat, featProbability } from './feat.js'
 import { glocal } from './glocal.js'
@@ -46,6 +46,6 @@ export const methodNamed = (name: string): Method => {
 export const builtInSettings = (): Schema =>
   Object.assign(
     {},
-    FEATURE_SETTINGS,
+    BACKBONE_SETTINGS,
     ...methods.flatMap((method) => PRESET_NAMES.map((preset) => method.settings?.(preset))),
   )

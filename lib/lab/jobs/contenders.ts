@@ -37,7 +37,7 @@ const needsMean = (dataset: Dataset, split: Split | undefined, { method, model }
 
 /** The same for two models exactly when they give the same features. A fingerprint alone would miss rounded weights. */
 const backboneKey = (dataset: Dataset, model: Model): string => {
-  const metadata = { reading: JSON.stringify([fingerprintOf(model), model.transformer, model.settings.columns]) }
+  const metadata = { reading: JSON.stringify([fingerprintOf(model), model.transformer, model.columns]) }
   const tensors = dataset.kind === 'images' ? filterNamed(model.weights, isBackboneWeight) : {}
   return sha256(encodeSafetensors({ tensors, metadata }))
 }

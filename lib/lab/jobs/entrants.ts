@@ -4,7 +4,7 @@ import { quoted } from '../../core/messages.js'
 import type { Method } from '../../core/method.js'
 import { NO_MODEL, type Model, type Settings } from '../../core/model.js'
 import type { Watch } from '../../core/progress.js'
-import { checkSetting, faultOf, parseSettings, type Schema } from '../../core/settings.js'
+import { checkSetting, faultOf, parseSettings, withSettings, type Schema } from '../../core/settings.js'
 import type { Described, Source } from '../evaluation/record.js'
 import { searchOf } from '../evaluation/search.js'
 import { metMethods } from '../../met/met.js'
@@ -126,10 +126,7 @@ export const entriesOf = (lineup: Lineup): (Entry | Imported)[] => {
     if (isImported(entrant)) return [entrant]
     const { method, model: stored, source, label } = entrant
     return points.map((point) => {
-      const model = {
-        ...stored,
-        settings: { ...stored.settings, ...settings, ...(point && { [point.name]: point.value }) },
-      }
+      const model = withSettings(stored, { ...settings, ...(point && { [point.name]: point.value }) })
       const { name, transductive } = method
       const about = { transductive, adaptation: method.adaptation?.(model), model: source, preset: presetOf(model) }
       return {

@@ -8,7 +8,7 @@ import type { Dataset, Split } from '../../core/dataset.js'
 import { attemptAsync, fail, unwrap } from '../../core/failure.js'
 import { PRESET_NAMES, type Model } from '../../core/model.js'
 import type { Watch } from '../../core/progress.js'
-import { checkSetting, choice, FEATURE_SETTINGS } from '../../core/settings.js'
+import { checkSetting, choice, BACKBONE_SETTINGS } from '../../core/settings.js'
 import { checkpointFromBytes, checkpointToBytes } from '../training/checkpoint.js'
 import { modelToBytes, modelToFile } from '../../models/model-file.js'
 import { CHECKSUM, encodeSafetensors } from '../../models/safetensors.js'
@@ -50,7 +50,7 @@ export interface TrainOptions extends TrainModelOptions {
 export const checkRecipe = (dataset: Dataset, recipe: Recipe, { onWarning }: TrainModelOptions): void => {
   const { method, init, preset, settings } = recipe
   if (preset !== undefined) checkSetting({ preset: choice(undefined, PRESET_NAMES) }, 'preset', preset)
-  const read = { ...TRAINER_SETTINGS, ...FEATURE_SETTINGS, ...method?.settings?.(presetFor(recipe)) }
+  const read = { ...TRAINER_SETTINGS, ...BACKBONE_SETTINGS, ...method?.settings?.(presetFor(recipe)) }
   const known = { ...builtInSettings(), ...read }
   const ready =
     dataset.kind === 'features'

@@ -155,7 +155,7 @@ const jobsOfLine = (design: Design, line: Line, shots: readonly number[], seed: 
     ...(trained.preset ? ['--preset', trained.preset] : []),
     ...prepared,
   ]
-  const steps = Number(settings.epochs) * Number(settings.episodes ?? TRAINER_SETTINGS.episodes.fallback)
+  const steps = Number(settings.epochs) * Number(settings.episodes ?? TRAINER_SETTINGS.episodes.default)
   const model = jobOf(
     design,
     'models',

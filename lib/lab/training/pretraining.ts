@@ -77,7 +77,7 @@ export const pretraining = ({ plan, settings, workbench }: Run, images: ImageSet
     },
     // There is no head yet, so the backbone is judged by normalised prototypes, centred on the validation items.
     validate: async (weights) => {
-      const unmirrored = { ...model, weights, settings: { ...model.settings, mirror: false } }
+      const unmirrored = { ...model, weights, mirror: false }
       const table = await workbench.embed(plan.validation.items, unmirrored, false)
       const centred = { weights: { [FEATURE_MEAN]: meanFeature(table.features) }, settings: {} }
       return judge(workbench.backend, protonetNormalised, centred, { table, episodes }, 'both')

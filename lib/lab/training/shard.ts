@@ -56,7 +56,7 @@ export const forward = <T>(
     ops.constant(standardise(pixels, preprocessing)),
     noise,
   )
-  return { features: poolMaps(ops, backbone, model.settings, maps), maps, statistics }
+  return { features: poolMaps(ops, backbone, model, maps), maps, statistics }
 }
 
 /** One part of a pre-training batch, as plain data that another thread can be sent. */

@@ -11,7 +11,7 @@ import type { Dataset } from '../../core/dataset.js'
 import { fail } from '../../core/failure.js'
 import { NO_MODEL, type Model, type Preprocessing, type PresetName, type Settings } from '../../core/model.js'
 import { keyOf, split } from '../../core/random.js'
-import { FEATURE_SETTINGS } from '../../core/settings.js'
+import { parseSettings, withSettings } from '../../core/settings.js'
 import type { Tensor } from '../../core/tensor.js'
 import { withColumns } from '../../data/columns.js'
 import type { Method } from '../../core/method.js'
@@ -60,14 +60,13 @@ export const startingModel = (
   settings: TrainingSettings,
 ): Model => {
   const { init = NO_MODEL, method } = recipe
-  const model = {
-    ...{ preprocessing: init.preprocessing, transformer: init.transformer, origin: init.origin, madeBy: init.madeBy },
-    weights: inheritedWeights(recipe, init),
-    method: method?.name,
-    preset: presetFor(recipe),
-    // How the features are made outlives a head.
-    settings: { ...filterNamed(init.settings, (name) => name in FEATURE_SETTINGS), ...chosen },
-  }
+  // How the features are made outlives a head.
+  const { preprocessing: given, pooling, mirror, photographsOnly, transformer, origin, madeBy, columns } = init
+  const features = { preprocessing: given, pooling, mirror, photographsOnly, transformer, origin, madeBy, columns }
+  const preset = presetFor(recipe)
+  const usual = parseSettings(method?.settings?.(preset) ?? {}, {}) as Settings
+  const head = { weights: inheritedWeights(recipe, init), method: method?.name, preset, settings: usual }
+  const model = withSettings({ ...features, ...head }, chosen)
   if (dataset.kind === 'features') {
     if (method === undefined) fail('NothingToTrain', 'pre-training needs pictures, and these data are features')
     const found = dataset.features.shape[1]
@@ -76,7 +75,7 @@ export const startingModel = (
       fail('WrongWidth', `the features are ${found} wide, but the initial model's backbone makes ${expected}`)
     return withColumns(model, dataset)
   }
-  const preprocessing = { ...(init.preprocessing ?? usualPreprocessing(settings)), ...recipe.preprocessing }
+  const preprocessing = { ...(given ?? usualPreprocessing(settings)), ...recipe.preprocessing }
   const widths = settings.widths?.split(',').map(Number) ?? architectures[settings.backbone].defaultWidths
   const backbone = { name: settings.backbone, channels: preprocessing.mean.length, widths }
   const fresh = hasBackbone(model) ? {} : initBackbone(split(keyOf(settings.seed), 'backbone'), backbone)

@@ -1,3 +1,4 @@
+import type { Pooling } from '../../core/model.js'
 import type { Activation, Ops } from '../../core/ops.js'
 
 /** A convolution and the batch norm after it, by the prefixes of their weights' names. */
@@ -34,8 +35,6 @@ export interface Architecture {
   readonly widthLayers: readonly string[]
   readonly firstLayer: string
 }
-
-export type Pooling = keyof Pick<Ops<unknown>, 'max' | 'mean'>
 
 export const LINEAR = { slope: 1, pool: false } as const
 

@@ -84,15 +84,15 @@ const mirrored = <T>({ gather, reshape, shape }: Ops<T>, images: T): T => {
   return reshape(gather(reshape(images, [pixels, channels]), order), shape(images))
 }
 
-/** Features [n, d] and any last maps. With the setting `mirror`, features are averaged with the mirror image's. */
+/** Features [n, d] and any last maps. With `mirror`, features are averaged with the mirror image's. */
 const encode = <T>(ops: Ops<T>, { model, backbone }: Encoder, images: Tensor): readonly T[] => {
   const input = ops.constant(images)
   if (backbone.name === 'dinov2') return [transformerFeatures(ops, backbone, input)]
   const weights = mapNamed(filterNamed(model.weights, isBackboneWeight), ops.resident)
   const maps = inferMaps(ops, backbone, weights, input)
-  const features = poolMaps(ops, backbone, model.settings, maps)
-  if (model.settings.mirror !== true) return [features, maps]
-  const twins = poolMaps(ops, backbone, model.settings, inferMaps(ops, backbone, weights, mirrored(ops, input)))
+  const features = poolMaps(ops, backbone, model, maps)
+  if (!model.mirror) return [features, maps]
+  const twins = poolMaps(ops, backbone, model, inferMaps(ops, backbone, weights, mirrored(ops, input)))
   return [ops.div(ops.add(features, twins), 2), maps]
 }
 

@@ -1,7 +1,7 @@
 import type { Named } from '../../core/collections.js'
 import { NORM_EPSILON } from '../../core/composites.js'
 import { dropout } from '../../core/layers.js'
-import type { Settings } from '../../core/model.js'
+import type { Model } from '../../core/model.js'
 import type { Ops } from '../../core/ops.js'
 import { split, type Key } from '../../core/random.js'
 import { sizeOf, type Window } from '../../core/shape.js'
@@ -85,9 +85,9 @@ export const trainMaps = <T>(
   )
 }
 
-/** Features [n, d] from the last maps. The setting `pooling` (`max` or `mean`) overrides the architecture's own. */
-export const poolMaps = <T>(ops: Ops<T>, { name }: Backbone, { pooling }: Settings, maps: T): T => {
+/** Features [n, d] from the last maps. A model's `pooling` overrides the architecture's own. */
+export const poolMaps = <T>(ops: Ops<T>, { name }: Backbone, { pooling }: Pick<Model, 'pooling'>, maps: T): T => {
   const [images, height, width, channels] = ops.shape(maps)
-  const pool = ops[pooling === 'max' || pooling === 'mean' ? pooling : architectures[name].pooling]
+  const pool = ops[pooling ?? architectures[name].pooling]
   return pool(ops.reshape(maps, [images, height * width, channels]), 1)
 }

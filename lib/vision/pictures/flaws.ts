@@ -81,7 +81,7 @@ const isWord = (square: Uint8Array, size: number): boolean => {
 export const flawOf = (
   picture: Picture,
   prepared: Uint8Array,
-  { preprocessing, model }: { readonly preprocessing: Preprocessing; readonly model: Pick<Model, 'settings'> },
+  { preprocessing, model }: { readonly preprocessing: Preprocessing; readonly model: Pick<Model, 'photographsOnly'> },
 ): Flaw | undefined => {
   const { size, mean, framing } = preprocessing
   const samples = samplesOf(picture.width * picture.height)
@@ -96,8 +96,7 @@ export const flawOf = (
   const ink = samples.filter((_, n) => Math.abs(tones[n] - paper) > INKED)
   const isDrawing = tones.filter((tone) => Math.abs(tone - paper) <= SAME).length >= 0.75 * tones.length
   if (isDrawing && shareCropped(picture, ink) > 0.2) return 'cropped'
-  // A model that takes a picture and its mirror image for the same thing was made for photographs.
-  if (model.settings.mirror === true && mean.length === 3) return isDrawing ? 'drawing' : undefined
+  if (model.photographsOnly) return isDrawing ? 'drawing' : undefined
   // A grey model whose mean pixel is nearly white learned from strokes on white paper.
   if (mean.length > 1 || mean[0] < 0.8) return undefined
   const ground = levelAt(histogramOf(prepared), 0.75)
