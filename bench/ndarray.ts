@@ -1,13 +1,15 @@
 // Each function of the `ndarray` entry against the loops that one would write instead, at `met bench`'s default sizes.
+// Each time is the least of 9 rounds. Ours come from the build, as tsx slows every closure by naming it.
 // Usage: npx tsx bench/ndarray.ts [--float64] [NAME…]. It exits 1 if one takes over twice as long.
+import { plainLoops } from 'meta-evidential-transformer/bench'
+import * as met from 'meta-evidential-transformer/ndarray'
 import ndarray from 'ndarray'
 import { noise } from '../lib/bench/inputs.js'
 import { DEFAULT_SIZES, inputsOf, type OperationName } from '../lib/bench/operations.js'
-import { plainLoops } from '../lib/bench/plain.js'
-import { mapNamed, median, range, type Named } from '../lib/core/collections.js'
+import { mapNamed, range, type Named } from '../lib/core/collections.js'
 import { digamma, logGamma } from '../lib/core/special.js'
 import type { Tensor } from '../lib/core/tensor.js'
-import * as met from '../lib/entries/ndarray.js'
+
 import { checkAgreement } from './measure.js'
 
 const { queries: Q, ways: N, width: d } = DEFAULT_SIZES
@@ -38,7 +40,7 @@ const [{ evidence: e }, sets, distances] = [
 const squaredDistances = { shape: e.shape, data: e.data.map((x: number) => 1 / x ** 2) }
 
 const alteredLoop = (): Numbers => {
-  const out = new Store(Q * N * d)
+  const out = new Float64Array(Q * N * d)
   for (let j = 0; j < Q; j++) {
     out.set(pairs.prototypes.data, j * N * d)
     out.set(pairs.queries.data.subarray(j * d, (j + 1) * d), (j * N + c[j]) * d)
@@ -132,7 +134,7 @@ for (const [name, [ours, loop]] of Object.entries(PAIRS).filter(
 )) {
   checkAgreement(name, ours(), loop())
   const rounds = range(ROUNDS).map(() => [microseconds(ours), microseconds(loop)])
-  const [own, theirs] = [0, 1].map((side) => median(rounds.map((round) => round[side])))
+  const [own, theirs] = [0, 1].map((side) => Math.min(...rounds.map((round) => round[side])))
   console.log(
     `${name.padEnd(18)} ${own.toFixed(1).padStart(9)} µs  ${theirs.toFixed(1).padStart(9)} µs  ${(own / theirs).toFixed(2)}×`,
   )

@@ -9,9 +9,9 @@ import { view, type Array64 } from '../compute/reference/arrays.js'
 import { referenceOps as ops } from '../compute/reference/index.js'
 import { largest, type Named } from '../core/collections.js'
 import { fail } from '../core/failure.js'
-import { contiguous, type View } from '../core/tensor.js'
-import { checkClasses } from '../equations/classes.js'
-import { opinion as opinionOf, type Opinion } from '../equations/evidence.js'
+import { contiguous, type Floats, type View } from '../core/tensor.js'
+import type { Opinion } from '../equations/evidence.js'
+import * as loops from '../equations/loops.js'
 import { trainingLoss } from '../equations/losses.js'
 import * as sets from '../equations/prototypes.js'
 import { attention as attentionOf, type SetTransform } from '../equations/transform.js'
@@ -59,29 +59,50 @@ export interface Equations<Weights = PaperWeights> {
 }
 
 /** The position of the first number that is not finite or is below `least`, or −1. */
-const strayIn = (data: ArrayLike<number>, least: number): number => {
-  for (let at = 0; at < data.length; at++) if (!(data[at] >= least && data[at] < Infinity)) return at
+const strayIn = (data: Floats, least: number): number => {
+  for (let at = 0, { length } = data; at < length; at++) if (!(data[at] >= least && data[at] < Infinity)) return at
   return -1
+}
+
+/** A sum is finite only if its terms are, and is several times quicker than a test of each. */
+const sumOf = (data: Float64Array): number => {
+  let [sum, at] = [0, 0]
+  for (; at + 3 < data.length; at += 4) sum += data[at] + data[at + 1] + (data[at + 2] + data[at + 3])
+  for (; at < data.length; at++) sum += data[at]
+  return sum
+}
+
+type Axes = readonly (string | number)[]
+
+const refuse = (field: string, problem: string, axes: Axes): never => {
+  const wanted = `an ndarray [${axes.join(', ')}] of finite numbers${field === 'evidence' ? ', 0 or more' : ''}`
+  return fail('BadArgument', `${field} ${problem}, but must be ${wanted}`, { field })
 }
 
 /**
  * An argument, dense. Each of `axes` is a length or, if any will do, a name; a first `...` allows more in front.
  * The operations only read their operands and write float64, so typed numbers that lie in order are not copied.
  */
-const checked = (field: string, x: View | undefined, ...axes: readonly (string | number)[]): Array64 => {
-  const least = field === 'evidence' ? 0 : -Number.MAX_VALUE
-  const refuse = (problem: string): never => {
-    const wanted = `an ndarray [${axes.join(', ')}] of finite numbers${least === 0 ? ', 0 or more' : ''}`
-    return fail('BadArgument', `${field} ${problem}, but must be ${wanted}`, { field })
-  }
-  if (x?.shape === undefined) return refuse(x === undefined ? 'is missing' : 'has no shape')
+const shaped = (field: string, x: View | undefined, ...axes: Axes): Array64 => {
+  if (x?.shape === undefined) return refuse(field, x === undefined ? 'is missing' : 'has no shape', axes)
   const [{ shape }, extra] = [x, x.shape.length - axes.length]
   const fits = (axis: string | number, at: number): boolean =>
     axis === '...' || (typeof axis === 'string' ? shape[at + extra] > 0 : shape[at + extra] === axis)
-  if ((extra !== 0 && axes[0] !== '...') || !axes.every(fits)) refuse(`has the shape [${shape.join(', ')}]`)
-  const { data } = contiguous(x)
-  const stray = strayIn(data, least)
-  return stray < 0 ? view(data as Float64Array, shape) : refuse(`holds ${data[stray]}`)
+  if ((extra !== 0 && axes[0] !== '...') || !axes.every(fits))
+    refuse(field, `has the shape [${shape.join(', ')}]`, axes)
+  return view(contiguous(x).data as Float64Array, shape)
+}
+
+const checked: typeof shaped = (field, x, ...axes) => {
+  const array = shaped(field, x, ...axes)
+  const stray = strayIn(array.data, field === 'evidence' ? 0 : -Number.MAX_VALUE)
+  return stray < 0 ? array : refuse(field, `holds ${array.data[stray]}`, axes)
+}
+
+/** Where every number of the arguments reaches the result, they are searched only if that is not finite. */
+const checkedAfter = <R extends Array64 | number>(compute: (take: typeof shaped) => R): R => {
+  const result: Array64 | number = compute(shaped)
+  return Number.isFinite(typeof result === 'number' ? result : sumOf(result.data)) ? (result as R) : compute(checked)
 }
 
 const amount = (field: string, value: number): number =>
@@ -90,6 +111,17 @@ const amount = (field: string, value: number): number =>
     : fail('BadArgument', `${field} is ${value}, but must be a number, 0 or more`, { field })
 
 const checkedEvidence = (e: View): Array64 => checked('evidence', e, 'Q', 'N')
+
+const checkedAttention = (A: View, take = checked): Array64 => {
+  const N = A?.shape?.at(-1) ?? 'N'
+  return take('attention', A, '...', N, N)
+}
+
+const checkedSets = (U: View, V: View, take = checked): readonly [Array64, Array64] => {
+  const from = take('U', U, '...', 'N', 'd')
+  const isOneSet = from.shape.length === 2 || V?.shape?.length === 2
+  return [from, take('V', V, ...(isOneSet ? ['...', ...from.shape.slice(-2)] : from.shape))]
+}
 
 const withQueries = (P: View, queries: View): readonly [Array64, Array64] => {
   const rows = checked('prototypes', P, 'N', 'd')
@@ -110,23 +142,6 @@ const withWeights = (reading: Reading, weights: Named<View>, P: View): readonly 
   return [reading.transform(ops, Object.fromEntries(named)), rows]
 }
 
-/**
- * Eq. (14) as printed, written out: it changes 2(N − 1) of each N² numbers, and the formula's masks pass over them all
- * three times. A spec holds the two equal.
- */
-const scaleRowAndColumn = ({ data, shape }: Array64, nearest: readonly number[], r: number): Array64 => {
-  const [N, out] = [shape[shape.length - 1], new Float64Array(data)]
-  checkClasses('nearest', nearest, N, shape[0])
-  for (let j = 0; j < nearest.length; j++) {
-    for (let n = 0, c = nearest[j]; n < N; n++) {
-      if (n === c) continue
-      out[(j * N + c) * N + n] *= r
-      out[(j * N + n) * N + c] *= r
-    }
-  }
-  return view(out, shape)
-}
-
 const equationsOf = <Weights extends PaperWeights>(reading: Reading): Equations<Weights> => ({
   transform:
     (weights, attend = (A) => A) =>
@@ -137,19 +152,9 @@ const equationsOf = <Weights extends PaperWeights>(reading: Reading): Equations<
     },
   evidence: (queries) => (P) => reading.evidence(ops, squaredDistances(queries, P)),
   trainingEvidence: (queries) => (P) => reading.trainingEvidence(ops, squaredDistances(queries, P)),
-  setDistance: (V) => (U) => {
-    const from = checked('U', U, '...', 'N', 'd')
-    const isOneSet = from.shape.length === 2 || V?.shape?.length === 2
-    const to = checked('V', V, ...(isOneSet ? ['...', ...from.shape.slice(-2)] : from.shape))
-    return reading.setDistance(ops, from, to)
-  },
+  setDistance: (V) => (U) => reading.setDistance(ops, ...checkedSets(U, V)),
   evr: (e) => reading.evr(ops, checkedEvidence(e)).data[0],
-  crossAttention: (c, r) => (A) => {
-    const N = A.shape?.at(-1) ?? 'N'
-    const [each, ratio] = [checked('attention', A, '...', N, N), amount('r', r)]
-    const isPrinted = reading === READINGS.paper && each.shape.length === 3
-    return isPrinted ? scaleRowAndColumn(each, c, ratio) : reading.crossAttention(ops, each, c, ratio)
-  },
+  crossAttention: (c, r) => (A) => reading.crossAttention(ops, checkedAttention(A), c, amount('r', r)),
   closedSetLoss: (labels) => (e) => reading.closed(ops, checkedEvidence(e), labels).data[0],
   openSetLoss: (e) => reading.open(ops, checkedEvidence(e)).data[0],
   loss:
@@ -158,8 +163,27 @@ const equationsOf = <Weights extends PaperWeights>(reading: Reading): Equations<
       trainingLoss(ops, reading, checkedEvidence(e), queryLabels, amount('lambda', lambda)).loss.data[0],
 })
 
+const printed = equationsOf(READINGS.paper)
+
 /** The formulas as printed, which this entry also exports one by one. */
-export const paper: Equations = equationsOf(READINGS.paper)
+export const paper: Equations = {
+  ...printed,
+  setDistance: (V) => (U) =>
+    checkedAfter((take) => {
+      const [more, fewer] = [...checkedSets(U, V, take)].sort((a, b) => b.shape.length - a.shape.length)
+      return loops.setDistanceLoop(view, more, fewer)
+    }),
+  evr: (e) => checkedAfter((take) => loops.evrLoop(take('evidence', e, 'Q', 'N'))),
+  crossAttention: (c, r) => (A) =>
+    A?.shape?.length === 3
+      ? checkedAfter((take) => loops.crossAttentionLoop(view, checkedAttention(A, take), c, amount('r', r)))
+      : printed.crossAttention(c, r)(A),
+  closedSetLoss: (labels) => (e) => loops.lossLoop(checkedEvidence(e), labels),
+  loss:
+    (queryLabels, lambda = 1) =>
+    (e) =>
+      loops.lossLoop(checkedEvidence(e), queryLabels, amount('lambda', lambda)),
+}
 /** What the authors' released code computes. */
 export const authors: Equations<AuthorsWeights> = equationsOf(READINGS.authors)
 
@@ -171,7 +195,9 @@ export const prototypes =
   (labels: readonly number[]): PipeStep<'features', Staged<'prototypes'>> =>
   (support) => {
     const N = Math.min(Math.floor(largest([0, ...labels])) + 1 || 1, labels.length)
-    return sets.prototypes(ops, checked('support', support, 'S', 'd'), labels, N)
+    const P = loops.prototypesLoop(view, shaped('support', support, 'S', 'd'), labels, N)
+    // The formula names an empty class.
+    return Number.isFinite(sumOf(P.data)) ? P : sets.prototypes(ops, checked('support', support, 'S', 'd'), labels, N)
   }
 
 /** The attention of Eq. (6), from P [..., N, d] to A [..., N, N]. */
@@ -183,7 +209,7 @@ export const attention =
   }
 
 /** Eq. (2), from the evidence [Q, N]. */
-export const opinion: PipeStep<'evidence', Opinion<Array64>> = (e) => opinionOf(ops, checkedEvidence(e))
+export const opinion: PipeStep<'evidence', Opinion<Array64>> = (e) => loops.opinionLoop(view, checkedEvidence(e))
 
 /** From P′ [N, d] to the class c of each query. */
 export const nearest =

@@ -1,6 +1,6 @@
 import type { PreciseFunction } from '../core/ops.js'
 import { digamma, logGamma, trigamma } from '../core/special.js'
-import { tensor, toRows } from '../core/tensor.js'
+import { tensor, toRows, type Floats } from '../core/tensor.js'
 
 /** Below this evidence the log-gammas cancel to second order, and a quadrature is the more exact. */
 const FAINT_EVIDENCE = 1 / 16
@@ -18,11 +18,21 @@ const QUADRATURE = [
 const g = (a: number, x: number): number =>
   x < FAINT_EVIDENCE
     ? QUADRATURE.reduce((area, [node, weight]) => area + weight * x * slope(a, node * x), 0)
-    : x * digamma(a + x) - logGamma(a + x) + logGamma(a)
+    : x * digamma(a + x) - logGamma(a + x) + (a === 1 ? 0 : logGamma(a))
 
 const slope = (a: number, x: number): number => x * trigamma(a + x)
 
 const sumOf = (values: readonly number[]): number => values.reduce((total, value) => total + value)
+
+/** The divergence below, for the N numbers of evidence that start at `from`. */
+export const divergenceAt = (e: Floats, from: number, N: number): number => {
+  let [terms, total] = [0, 0]
+  for (let at = from; at < from + N; at++) {
+    terms += g(1, e[at])
+    total += e[at]
+  }
+  return terms - g(N, total)
+}
 
 /**
  * The divergence in Eq. (11), for each row of evidence [Q, N]:
@@ -30,10 +40,10 @@ const sumOf = (values: readonly number[]): number => values.reduce((total, value
  * @remarks Its terms dwarf their sum, so it runs in float64 on every backend.
  */
 export const divergenceFromUniform: PreciseFunction = {
-  value: (evidence) =>
+  value: ({ shape: [Q, N], data }) =>
     tensor(
-      [evidence.shape[0]],
-      toRows(evidence).map((e) => sumOf(e.map((ek) => g(1, ek))) - g(e.length, sumOf(e))),
+      [Q],
+      new Float64Array(Q).map((_, j) => divergenceAt(data, j * N, N)),
     ),
   gradient: (evidence, upstream) =>
     tensor(

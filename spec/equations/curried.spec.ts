@@ -3,7 +3,10 @@ import * as TE from 'fp-ts/lib/TaskEither.js'
 import ndarray from 'ndarray'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
+import { noise } from '../../lib/bench/inputs.js'
+import { referenceOps as ops } from '../../lib/compute/reference/index.js'
 import { mapNamed } from '../../lib/core/collections.js'
+import * as formulas from '../../lib/entries/equations.js'
 import * as fp from '../../lib/entries/fp.js'
 import * as curried from '../../lib/entries/ndarray.js'
 import { vector, VECTOR_NAMES } from '../support/cases.js'
@@ -52,6 +55,40 @@ for (const name of VECTOR_NAMES) {
   })
 }
 
+test('each equation that is written out as a loop equals its formula, and leaves its arguments as they were', () => {
+  const [Q, N, d, c, labels] = [4, 3, 5, [2, 0, 1, 2], [2, -1, 0, -1]]
+  for (const Store of [Float32Array, Float64Array]) {
+    const numbers = (...shape) => ndarray(Store.from(noise(shape.join(), shape, 0, 9).data), shape)
+    const given = [numbers(Q, N), numbers(Q, N, N), numbers(Q, N, d), numbers(N, d)]
+    const [e, A, U, V] = given
+    // Equal evidence, and a row that equals its partner, meet the floors.
+    e.data.fill(2, 0, N)
+    U.data.set(V.data)
+    const before = given.map(({ data }) => data.slice())
+    const [E, ...rest] = given.map(ops.constant)
+    const pairs = [
+      ...Object.entries(formulas.opinion(ops, E)).map(([name, value]) => [opinion(e)[name], value]),
+      [curried.crossAttention(c, 1.5)(A), formulas.crossAttention(ops, rest[0], c, 1.5)],
+      [curried.setDistance(V)(U), formulas.setDistance(ops, rest[1], rest[2])],
+      [curried.setDistance(U)(V), formulas.setDistance(ops, rest[2], rest[1])],
+      [curried.setDistance(V)(V), formulas.setDistance(ops, rest[2], rest[2])],
+      [prototypes(c)(e), formulas.prototypes(ops, E, c, N)],
+      [curried.evr(e), formulas.evidenceToVarianceRatio(ops, E)],
+      [curried.evr(e.lo(1, 0)), formulas.evidenceToVarianceRatio(ops, ops.constant(e.lo(1, 0)))],
+      [curried.closedSetLoss(c)(e), formulas.closedSetLoss(ops, E, c)],
+      [curried.loss(labels, 3)(e), formulas.trainingLoss(ops, formulas.paperLosses, E, labels, 3).loss],
+    ]
+    for (const [found, { shape, data }] of pairs) {
+      assert.equal(found.shape ?? [], shape)
+      data.forEach((value, at) => assert.ok(Math.abs((found.data?.[at] ?? found) - value) <= 1e-13 * value))
+    }
+    assert.equal(
+      given.map(({ data }) => data),
+      before,
+    )
+  }
+})
+
 test('a bad argument of a curried equation is refused by name', () => {
   const x = view([
     [1, 2],
@@ -67,6 +104,13 @@ test('a bad argument of a curried equation is refused by name', () => {
     [() => curried.evr(view([[1, NaN]])), /^evidence holds NaN/],
     [() => curried.openSetLoss(view([[1, -2]])), /^evidence holds -2, .* 0 or more/],
     [() => curried.crossAttention([0], NaN)(x), /^r is NaN/],
+    [() => curried.evr(view([[1, -2]])), /^evidence holds -2/],
+    [() => curried.evr(view([[1, Infinity]])), /^evidence holds Infinity/],
+    [() => prototypes([0, 0])(view([[1], [-Infinity]])), /^support holds -Infinity/],
+    [() => curried.setDistance(view([[NaN]]))(view([[1]])), /^V holds NaN/],
+    [() => curried.crossAttention([0], 0)(ndarray([1, Infinity, 1, 1], [1, 2, 2])), /^attention holds Infinity/],
+    [() => curried.crossAttention([2], 1)(ndarray([1, 1, 1, 1], [1, 2, 2])), /^nearest\[0\] is 2/],
+    [() => curried.closedSetLoss([-1])(view([[1, 2]])), /^labels\[0\] is -1/],
   ])
     assert.throws(call, message)
 })

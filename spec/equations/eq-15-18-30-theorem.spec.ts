@@ -118,20 +118,36 @@ onEachBackend('Eq. (24) and (25): it suffices that (U − V)² ≤ (U − W)² f
   ),
 )
 
-onEachBackend('Eq. (26) and (27) restate that: both sides differ by the same amount', (kit) =>
-  forAll(anySetting, (setting) => {
-    const { elements } = proof(kit, setting)
-    const gaps = elements.map(({ u, v, w }) => (u - w) ** 2 - (u - v) ** 2)
-    kit.close(
-      elements.map(({ u, v, w }) => w ** 2 - 2 * u * w - (v ** 2 - 2 * u * v)),
-      gaps,
-    )
-    kit.close(
-      elements.map(({ u, v, w }) => (w - v) * (w + v) - 2 * u * (w - v)),
-      gaps,
-    )
-  }),
-)
+// U is (4, 4) in both rows, V is (3, 4), and W is (5, 8) and (4, 4), so the third element alone goes against the theorem.
+onEachBackend('Eq. (26) and (27): V² − 2UV ≤ W² − 2UW, or 2U (W − V) ≤ (W − V)(W + V), element by element', (kit) => {
+  const { elements } = proof(kit, BY_HAND)
+  const sides = (of) => elements.map(({ u, v, w }) => of(u, v, w))
+  kit.close(
+    sides((u, v, w) => [v ** 2 - 2 * u * v, w ** 2 - 2 * u * w]),
+    [
+      [-15, -15],
+      [-16, 0],
+      [-15, -16],
+      [-16, -16],
+    ],
+    { floor: 16 },
+  )
+  kit.close(
+    sides((u, v, w) => [2 * u * (w - v), (w - v) * (w + v)]),
+    [
+      [16, 16],
+      [32, 48],
+      [8, 7],
+      [0, 0],
+    ],
+    { floor: 16 },
+  )
+  whenever(
+    kit,
+    ({ elements }) => elements.every(({ u, v, w }) => v ** 2 - 2 * u * v <= w ** 2 - 2 * u * w),
+    ({ left, right }) => assert.ok(left <= right),
+  )
+})
 
 onEachBackend('Eq. (28): with f > 0 and r > 1, W > V, so that is 2U ≤ W + V', (kit) =>
   forAll(anySetting, (setting) => {

@@ -1,65 +1,38 @@
 import ndarray, { type NdArray } from 'ndarray'
 import nd from 'ndarray-ops'
 import type { Operand } from '../../core/ops.js'
-import { broadcastShape, broadcastStrides, lengthFromEnd, sizeOf, type Shape } from '../../core/shape.js'
+import { broadcastShape, broadcastStrides, sizeOf, type Shape } from '../../core/shape.js'
 
 /** The reference backend's value: a dense, row-major float64 ndarray that only its maker writes to. */
 export type Array64 = NdArray<Float64Array>
 
-export const view = (data: Float64Array, shape: Shape, strides?: number[]): Array64 =>
-  ndarray(data, shape as number[], strides, 0)
+export const view = (data: Float64Array, shape: Shape, strides?: readonly number[]): Array64 =>
+  ndarray(data, shape.slice(), strides?.slice(), 0)
 
 export const zeros = (shape: Shape): Array64 => view(new Float64Array(sizeOf(shape)), shape)
+
+/** ndarray-ops loops over axes, so a scalar is given one. */
+const looped = (data: Float64Array, shape: Shape, strides?: readonly number[]): Array64 =>
+  shape.length === 0 ? view(data, [1]) : view(data, shape, strides)
 
 /** A pure function from an ndarray-ops operation, which writes into its first argument. */
 export const unary =
   (operation: (out: Array64, x: Array64) => unknown) =>
-  ({ data, shape }: Array64): Array64 => {
-    const out = zeros(shape)
-    operation(view(out.data, [data.length]), view(data, [data.length]))
+  (x: Array64): Array64 => {
+    const out = zeros(x.shape)
+    operation(looped(out.data, x.shape), looped(x.data, x.shape))
     return out
   }
 
-type Binary = 'add' | 'sub' | 'mul' | 'div' | 'max' | 'gt'
-
-/** One function for all, since a loop that is given six callbacks inlines none. */
-const combined = (name: Binary, a: number, b: number): number => {
-  if (name === 'add') return a + b
-  if (name === 'sub') return a - b
-  if (name === 'mul') return a * b
-  if (name === 'div') return a / b
-  return name === 'max' ? Math.max(a, b) : Number(a > b)
-}
-
-/** ndarray-ops takes as long to choose its loop as to run it over about this many numbers. */
-const FEW = 2048
-
-type Numbers = Pick<Array64, 'data' | 'shape'>
-
-/** The same for two operands. They are broadcast by steps of 0. */
+/** The same for two operands, which are broadcast by views with strides of 0. */
 export const binary =
-  (name: Binary) =>
+  (operation: (out: Array64, a: Array64, b: Array64) => unknown) =>
   (left: Operand<Array64>, right: Operand<Array64>): Array64 => {
-    const a: Numbers = typeof left === 'number' ? { data: Float64Array.of(left), shape: [] } : left
-    const b: Numbers = typeof right === 'number' ? { data: Float64Array.of(right), shape: [] } : right
+    const [a, b] = [left, right].map((x) => (typeof x === 'number' ? view(Float64Array.of(x), []) : x))
     const shape = broadcastShape(a.shape, b.shape)
+    const stretched = (x: Array64): Array64 => looped(x.data, shape, broadcastStrides(x.shape, shape))
     const out = zeros(shape)
-    if (shape.length > 2 || (shape.length > 0 && out.data.length > FEW)) {
-      nd[name](
-        out,
-        view(a.data, shape, broadcastStrides(a.shape, shape)),
-        view(b.data, shape, broadcastStrides(b.shape, shape)),
-      )
-      return out
-    }
-    const [A, B, data] = [a.data, b.data, out.data]
-    const [rows, width] = [lengthFromEnd(shape, 2), lengthFromEnd(shape, 1)]
-    const [widthA, widthB] = [lengthFromEnd(a.shape, 1), lengthFromEnd(b.shape, 1)]
-    const [downA, downB] = [A.length > widthA ? widthA : 0, B.length > widthB ? widthB : 0]
-    const [acrossA, acrossB] = [Math.min(widthA - 1, 1), Math.min(widthB - 1, 1)]
-    for (let i = 0, at = 0; i < rows; i++)
-      for (let j = 0; j < width; j++)
-        data[at++] = combined(name, A[i * downA + j * acrossA], B[i * downB + j * acrossB])
+    operation(looped(out.data, shape), stretched(a), stretched(b))
     return out
   }
 

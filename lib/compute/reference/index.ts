@@ -9,26 +9,17 @@ import { convolve, convolveFiltersGradient, convolveMapsGradient, maxPool, maxPo
 
 const constant = (source: Tensor): Array64 => view(new Float64Array(contiguous(source).data), source.shape)
 
-/** Reduces each run of `count` numbers, `step` apart. */
 const reduction =
-  (reduce: 'sum' | 'max' | 'variance') =>
+  (kind: 'sum' | 'max') =>
   ({ data, shape: from }: Array64, axis: number, keep?: boolean): Array64 => {
     const { outer, length, inner, shape } = rules.reductionOf(from, axis, keep)
     const out = new Float64Array(outer * inner)
-    for (let block = 0, at = 0; block < outer; block++) {
-      for (let start = block * length * inner, last = start + inner; start < last; start++) {
-        const end = start + length * inner
-        let result = reduce === 'max' ? -Infinity : 0
-        if (reduce === 'max') for (let p = start; p < end; p += inner) result = Math.max(result, data[p])
-        else for (let p = start; p < end; p += inner) result += data[p]
-        if (reduce === 'variance') {
-          const mean = result / length
-          result = 0
-          for (let p = start; p < end; p += inner) result += (data[p] - mean) * (data[p] - mean)
-          result /= length
-        }
-        out[at++] = result
-      }
+    for (let at = 0; at < out.length; at++) {
+      const start = (at - (at % inner)) * length + (at % inner)
+      let result = kind === 'sum' ? 0 : -Infinity
+      for (let p = start; p < start + length * inner; p += inner)
+        result = kind === 'sum' ? result + data[p] : Math.max(result, data[p])
+      out[at] = result
     }
     return view(out, shape)
   }
@@ -72,11 +63,9 @@ const squaredDistances = (a: Array64, b: Array64): Array64 => {
 const gather = ({ data, shape }: Array64, indices: readonly number[]): Array64 => {
   rules.checkIndices(indices, shape[0])
   const out = zeros([indices.length, ...shape.slice(1)])
-  const [rows, width] = [out.data, data.length / shape[0]]
-  indices.forEach((from, to) => {
-    if (width > 64) rows.set(data.subarray(from * width, (from + 1) * width), to * width)
-    else for (let p = 0; p < width; p++) rows[to * width + p] = data[from * width + p]
-  })
+  const [rows, width] = [out.data, rules.sizeOf(shape.slice(1))]
+  for (let row = 0; row < indices.length; row++)
+    for (let p = 0, from = indices[row] * width; p < width; p++) rows[row * width + p] = data[from + p]
   return out
 }
 
@@ -96,12 +85,12 @@ const primitives: Primitives<Array64> = {
   resident: constant,
   read: (x) => tensor([...x.shape], x.data.slice()),
   shape: (x) => x.shape,
-  add: binary('add'),
-  sub: binary('sub'),
-  mul: binary('mul'),
-  div: binary('div'),
-  maximum: binary('max'),
-  greater: binary('gt'),
+  add: binary(nd.add),
+  sub: binary(nd.sub),
+  mul: binary(nd.mul),
+  div: binary(nd.div),
+  maximum: binary(nd.max),
+  greater: binary(nd.gt),
   exp: unary(nd.exp),
   log: unary(nd.log),
   sqrt: unary(nd.sqrt),
@@ -123,7 +112,6 @@ const primitives: Primitives<Array64> = {
 export const referenceOps: Kernels<Array64> = {
   ...primitives,
   ...compositesOf(primitives),
-  variance: reduction('variance'),
   convolveMapsGradient,
   convolveFiltersGradient,
   maxPoolGradient,
