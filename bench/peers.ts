@@ -16,7 +16,7 @@ import { COMPARISONS } from './peers/workloads.js'
 const options = new Command('npm run bench:peers --')
   .addOption(new Option('--workload <names...>', 'run only these').choices(Object.keys(COMPARISONS)))
   .option('--rounds <n>', 'turns that each library takes', count, 9)
-  .option('--picture <file>', 'what DINOv2 is shown, in place of a drawn pattern')
+  .option('--picture <file>', 'what a transformer is shown, in place of a drawn pattern')
   .option('--json', 'print JSON instead of a table')
   .parse()
   .opts<{ workload?: string[]; rounds: number; picture?: string; json?: true }>()

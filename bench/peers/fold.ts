@@ -35,6 +35,6 @@ export const tokenOffsets = ({
   const blank = filled([1, size, size, backbone.channels], 0)
   const { data } = wasm.run((ops) => ops.read(embedTokens(ops, backbone, ops.constant(blank))))
   const tokens = (values: Tensor['data']): Tensor => tensor([1, values.length / width, width], values)
-  const boundary = (1 + backbone.registers.shape[0]) * width
+  const boundary = backbone.leading?.data.length ?? 0
   return { leading: tokens(data.subarray(0, boundary)), offsets: tokens(data.subarray(boundary)) }
 }

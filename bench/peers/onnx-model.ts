@@ -1,6 +1,6 @@
 import type { StageTools } from '../../lib/vision/backbones/architecture.js'
 import { architectures, stagesOf } from '../../lib/vision/backbones/backbone.js'
-import type { Encoder, TrainableEncoder } from '../../lib/vision/backbones/embed.js'
+import { isTransformer, type Encoder, type TrainableEncoder } from '../../lib/vision/backbones/embed.js'
 import type { Tensor } from '../../lib/core/tensor.js'
 import { fold } from './fold.js'
 import { writeGraph, type GraphWriter } from './onnx-graph.js'
@@ -44,7 +44,7 @@ export const onnxModel = (encoder: Encoder, quantised = false): Uint8Array => {
     preprocessing: { size },
     width,
   } = encoder
-  return backbone.name === 'dinov2'
+  return isTransformer(backbone)
     ? onnxTransformer({ ...encoder, backbone }, quantised)
     : writeGraph([backbone.channels, size, size], width, (writer, images) =>
         convolutional({ ...encoder, backbone }, writer, images),

@@ -2,8 +2,8 @@ import { setThreadsCount, version_wasm } from '@tensorflow/tfjs-backend-wasm'
 import * as tf from '@tensorflow/tfjs-core'
 import type { Layer, StageTools } from '../../lib/vision/backbones/architecture.js'
 import { architectures, stagesOf } from '../../lib/vision/backbones/backbone.js'
-import type { Encoder, TrainableEncoder } from '../../lib/vision/backbones/embed.js'
-import type { VisionTransformer } from '../../lib/vision/backbones/vision-transformer.js'
+import { isTransformer, type Encoder, type TrainableEncoder } from '../../lib/vision/backbones/embed.js'
+import type { Layers, VisionTransformer } from '../../lib/vision/backbones/vision-transformer.js'
 import { mapNamed } from '../../lib/core/collections.js'
 import type { Affine, Dense } from '../../lib/core/ops.js'
 import type { Tensor } from '../../lib/core/tensor.js'
@@ -44,7 +44,7 @@ export const convolutional = ({ model, backbone }: TrainableEncoder): Network =>
 
 /** Of one picture at a time, with the short cuts that onnx-transformer.ts names. */
 const transformer = (encoder: Encoder<VisionTransformer>): Network => {
-  const { blocks, heads, epsilon, patches, norm: lastNorm } = encoder.backbone
+  const { blocks, heads, epsilon, patches, norm: lastNorm, activation, probe } = encoder.backbone
   const { width } = encoder
   const upload = ({ shape, data }: Tensor): tf.Tensor => tf.tensor(Float32Array.from(data), [...shape])
   const denseOf = (layer: Dense): ((a: tf.Tensor) => tf.Tensor) => {
@@ -59,7 +59,10 @@ const transformer = (encoder: Encoder<VisionTransformer>): Network => {
       return tf.add(tf.mul(tf.mul(centred, factor), scale), shift)
     }
   }
-  const gelu = (x: tf.Tensor): tf.Tensor => tf.mul(tf.mul(x, 0.5), tf.add(tf.erf(tf.mul(x, Math.SQRT1_2)), 1))
+  const gelu = (x: tf.Tensor): tf.Tensor =>
+    activation === 'gelu'
+      ? tf.mul(tf.mul(x, 0.5), tf.add(tf.erf(tf.mul(x, Math.SQRT1_2)), 1))
+      : tf.mul(x, tf.sigmoid(tf.mul(x, tf.add(tf.mul(tf.square(x), 0.0713548163), 1.5957691216))))
   const byHead = (x: tf.Tensor, axes: number[]): tf.Tensor =>
     tf.transpose(tf.reshape(x, [-1, heads, width / heads]), axes)
   // Only a product of two matrices goes to XNNPACK, so the heads take turns.
@@ -67,24 +70,41 @@ const transformer = (encoder: Encoder<VisionTransformer>): Network => {
     const right = tf.unstack(b)
     return tf.stack(tf.unstack(a).map((left, head) => tf.matMul(left, right[head])))
   }
+  const partsOf = (layers: Layers): Record<'attention' | 'mlp', (...inputs: tf.Tensor[]) => tf.Tensor> => {
+    const { query, key, value, output, fc1, fc2 } = mapNamed(layers, denseOf)
+    return {
+      attention: (asking, u) => {
+        const Q = byHead(tf.div(query(asking), Math.sqrt(width / heads)), [1, 0, 2])
+        const mixed = eachHead(tf.softmax(eachHead(Q, byHead(key(u), [1, 2, 0]))), byHead(value(u), [1, 0, 2]))
+        return output(tf.reshape(tf.transpose(mixed, [1, 0, 2]), [-1, width]))
+      },
+      mlp: (x) => fc2(gelu(fc1(x))),
+    }
+  }
   const steps = blocks.map((block, at) => {
-    const [norms, scales] = [block.norms.map(normOf), block.scales.map(upload)]
-    const { query, key, value, output, fc1, fc2 } = mapNamed(block.layers, denseOf)
-    const wanted = (all: tf.Tensor): tf.Tensor => (at < blocks.length - 1 ? all : tf.slice(all, 0, 1))
+    const [norms, scales] = [block.norms.map(normOf), block.scales?.map(upload)]
+    const { attention, mlp } = partsOf(block.layers)
+    const wanted = (all: tf.Tensor): tf.Tensor => (probe || at < blocks.length - 1 ? all : tf.slice(all, 0, 1))
+    const scaled = (x: tf.Tensor, branch: number): tf.Tensor => (scales ? tf.mul(x, scales[branch]) : x)
     return (x: tf.Tensor): tf.Tensor => {
       const u = norms[0](x)
-      const Q = byHead(tf.div(query(wanted(u)), Math.sqrt(width / heads)), [1, 0, 2])
-      const mixed = eachHead(tf.softmax(eachHead(Q, byHead(key(u), [1, 2, 0]))), byHead(value(u), [1, 0, 2]))
-      const y = tf.add(wanted(x), tf.mul(output(tf.reshape(tf.transpose(mixed, [1, 0, 2]), [-1, width])), scales[0]))
-      return tf.add(y, tf.mul(fc2(gelu(fc1(norms[1](y)))), scales[1]))
+      const y = tf.add(wanted(x), scaled(attention(wanted(u), u), 0))
+      return tf.add(y, scaled(mlp(norms[1](y)), 1))
     }
   })
+  steps.push(normOf(lastNorm))
+  if (probe) {
+    const [{ attention, mlp }, token, norm] = [partsOf(probe.layers), upload(probe.token), normOf(probe.norm)]
+    steps.push((tokens) => {
+      const h = attention(tf.reshape(token, [1, width]), tokens)
+      return tf.add(h, mlp(norm(h)))
+    })
+  }
   const filters = tf.transpose(upload(patches.weight) as tf.Tensor4D, [2, 3, 1, 0])
-  const [leading, offsets] = Object.values(tokenOffsets(encoder)).map((x) => tf.reshape(upload(x), [-1, width]))
-  const finish = normOf(lastNorm)
+  const [leading, offsets] = Object.values(tokenOffsets(encoder)).map((x) => tf.reshape(upload(x), x.shape.slice(1)))
   return (images) => {
     const placed = tf.add(tf.reshape(tf.conv2d(images, filters, filters.shape[0], 'valid'), [-1, width]), offsets)
-    return finish(steps.reduce((x, step) => tf.tidy(() => step(x)), tf.concat([leading, placed])))
+    return steps.reduce((x, step) => tf.tidy(() => step(x)), tf.concat([leading, placed]))
   }
 }
 
@@ -92,8 +112,9 @@ export const tensorFlow = async (encoder: Encoder, images: Tensor): Promise<Cont
   if (!tf.findBackend('wasm')) setThreadsCount(1)
   if (!(await tf.setBackend('wasm'))) throw new Error('tfjs could not start its wasm backend')
   const { backbone } = encoder
-  const network =
-    backbone.name === 'dinov2' ? transformer({ ...encoder, backbone }) : convolutional({ ...encoder, backbone })
+  const network = isTransformer(backbone)
+    ? transformer({ ...encoder, backbone })
+    : convolutional({ ...encoder, backbone })
   const [pixels, shape] = [Float32Array.from(images.data), [...images.shape] as [number, number, number, number]]
   const run = async (): Promise<ArrayLike<number>> => tf.tidy(() => network(tf.tensor4d(pixels, shape)).dataSync())
   return { name: 'tfjs wasm', version: version_wasm, run }

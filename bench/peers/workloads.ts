@@ -3,6 +3,7 @@ import { fullBackbone, noise, randomEncoder } from '../../lib/bench/inputs.js'
 import { mapNamed, type Named } from '../../lib/core/collections.js'
 import type { Tensor } from '../../lib/core/tensor.js'
 import { preparePicture, type Picture } from '../../lib/vision/pictures/prepare.js'
+import { withOverrides } from '../../lib/models/overrides.js'
 import { loadModel } from '../../lib/node/model.js'
 import { WORKLOADS } from '../workloads.js'
 
@@ -25,9 +26,10 @@ export const waves = (width: number, height: number): Picture => ({
   }),
 })
 
-const dinov2 = async (picture: Picture = waves(256, 256)): Promise<Comparison> => {
-  const encoder = encoderOf(await loadModel('dinov2-small'))
-  const exact = encoderOf(await loadModel('dinov2-small', { precision: 'float32' }))
+/** The picture is fitted to a square, which is the most patches that either model takes. */
+const pretrained = async (name: string, picture: Picture = waves(256, 256)): Promise<Comparison> => {
+  const model = await loadModel(name)
+  const [encoder, exact] = [model, withOverrides(model, { precision: 'float32' })].map(encoderOf)
   const { preprocessing } = encoder
   return { encoder, exact, images: standardise(preparePicture(picture, preprocessing), preprocessing) }
 }
@@ -37,6 +39,8 @@ export const COMPARISONS: Named<(picture?: Picture) => Promise<Comparison>> = {
     const encoder = randomEncoder(fullBackbone(backbone), size)
     return { encoder, exact: encoder, images: noise('images', [batch, size, size, 3]) }
   }),
-  'dinov2-small-224': dinov2,
-  'dinov2-small-224-q8': async (picture) => ({ ...(await dinov2(picture)), quantised: true }),
+  'dinov2-small-224': (picture) => pretrained('dinov2-small', picture),
+  'dinov2-small-224-q8': async (picture) => ({ ...(await pretrained('dinov2-small', picture)), quantised: true }),
+  'siglip2-base-224': (picture) => pretrained('siglip2-base', picture),
+  'siglip2-base-224-q8': async (picture) => ({ ...(await pretrained('siglip2-base', picture)), quantised: true }),
 }

@@ -1,11 +1,11 @@
-import { embed, encoderOf, standardise, type Encoder } from '../vision/backbones/embed.js'
+import { embedFitted, encoderOf, type Encoder } from '../vision/backbones/embed.js'
 import { placementOf } from '../vision/backbones/placement.js'
 import type { Engine } from '../core/backend.js'
 import { fail, ifAccepted, unwrap } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
 import { rowOf, type Tensor } from '../core/tensor.js'
 import { flawOf, type Flaw } from '../vision/pictures/flaws.js'
-import { preparePicture, type Picture } from '../vision/pictures/prepare.js'
+import { fitPicture, type Fitted, type Picture } from '../vision/pictures/prepare.js'
 import { checkHead } from '../met/head.js'
 import { decodeBlob, isBlob, isDrawable, snapshot } from './browser-pictures.js'
 import type { Embed, Enrolment } from './classifier.js'
@@ -42,10 +42,8 @@ const throughCustom = async <I>(backbone: Embed<I>, items: readonly Item[]): Pro
     : fail('BackboneFailed', `the backbone gave ${found} vectors for ${expected} inputs`, { field, expected, found })
 }
 
-const throughModel = async (engine: Engine, encoder: Encoder, pictures: readonly Uint8Array[]): Promise<unknown[]> => {
-  const pixels = new Uint8Array(pictures.length * pictures[0].length)
-  pictures.forEach((picture, at) => pixels.set(picture, at * picture.length))
-  const features = await embed(engine, encoder, standardise(pixels, encoder.preprocessing))
+const throughModel = async (engine: Engine, encoder: Encoder, pictures: readonly Fitted[]): Promise<unknown[]> => {
+  const { features } = await embedFitted(engine, encoder, pictures)
   return pictures.map((_, at) => rowOf(features, at))
 }
 
@@ -74,9 +72,9 @@ export const embedItems = async <I, A extends Item>(
   }
 
   let encoder: Encoder | undefined
-  const prepare = (at: number, picture: Picture): Uint8Array => {
-    const prepared = preparePicture(picture, (encoder as Encoder).preprocessing)
-    flaws[at] = flawOf(picture, prepared, encoder as Encoder)
+  const prepare = (at: number, picture: Picture): Fitted => {
+    const prepared = fitPicture(picture, (encoder as Encoder).preprocessing)
+    flaws[at] = flawOf(picture, prepared.data, encoder as Encoder)
     return prepared
   }
   const waiting: (Item & { readonly at: number })[] = []
@@ -95,12 +93,10 @@ export const embedItems = async <I, A extends Item>(
     } else accept(at, input, field)
   }
 
-  const picturesOf = async (batch: typeof waiting): Promise<Uint8Array[]> => {
-    const pictures: Uint8Array[] = []
+  const picturesOf = async (batch: typeof waiting): Promise<Fitted[]> => {
+    const pictures: Fitted[] = []
     for (const { at, input, field } of batch) {
-      pictures.push(
-        isBlob(input) ? prepare(at, readPixels(await decodeBlob(input, field), field)) : (input as Uint8Array),
-      )
+      pictures.push(isBlob(input) ? prepare(at, readPixels(await decodeBlob(input, field), field)) : (input as Fitted))
     }
     return pictures
   }

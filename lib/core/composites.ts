@@ -6,7 +6,7 @@ import { axisOf, sizeOf } from './shape.js'
 export const NORM_EPSILON = 1e-5
 
 /** Abramowitz and Stegun's 26.2.17: 1 − Φ(a) = exp(−a² / 2) · Σ c_k t^k for a ≥ 0 and t = 1 / (1 + p a). Highest first. */
-const NORMAL_TAIL = { p: 0.2316419, c: [0.53070271, -0.72657601, 0.71070687, -0.14224837, 0.1274148] }
+export const NORMAL_TAIL = { p: 0.2316419, c: [0.53070271, -0.72657601, 0.71070687, -0.14224837, 0.1274148] }
 
 /** Defines every composite operation by a backend's primitives. */
 export const compositesOf = <T>(primitives: Primitives<T>): Composites<T> => {
@@ -59,6 +59,12 @@ export const compositesOf = <T>(primitives: Primitives<T>): Composites<T> => {
       const t = div(1, add(mul(size, NORMAL_TAIL.p), 1))
       const series = NORMAL_TAIL.c.slice(1).reduce((sum, c) => mul(add(sum, c), t), mul(t, NORMAL_TAIL.c[0]))
       return sub(maximum(x, 0), mul(size, mul(series, exp(div(square(x), -2)))))
+    },
+    tanhGelu: (x) => {
+      // (1 + tanh z) / 2 = 1 / (1 + exp(−2z)). Below −9 that is nothing, and the exponential would overflow.
+      const held = maximum(x, -9)
+      const z = mul(mul(held, Math.sqrt(2 / Math.PI)), add(mul(square(held), 0.044715), 1))
+      return div(held, add(exp(mul(z, -2)), 1))
     },
     dense: (x, { weight, bias }) => add(matmul(x, resident(weight), { transposeB: true }), resident(bias)),
     attend: ({ queries, keys, values }, heads) => {

@@ -7,21 +7,23 @@ export type PresetName = (typeof PRESET_NAMES)[number]
 
 export const FILTERS = ['bilinear', 'bicubic'] as const
 
-/** Which square of a picture is kept: the middle one, its offset rounded as torchvision does or else rounded down. */
-export const FRAMINGS = ['centre', 'centre-floor', 'ink'] as const
+/** What is kept of a picture: its middle square, offset as torchvision does or else rounded down, its ink, or all of it. */
+export const FRAMINGS = ['centre', 'centre-floor', 'ink', 'whole'] as const
 
-/** How pictures become a backbone's input: resized and cropped to `size`, then (pixel / 255 − mean) / std. */
+/** How pictures become a backbone's input: framed and resized to `size`, then (pixel / 255 − mean) / std. */
 export interface Preprocessing {
   readonly size: number
   /** One value per channel: one for grey, three for RGB. */
   readonly mean: readonly number[]
   readonly std: readonly number[]
-  /** What the shorter side is resized to before the crop; `size` unless given. */
+  /** What the shorter side is resized to before a crop; `size` unless given. */
   readonly resize?: number
   /** `bilinear` unless given. Both are antialiased, as in Pillow. */
   readonly filter?: (typeof FILTERS)[number]
   /** `centre` unless given. `ink` is for drawings: it finds the strokes, and fits all of them into the square. */
   readonly framing?: (typeof FRAMINGS)[number]
+  /** The side of a transformer's patches. With it a `whole` picture keeps its shape, in as many patches as the square has. */
+  readonly patch?: number
 }
 
 export const POOLINGS = ['max', 'mean'] as const
@@ -44,6 +46,7 @@ export interface TransformerSettings {
   readonly heads: number
   /** Added to the variance in each LayerNorm. */
   readonly epsilon: number
+  readonly activation: 'gelu' | 'tanhGelu'
   /** Whether its positions are resized with antialiasing, as in DINOv2 with registers. */
   readonly antialias: boolean
   readonly precision: Precision

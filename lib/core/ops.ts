@@ -123,6 +123,8 @@ export interface Composites<T> {
   readonly affineNorm: (x: T, affine: Affine<T>, epsilon: number) => T
   /** x · Φ(x), with the normal distribution Φ to within 1e-7. */
   readonly gelu: (x: T) => T
+  /** GELU's approximation x · (1 + tanh(√(2 / π) · (x + 0.044715 x³))) / 2. */
+  readonly tanhGelu: (x: T) => T
   readonly dense: (x: T, layer: Dense) => T
   /** softmax(Q Kᵀ / √depth) V in each head's own columns. Queries are [n, asking, d], the others [n, tokens, d]. */
   readonly attend: (of: Readonly<Record<'queries' | 'keys' | 'values', T>>, heads: number, precision: Precision) => T

@@ -37,6 +37,7 @@ const PreprocessingSchema = v.pipe(
     resize: v.optional(v.pipe(Natural, v.maxValue(2 * LIMITS.imageSize))),
     filter: v.optional(v.picklist(FILTERS)),
     framing: v.optional(v.picklist(FRAMINGS)),
+    patch: v.optional(Side),
   }),
   v.check(({ size, resize = size }) => resize >= size, 'Expected a resize that is no smaller than the crop'),
 )
@@ -50,6 +51,7 @@ export const REVISION = /^(?=.{1,100}$)\w[\w.+-]*(\/\w[\w.+-]*)*$/
 const Transformer = v.object({
   heads: v.pipe(Natural, v.minValue(1)),
   epsilon: v.pipe(Finite, v.gtValue(0)),
+  activation: v.optional(v.picklist(['gelu', 'tanhGelu']), 'gelu'),
   antialias: v.boolean(),
   precision: v.picklist(PRECISIONS),
 })

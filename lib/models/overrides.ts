@@ -3,8 +3,8 @@ import type { Model, Preprocessing } from '../core/model.js'
 import { PRECISIONS, type Precision } from '../core/ops.js'
 import { preprocessingOf } from './model-file.js'
 
-/** What to change in a model as it is loaded. A new `size` keeps the share of the picture that the crop takes. */
-export interface ModelOverrides extends Partial<Preprocessing> {
+/** What to change in a model as it is loaded. A new `size` keeps the share of the picture that any crop takes. */
+export interface ModelOverrides extends Partial<Omit<Preprocessing, 'patch'>> {
   /** For a vision transformer: `float32` turns off the rounding of its products, at about half the speed. */
   readonly precision?: Precision
 }
@@ -16,7 +16,9 @@ const withPreprocessing = (model: Model, overrides: ModelOverrides): Model => {
   if (given.length === 0) return model
   const { preprocessing: own } = model
   const resized = own?.resize && overrides.size ? { resize: Math.round((own.resize * overrides.size) / own.size) } : {}
-  const merged: Partial<Preprocessing> = { ...own, ...resized, ...Object.fromEntries(given) }
+  // `resize` means nothing without a crop, so it asks for one.
+  const cropped = overrides.resize && own?.framing === 'whole' ? { framing: 'centre-floor' as const } : {}
+  const merged: Partial<Preprocessing> = { ...own, ...resized, ...cropped, ...Object.fromEntries(given) }
   if (merged.size === undefined || merged.mean === undefined || merged.std === undefined) {
     fail('NoPreprocessing', 'the model has no image size, mean or std of its own, so give all three')
   }

@@ -3,7 +3,7 @@ import { isBackboneWeight } from '../vision/backbones/backbone.js'
 import { encoderOf } from '../vision/backbones/embed.js'
 import { fileOf, type Dataset } from '../core/dataset.js'
 import { fail, ifAccepted } from '../core/failure.js'
-import type { Model } from '../core/model.js'
+import { FRAMINGS, type Model } from '../core/model.js'
 import type { Tensor } from '../core/tensor.js'
 import { checksumOf } from '../core/bytes/checksum.js'
 import { toHalf } from '../core/bytes/half.js'
@@ -23,7 +23,16 @@ export const fingerprintOf = (model: Model): string | undefined => {
   const reading = [mean, std, resize, filter, framing, model.mirror === true, model.pooling]
   const names = Object.keys(model.weights).filter(isBackboneWeight).sort()
   const samples = names.map((name) => sampleOf(model.weights[name]))
-  return `${backbone.name} at ${size} pixels (${checksumOf([reading, samples], [])})`
+  const seen = framing === 'whole' ? ' on whole pictures' : ''
+  return `${backbone.name}${seen} at ${size} pixels (${checksumOf([reading, samples], [])})`
+}
+
+/** The model, framing pictures as they were framed for a set of its features. For a model that has no examples yet. */
+export const framedLike = (model: Model, dataset: Dataset): Model => {
+  const { preprocessing } = model
+  if (dataset.kind !== 'features' || dataset.madeBy === undefined || preprocessing === undefined) return model
+  const others = FRAMINGS.map((framing) => ({ ...model, preprocessing: { ...preprocessing, framing } }))
+  return [model, ...others].find((framed) => fingerprintOf(framed) === dataset.madeBy) ?? model
 }
 
 /** Refuses features that are known to come from another backbone than the model's. */

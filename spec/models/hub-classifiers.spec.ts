@@ -66,9 +66,10 @@ test("a preprocessor's older spellings and other scales are read, and a step tha
     mean: [0.5],
     std: [0.2],
     filter: 'bilinear',
-    framing: 'centre-floor',
+    framing: 'whole',
   })
-  assertRefused(decode({ ...steps, do_center_crop: false }), { _tag: 'BadPreprocessing' }, /do_center_crop/)
+  assert.is(unwrap(decode({ ...steps, size: { height: 4, width: 9 }, do_center_crop: false })).size, 6)
+  assertRefused(decode({ ...steps, do_resize: false }), { _tag: 'BadPreprocessing' }, /do_resize/)
 })
 
 test('a file names its backbone, and opens with that model from anywhere, and with no other', async () => {

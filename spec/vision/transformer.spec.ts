@@ -7,6 +7,7 @@ import { applyBlock, embedTokens, mapLayers } from '../../lib/vision/backbones/v
 import { reference } from '../../lib/compute/reference/index.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { layerPacker } from '../../lib/compute/wasm/transformer.js'
+import { mapNamed } from '../../lib/core/collections.js'
 import { attempt, attemptAsync } from '../../lib/core/failure.js'
 import { sliceRows, tensor } from '../../lib/core/tensor.js'
 import { decodeSafetensors } from '../../lib/models/safetensors.js'
@@ -16,6 +17,9 @@ import { assertClose } from '../support/close.js'
 const pathOf = (name) => fileURLToPath(new URL(`../vectors/transformers/${name}`, import.meta.url))
 const channelsLast = (input) => reference.run((ops) => ops.read(ops.permute(ops.constant(input), [0, 2, 3, 1])))
 
+const finalTokens = ({ norm, epsilon }, x) =>
+  reference.run((ops) => ops.read(ops.affineNorm(ops.constant(x), mapNamed(norm, ops.constant), epsilon)))
+
 // PyTorch resized the positions in float32. Rounding to 16 bits is worth about one part in 10,000 a product.
 const PATHS = [
   { backend: reference, precision: 'float32', tolerance: 1e-5 },
@@ -23,7 +27,11 @@ const PATHS = [
   { backend: wasm, precision: 'int16', tolerance: 5e-4 },
 ]
 
-for (const name of ['narrow', 'narrow-registers']) {
+for (const [name, states] of [
+  ['narrow', 3],
+  ['narrow-registers', 3],
+  ['narrow-siglip', 1],
+]) {
   const expected = decodeSafetensors(readFileSync(pathOf(`${name}-expected.safetensors`))).tensors
   const images = channelsLast(expected.input)
   const encoderAt = async (precision) => encoderOf(await loadModel(pathOf(name), { precision }))
@@ -38,10 +46,11 @@ for (const name of ['narrow', 'narrow-registers']) {
         return states.map(ops.read)
       })
       assert.is(hidden.length, 3)
-      hidden.forEach((found, at) => {
+      hidden.slice(0, states).forEach((found, at) => {
         assert.equal(found.shape, expected[`hidden.${at}`].shape)
         assertClose(found, expected[`hidden.${at}`], tolerance, { label: `hidden.${at}` })
       })
+      if (expected.tokens) assertClose(finalTokens(backbone, hidden[2]), expected.tokens, tolerance)
       assertClose(await embed(backend, encoder, images), expected.output, tolerance)
     })
   }

@@ -29,6 +29,7 @@ export type Routines = Readonly<
     | 'softmaxRows'
     | 'squaredDistances'
     | 'squareRoot'
+    | 'tanhGelu'
     | 'tapStep'
     | 'transformTiles',
     (...operands: readonly number[]) => void

@@ -73,7 +73,13 @@ export const layerPacker = (): ((layer: Dense) => Dense) => {
     })
 }
 
-type Fused = Pick<Composites<Value>, 'dense' | 'attend' | 'gelu' | 'affineNorm'>
+const activated = (heap: Heap, activation: 'gelu' | 'tanhGelu', x: Value): Value => {
+  const out = heap.allocate(x.shape)
+  heap.routines[activation](out.address, x.address, sizeOf(x.shape))
+  return out
+}
+
+type Fused = Pick<Composites<Value>, 'dense' | 'attend' | 'gelu' | 'tanhGelu' | 'affineNorm'>
 
 /** The operations of a transformer, each without the temporaries of its definition. */
 export const transformerKernels = (heap: Heap, defined: Composites<Value>): Fused => ({
@@ -97,11 +103,8 @@ export const transformerKernels = (heap: Heap, defined: Composites<Value>): Fuse
     return out
   },
 
-  gelu: (x) => {
-    const out = heap.allocate(x.shape)
-    heap.routines.gelu(out.address, x.address, sizeOf(x.shape))
-    return out
-  },
+  gelu: (x) => activated(heap, 'gelu', x),
+  tanhGelu: (x) => activated(heap, 'tanhGelu', x),
 
   affineNorm: (x, { scale, shift }, epsilon) => {
     const [out, [width]] = [heap.allocate(x.shape), x.shape.slice(-1)]

@@ -9,6 +9,7 @@ import {
   pretrainedModel,
   WEIGHTS_FILE,
 } from '../pretrained.js'
+import { decodeSafetensors } from '../safetensors.js'
 import { isCommit, type Address } from './address.js'
 import { describe, type HubFile, type HubOptions } from './requests.js'
 
@@ -34,7 +35,11 @@ export const assembleModel = async (
   const transformer = decodeConfig((await read(CONFIG_FILE, LIMITS.headerBytes)).bytes)
   const preprocessing = decodePreprocessor((await read(PREPROCESSOR_FILE, LIMITS.headerBytes)).bytes)
   const { bytes, sha256 } = await read(WEIGHTS_FILE, LIMITS.fileBytes)
-  return pretrainedModel(bytes, { transformer, preprocessing, origin: { ...place, sha256 } })
+  return pretrainedModel(decodeSafetensors(bytes, { adopt: true }).tensors, {
+    transformer,
+    preprocessing,
+    origin: { ...place, sha256 },
+  })
 }
 
 /** A model from the cache, or else from the hub. A branch is looked up once, and then stays at that commit. */

@@ -1,13 +1,10 @@
 import { availableParallelism } from 'node:os'
 import { setImmediate } from 'node:timers/promises'
 import { pMapIterable } from 'p-map'
-import { isBackboneWeight } from '../../vision/backbones/backbone.js'
 import { encoderOf, workOf, type Encoder } from '../../vision/backbones/embed.js'
 import { placementOf } from '../../vision/backbones/placement.js'
-import { mapLayers } from '../../vision/backbones/vision-transformer.js'
-import { layerPacker } from '../../compute/wasm/transformer.js'
 import type { Engine } from '../../core/backend.js'
-import { chunksOf, filterNamed } from '../../core/collections.js'
+import { chunksOf } from '../../core/collections.js'
 import type { Dataset, ImageSet } from '../../core/dataset.js'
 import { attemptAsync, fail, unwrap, type Outcome } from '../../core/failure.js'
 import type { Model } from '../../core/model.js'
@@ -23,6 +20,7 @@ import { embedBatch, type Embedding } from './embed-batch.js'
 import type { PictureBatch, WorkerSetup } from './embed-worker.js'
 import { readPixels, sourcesOf, type Prepared } from './image-set.js'
 import type { Source } from './sources.js'
+import { forWorkers } from '../shared-encoder.js'
 import { openPool } from '../pool.js'
 
 export type { Embedding }
@@ -80,18 +78,6 @@ const onDevice = async (engine: Engine, encoder: Encoder, maps: boolean, threads
   }
 }
 
-/** Just what a worker needs of an encoder. A transformer's weights are rounded here, once for all of them. */
-const portable = (encoder: Encoder, backend: WorkerSetup['backend']): Encoder => {
-  const { model, backbone } = encoder
-  const weights = backbone.name === 'dinov2' ? {} : filterNamed(model.weights, isBackboneWeight)
-  const isRounded = backbone.name === 'dinov2' && backbone.precision === 'int16' && backend === 'wasm'
-  return {
-    ...encoder,
-    model: { ...model, weights },
-    ...(isRounded && { backbone: mapLayers(backbone, layerPacker()) }),
-  }
-}
-
 const runnerFor = async (
   encoder: Encoder,
   pictures: number,
@@ -103,7 +89,7 @@ const runnerFor = async (
   const work = pictures * workOf(encoder)
   const workers = Math.min(threads, batches, Math.floor(work / WORK_FOR_A_WORKER))
   return workers > 1 && (engine.name === 'wasm' || engine.name === 'reference')
-    ? onWorkers(workers, { backend: engine.name, maps, encoder: portable(encoder, engine.name) })
+    ? onWorkers(workers, { backend: engine.name, maps, encoder: forWorkers(encoder, engine.name) })
     : onThisThread(engine, encoder, maps)
 }
 

@@ -4,7 +4,8 @@ import { fail } from '../../core/failure.js'
 import type { Model, Preprocessing } from '../../core/model.js'
 import type { Ops } from '../../core/ops.js'
 import { sizeOf } from '../../core/shape.js'
-import { concatRows, filled, sliceRows, tensor, type Tensor } from '../../core/tensor.js'
+import { concatRows, filled, sliceRows, takeRows, tensor, type Tensor } from '../../core/tensor.js'
+import type { Fitted } from '../pictures/prepare.js'
 import { architectures, backboneOf, featureWidth, isBackboneWeight, type Backbone } from './backbone.js'
 import { inferMaps, poolMaps } from './forward.js'
 import { transformerOf } from './transformer-weights.js'
@@ -26,9 +27,11 @@ export type TrainableEncoder = Encoder<Backbone>
 
 const PIXELS_IN_A_BATCH = 64 * 32 * 32
 
+export const isTransformer = (backbone: Encoder['backbone']): backbone is VisionTransformer => 'blocks' in backbone
+
 const sizesOf = (backbone: Encoder['backbone']): { readonly width: number; readonly smallestInput: number } =>
-  backbone.name === 'dinov2'
-    ? { width: backbone.classToken.shape[1], smallestInput: backbone.patches.weight.shape[2] }
+  isTransformer(backbone)
+    ? { width: backbone.patches.weight.shape[0], smallestInput: backbone.patches.weight.shape[2] }
     : { width: featureWidth(backbone), smallestInput: architectures[backbone.name].smallestInput }
 
 const checkedEncoder = (model: Model): Encoder => {
@@ -37,7 +40,7 @@ const checkedEncoder = (model: Model): Encoder => {
   if (preprocessing === undefined) {
     return fail('NoPreprocessing', 'the model does not say how to prepare pictures: give its image size, mean and std')
   }
-  const { size, mean, std } = preprocessing
+  const { size, mean, std, patch } = preprocessing
   if (mean.length !== backbone.channels || std.length !== backbone.channels) {
     const counts = `${mean.length} and ${std.length}`
     fail('BadPreprocessing', `the backbone reads ${backbone.channels} channels, but mean and std have ${counts}`)
@@ -45,6 +48,9 @@ const checkedEncoder = (model: Model): Encoder => {
   const { width, smallestInput } = sizesOf(backbone)
   if (size < smallestInput) {
     fail('BadPreprocessing', `${backbone.name} needs an image size of at least ${smallestInput}, not ${size}`)
+  }
+  if (patch !== undefined && !(transformer && patch === smallestInput)) {
+    fail('BadPreprocessing', `${backbone.name} has no patches of ${patch} pixels`)
   }
   const batchSize = transformer
     ? Math.round(PIXELS_IN_A_BATCH / size ** 2) || 1
@@ -66,15 +72,19 @@ export const trainableEncoderOf = (model: Model): TrainableEncoder =>
     ? fail('UnsupportedModel', 'a vision transformer cannot be trained here: keep it frozen, and train a head on it')
     : (encoderOf(model) as TrainableEncoder)
 
-/** Bytes [n, size, size, channels] as a backbone's input: (pixel / 255 − mean) / std. */
-export const standardise = (pixels: Readonly<Uint8Array>, { size, mean, std }: Preprocessing): Tensor => {
+/** Bytes [n, height, width, channels] as a backbone's input: (pixel / 255 − mean) / std. */
+export const standardise = (
+  pixels: Readonly<Uint8Array>,
+  { size, mean, std }: Preprocessing,
+  [height, width] = [size, size],
+): Tensor => {
   const channels = mean.length
   const data = new Float32Array(pixels.length)
   for (let channel = 0; channel < channels; channel++) {
     const [scale, shift] = [1 / (255 * std[channel]), -mean[channel] / std[channel]]
     for (let at = channel; at < data.length; at += channels) data[at] = pixels[at] * scale + shift
   }
-  return tensor([data.length / (size * size * channels), size, size, channels], data)
+  return tensor([data.length / (height * width * channels), height, width, channels], data)
 }
 
 const mirrored = <T>({ gather, reshape, shape }: Ops<T>, images: T): T => {
@@ -87,7 +97,7 @@ const mirrored = <T>({ gather, reshape, shape }: Ops<T>, images: T): T => {
 /** Features [n, d] and any last maps. With `mirror`, features are averaged with the mirror image's. */
 const encode = <T>(ops: Ops<T>, { model, backbone }: Encoder, images: Tensor): readonly T[] => {
   const input = ops.constant(images)
-  if (backbone.name === 'dinov2') return [transformerFeatures(ops, backbone, input)]
+  if (isTransformer(backbone)) return [transformerFeatures(ops, backbone, input)]
   const weights = mapNamed(filterNamed(model.weights, isBackboneWeight), ops.resident)
   const maps = inferMaps(ops, backbone, weights, input)
   const features = poolMaps(ops, backbone, model, maps)
@@ -99,7 +109,7 @@ const encode = <T>(ops: Ops<T>, { model, backbone }: Encoder, images: Tensor): r
 /** A transformer applies its weights once to a patch. A convolution does so at every pixel, but most after pooling. */
 export const workOf = ({ model, backbone, preprocessing: { size } }: Encoder): number => {
   const weights = Object.values(filterNamed(model.weights, isBackboneWeight))
-  const uses = backbone.name === 'dinov2' ? 2 * (size / backbone.patches.weight.shape[2]) ** 2 : size ** 2
+  const uses = isTransformer(backbone) ? 2 * (size / backbone.patches.weight.shape[2]) ** 2 : size ** 2
   return uses * weights.reduce((sum, { data }) => sum + data.length, 0)
 }
 
@@ -130,5 +140,28 @@ export const embedWithMaps = async (
   images: Tensor,
 ): Promise<{ readonly features: Tensor; readonly maps?: Tensor }> => {
   const [features, maps] = await encodeOn(engine, encoder, images, 2)
+  return { features, maps }
+}
+
+/** The features of one or more pictures, and their maps if those are wanted. The pictures of each shape make one pass. */
+export const embedFitted = async (
+  engine: Engine,
+  encoder: Encoder,
+  pictures: readonly Fitted[],
+  withMaps = false,
+): Promise<{ readonly features: Tensor; readonly maps?: Tensor }> => {
+  const shapes = pictures.map(({ height, width }) => `${height} ${width}`)
+  const groups = [...new Set(shapes)].map((shape) => range(shapes.length).filter((at) => shapes[at] === shape))
+  const passes: Tensor[][] = []
+  for (const group of groups) {
+    const { height, width, data } = pictures[group[0]]
+    const pixels = new Uint8Array(group.length * data.length)
+    group.forEach((picture, at) => pixels.set(pictures[picture].data, at * data.length))
+    const images = standardise(pixels, encoder.preprocessing, [height, width])
+    passes.push(await encodeOn(engine, encoder, images, withMaps ? 2 : 1))
+  }
+  const done = groups.flat()
+  const places = range(done.length).sort((a, b) => done[a] - done[b])
+  const [features, maps] = passes[0].map((_, result) => takeRows(concatRows(passes.map((of) => of[result])), places))
   return { features, maps }
 }

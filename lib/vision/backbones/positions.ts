@@ -1,36 +1,39 @@
 import { range } from '../../core/collections.js'
 import { cubic, sharesOf } from '../../core/filters.js'
-import type { Ops } from '../../core/ops.js'
 import { tensor, type Tensor } from '../../core/tensor.js'
 
-/** PyTorch's bicubic resize as a matrix [to, from]: Pillow's with `antialias`, else four taps with the edges repeated. */
-const resizing = (from: number, to: number, antialias: boolean): Tensor => {
-  const matrix = new Float64Array(to * from)
-  for (const target of range(to)) {
-    if (antialias) {
-      const { first, shares } = sharesOf(cubic(-0.5), from, to, target)
-      matrix.set(shares, target * from + first)
-      continue
-    }
-    const centre = ((target + 0.5) * from) / to - 0.5
-    for (const tap of range(4, Math.floor(centre) - 1)) {
-      matrix[target * from + Math.min(Math.max(tap, 0), from - 1)] += cubic(-0.75).height(Math.abs(tap - centre))
-    }
+/** The sources of one target, with their shares, in PyTorch's bicubic resize. With `antialias` that is Pillow's. */
+const tapsOf = (from: number, to: number, target: number, antialias: boolean): [number, number][] => {
+  if (antialias) {
+    const { first, shares } = sharesOf(cubic(-0.5), from, to, target)
+    return Array.from(shares, (share, at) => [first + at, share])
   }
-  return tensor([to, from], matrix)
+  const centre = ((target + 0.5) * from) / to - 0.5
+  const heightAt = (tap: number): number => cubic(-0.75).height(Math.abs(tap - centre))
+  return range(4, Math.floor(centre) - 1).map((tap) => [Math.min(Math.max(tap, 0), from - 1), heightAt(tap)])
 }
 
-/** The patches' positions [side², d], from the stored ones [1 + grid², d]: resized down, then across. */
-export const resizedPositions = <T>(ops: Ops<T>, stored: T, side: number, antialias: boolean): T => {
-  const { constant, gather, matmul, permute, reshape, shape } = ops
-  const [count, d] = shape(stored)
-  const grid = Math.sqrt(count - 1)
-  const R = constant(resizing(grid, side, antialias))
-  const resizedAndTurned = (x: T): T => {
-    const [rows, columns] = shape(x)
-    const resized = reshape(matmul(R, reshape(x, [rows, columns * d])), [side, columns, d])
-    return permute(resized, [1, 0, 2])
+/** Resizes the first axis of [from, other, d], and gives [other, to, d]. */
+const resizedAndTurned = ({ shape: [from, other, d], data }: Tensor, to: number, antialias: boolean): Tensor => {
+  const resized = new Float64Array(other * to * d)
+  for (const target of range(to)) {
+    for (const [source, share] of tapsOf(from, to, target, antialias)) {
+      for (const line of range(other)) {
+        const [written, read] = [(line * to + target) * d, (source * other + line) * d]
+        for (let at = 0; at < d; at++) resized[written + at] += share * data[read + at]
+      }
+    }
   }
-  const square = reshape(gather(stored, range(count - 1, 1)), [grid, grid, d])
-  return reshape(resizedAndTurned(resizedAndTurned(square)), [side * side, d])
+  return tensor([other, to, d], resized)
+}
+
+/** Pictures come in few shapes, and a backend keeps weights by their identity, so each shape's positions are made once. */
+const made = new WeakMap<Tensor, Map<string, Tensor>>()
+
+/** The positions [rows, columns, d] of a grid of patches, from the stored ones [grid, grid, d]. */
+export const positionsAt = (stored: Tensor, rows: number, columns: number, antialias: boolean): Tensor => {
+  const [shapes, shape] = [made.get(stored) ?? new Map<string, Tensor>(), `${rows} ${columns}`]
+  const positions = shapes.get(shape) ?? resizedAndTurned(resizedAndTurned(stored, rows, antialias), columns, antialias)
+  made.set(stored, shapes.set(shape, positions))
+  return positions
 }

@@ -1,7 +1,7 @@
 // What a transformer does between its matrix products, each in one kernel.
 import { bytes, loadWithin, multiplyAdd, splat, storeWithin, sumOfLanes, WHOLE_NUMBER_SHIFT } from './lanes'
 
-/** 2ˣ for x ≤ 0, to 2 parts in 10⁷: the whole part goes into the exponent's bits, and a polynomial takes the rest. */
+/** 2ˣ for x < 127, to 2 parts in 10⁷: the whole part goes into the exponent's bits, and a polynomial takes the rest. */
 /* inline */
 function powerOfTwo(x: v128): v128 {
   const bounded = f32x4.pmax(x, splat(-100))
@@ -52,6 +52,16 @@ export function gelu(out: usize, x: usize, count: usize): void {
     const bell = powerOfTwo(f32x4.mul(f32x4.mul(value, value), splat(<f32>(-Math.LOG2E / 2))))
     const tail = f32x4.mul(f32x4.mul(series, t), bell)
     v128.store(out + at, f32x4.sub(f32x4.pmax(value, splat(0)), f32x4.mul(size, tail)))
+  }
+}
+
+/** The formula of `tanhGelu` in core/composites.ts. */
+export function tanhGelu(out: usize, x: usize, count: usize): void {
+  const linear = <f32>(-2 * Math.LOG2E * Math.sqrt(2 / Math.PI))
+  for (let at: usize = 0; at < bytes(count); at += 16) {
+    const held = f32x4.pmax(v128.load(x + at), splat(-9))
+    const exponent = f32x4.mul(held, multiplyAdd(f32x4.mul(held, held), splat(0.044715 * linear), splat(linear)))
+    v128.store(out + at, f32x4.div(held, f32x4.add(powerOfTwo(exponent), splat(1))))
   }
 }
 
