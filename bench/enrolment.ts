@@ -16,7 +16,7 @@ import { itemsByClass } from '../lib/data/catalogue.js'
 import { classifyMany, enrol, unwrap, wasm, withId } from '../lib/entries/index.js'
 import type { EnrolOptions, Metric, Model } from '../lib/entries/index.js'
 import { embedDataset, loadModel, loadSplit, openDataset } from '../lib/entries/node.js'
-import { listLabels } from '../lib/classifier/groups.js'
+import { listLabels } from '../lib/classifier/examples.js'
 import { squaredDistance } from '../lib/classifier/rows.js'
 import { auroc } from '../lib/lab/evaluation/metrics.js'
 

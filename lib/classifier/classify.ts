@@ -1,88 +1,127 @@
+import { withoutAbsent } from '../core/collections.js'
 import { fail } from '../core/failure.js'
-import type { Ops } from '../core/ops.js'
 import { stopIfAborted, type Watch } from '../core/progress.js'
 import { toRows } from '../core/tensor.js'
+import { inChunks, stage } from '../core/work.js'
 import { opinion } from '../equations/evidence.js'
 import { isEmpty } from '../vision/pictures/flaws.js'
-import type { Classifier, Decision, RankedClass } from './classifier.js'
-import { embedItems } from './features.js'
+import type { Classifier, Decision } from './classifier.js'
+import { embedItems, type Embedded } from './features.js'
+import { judgeFor } from './fit.js'
 import { itemsOf, type Batch, type Item } from './inputs.js'
-import { leastOf, neighboursOf } from './neighbours.js'
-import { measuresOf, observe, wholeTask, withHead, type RawObservation } from './task.js'
+import { nearestAmong, type Search } from './neighbours.js'
+import { leastOf, stack } from './rows.js'
+import { chanceOfStranger } from './samples.js'
+import { isCalibrated, vetoOf, type Measure } from './scoring.js'
 import { queryWarnings } from './warnings.js'
-import { stage } from '../core/work.js'
 
 export interface ClassifyOptions extends Watch {
   /** How many of the classes with the most evidence to give in `top`. */
   readonly top?: number
-  /** How many of the nearest enrolled examples to give in `neighbours`. */
+  /** How many of the nearest examples to give in `neighbours`. */
   readonly neighbours?: number
 }
 
-/** A decision with the attention behind it. */
+/** A decision, with what lies behind a trained head's score. */
 export interface Explanation extends Decision {
-  /**
-   * The attention [N, N] among the prototypes, with the query in the nearest one's place (Eq. 8), before and after
-   * Eq. (14). Absent when no trained head gives the score.
-   */
-  readonly attention?: { readonly before: readonly number[][]; readonly after: readonly number[][] }
+  /** The attention [N, N] among the prototypes, with the query in the nearest one's place (Eq. 8), around Eq. (14). */
+  readonly attention?: Readonly<Record<'before' | 'after', readonly number[][]>>
+  /** Eq. (13), if the score used it. */
+  readonly evr?: number
 }
 
-/** The part of a decision that is read from the head. */
-type Reading = Omit<Explanation, 'label' | 'scoreName' | 'warnings'>
+type Opinion = Pick<Decision, 'evidence' | 'belief' | 'probability' | 'vacuity'>
 
-type Look = <T>(ops: Ops<T>, classifier: Classifier<never>, seen: RawObservation<T>) => Reading[]
-
-const readingsOf: Look = (ops, { classes, farLimit, ratio, threshold: { value, perClass } }, seen) => {
-  const view = opinion(ops, seen.evidence)
-  const [evidence, belief, probability] = [seen.evidence, view.belief, view.probability].map((x) => toRows(ops.read(x)))
-  const vacuity = ops.read(view.vacuity).data
-  return measuresOf(ops, seen, ratio).map(({ score, distance, nearest }, j) => {
-    const threshold = perClass?.[nearest] ?? value
-    return {
-      nearest: classes[nearest],
-      rejection: score <= threshold ? (distance <= farLimit ? null : 'far') : 'score',
-      score,
-      threshold,
-      ratio,
-      distance,
-      vacuity: vacuity[j],
-      evidence: evidence[j],
+/** Eq. (2). Where beliefs are probabilities, an empty picture has no evidence, whatever its features. */
+const opinionsOf = (
+  classifier: Classifier<never>,
+  found: readonly Measure[],
+  queries: readonly Embedded[],
+): Opinion[] => {
+  const isVoid = (j: number): boolean => isCalibrated(classifier) && isEmpty(queries[j].flaw)
+  const e = stack(found.map(({ evidence }, j) => (isVoid(j) ? evidence.map(() => 0) : evidence)))
+  return classifier.runtime.backend.run((ops) => {
+    const view = opinion(ops, ops.constant(e))
+    const [belief, probability] = [view.belief, view.probability].map((x) => toRows(ops.read(x)))
+    const vacuity = ops.read(view.vacuity).data
+    return toRows(e).map((evidence, j) => ({
+      evidence,
       belief: belief[j],
       probability: probability[j],
-    }
+      vacuity: vacuity[j],
+    }))
   })
 }
 
-/** The reading of one query, with its attention if the head has any. */
-const withAttention: Look = (ops, classifier, seen) => {
-  const [[reading], N] = [readingsOf(ops, classifier, seen), classifier.classes.length]
-  const attention = seen.attention?.(classifier.ratio)
-  if (attention === undefined) return [reading]
-  const [before, after] = [attention.before, attention.after].map((A) => toRows(ops.read(ops.reshape(A, [N, N]))))
-  return [{ ...reading, attention: { before, after } }]
+/** A runner-up is shown when it is at least this share as probable as the answer. */
+const CLOSE = 1 / 3
+
+/** @param answer - The place of the class that is given, or N for unknown. */
+const believed = (
+  classes: readonly string[],
+  { belief, vacuity }: Opinion,
+  answer: number,
+): Pick<Decision, 'confidence' | 'runnerUp'> => {
+  const chances = [...belief, vacuity]
+  let next = answer === 0 ? 1 : 0
+  for (let n = 0; n < chances.length; n++) if (n !== answer && chances[n] > chances[next]) next = n
+  const runnerUp = { label: classes.at(next) ?? null, confidence: chances[next] }
+  return { confidence: chances[answer], ...(chances[next] >= CLOSE * chances[answer] && { runnerUp }) }
 }
 
-const topOf = (classes: readonly string[], { evidence, belief, probability }: Reading, count: number): RankedClass[] =>
-  leastOf(
-    evidence.map((e) => -e),
-    count,
-  ).map((n) => ({ label: classes[n], evidence: evidence[n], belief: belief[n], probability: probability[n] }))
+const decider = (classifier: Classifier<never>, scoreName: string, top = 0) => {
+  const { classes, tuning, known } = classifier
+  const chanceAt = isCalibrated(classifier) ? undefined : chanceOfStranger(classifier)
+  const estimated = (score: number, rejection: Decision['rejection']): number | null =>
+    chanceAt === undefined
+      ? null
+      : rejection === null
+        ? (1 - chanceAt(score)) * (known?.accuracy ?? 1)
+        : chanceAt(rejection === 'score' ? score : Number.MAX_VALUE)
+  return (query: Embedded, found: Measure, view: Opinion): Decision => {
+    const { score, nearest, distance } = found
+    const threshold = classifier.threshold.perClass?.[nearest] ?? classifier.threshold.value
+    const rejection = isEmpty(query.flaw) ? 'far' : score <= threshold ? vetoOf(classifier, found) : 'score'
+    const { evidence, belief, probability } = view
+    const ranked =
+      top > 0
+        ? leastOf(
+            evidence.map((e) => -e),
+            top,
+          )
+        : undefined
+    return {
+      label: rejection === null ? classes[nearest] : null,
+      ...(isCalibrated(classifier)
+        ? believed(classes, view, rejection === null ? nearest : classes.length)
+        : { confidence: estimated(score, rejection) }),
+      ...{ nearest: classes[nearest], rejection, score, scoreName, threshold, distance, ...view },
+      ...withoutAbsent({
+        ratio: tuning.ratio,
+        flaw: query.flaw,
+        top: ranked?.map((n) => ({
+          label: classes[n],
+          evidence: evidence[n],
+          belief: belief[n],
+          probability: probability[n],
+        })),
+      }),
+      warnings: queryWarnings(classifier, query, distance),
+    }
+  }
+}
 
 const NOTHING_ENROLLED: Decision = {
-  label: null,
-  nearest: null,
-  rejection: 'empty',
-  score: Infinity,
-  scoreName: 'none',
-  threshold: 0,
-  ratio: 1,
-  distance: Infinity,
-  vacuity: 1,
-  evidence: [],
-  belief: [],
-  probability: [],
-  warnings: [],
+  ...{
+    label: null,
+    confidence: 1,
+    nearest: null,
+    rejection: 'empty',
+    score: Infinity,
+    scoreName: 'none',
+    threshold: 0,
+  },
+  ...{ distance: Infinity, evidence: [], belief: [], probability: [], vacuity: 1, warnings: [] },
 }
 
 const checkCount = (field: string, count: number | undefined): void => {
@@ -90,70 +129,57 @@ const checkCount = (field: string, count: number | undefined): void => {
   fail('BadOptions', `${field} is ${count}, but must be a whole number, such as 3`, { field })
 }
 
-/** `classifyMany` for queries that have names of their own. Throws a `MetError` for a bad one. */
+const searches = new WeakMap<Classifier['examples'], Search>()
+
+const QUERIES_AT_ONCE = 512
+
+/** @internal `classifyMany` for queries that have names of their own. */
 export const classifyItems = async <I>(
   classifier: Classifier<I>,
   items: readonly Item[],
   options: ClassifyOptions,
-  look = readingsOf,
+  explains = false,
 ): Promise<Explanation[]> => {
-  const { top, neighbours } = options
+  const [{ top, neighbours, signal }, { examples, classes, tuning }] = [options, classifier]
   checkCount('top', top)
   checkCount('neighbours', neighbours)
   stopIfAborted(options)
   const queries = await embedItems(classifier, items, stage(options, 0, 50))
-  if (classifier.classes.length === 0) {
+  if (classes.length === 0)
     return queries.map(() => ({ ...NOTHING_ENROLLED, ...(top && { top: [] }), ...(neighbours && { neighbours: [] }) }))
-  }
-  const rows = queries.map(({ features }) => features)
-  const task = await wholeTask(classifier, stage(options, 50, 55))
-  const nearby = neighbours ? await neighboursOf(classifier, rows, neighbours, stage(options, 55, 60)) : undefined
-  const scoreName = withHead(classifier, (_, head) => head.scoreName)
-  const readings = await observe(classifier, task, rows, stage(options, 60, 100), (ops, seen) =>
-    look(ops, classifier, seen),
-  )
-  return readings.map((reading, j) => {
-    const { flaw } = queries[j]
-    const rejection = classifier.rejectsBlank && isEmpty(flaw) ? 'far' : reading.rejection
-    return {
-      label: rejection === null ? reading.nearest : null,
-      ...reading,
-      rejection,
-      scoreName,
-      ...(flaw && { flaw }),
-      ...(top && { top: topOf(classifier.classes, reading, top) }),
-      ...(nearby && { neighbours: nearby[j] }),
-      warnings: queryWarnings(classifier, queries[j], reading.distance),
-    }
+  const { name, measure, attention } = await judgeFor(classifier, { signal })
+  if (!searches.has(examples)) searches.set(examples, nearestAmong(classifier, examples))
+  const decide = decider(classifier, name, top)
+  const decisions = await inChunks(queries.length, QUERIES_AT_ONCE, stage(options, 50, 100), async (from, to) => {
+    const some = queries.slice(from, to)
+    const rows = some.map(({ features }) => features)
+    const nearby = neighbours ? await searches.get(examples)?.(rows, neighbours, { signal }) : undefined
+    const found = await measure(rows, { signal })
+    return opinionsOf(classifier, found, some).map((view, j): Explanation => {
+      const decision = decide(some[j], found[j], view)
+      for (const { _tag, message } of decision.warnings)
+        options.onWarning?.({ _tag, message: `${some[j].field}: ${message}` })
+      const behind = explains && { attention: attention?.(stack([rows[j]])), evr: tuning.evr }
+      return Object.assign(decision, withoutAbsent({ neighbours: nearby?.[j], ...behind }))
+    })
   })
+  return decisions.flat()
 }
 
-/** The decision for each query, in order. Each is what `classify` would give: no query affects another. */
 export const classifyMany = async <I>(
   classifier: Classifier<I>,
   queries: Batch<NoInfer<I>>,
   options: ClassifyOptions = {},
 ): Promise<readonly Decision[]> => classifyItems(classifier, itemsOf(queries, 'queries'), options)
 
-const decideOne = async <I>(
-  classifier: Classifier<I>,
-  input: I,
-  options: ClassifyOptions,
-  look: Look,
-): Promise<Explanation> => (await classifyItems(classifier, [{ input, field: 'query' }], options, look))[0]
-
-/**
- * The label of one query, or null for unknown, with its score and the opinion behind it.
- */
 export const classify = async <I>(
   classifier: Classifier<I>,
   query: NoInfer<I>,
   options: ClassifyOptions = {},
-): Promise<Decision> => decideOne(classifier, query, options, readingsOf)
+): Promise<Decision> => (await classifyItems(classifier, [{ input: query, field: 'query' }], options))[0]
 
-/** `classify`, with the attention matrices before and after Eq. (14). */
 export const explain = async <I>(
   classifier: Classifier<I>,
   query: NoInfer<I>,
   options: ClassifyOptions = {},
-): Promise<Explanation> => decideOne(classifier, query, options, withAttention)
+): Promise<Explanation> => (await classifyItems(classifier, [{ input: query, field: 'query' }], options, true))[0]

@@ -8,17 +8,16 @@ import { flawOf, type Flaw } from '../vision/pictures/flaws.js'
 import { fitPicture, type Fitted, type Picture } from '../vision/pictures/prepare.js'
 import { checkHead } from '../met/head.js'
 import { decodeBlob, isBlob, isDrawable, snapshot } from './browser-pictures.js'
-import type { Embed, Enrolment } from './classifier.js'
+import type { Classifier, Embed, Enrolment } from './classifier.js'
 import { isPixels, itemsOf, readPixels, readVector, type Batch, type Item } from './inputs.js'
 import { stack } from './rows.js'
 import { inChunks } from '../core/work.js'
 
+type Embedder<I> = Pick<Enrolment<I>, 'examples' | 'model' | 'runtime'>
+
 /** The width of the features that a classifier takes, unless its first example is still to set it. */
-export const widthOf = <I>({ examples, heldOut, model, runtime }: Enrolment<I>): number | undefined => {
-  const stored = examples.at(0)?.features ?? heldOut?.unknown
-  if (stored !== undefined) return stored.shape[1]
-  return runtime.backbone === undefined ? ifAccepted(() => encoderOf(model))?.width : undefined
-}
+export const widthOf = <I>({ examples, model, runtime }: Embedder<I>): number | undefined =>
+  examples.at(0)?.features.length ?? (runtime.backbone ? undefined : ifAccepted(() => encoderOf(model))?.width)
 
 /** How many inputs a caller's backbone is given at a time. */
 const CUSTOM_BATCH_SIZE = 32
@@ -55,7 +54,7 @@ export type Embedded<A extends Item = Item> = A & { readonly features: Float32Ar
  * is refused before any work and the caller may reuse its buffers, or close its frames, as soon as the call returns.
  */
 export const embedItems = async <I, A extends Item>(
-  enrolment: Enrolment<I>,
+  enrolment: Embedder<I>,
   items: readonly A[],
   watch: Watch,
 ): Promise<Embedded<A>[]> => {
@@ -117,7 +116,7 @@ export const embedItems = async <I, A extends Item>(
 
 /** The features [inputs, width] that a classifier's backbone gives, to store or to use again without embedding twice. */
 export const featuresFor = async <I>(
-  classifier: Enrolment<I>,
+  classifier: Classifier<I>,
   inputs: Batch<NoInfer<I>>,
   watch: Watch = {},
 ): Promise<Tensor> => {

@@ -6,9 +6,9 @@ import { fitPractical } from '../met/practical-fitting.js'
 import { presetOf } from '../met/transform-weights.js'
 import type { Runtime } from './classifier.js'
 import { embedItems } from './features.js'
-import { labelledItems, type Examples } from './groups.js'
+import { labelledItems, type Examples } from './examples.js'
 import { isBatch, itemsOf, type Batch, type Input } from './inputs.js'
-import { checkModel, DEFAULT_KEEP, runtimeOf } from './options.js'
+import { checkModel, runtimeOf } from './options.js'
 import { stack } from './rows.js'
 import { embeddingStage } from '../core/work.js'
 
@@ -44,11 +44,7 @@ export const fitHead = async <I = Input>(
       found,
     })
   }
-  const embedded = await embedItems(
-    { model, runtime, keep: DEFAULT_KEEP, examples: [] },
-    items,
-    embeddingStage(options),
-  )
+  const embedded = await embedItems({ model, runtime, examples: [] }, items, embeddingStage(options))
   const places = new Map([...new Set(items.map(({ label }) => label))].map((label, n) => [label, n]))
   const labels = items.map(({ label }) => places.get(label) ?? 0)
   const data = { features: stack(embedded.map(({ features }) => features)), labels, classes: places.size }

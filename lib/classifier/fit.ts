@@ -1,127 +1,95 @@
-import { largest, withoutAbsent } from '../core/collections.js'
+import { meanOf, withoutAbsent } from '../core/collections.js'
 import { stopIfAborted, type Watch } from '../core/progress.js'
-import type { Classifier, Enrolment, Fit, ScoreSample, Threshold } from './classifier.js'
-import { exampleWarnings, seenInTraining } from './diagnosis.js'
-import { identified } from './groups.js'
-import { rateOf, ratesAt } from './rates.js'
-import { rehearse } from './rehearsal.js'
-import type { Measure } from './task.js'
-import { chooseThreshold, scoresOf, strangersOf, type Choice } from './thresholds.js'
-import { brief, heldOutWarnings, percent, thresholdWarnings, when } from './warnings.js'
+import type { Classifier, Enrolment, Threshold } from './classifier.js'
+import { classesOf, groupedBy, inOrder, withIds } from './examples.js'
+import { canMeasure, groundsOf, strangerSample } from './grounds.js'
+import { rehearse, type Trials } from './rehearsal.js'
+import { ratesAt, sampleOf } from './samples.js'
+import { judgeOf, type Judge } from './scoring.js'
+import { supportOf } from './shots.js'
+import { conformalQuantile, DEFAULT_KEEP, thresholdFor } from './threshold.js'
+import { aimWarnings, exampleWarnings, heldOutDoubts, oddAmong, seenInTraining } from './warnings.js'
 
-/** A query is far when it lies this many times farther from every prototype than any known example did. */
-const FAR_FACTOR = 2
+type Fit = Omit<Classifier, keyof Enrolment | 'classes'>
 
-const FEWEST_OPPONENTS = 4
+const judges = new WeakMap<Classifier['examples'], Judge>()
 
-const NOTHING_FITTED: Fit = {
-  threshold: { value: 0, source: 'none', guaranteed: false, samples: 0 },
-  ratio: 1,
-  reach: 0,
-  farLimit: 0,
-  warnings: [],
+/** The fitted score of a classifier with at least one class. A loaded one has it made at its first query. */
+export const judgeFor = async (classifier: Classifier<never>, watch: Watch): Promise<Judge> => {
+  const { examples, opponents } = classifier
+  // A promise is not kept, since it would carry one caller's abort to the next.
+  if (!judges.has(examples)) {
+    const support = await supportOf(classifier, watch)
+    judges.set(examples, await judgeOf(classifier, opponents > 0 ? support : { ...support, opponents: [] }, watch))
+  }
+  return judges.get(examples) as Judge
 }
 
-const sampleOf = (
-  source: ScoreSample['source'],
-  measures: readonly Measure[],
-  farLimit: number,
-): ScoreSample | undefined => {
-  const scores = scoresOf(measures.filter(({ distance }) => distance <= farLimit)).sort((a, b) => a - b)
-  return measures.length > 0 ? { source, scores, far: measures.length - scores.length } : undefined
+export const manualThreshold = (value: number): Threshold => ({
+  value,
+  source: 'manual',
+  guaranteed: false,
+  samples: 0,
+})
+
+/** For each class, the conformal quantile of the held-out examples that lie nearest to it. It is infinite if they are few. */
+const ownThresholds = (classes: readonly string[], { source, trials }: Trials, keep = DEFAULT_KEEP): number[] => {
+  const nearestTo = groupedBy(source === 'held-out' ? trials : [], ({ nearest }) => nearest)
+  return classes.map((_, n) => conformalQuantile(nearestTo.get(n)?.map(({ score }) => score) ?? [], keep))
 }
 
 const fitClasses = async (enrolment: Enrolment<never>, watch: Watch, manual?: number): Promise<Fit> => {
+  const [{ aims, examples }, classes] = [enrolment, classesOf(enrolment.examples)]
   const rehearsal = await rehearse(enrolment, watch)
-  const { evr, ratio, record, probes, unknown, opponents } = rehearsal
-  const choice: Choice =
-    manual === undefined
-      ? chooseThreshold(enrolment, rehearsal)
-      : { value: manual, source: 'manual', guaranteed: false }
-  const { value, source, perClass } = choice
-  const reach = largest([...rehearsal.known, ...probes].map(({ distance }) => distance))
-  const farLimit = FAR_FACTOR * reach
-  const accepted = (measures: readonly Measure[]): number =>
-    measures.filter(({ score, distance, nearest }) => score <= (perClass?.[nearest] ?? value) && distance <= farLimit)
-      .length
+  const { support, tuning, judge, known, strangers, reach } = rehearsal
+  judges.set(examples, judge)
+
+  const odd = oddAmong(classes, rehearsal)
+  const { isMet, ...choice } = thresholdFor(aims, groundsOf(enrolment, rehearsal, odd))
+  const own = aims.perClass && manual === undefined ? ownThresholds(classes, known, aims.keep) : undefined
+  const perClass = own?.map((value) => (value < Infinity ? value : choice.value))
+  const [shared, doubts] = [classes.filter((_, n) => own?.[n] === Infinity), heldOutDoubts(enrolment, known)]
+  const restsOnKnown = aims.keep !== undefined || aims.reject === undefined
+  const guaranteed = choice.guaranteed && shared.length === 0 && !(restsOnKnown && doubts.length > 0)
+  const fitted = withoutAbsent({ ...choice, guaranteed, samples: known.trials.length, perClass })
+  const threshold = manual === undefined ? fitted : manualThreshold(manual)
 
   // No example can be left out of a head's training, so examples that it has seen measure nothing.
-  const isHeldOut = rehearsal.source === 'held-out'
-  const seen = isHeldOut ? [] : seenInTraining(enrolment)
-  const measured = seen.length > 0 ? [] : [...rehearsal.known, ...rehearsal.outliers]
-  const recorded = record && seen.length === 0 ? { source: 'model' as const, scores: record.scores, far: 0 } : undefined
-  const known = sampleOf(isHeldOut ? 'held-out' : 'leave-one-out', measured, farLimit) ?? recorded
-  // With a few lone examples the threshold is set by the very scores that would measure it.
-  const isCircular = rehearsal.source === 'spacing' && opponents.length > 0 && opponents.length < FEWEST_OPPONENTS
-  const standIns = isCircular ? [] : strangersOf(rehearsal)
-  const strangers = sampleOf(opponents.length > 0 ? 'leave-one-out' : 'held-out', standIns, farLimit)
-  // Thresholds for each class come only with held-out examples, whose measures know their nearest classes.
-  const rates =
-    perClass && isHeldOut && known
-      ? {
-          kept: rateOf(known, accepted(measured)),
-          ...(strangers && { rejected: 1 - rateOf(strangers, accepted(strangersOf(rehearsal))) }),
-        }
-      : ratesAt({ known, strangers }, value)
-
-  const doubts = heldOutWarnings(enrolment)
-  const threshold: Threshold = {
-    value,
-    source,
-    guaranteed: choice.guaranteed && (doubts.length === 0 || enrolment.aim === 'reject'),
-    samples: measured.length,
-    ...(measured.length > 0 && { knownKept: rates.kept }),
-    ...(unknown.length > 0 && { unknownSamples: unknown.length, unknownAccepted: accepted(unknown) / unknown.length }),
-    ...(perClass && { perClass }),
-  }
-  const { kept = 1 } = rates
-  const warnings = [
-    ...doubts,
-    ...seen,
-    ...(choice.warnings ?? []),
-    ...when(
-      enrolment.reject !== undefined && kept < 0.5,
-      'FewKept',
-      `rejecting so many strangers keeps only ${percent(kept)} of known queries`,
-    ),
-    ...thresholdWarnings(enrolment, rehearsal.classes, source, reach),
-    ...exampleWarnings(enrolment, rehearsal),
-  ]
-  return withoutAbsent({
-    threshold,
-    rates,
-    known,
-    strangers,
-    evr,
-    ratio,
-    reach,
-    farLimit,
-    rejectsBlank: true,
-    warnings,
+  const seen = known.source === 'held-out' ? [] : seenInTraining(enrolment)
+  const accuracy = meanOf(known.trials.map(({ label, nearest }) => Number(classes[nearest] === label)))
+  const samplesOf = (view: (trials: Trials) => Trials): Pick<Fit, 'known' | 'strangers'> => ({
+    ...(known.trials.length > 0 && seen.length === 0 && { known: { ...sampleOf(view(known)), accuracy } }),
+    ...(canMeasure(strangers) && { strangers: strangerSample(view(strangers)) }),
   })
+  const overThreshold = ({ source, trials }: Trials): Trials => ({
+    source,
+    trials: trials.map((trial) => ({ ...trial, score: trial.score - (perClass?.[trial.nearest] ?? threshold.value) })),
+  })
+  const [samples, rates] = [samplesOf((trials) => trials), ratesAt(samplesOf(overThreshold), 0)]
+  const warnings = [
+    ...(manual === undefined ? [...doubts, ...aimWarnings(aims, strangers, { isMet, shared, rates, support })] : []),
+    ...seen,
+    ...exampleWarnings(enrolment, rehearsal, odd),
+  ]
+  return { threshold, rates, ...samples, warnings, tuning, opponents: support.opponents.flat().length, reach }
 }
 
 /** The classifier of an enrolment. It depends on that and on any `manual` threshold, not on the calls that led to it. */
 export const fit = async <I>(from: Enrolment<I>, watch: Watch, manual?: number): Promise<Classifier<I>> => {
   stopIfAborted(watch)
-  const { model, metric, keep, reject, aim, perClass, heldOut, runtime } = from
-  const examples = identified(from.examples)
-  const enrolment = withoutAbsent({ model, metric, keep, reject, aim, perClass, examples, heldOut, runtime })
-  const fitted = examples.length === 0 ? NOTHING_FITTED : await fitClasses(enrolment, watch, manual)
+  const [{ model, metric, aims, runtime }, examples] = [from, inOrder(from.examples)]
+  const classes = classesOf(examples)
+  const labels = new Set<string | null>(classes)
+  const heldOut = withIds(from.heldOut.flatMap(({ label, features }) => (labels.has(label) ? { label, features } : [])))
+  const enrolment = withoutAbsent({ model, metric, aims, examples, heldOut, runtime })
+  const threshold = { ...manualThreshold(manual ?? 0), ...(manual === undefined && { source: 'none' as const }) }
+  const empty: Fit = { threshold, rates: {}, warnings: [], tuning: {}, opponents: 0, reach: 0 }
+  const fitted = classes.length === 0 ? empty : await fitClasses(enrolment, watch, manual)
+  for (const warning of fitted.warnings) watch.onWarning?.(warning)
   watch.onProgress?.(100, 100)
-  return { ...enrolment, ...fitted, classes: examples.map(({ label }) => label) }
+  return { ...enrolment, ...fitted, classes }
 }
 
-/** A changed classifier, which says so if the change cost it a threshold that was set by hand. */
-export const withResetWarning = <I>({ threshold }: Classifier<I>, after: Classifier<I>): Classifier<I> => {
-  if (threshold.source !== 'manual' || after.threshold.source === 'manual') return after
-  const message = `the threshold that was set by hand, ${brief(threshold.value)}, has been replaced by a fitted one`
-  const _tag = 'ThresholdReset'
-  return { ...after, warnings: [{ _tag, message }, ...after.warnings.filter((other) => other._tag !== _tag)] }
-}
-
-export const refit = async <I>(
-  before: Classifier<I>,
-  change: Partial<Enrolment<I>>,
-  watch: Watch,
-): Promise<Classifier<I>> => withResetWarning(before, await fit({ ...before, ...change }, watch))
+/** A changed classifier. A threshold that was set by hand stays. */
+export const refit = <I>(before: Classifier<I>, change: Partial<Enrolment<I>>, watch: Watch): Promise<Classifier<I>> =>
+  fit({ ...before, ...change }, watch, before.threshold.source === 'manual' ? before.threshold.value : undefined)

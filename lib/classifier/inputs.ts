@@ -10,7 +10,7 @@ export interface OnnxTensor {
   readonly data: ArrayLike<unknown>
 }
 
-/** One feature vector: an array, a typed array, or a view or tensor with one axis. */
+/** One feature vector: an array, a typed array, or a view or tensor of shape [d] or [1, d]. */
 export type Vector = ArrayLike<number> | View | OnnxTensor
 
 /** What a classifier reads unless it is given a backbone of its own. An `ImageData` is a `Pixels`. */
@@ -78,9 +78,11 @@ export const describe = (value: unknown): string => {
 const elementsOf = (input: unknown): ArrayLike<unknown> | undefined => {
   if (Array.isArray(input) || (ArrayBuffer.isView(input) && 'length' in input)) return input as ArrayLike<unknown>
   const view = viewOf(input)
-  if (view?.shape.length !== 1) return undefined
-  const { data, shape, stride = [1], offset = 0 } = view
-  const indices = range(shape[0]).map((at) => offset + at * stride[0])
+  // Other libraries give one input's features as a batch of one.
+  const axis = view?.shape.length === 2 && view.shape[0] === 1 ? 1 : 0
+  if (view?.shape.length !== axis + 1) return undefined
+  const { data, shape, stride, offset = 0 } = view
+  const indices = range(shape[axis]).map((at) => offset + at * (stride?.[axis] ?? 1))
   return indices.map((index) => ('get' in data ? data.get(index) : data[index]))
 }
 

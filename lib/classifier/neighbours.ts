@@ -1,49 +1,47 @@
-import { unit } from '../met/prototype-scores.js'
-import { chunksOf } from '../core/collections.js'
+import { squaredDistancesOn } from '../compute/pairs.js'
 import type { Watch } from '../core/progress.js'
-import type { Floats } from '../core/tensor.js'
-import type { Classifier, Neighbour } from './classifier.js'
-import { listExamples } from './groups.js'
-import { rowsOf, stack } from './rows.js'
+import { rowOf, type Floats, type Tensor } from '../core/tensor.js'
 import { inChunks } from '../core/work.js'
+import type { Decision, Example } from './classifier.js'
+import { directionOf, leastOf, stack } from './rows.js'
+import type { Setup } from './scorers/scorer.js'
+import { WIDE } from './shots.js'
 
-/** The places of the `count` least values, in order, the first of equals first. */
-export const leastOf = (values: ArrayLike<number>, count: number): number[] => {
-  const bound = Float64Array.from(values).sort()[Math.min(count, values.length) - 1]
-  const places: number[] = []
-  for (let at = 0; at < values.length; at++) if (values[at] <= bound) places.push(at)
-  return places.sort((a, b) => values[a] - values[b]).slice(0, count)
-}
+type Neighbours = NonNullable<Decision['neighbours']>
 
-const [QUERIES_AT_ONCE, EXAMPLES_AT_ONCE] = [64, 1024]
+/** The `count` nearest to each row, the first of equals first. */
+export type Search = (rows: readonly Floats[], count: number, watch: Watch) => Promise<Neighbours[]>
 
-/** The `count` enrolled examples nearest to each query. */
-export const neighboursOf = async (
-  classifier: Classifier<never>,
-  queries: readonly Floats[],
-  count: number,
-  watch: Watch,
-): Promise<Neighbour[][]> => {
-  const examples = listExamples(classifier)
-  const blocks = chunksOf(examples, EXAMPLES_AT_ONCE).map((block) => stack(block.map(({ features }) => features)))
-  const found = await inChunks(queries.length, QUERIES_AT_ONCE, watch, (from, to) => {
-    const asked = stack(queries.slice(from, to))
-    const parts = blocks.map((block) =>
-      classifier.runtime.backend.run((ops) => {
-        const [a, b] = [asked, block]
-          .map(ops.constant)
-          .map((x) => (classifier.metric === 'euclidean' ? x : unit(ops, x)))
-        return rowsOf(ops.read(ops.squaredDistances(a, b)))
-      }),
-    )
-    return parts[0].map((_, j) => {
-      const squares = parts.flatMap((part) => Array.from(part[j]))
-      return leastOf(squares, count).map((at) => ({
-        id: examples[at].id,
-        label: examples[at].label,
-        distance: Math.sqrt(squares[at]),
-      }))
+const [QUERIES_AT_ONCE, EXAMPLES_AT_ONCE] = [256, 512]
+
+/** Searches examples by distance, at length 1 unless the score reads their lengths. It keeps the copy that it scales. */
+export const nearestAmong = (
+  { metric, runtime }: Pick<Setup, 'metric' | 'runtime'>,
+  examples: readonly Example[],
+): Search => {
+  const isRaw = metric === 'euclidean' || (metric === 'evidential' && examples[0]?.features.length < WIDE)
+  const comparable = (rows: readonly Floats[]): Tensor => stack(isRaw ? rows : rows.map(directionOf))
+  const blocks: Tensor[] = []
+  const searchSome: Search = async (rows, count, watch) => {
+    const [queries, best] = [comparable(rows), rows.map((): Neighbours => [])]
+    await inChunks(examples.length, EXAMPLES_AT_ONCE, watch, async (from, to) => {
+      const block = (blocks[from / EXAMPLES_AT_ONCE] ??= comparable(examples.slice(from, to).map((e) => e.features)))
+      const squares = await squaredDistancesOn(runtime, queries, block)
+      best.forEach((before, j) => {
+        const [row, bound] = [rowOf(squares, j), (before.at(count - 1)?.distance ?? Infinity) ** 2]
+        if (!row.some((square: number) => square < bound)) return
+        const found = leastOf(row, count).map((at) => {
+          const { id, label } = examples[from + at]
+          return { id, label, distance: Math.sqrt(row[at]) }
+        })
+        best[j] = [...before, ...found].sort((a, b) => a.distance - b.distance).slice(0, count)
+      })
     })
-  })
-  return found.flat()
+    return best
+  }
+  return async (rows, count, watch) => {
+    const search = (from: number, to: number): Promise<Neighbours[]> =>
+      searchSome(rows.slice(from, to), count, { signal: watch.signal })
+    return (await inChunks(rows.length, QUERIES_AT_ONCE, watch, search)).flat()
+  }
 }

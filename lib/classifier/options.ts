@@ -1,26 +1,24 @@
 // The checks on what `enrol` and `calibrate` are asked for.
 import { wasm } from '../compute/wasm/index.js'
+import { withoutAbsent } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import type { Model } from '../core/model.js'
-import { METRICS, type Enrolment, type Metric, type Runtime } from './classifier.js'
+import { profiledBackbone } from '../met/evidence/index.js'
+import { presetOf } from '../met/transform-weights.js'
+import { METRICS, type Aims, type Metric, type Runtime } from './classifier.js'
+import { DEFAULT_KEEP } from './threshold.js'
 
-/** The share of known queries to keep unless another is asked for. */
-export const DEFAULT_KEEP = 0.95
-
-/** What the threshold is for. With none of these, it is to keep 95% of known queries. */
-export interface Aims {
-  /** The share of known queries to keep, between 0 and 1. */
-  readonly keep?: number
-  /** The share of strangers to turn away. If `keep` is given too and both cannot be had, this one holds. */
-  readonly reject?: number
-  /** Makes the two error rates equal. */
-  readonly balanced?: boolean
+export const runtimeOf = <I>({ backend = wasm, engine, backbone, backboneName }: Partial<Runtime<I>>): Runtime<I> => {
+  if (typeof backend?.run !== 'function')
+    fail('BadBackend', 'backend is not a backend: pass the object, such as the export wasm', { field: 'backend' })
+  if (backboneName !== undefined && typeof backboneName !== 'string')
+    fail('BadOptions', 'backboneName must be a string', { field: 'backboneName' })
+  return { backend, engine, backbone, backboneName }
 }
 
-export const runtimeOf = <I>({ backend = wasm, engine, backbone }: Partial<Runtime<I>>): Runtime<I> =>
-  typeof backend?.run === 'function'
-    ? { backend, engine, backbone }
-    : fail('BadBackend', 'backend is not a backend: pass the object, such as the export wasm', { field: 'backend' })
+/** A trained head keeps its own score, but for that of `drawings`, on which the learned evidence does better. */
+export const defaultMetric = (model: Model): Metric | undefined =>
+  presetOf(model) === undefined || profiledBackbone(model) === 'drawings' ? 'evidential' : undefined
 
 export const checkModel = (model: Model): Model =>
   typeof model?.weights === 'object'
@@ -41,19 +39,21 @@ const checkShare = (tag: 'BadKeep' | 'BadOptions', field: string, share: number 
   fail(tag, `${field} is ${share}, but must be a share between 0 and 1, such as 0.95`, { field })
 }
 
-/** The aims as an enrolment holds them. They replace its own, and are empty if none is given. */
-export const aimOf = ({ keep, reject, balanced }: Aims): Partial<Pick<Enrolment, 'keep' | 'reject' | 'aim'>> => {
+/** The aims that are given, checked. */
+export const aimsOf = ({ keep, reject, balanced, perClass }: Aims): Aims => {
+  const refuse = (field: string, message: string): never => fail('BadOptions', message, { field })
   checkShare('BadKeep', 'keep', keep)
   checkShare('BadOptions', 'reject', reject)
-  if (balanced !== undefined && typeof balanced !== 'boolean') {
-    fail('BadOptions', `balanced is ${JSON.stringify(balanced)}, but must be true or false`, { field: 'balanced' })
-  }
-  if (balanced && (keep ?? reject) !== undefined) {
-    fail('BadOptions', 'a balanced threshold sets both rates itself, so leave out keep and reject', {
-      field: 'balanced',
-    })
-  }
-  if (balanced) return { aim: 'balanced', reject: undefined }
-  if (reject !== undefined) return keep === undefined ? { aim: 'reject', reject } : { aim: 'both', keep, reject }
-  return keep === undefined ? {} : { aim: undefined, keep, reject: undefined }
+  if (balanced !== undefined && typeof balanced !== 'boolean')
+    refuse('balanced', `balanced is ${JSON.stringify(balanced)}, but must be true or false`)
+  if (balanced && (keep ?? reject) !== undefined)
+    refuse('balanced', 'a balanced threshold sets both rates itself, so leave out keep and reject')
+  if (perClass && (balanced || reject !== undefined))
+    refuse('perClass', 'a threshold for each class goes with keep, and not with reject or balanced')
+  return withoutAbsent({
+    keep: keep ?? (perClass ? DEFAULT_KEEP : undefined),
+    reject,
+    balanced: balanced || undefined,
+    perClass: perClass ? true : undefined,
+  })
 }

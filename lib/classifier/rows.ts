@@ -38,9 +38,24 @@ export const meanRow = (rows: readonly Floats[]): Float64Array => {
   return mean
 }
 
-/** The point on the line from `origin` through `point` that lies `factor` times as far from `origin`. */
-export const stretched = (origin: Floats, point: Floats, factor: number): Floats =>
-  new Float64Array(point.length).map((_, at) => origin[at] + factor * (point[at] - origin[at]))
+/** A row at length 1. A row of zeros stays as it is. */
+export const directionOf = (row: Floats): Floats => {
+  const [direction, length] = [new Float32Array(row.length), lengthOf(row) || 1]
+  for (let at = 0; at < row.length; at++) direction[at] = row[at] / length
+  return direction
+}
+
+/** At most `count` of some items, evenly spread. */
+export const spreadOver = <A>(items: readonly A[], count: number): readonly A[] =>
+  items.length <= count ? items : range(count).map((at) => items[Math.floor((at * items.length) / count)])
+
+/** The places of the `count` least values, in order, the first of equals first. */
+export const leastOf = (values: ArrayLike<number>, count: number): number[] => {
+  const bound = Float64Array.from(values).sort()[Math.min(count, values.length) - 1]
+  const places: number[] = []
+  for (let at = 0; at < values.length; at++) if (values[at] <= bound) places.push(at)
+  return places.sort((a, b) => values[a] - values[b]).slice(0, count)
+}
 
 /** Eight hexadecimal digits that depend on every bit of a row, after FNV-1a. */
 export const digestOf = (row: Floats): string => {

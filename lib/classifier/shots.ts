@@ -1,43 +1,13 @@
-// A burst of frames is one look at a class, however many examples it holds. Each such look is called a shot.
-import { median, range } from '../core/collections.js'
+// A burst of frames is one look at a class, however many examples it holds.
+import { median } from '../core/collections.js'
 import { FEATURE_MEAN } from '../core/model.js'
-import type { Floats, Tensor } from '../core/tensor.js'
-import type { Group } from './classifier.js'
-import { totalOf } from './groups.js'
-import { meanRow, rowsOf, squaredDistance, stack } from './rows.js'
-import type { Scorer } from './task.js'
-
-/** Examples of one class that are copies, or nearly so, of the first of them. */
-export interface Shot {
-  readonly rows: readonly Floats[]
-  readonly ids: readonly string[]
-}
-
-/** A class, or what is left of it when some shots are left out. */
-export interface Support {
-  /** Its place among the classifier's classes. */
-  readonly n: number
-  readonly shots: readonly Shot[]
-  /** The features of the whole class, and those of its rows that are not among `shots`. */
-  readonly features: Tensor
-  readonly leftOut: readonly Floats[]
-}
-
-export const rowsIn = (shots: readonly Shot[]): Floats[] => shots.flatMap(({ rows }) => rows)
-
-/** The classes without some of their shots. Each must keep one. */
-export const without = (classes: readonly Support[], gone: readonly Shot[]): Support[] => {
-  const isGone = new Set(gone)
-  return classes.map(({ shots, leftOut, ...support }) => ({
-    ...support,
-    shots: shots.filter((shot) => !isGone.has(shot)),
-    leftOut: [...leftOut, ...rowsIn(shots.filter((shot) => isGone.has(shot)))],
-  }))
-}
-
-/** Whether most classes are a single burst. Any class that is not is then likely to be one burst that fell in two. */
-export const areSingleBursts = (classes: readonly Support[]): boolean =>
-  classes.filter(({ shots }) => shots.length === 1 && shots[0].rows.length > 1).length > classes.length / 2
+import type { Watch } from '../core/progress.js'
+import type { Floats } from '../core/tensor.js'
+import { inChunks } from '../core/work.js'
+import type { Enrolment, Example } from './classifier.js'
+import { groupedBy } from './examples.js'
+import { leastOf, meanRow, rowsOf, spreadOver, squaredDistance, stack } from './rows.js'
+import type { Shot, Support } from './scorers/scorer.js'
 
 /** From this width on, different examples all lie about equally far apart, so two that lie close are copies. */
 export const WIDE = 32
@@ -45,65 +15,55 @@ export const WIDE = 32
 /** Near-copies lie within this share of the usual distance between examples. */
 const COPY_SHARE = { wide: 0.3, narrow: 0.02 }
 
-/** The nearest other row to each chosen one. A lone row's is the model's mean feature, or else the origin. */
-export const nearestOthers = (
-  { model, runtime }: Scorer,
-  rows: readonly Floats[],
-  chosen: readonly number[],
-): Floats[] => {
-  const [N, d] = [rows.length, rows[0].length]
-  const mean = model.weights[FEATURE_MEAN]?.data
-  if (N === 1) return chosen.map(() => (mean?.length === d ? mean : new Float32Array(d)))
-  const themselves = new Float32Array(chosen.length * N)
-  chosen.forEach((n, at) => (themselves[at * N + n] = Infinity))
-  const nearest = runtime.backend.run(({ add, argmin, constant, squaredDistances }) => {
-    const squares = squaredDistances(constant(stack(chosen.map((n) => rows[n]))), constant(stack(rows)))
-    return argmin(add(squares, constant({ shape: [chosen.length, N], data: themselves })))
-  })
-  return nearest.map((n) => rows[n])
-}
-
-/** `count` of N places, evenly spread. */
-export const spreadOver = (N: number, count: number): number[] => range(count).map((at) => Math.floor((at * N) / count))
-
 const CLASSES_MEASURED = 32
 
-/** The squared distance within which examples are near-copies. */
-const copyLimit = (scorer: Scorer): number => {
-  const classes = scorer.examples.map(({ features }) => rowsOf(features))
-  const means = classes.map(meanRow)
-  const scatter = classes.reduce(
-    (total, rows, n) => rows.reduce((sum, row) => sum + squaredDistance(row, means[n]), total),
-    0,
+/** The usual squared distance from a class to the next. A lone one is measured from the model's mean feature, or 0. */
+export const squaredSpacing = ({ model, runtime }: Enrolment<never>, means: readonly Floats[]): number => {
+  const [centre, d] = [model.weights[FEATURE_MEAN]?.data, means[0].length]
+  if (means.length === 1) return squaredDistance(means[0], centre?.length === d ? centre : new Float32Array(d))
+  const chosen = spreadOver(means, CLASSES_MEASURED)
+  const squares = runtime.backend.run(({ constant, read, squaredDistances }) =>
+    read(squaredDistances(constant(stack(chosen)), constant(stack(means)))),
   )
-  const within = (2 * scatter) / Math.max(totalOf(scorer.examples) - classes.length, 1)
+  return median(rowsOf(squares).map((row, at) => squaredDistance(chosen[at], means[leastOf(row, 2)[1]])))
+}
+
+/** The squared distance within which examples are near-copies. */
+const copyLimit = async (enrolment: Enrolment<never>, classes: readonly Example[][], watch: Watch): Promise<number> => {
+  let [scatter, freedom] = [0, 0]
+  const means = await inChunks(classes.length, 1, watch, (n) => {
+    const mean = meanRow(classes[n].map(({ features }) => features))
+    for (const { features } of classes[n]) scatter += squaredDistance(features, mean)
+    freedom += classes[n].length - 1
+    return mean
+  })
+  const within = (2 * scatter) / Math.max(freedom, 1)
   if (means[0].length < WIDE) return COPY_SHARE.narrow ** 2 * within
   // When each class is one burst, only the distance between classes shows how far apart examples usually lie.
-  const chosen = spreadOver(means.length, Math.min(means.length, CLASSES_MEASURED))
-  const between = median(
-    nearestOthers(scorer, means, chosen).map((other, at) => squaredDistance(means[chosen[at]], other)),
-  )
-  return COPY_SHARE.wide ** 2 * Math.max(within, between)
+  return COPY_SHARE.wide ** 2 * Math.max(within, squaredSpacing(enrolment, means))
 }
 
 /** An example is compared with this many of the latest shots. With more in a class, a missed copy matters little. */
 const SHOTS_COMPARED = 64
 
-const shotsOf = ({ features, ids = [] }: Group, limit: number): Shot[] => {
-  const shots: { rows: Floats[]; ids: string[] }[] = []
-  rowsOf(features).forEach((row, at) => {
-    const original = shots.slice(-SHOTS_COMPARED).findLast(({ rows }) => squaredDistance(rows[0], row, limit) <= limit)
-    if (original === undefined) shots.push({ rows: [row], ids: [ids[at]] })
-    else {
-      original.rows.push(row)
-      original.ids.push(ids[at])
-    }
+const shotsOf = async (examples: readonly Example[], limit: number, watch: Watch): Promise<Shot[]> => {
+  const shots: Example[][] = []
+  await inChunks(examples.length, 1, watch, (at) => {
+    const isCopied = ([first]: Shot): boolean => squaredDistance(first.features, examples[at].features, limit) <= limit
+    const original = shots.slice(-SHOTS_COMPARED).findLast(isCopied)
+    if (original === undefined) shots.push([examples[at]])
+    else original.push(examples[at])
   })
   return shots
 }
 
-/** Each of a classifier's classes, with its examples gathered into shots. */
-export const supportOf = (scorer: Scorer): Support[] => {
-  const limit = copyLimit(scorer)
-  return scorer.examples.map((group, n) => ({ n, shots: shotsOf(group, limit), features: group.features, leftOut: [] }))
+/** The examples, of which at least one has a label, gathered into shots. */
+export const supportOf = async (enrolment: Enrolment<never>, { signal }: Watch): Promise<Support> => {
+  const groups = groupedBy(enrolment.examples, ({ label }) => label)
+  const classes = [...groups.values()].filter(([{ label }]) => label !== null)
+  const limit = await copyLimit(enrolment, classes, { signal })
+  return {
+    classes: await inChunks(classes.length, 1, { signal }, (n) => shotsOf(classes[n], limit, { signal })),
+    opponents: await shotsOf(groups.get(null) ?? [], limit, { signal }),
+  }
 }

@@ -1,141 +1,183 @@
+// What a user could mend.
+import { largest, meanOf, quantilesOf } from '../core/collections.js'
+import { headParameters, parsedHead } from '../core/method.js'
 import type { Warning } from '../core/progress.js'
-import { meanOf } from '../core/collections.js'
-import type { Floats } from '../core/tensor.js'
 import { SQUARED_DISTANCE_FLOOR } from '../equations/floors.js'
-import { describeFlaw, isEmpty } from '../vision/pictures/flaws.js'
-import type { Classifier, Enrolment, Group, ThresholdSource } from './classifier.js'
+import { BACKGROUND, PRACTICAL_SETTINGS, prepared } from '../met/practical.js'
+import { cosines } from '../met/prototype-scores.js'
+import { isTrainedByMet } from '../met/settings.js'
+import { describeFlaw, flawWarnings, isEmpty } from '../vision/pictures/flaws.js'
+import type { Aims, Classifier, Enrolment, Example, Rates } from './classifier.js'
+import { classesOf, groupedBy, listLabels } from './examples.js'
 import type { Embedded } from './features.js'
-import { listLabels, totalOf } from './groups.js'
-import { samplesNeeded } from './quantiles.js'
-import { compareRows, lengthOf, rowsOf } from './rows.js'
-import type { Support } from './shots.js'
+import type { Rehearsal, Trial, Trials } from './rehearsal.js'
+import { lengthOf, spreadOver, stack } from './rows.js'
+import { rowsIn, type Support } from './scorers/scorer.js'
+import { DEFAULT_KEEP, samplesNeeded } from './threshold.js'
+
+const brief = (value: number): string => String(Number(value.toPrecision(3)))
+
+export const percent = (share: number): string => `${Number((100 * share).toFixed(2))}%`
+
+const when = (condition: boolean, _tag: string, message: string, about?: Pick<Warning, 'ids' | 'labels'>): Warning[] =>
+  condition ? [{ _tag, message, ...about }] : []
+
+/** How many times as far beyond the 80th percentile as that is from the median an odd example lies. */
+const FENCE = 3
+
+/** With fewer examples to compare there is no telling what is usual. */
+const FEWEST_COMPARED = 6
+
+/** The left-out examples that have far less evidence for their own class than is usual, and no more than a stranger has. */
+export const oddAmong = (classes: readonly string[], { known, strangers }: Rehearsal): Trial[] => {
+  if (known.source === 'held-out' || known.trials.length < FEWEST_COMPARED) return []
+  const places = new Map<string | null, number>(classes.map((label, n) => [label, n]))
+  const doubts = known.trials.map(({ label, evidence }) => -Math.log(evidence[places.get(label) ?? 0]))
+  const [own, theirs] = [doubts, strangers.trials.map(({ evidence }) => -Math.log(largest([...evidence])))].map((x) =>
+    quantilesOf(x),
+  )
+  const limit = Math.max(own(0.8) + FENCE * (own(0.8) - own(0.5)), theirs(0.25) || -Infinity)
+  return known.trials.filter((_, at) => doubts[at] > limit)
+}
+
+/** Two classes are confused when at least this many of their known examples, and this share, are taken for the other. */
+const CONFUSION = { count: 2, share: 0.25, mostPairs: 5 }
+
+const confusions = (classes: readonly string[], trials: readonly Trial[]): Warning[] => {
+  const tried = groupedBy(trials, ({ label }) => label)
+  const pairs = trials
+    .map(({ label, nearest }) => [label as string, classes[nearest]].sort())
+    .filter(([a, b]) => a !== b)
+  return [...groupedBy(pairs, (pair) => JSON.stringify(pair)).values()]
+    .map(([labels, ...more]) => ({
+      labels,
+      count: more.length + 1,
+      of: labels.flatMap((l) => tried.get(l) ?? []).length,
+    }))
+    .filter(({ count, of }) => count >= CONFUSION.count && count >= CONFUSION.share * of)
+    .sort((a, b) => b.count / b.of - a.count / a.of)
+    .slice(0, CONFUSION.mostPairs)
+    .map(({ labels, count, of }) => {
+      const pair = labels.map((label) => JSON.stringify(label)).join(' and ')
+      const message = `${pair} are confused: ${count} of their ${of} examples are taken for the other`
+      return { _tag: 'ConfusedClasses', message, labels }
+    })
+}
+
+/** The warnings that a threshold set by hand puts an end to. */
+export const AIM_TAGS = ['AimNotMet', 'FewKept', 'TooFewUnknown', 'SharedThreshold', 'ClassMismatch', 'TooFewHeldOut']
+
+export const exampleWarnings = (
+  enrolment: Enrolment<never>,
+  rehearsal: Rehearsal,
+  odd: readonly Trial[],
+): Warning[] => {
+  const [{ examples, metric, model }, { known, reach }] = [enrolment, rehearsal]
+  const [ids, labels] = [odd.map(({ id }) => id), classesOf(odd)]
+  const taught = examples.some(({ flaw }) => flaw) ? examples.filter(({ label }) => label !== null) : []
+  const unlike = `${ids.length} ${ids.length > 1 ? 'examples are' : 'example is'} unlike the rest of ${listLabels(labels)}`
+  const isTiny = metric === 'euclidean' && reach ** 2 < 100 * SQUARED_DISTANCE_FLOOR.float32
+  return [
+    ...flawWarnings(
+      taught.map(({ flaw }) => flaw),
+      taught.map(({ id }) => `the example ${JSON.stringify(id)}`),
+    ),
+    ...when(ids.length > 0, 'OddExample', `${unlike}: check ${listLabels(ids)}`, { ids, labels }),
+    ...confusions(classesOf(examples), known.trials),
+    ...when(
+      isTiny,
+      'TinyScale',
+      `the examples lie within ${brief(reach)}, too near for float32: scale the features up`,
+    ),
+    ...when(
+      model.method !== undefined && !isTrainedByMet(model),
+      'BadSetting',
+      `the model was trained for ${model.method}, but a classifier does not use that method's score`,
+    ),
+  ]
+}
+
+/** The cosine above which an example is a background row, which a file may have rounded to 16 bits. */
+const SAME_ROW = 0.9999
+
+/** Warns if a `practical` head was trained on the enrolled examples, which shows in its background. */
+export const seenInTraining = ({ model, metric, examples, runtime }: Enrolment<never>): Warning[] => {
+  if (metric !== undefined || !(BACKGROUND in model.weights)) return []
+  const sought = stack(
+    rowsIn([
+      spreadOver(
+        examples.filter(({ label }) => label !== null),
+        256,
+      ),
+    ]),
+  )
+  const isSeen = runtime.backend.run((ops) => {
+    const head = parsedHead(PRACTICAL_SETTINGS, headParameters(ops, model))
+    const likeness = cosines(ops, prepared(ops, head, ops.constant(sought)), head.weights[BACKGROUND])
+    return ops.read(ops.max(likeness, -1)).data.some((cosine: number) => cosine > SAME_ROW)
+  })
+  const remedy = 'it will keep fewer known queries than was asked: calibrate with held-out examples'
+  return when(isSeen, 'SeenInTraining', `the model was trained on these examples, so ${remedy}`)
+}
 
 /** Features this many times longer or shorter than those enrolled were probably made in another way. */
 const SCALE_TOLERANCE = 2
 
-const lengthsOf = (groups: readonly Group[]): number[] =>
-  groups.flatMap(({ features }) => rowsOf(features).map(lengthOf))
-
-export const brief = (value: number): string => String(Number(value.toPrecision(3)))
-
-export const percent = (share: number): string => `${Number((100 * share).toFixed(2))}%`
-
-export const when = (
-  condition: boolean,
-  _tag: string,
-  message: string,
-  about?: Pick<Warning, 'ids' | 'labels'>,
-): Warning[] => (condition ? [{ _tag, message, ...about }] : [])
-
-/** How many rows of `b` are also in `a`. Both are sorted. */
-const sharedRows = (a: readonly Floats[], b: readonly Floats[]): number => {
-  let at = 0
-  return b.filter((row) => {
-    while (at < a.length && compareRows(a[at], row) < 0) at++
-    return at < a.length && compareRows(a[at], row) === 0
-  }).length
-}
+const lengthsOf = (examples: readonly Example[]): number[] => examples.map(({ features }) => lengthOf(features))
 
 /** Every reason to doubt that the held-out examples stand for the queries to come. */
-export const heldOutWarnings = ({ examples, heldOut, keep }: Enrolment<never>): Warning[] => {
-  if (heldOut === undefined || heldOut.known.length === 0) return []
-  const held = new Map(heldOut.known.map(({ label, features }) => [label, rowsOf(features)]))
-  const enrolled = new Set(examples.map(({ label }) => label))
-  const covered = examples.filter(({ label }) => held.get(label)?.length)
-  const uncovered = [...enrolled].filter((label) => !held.get(label)?.length)
-  const removed = [...held.keys()].filter((label) => !enrolled.has(label))
-  const repeats = covered.map(({ label, features }) => sharedRows(rowsOf(features), held.get(label) ?? []))
-  const repeated = repeats.reduce((total, count) => total + count, 0)
-  const lengths = lengthsOf(heldOut.known)
-  const scale = meanOf(lengths) / meanOf(lengthsOf(covered))
+export const heldOutDoubts = ({ examples, heldOut, aims }: Enrolment<never>, { source, trials }: Trials): Warning[] => {
+  const tooFew = `fewer than ${samplesNeeded(aims.keep ?? DEFAULT_KEEP)} held-out examples are left that are not enrolled`
+  if (source !== 'held-out') return when(heldOut.length > 0, 'TooFewHeldOut', `${tooFew}, so they are not used`)
+  const covered = new Set<string | null>(classesOf(trials))
+  const labels = classesOf(examples).filter((label) => !covered.has(label))
+  const scale = meanOf(lengthsOf(trials)) / meanOf(lengthsOf(examples.filter(({ label }) => covered.has(label))))
+  const lacking = `there are no held-out examples of ${listLabels(labels)}: calibrate again with every class`
+  const unlike = `the held-out features are ${brief(scale)} times as long as the enrolled ones: were both made alike?`
   return [
-    ...when(
-      uncovered.length > 0,
-      'ClassMismatch',
-      `the calibration has no held-out examples of ${listLabels(uncovered)}: calibrate again with every class`,
-    ),
-    ...when(
-      removed.length > 0,
-      'ClassMismatch',
-      `the calibration was made with ${listLabels(removed)}, since removed: calibrate again`,
-    ),
-    ...when(
-      lengths.length < samplesNeeded(keep),
-      'TooFewHeldOut',
-      `${lengths.length} held-out examples are left, but ${samplesNeeded(keep)} are needed, so they are not used`,
-    ),
-    ...when(repeated > 0, 'NotHeldOut', `${repeated} held-out examples are also enrolled, which lowers the threshold`),
-    ...when(
-      scale > SCALE_TOLERANCE || scale < 1 / SCALE_TOLERANCE,
-      'ScaleMismatch',
-      `the held-out features are ${brief(scale)} times as long as the enrolled ones: were both made in the same way?`,
-    ),
+    ...when(labels.length > 0, 'ClassMismatch', lacking, { labels }),
+    ...when(scale > SCALE_TOLERANCE || scale < 1 / SCALE_TOLERANCE, 'ScaleMismatch', unlike),
   ]
 }
 
-const FALLBACKS: Partial<Record<ThresholdSource, string>> = {
-  model: 'the one that the model measured on its own validation classes',
-  margin: 'a margin over the largest leave-one-out score',
-  spacing: 'only a share of the distance between prototypes: add a second example of each class',
+interface Outcome {
+  readonly isMet: boolean
+  /** The classes that were to have a threshold of their own, and have none. */
+  readonly shared: readonly string[]
+  readonly rates: Rates
+  readonly support: Support
 }
 
-export const thresholdWarnings = (
-  { examples, keep }: Enrolment<never>,
-  classes: readonly Support[],
-  source: ThresholdSource,
-  reach: number,
-): Warning[] => {
-  const labels = classes.filter(({ shots }) => shots.length === 1).map(({ n }) => examples[n].label)
-  const [count, shots] = [totalOf(examples), classes.flatMap((support) => support.shots).length]
+export const aimWarnings = ({ keep, reject }: Aims, strangers: Trials, outcome: Outcome): Warning[] => {
+  const [{ isMet, shared, rates }, given] = [outcome, outcome.support.opponents.flat().length]
+  const [needed, kept] = [samplesNeeded(reject ?? 0), rates.kept ?? 1]
+  const unmet =
+    keep !== undefined && reject !== undefined && strangers.trials.length > 0
+      ? `no threshold both keeps ${percent(keep)} and rejects ${percent(reject)}, so this one is set for rejecting`
+      : 'so few classes cannot show how near strangers come: give counter-examples'
+  const few = `a guarantee for rejecting needs ${needed} counter-examples, but there are ${given}`
+  const own = `a threshold of its own needs ${samplesNeeded(keep ?? DEFAULT_KEEP)} held-out examples nearest to a class`
+  const costly = `rejecting so many strangers keeps only ${Math.round(100 * kept)}% of known queries`
   return [
-    ...when(
-      shots <= count / 2,
-      'NearCopies',
-      `the ${count} examples are copies or near-copies of ${shots}, and count as so many: more varied ones would help`,
-    ),
-    ...when(
-      source in FALLBACKS,
-      'FallbackThreshold',
-      `keeping ${percent(keep)} needs ${samplesNeeded(keep)} different examples in classes of two or more, ` +
-        `so the threshold is ${FALLBACKS[source]}`,
-    ),
-    ...when(
-      labels.length > 0 && (source === 'leave-one-out' || source === 'margin'),
-      'SingleExample',
-      `only one distinct example of ${listLabels(labels)}: the threshold comes from the other classes and may be too strict`,
-      { labels },
-    ),
-    ...when(
-      reach ** 2 < 100 * SQUARED_DISTANCE_FLOOR.float32,
-      'TinyScale',
-      `the examples lie within ${brief(reach)} of each other, too near for float32 to tell apart: scale the features up`,
-    ),
+    ...when(!isMet, 'AimNotMet', unmet),
+    ...when(given > 0 && given < needed, 'TooFewUnknown', few),
+    ...when(shared.length > 0, 'SharedThreshold', `${own}, so the shared one serves ${listLabels(shared)}`, {
+      labels: shared,
+    }),
+    ...when(reject !== undefined && kept < 0.5, 'FewKept', costly),
   ]
 }
 
-const lengthRanges = new WeakMap<readonly Group[], readonly [number, number]>()
-
-const lengthRange = (examples: readonly Group[]): readonly [number, number] => {
-  const range =
-    lengthRanges.get(examples) ??
-    lengthsOf(examples).reduce<[number, number]>(
-      ([low, high], x) => [Math.min(low, x), Math.max(high, x)],
-      [Infinity, 0],
-    )
-  lengthRanges.set(examples, range)
-  return range
-}
+const lengthsIn = new WeakMap<readonly Example[], (share: number) => number>()
 
 /** Warns of a flawed picture, or of a query that lies beyond every known example and is much longer or shorter than all. */
-export const queryWarnings = (
-  { examples, reach }: Classifier<never>,
-  { features, flaw }: Embedded,
-  distance: number,
-): Warning[] => {
-  if (flaw)
-    return [{ _tag: isEmpty(flaw) ? 'BlankPicture' : 'UnlikePictures', message: `the picture ${describeFlaw(flaw)}` }]
+export const queryWarnings = ({ examples, reach }: Classifier<never>, query: Embedded, distance: number): Warning[] => {
+  const { features, flaw } = query
+  if (flaw) return when(true, isEmpty(flaw) ? 'BlankPicture' : 'UnlikePictures', `the picture ${describeFlaw(flaw)}`)
   if (distance <= reach) return []
-  const [[shortest, longest], length] = [lengthRange(examples), lengthOf(features)]
+  const lengths = lengthsIn.get(examples) ?? quantilesOf(lengthsOf(examples))
+  lengthsIn.set(examples, lengths)
+  const [shortest, longest, length] = [lengths(0), lengths(1), lengthOf(features)]
   return when(
     length > longest * SCALE_TOLERANCE || length < shortest / SCALE_TOLERANCE,
     'ScaleMismatch',

@@ -1,131 +1,112 @@
-// What `met enrol` and `met edit` share: the flags that set a threshold, and the summary.
+// What `met enrol` and `met edit` share: the flags that set a threshold, the check on the output, and the summary.
+import { statSync } from 'node:fs'
 import { Option, type Command } from 'commander'
-import type { CalibrationSettings } from '../classifier/calibrate.js'
-import { METRICS, type Classifier, type ScoreSample, type ThresholdSource } from '../classifier/classifier.js'
-import { totalOf } from '../classifier/groups.js'
-import { DEFAULT_KEEP } from '../classifier/options.js'
-import { sizeOfSample } from '../classifier/rates.js'
+import type { Calibration } from '../classifier/calibrate.js'
+import { METRICS, type Classifier, type ScoreSample, type Threshold } from '../classifier/classifier.js'
+import { DEFAULT_KEEP } from '../classifier/threshold.js'
 import { percent } from '../classifier/warnings.js'
 import type { Dataset, Expected } from '../core/dataset.js'
-import { calibrateFiles } from '../node/classifier.js'
+import { attemptAsync, fail } from '../core/failure.js'
+import type { Warning, Watch } from '../core/progress.js'
+import { headerIn } from '../models/safetensors.js'
+import { readChecked } from '../node/data/heads.js'
 import { once, oneOf, share } from './arguments.js'
 import { datasetFrom, queriesFrom, type DataOptions } from './data-options.js'
 import { printJson, warn, withProgress } from './terminal.js'
 
-export interface ThresholdOptions extends CalibrationSettings {
-  readonly heldOut?: string
-  readonly unknown?: readonly string[]
-}
+export type ThresholdOptions = Calibration<never, readonly string[]> & { readonly heldOut?: string }
+
+const aim = (flag: string, text: string, ...others: string[]): Option => new Option(flag, text).conflicts(others)
 
 export const withThresholdOptions = (command: Command): Command =>
   command
     .option('--metric <name>', `how queries are compared with classes: ${METRICS.join(', ')}`, oneOf(METRICS))
-    .option('--keep <share>', `the share of known queries to keep (${DEFAULT_KEEP} unless another aim is given)`, share)
+    .option('--keep <share>', 'the share of known queries to keep, such as 0.95', share)
     .option('--reject <share>', 'the share of strangers to turn away', share)
-    .addOption(new Option('--balanced', 'make the two error rates equal').conflicts(['keep', 'reject']))
+    .addOption(aim('--balanced', 'make the two error rates equal', 'keep', 'reject'))
+    .addOption(aim('--likeliest', 'give the most probable answer, as by default', 'keep', 'reject', 'balanced'))
     .option('--held-out <data>', 'other examples of the same classes, which guarantee --keep', once(String))
-    .option('--unknown <query...>', 'examples of no enrolled class, which measure rejection and guarantee --reject')
+    .option('--unknown <query...>', 'counter-examples: they and their likes become unknown, and guarantee --reject')
     .addOption(
-      new Option('--per-class', 'give each class with enough held-out examples its own threshold').conflicts([
-        'reject',
-        'balanced',
-      ]),
+      aim('--per-class', 'give each class with enough held-out examples its own threshold', 'reject', 'balanced'),
     )
 
-type OpenCalibration = CalibrationSettings & { readonly known?: Dataset; readonly unknown?: readonly Dataset[] }
-
 /** The flags of `withThresholdOptions`, with their data opened. */
-export const calibrationFrom = async (options: ThresholdOptions & DataOptions & Expected): Promise<OpenCalibration> => {
-  const { metric, keep, reject, balanced, perClass, heldOut, unknown } = options
+export const calibrationFrom = async (
+  options: ThresholdOptions & DataOptions & Expected,
+): Promise<Calibration<Dataset, readonly Dataset[]>> => {
+  const { metric, keep, reject, balanced, likeliest, perClass, heldOut, unknown } = options
   return {
-    ...{ metric, keep, reject, balanced, perClass },
+    ...{ metric, keep, reject, balanced, likeliest, perClass },
     known: heldOut === undefined ? undefined : await datasetFrom(heldOut, options),
     unknown: unknown && (await queriesFrom(unknown, options)),
   }
 }
 
-export const calibrated = async (
-  classifier: Classifier,
-  calibration: OpenCalibration,
-  threads?: number,
-): Promise<Classifier> =>
-  withProgress('calibrating', (watch) => calibrateFiles(classifier, calibration, { threads, ...watch }))
+/** One change, under a bar. The classifier's own warnings wait for the summary, since the next change may end them. */
+export const changing = async (label: string, work: (watch: Watch) => Promise<Classifier>): Promise<Classifier> => {
+  const heard: Warning[] = []
+  const after = await withProgress(label, ({ onProgress }) => work({ onProgress, onWarning: (one) => heard.push(one) }))
+  for (const warning of heard) if (!after.warnings.includes(warning)) warn(warning.message)
+  return after
+}
 
-const SOURCES: Readonly<Record<ThresholdSource, string>> = {
-  'held-out': 'from the held-out examples',
+/** A classifier replaces nothing but another. */
+export const checkReplaceable = async (path: string): Promise<void> => {
+  if (!statSync(path, { throwIfNoEntry: false })?.size) return
+  const header = await attemptAsync(async () =>
+    readChecked(path).then((bytes) => (bytes.length > 8 ? headerIn(bytes) : undefined)),
+  )
+  if (header._tag === 'Left' || !header.right?.metadata.some(([name]) => name === 'classifier_format'))
+    fail('Unwritable', `cannot write ${path}: it is not a classifier, and would be lost`, { path })
+}
+
+const SOURCES: Readonly<Record<Threshold['source'], string>> = {
+  likeliest: 'for the most probable answer',
+  'held-out': 'from examples that were held out',
   'leave-one-out': 'from the examples, left out in turn',
-  model: 'stored in the model for this number of shots',
-  margin: 'a margin over the largest leave-one-out score',
-  spacing: 'a share of the distance between prototypes',
+  model: "with the help of the score's own validation classes",
+  spacing: 'a share of the distance between classes',
   manual: 'set by hand',
   none: 'not fitted',
 }
 
-const aimOf = ({ aim = 'keep', keep, reject = 0, threshold }: Classifier): string => {
-  const [keeping, rejecting] = [`keep ${percent(keep)} of known queries`, `reject ${percent(reject)} of strangers`]
-  const aims = {
-    keep: keeping,
-    reject: rejecting,
-    both: `${keeping} and ${rejecting}`,
-    balanced: 'balance the two errors',
-  }
-  return `to ${aims[aim]} (${threshold.guaranteed ? 'guaranteed on average' : 'no guarantee'})`
+const aimOf = ({ aims: { keep, reject, balanced }, threshold }: Classifier): string => {
+  const aims = [keep && `keep ${percent(keep)} of known queries`, reject && `reject ${percent(reject)} of strangers`]
+  const standard = balanced ? 'balance the two errors' : `keep ${percent(DEFAULT_KEEP)} of known queries`
+  return `to ${aims.filter(Boolean).join(' and ') || standard} (${threshold.guaranteed ? 'guaranteed on average' : 'no guarantee'})`
 }
 
-const rateOf = (verb: string, estimate: string, rate?: number, sample?: ScoreSample): string => {
-  if (rate === undefined || sample === undefined) return 'these examples cannot measure it'
-  if (sample.source === 'model')
-    return `about ${percent(rate)} ${verb} (an estimate, from the model's validation classes)`
-  return sample.source === 'held-out'
-    ? `${percent(rate)} of ${sizeOfSample(sample)} ${verb}`
-    : `about ${percent(rate)} ${verb} (an estimate from ${sizeOfSample(sample)} scores, with ${estimate})`
+const rateOf = (verb: string, rate?: number, range: readonly number[] = [], from = ''): string => {
+  if (rate === undefined) return 'these examples cannot measure it'
+  const [whole, low, high] = [rate, ...range].map((part) => Math.round(100 * part))
+  return `about ${whole}% ${verb}${high - low > 6 ? ` (${low}% to ${high}%)` : ''}, ${from}`
 }
 
-const summaryOf = (classifier: Classifier, out: string): string => {
-  const { classes, examples, metric, threshold, rates, known, strangers } = classifier
-  return [
-    `Classes:    ${classes.length}`,
-    `Examples:   ${totalOf(examples)}`,
-    `Score:      ${metric ?? "the model's trained head"}`,
-    `Threshold:  ${Number(threshold.value.toPrecision(4))}, ${SOURCES[threshold.source]}${threshold.perClass?.some((own) => own !== threshold.value) ? ', and one for each class' : ''}`,
-    ...(threshold.source === 'manual' ? [] : [`Aim:        ${aimOf(classifier)}`]),
-    `Known:      ${rateOf('kept', 'each example left out in turn', rates?.kept, known)}`,
-    `Strangers:  ${rateOf('rejected', 'each class as the stranger in turn', rates?.rejected, strangers)}`,
-    `Saved to:   ${out}`,
-  ].join('\n')
-}
+const isGiven = (sample?: ScoreSample): boolean => sample?.source === 'held-out'
 
 /** Prints what a saved classifier is, how well it does, and its warnings. */
 export const printSummary = (classifier: Classifier, out: string, json = false): void => {
-  const {
-    classes,
-    examples,
-    metric,
-    aim = 'keep',
-    keep,
-    reject,
-    threshold,
-    known,
-    strangers,
-    evr,
-    ratio,
-    warnings,
-  } = classifier
+  const { classes, metric, aims, threshold, rates, known, strangers, tuning, warnings } = classifier
+  const counterExamples = classifier.examples.filter(({ label }) => label === null).length
+  const examples = classifier.examples.length - counterExamples
   for (const { message } of warnings) warn(message)
-  if (!json) return console.log(summaryOf(classifier, out))
-  const rates = { ...classifier.rates, keptFrom: known?.source, rejectedFrom: strangers?.source }
-  printJson({
-    out,
-    classes,
-    examples: totalOf(examples),
-    metric,
-    aim,
-    keep,
-    reject,
-    threshold,
-    rates,
-    evr,
-    ratio,
-    warnings,
-  })
+  if (json) {
+    const sourced = { ...rates, keptFrom: known?.source, rejectedFrom: strangers?.source }
+    const settings = { metric, ...aims, threshold, rates: sourced, evr: tuning.evr, ratio: tuning.ratio }
+    return printJson({ out, classes, examples, counterExamples, ...settings, warnings })
+  }
+  const keptFrom = isGiven(known) ? 'of the held-out examples' : 'with each example left out in turn'
+  const rejectedFrom = isGiven(strangers) ? 'if like the counter-examples' : 'if as like the classes as those are'
+  const lines = [
+    `Classes:    ${classes.length}`,
+    `Examples:   ${examples}${counterExamples > 0 ? `, and ${counterExamples} of what is unknown` : ''}`,
+    `Score:      ${metric ?? "the model's trained head"}`,
+    `Threshold:  ${Number(threshold.value.toPrecision(4))}, ${SOURCES[threshold.source]}${threshold.perClass?.some((own) => own !== threshold.value) ? ', and one for each class' : ''}`,
+    ...(['manual', 'likeliest', 'none'].includes(threshold.source) ? [] : [`Aim:        ${aimOf(classifier)}`]),
+    `Known:      ${rateOf('kept', rates.kept, rates.keptRange, keptFrom)}`,
+    `Strangers:  ${rateOf('rejected', rates.rejected, rates.rejectedRange, rejectedFrom)}`,
+    `Saved to:   ${out}`,
+  ]
+  console.log(lines.join('\n'))
 }

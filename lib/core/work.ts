@@ -1,7 +1,19 @@
 import { stopIfAborted, type Watch } from './progress.js'
 
 /** How long to work before letting the event loop run, so that a page repaints and an abort can arrive. */
-const BUSY_MILLISECONDS = 50
+const BUSY_MILLISECONDS = 15
+
+/** One clock for all work, since loops within loops would each restart their own. */
+let rested = 0
+
+/** Gives the event loop a turn if one is due, and stops if the signal has fired. */
+export const breathe = async (watch: Watch): Promise<void> => {
+  if (performance.now() - rested > BUSY_MILLISECONDS) {
+    await new Promise((resolve) => (globalThis.setImmediate ?? setTimeout)(resolve))
+    rested = performance.now()
+  }
+  stopIfAborted(watch)
+}
 
 /** The results of `work` on consecutive ranges of at most `size` of `count` items. */
 export const inChunks = async <A>(
@@ -11,13 +23,8 @@ export const inChunks = async <A>(
   work: (from: number, to: number) => A | Promise<A>,
 ): Promise<A[]> => {
   const results: A[] = []
-  let rested = performance.now()
   for (let from = 0; from < count; from += size) {
-    if (performance.now() - rested > BUSY_MILLISECONDS) {
-      await new Promise((resolve) => setTimeout(resolve))
-      rested = performance.now()
-    }
-    stopIfAborted(watch)
+    await breathe(watch)
     const to = Math.min(from + size, count)
     results.push(await work(from, to))
     watch.onProgress?.(to, count)

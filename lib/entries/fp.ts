@@ -29,7 +29,7 @@ const editing =
 
 export const enrol =
   <I = met.Input>(options?: met.EnrolOptions<I>) =>
-  (examples: met.IdentifiedExamples<NoInfer<I>>): TaskEither<Failure, met.Classifier<NoInfer<I>>> =>
+  (examples: met.Examples<NoInfer<I>>): TaskEither<Failure, met.Classifier<NoInfer<I>>> =>
   () =>
     met.enrol(examples, options)
 
@@ -55,16 +55,16 @@ export const explain =
     met.explain(classifier, query, options)
 
 export const addExamples =
-  <I = met.Input>(
-    examples: met.IdentifiedExamples<NoInfer<I>>,
-    watch?: met.Watch,
-  ): ClassifierTask<I, met.Classifier<I>> =>
+  <I = met.Input>(examples: met.Examples<NoInfer<I>>, watch?: met.Watch): ClassifierTask<I, met.Classifier<I>> =>
   (classifier) =>
   () =>
     met.addExamples(classifier, examples, watch)
 
 export const calibrate =
-  <I = met.Input>(calibration: met.Calibration<NoInfer<I>>, watch?: met.Watch): ClassifierTask<I, met.Classifier<I>> =>
+  <I = met.Input>(
+    calibration: Parameters<typeof met.calibrate<I>>[1],
+    watch?: met.Watch,
+  ): ClassifierTask<I, met.Classifier<I>> =>
   (classifier) =>
   () =>
     met.calibrate(classifier, calibration, watch)

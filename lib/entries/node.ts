@@ -3,6 +3,7 @@
  * @module meta-evidential-transformer/node
  */
 import * as classifierCalls from '../node/classifier.js'
+import * as teaching from '../node/teaching.js'
 import * as datasetCalls from '../node/data/dataset.js'
 import * as embedCalls from '../node/pictures/embed.js'
 import * as engineCalls from '../node/engine.js'
@@ -19,7 +20,8 @@ import * as trainCalls from '../lab/jobs/train.js'
 import * as tuneCalls from '../lab/jobs/tune.js'
 import { asOutcome, asOutcomeAsync } from '../core/public-call.js'
 
-export { type Data, type FileDecision, type FileOptions, type Queries } from '../node/classifier.js'
+export type { Data } from '../node/teaching.js'
+export { type FileDecision, type FileOptions, type Queries } from '../node/classifier.js'
 export { type Embedding, type EmbedOptions } from '../node/pictures/embed.js'
 export { type BackendName, type Engines } from '../node/engine.js'
 export type { Annotations, DataOptions, Expected } from '../core/dataset.js'
@@ -50,16 +52,16 @@ export { type TrainModelOptions, type TrainOptions } from '../lab/jobs/train.js'
 export { type Tuned } from '../lab/jobs/tune.js'
 
 /** `addExamples` on files. Each example's id is its path, with the row for a feature file. One that is enrolled already is passed over. */
-export const addFiles = /* @__PURE__ */ asOutcomeAsync(classifierCalls.addFiles)
+export const addFiles = /* @__PURE__ */ asOutcomeAsync(teaching.addFiles)
 
 /** `calibrate` on files: labelled held-out data, and pictures, folders or feature files of no enrolled class. */
-export const calibrateFiles = /* @__PURE__ */ asOutcomeAsync(classifierCalls.calibrateFiles)
+export const calibrateFiles = /* @__PURE__ */ asOutcomeAsync(teaching.calibrateFiles)
 
 /** `classifyMany` on picture files, folders of them and feature files, in the order given. */
 export const classifyFiles = /* @__PURE__ */ asOutcomeAsync(classifierCalls.classifyFiles)
 
 /** `enrol` on files. Pictures need a `model`, or a `backbone` of your own, which is given their paths. */
-export const enrolFiles = /* @__PURE__ */ asOutcomeAsync(classifierCalls.enrolFiles)
+export const enrolFiles = /* @__PURE__ */ asOutcomeAsync(teaching.enrolFiles)
 
 /**
  * Reads a classifier's file, and fetches any backbone from the hub that it names, unless that is given as `model`.

@@ -1,27 +1,23 @@
-import { dirname, sep } from 'node:path'
-import { calibrateItems, type CalibrationSettings } from '../classifier/calibrate.js'
 import type { Classifier, Decision } from '../classifier/classifier.js'
 import { classifyItems, type ClassifyOptions } from '../classifier/classify.js'
-import { addItems, enrol, type EnrolOptions } from '../classifier/enrol.js'
 import { embedItems, widthOf } from '../classifier/features.js'
-import { listExamples, type LabelledItem } from '../classifier/groups.js'
 import type { Input, Item } from '../classifier/inputs.js'
-import { compareRows, rowsOf } from '../classifier/rows.js'
+import { rowsOf } from '../classifier/rows.js'
 import { inChunks, stage } from '../core/work.js'
 import { range } from '../core/collections.js'
-import { fileOf, type DataOptions, type Dataset, type Expected } from '../core/dataset.js'
+import { type DataOptions, type Dataset, type Expected } from '../core/dataset.js'
 import { attemptAsync, fail, unwrap } from '../core/failure.js'
 import { within } from '../core/messages.js'
 import { stopIfAborted, type Watch } from '../core/progress.js'
 import type { Floats } from '../core/tensor.js'
-import { withColumns } from '../data/columns.js'
 import { classifierToBytes, type OpenOptions, type SaveOptions } from '../classifier/file.js'
 import { openWith } from '../classifier/fetch.js'
 import type { HubOptions } from '../models/hub/requests.js'
 import type { Flaw } from '../vision/pictures/flaws.js'
-import { openDataset, openQueries } from './data/dataset.js'
+import { openQueries } from './data/dataset.js'
 import { embedDataset } from './pictures/embed.js'
-import { readBytes, writeAtomically } from './files.js'
+import { writeAtomically } from './files.js'
+import { readChecked } from './data/heads.js'
 import { diskCache, withEnvironment } from './hub-cache.js'
 
 export interface FileOptions extends Watch, DataOptions {
@@ -49,7 +45,7 @@ export const loadClassifier = async <I = Input>(
   path: string,
   options: OpenOptions<I> & HubOptions = {},
 ): Promise<Classifier<I>> =>
-  within(path, async () => openWith(diskCache, await readBytes(path), withEnvironment(options)))
+  within(path, async () => openWith(diskCache, await readChecked(path), withEnvironment(options)))
 
 /** What a classifier knows of its features, which settles how a doubtful table is read. */
 export const expectedBy = <I>(classifier: Classifier<I>): Expected => ({
@@ -93,7 +89,7 @@ const embeddingOf = async <I>(
 }
 
 /** Every item of some data sets, in order, as features under its file's name. */
-const itemsIn = async <I>(
+export const itemsIn = async <I>(
   classifier: Classifier<I>,
   datasets: readonly Dataset[],
   options: FileOptions,
@@ -109,89 +105,13 @@ const itemsIn = async <I>(
   return parts.flat()
 }
 
-/** A set's items under their labels. Each has its name as its id, unless a list has named that file before. */
-const labelled = ({ classes, labels, names }: Dataset, items: readonly Item[]): LabelledItem[] => {
-  const first = new Map(names.map((name, at) => [name, at] as const).reverse())
-  return names.map((name, at) => ({
-    ...items[at],
-    label: classes[labels[at]],
-    ...(first.get(name) === at && { id: name }),
-  }))
-}
-
-/** Labelled data: a path to a folder of class folders or to a feature file, or a data set that is already open. */
-export type Data = string | Dataset
-
-const opened = async (data: Data, options: DataOptions & Expected): Promise<Dataset> =>
-  typeof data === 'string' ? await openDataset(data, options) : data
-
 /** Unlabelled data: paths to pictures, folders of them and feature files, or data sets that are already open. */
 export type Queries = readonly string[] | readonly Dataset[]
 
 const arePaths = (queries: Queries): queries is readonly string[] => queries.every((path) => typeof path === 'string')
 
-const openedQueries = async (queries: Queries, options: DataOptions & Expected): Promise<readonly Dataset[]> =>
+export const openedQueries = async (queries: Queries, options: DataOptions & Expected): Promise<readonly Dataset[]> =>
   arePaths(queries) ? await openQueries(queries, options) : queries
-
-/** The feature file that a set was read from, or the deepest folder that holds all its pictures. */
-const placeOf = (dataset: Dataset): string => {
-  if (dataset.kind === 'features') return fileOf(dataset)
-  const { names } = dataset
-  let place = names[0]
-  for (const name of names) {
-    while (name !== place && !name.startsWith(place + sep) && place !== dirname(place)) place = dirname(place)
-  }
-  return place
-}
-
-/** A refusal that names no file speaks of classes and rows, so the place of the files goes before it. */
-const about = async <A>(datasets: readonly Dataset[], work: Promise<A>): Promise<A> => {
-  const outcome = await attemptAsync(() => work)
-  if (outcome._tag === 'Right' || datasets.length === 0) return unwrap(outcome)
-  const namesFile = datasets.some(({ names }) => names.includes(outcome.left.field ?? ''))
-  return namesFile ? unwrap(outcome) : within(datasets.map(placeOf).join(', '), () => unwrap(outcome))
-}
-
-/** `addExamples` on files. Each example's id is its path, with the row for a feature file. One that is enrolled already is passed over. */
-export const addFiles = async <I extends Input | string = Input>(
-  classifier: Classifier<I>,
-  data: Data,
-  options: FileOptions = {},
-): Promise<Classifier<I>> => {
-  const dataset = await opened(data, { ...expectedBy(classifier), ...options })
-  const before =
-    classifier.classes.length > 0 ? classifier : { ...classifier, model: withColumns(classifier.model, dataset) }
-  const enrolled = new Map(listExamples(before).map((example) => [example.id, example]))
-  const isNew = ({ id = '', label, input }: LabelledItem): boolean => {
-    const old = enrolled.get(id)
-    return old?.label !== label || compareRows(old.features, Float32Array.from(input as Floats)) !== 0
-  }
-  const examples = labelled(dataset, await itemsIn(before, [dataset], options)).filter(isNew)
-  return about([dataset], addItems(before, examples, stage(options, READING_PERCENT, 100)))
-}
-
-/** `enrol` on files. Pictures need a `model`, or a `backbone` of your own, which is given their paths. */
-export const enrolFiles = async <I extends Input | string = Input>(
-  data: Data,
-  options: EnrolOptions<I> & FileOptions = {},
-): Promise<Classifier<I>> => {
-  return addFiles(await enrol<I>({}, { ...options, onProgress: undefined }), data, options)
-}
-
-/** `calibrate` on files: labelled held-out data, and pictures, folders or feature files of no enrolled class. */
-export const calibrateFiles = async <I extends Input | string = Input>(
-  classifier: Classifier<I>,
-  { known, unknown, ...settings }: CalibrationSettings & { readonly known?: Data; readonly unknown?: Queries },
-  options: FileOptions = {},
-): Promise<Classifier<I>> => {
-  const reading = { ...expectedBy(classifier), ...options }
-  const held = known === undefined ? undefined : await opened(known, reading)
-  const strangers = await openedQueries(unknown ?? [], reading)
-  const datasets = held ? [held, ...strangers] : strangers
-  const items = await itemsIn(classifier, datasets, options)
-  const examples = { known: held && labelled(held, items), unknown: unknown && items.slice(held?.names.length ?? 0) }
-  return about(datasets, calibrateItems(classifier, examples, settings, stage(options, READING_PERCENT, 100)))
-}
 
 /** How many decisions are made between calls of `keep`. */
 const DECISIONS_AT_ONCE = 1024

@@ -98,7 +98,10 @@ export const checkWritable = async (path: string): Promise<void> => {
   if (path === '' || /[\\/]$/.test(path) || existing?.isDirectory()) return unwritable(path, REASONS.EISDIR)
   // The rename would put a file in the place of a device or a pipe.
   if (existing?.isFile() === false) return unwritable(path, 'it is not an ordinary file')
+  // A rename needs only the folder's leave, so it would replace a file that its owner has protected.
+  if (existing && (existing.mode & 0o222) === 0) return unwritable(path, 'it is read-only')
   try {
+    if (existing) await access(path, constants.W_OK)
     await access(`${dirname(path)}/`, constants.W_OK)
     return undefined
   } catch (error) {

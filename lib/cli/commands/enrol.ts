@@ -1,20 +1,20 @@
 import type { Command } from 'commander'
 import { unwrap } from '../../core/failure.js'
-import { enrolFiles, saveClassifier } from '../../node/classifier.js'
-import { openEngine } from '../../node/engine.js'
-import { isTrainedByMet } from '../../met/settings.js'
 import { checkTransform, presetOf } from '../../met/transform-weights.js'
+import { saveClassifier } from '../../node/classifier.js'
+import { openEngine } from '../../node/engine.js'
+import { calibrateFiles, enrolFiles } from '../../node/teaching.js'
 import {
-  calibrated,
   calibrationFrom,
+  changing,
+  checkReplaceable,
   printSummary,
   withThresholdOptions,
   type ThresholdOptions,
 } from '../classifiers.js'
 import { datasetFrom, withDataOptions, type DataOptions } from '../data-options.js'
 import { modelFor, withBackendOptions, withModelOptions, type BackendOptions, type ModelOptions } from '../options.js'
-import { checkIsNotData, checkOutputs } from '../outputs.js'
-import { warn, withProgress } from '../terminal.js'
+import { checkOutputs } from '../outputs.js'
 
 interface Options extends ModelOptions, BackendOptions, DataOptions, ThresholdOptions {
   readonly standalone?: boolean
@@ -25,20 +25,21 @@ interface Options extends ModelOptions, BackendOptions, DataOptions, ThresholdOp
 const run = async (data: string, options: Options): Promise<void> => {
   const { out, keep, reject, balanced, metric, heldOut, standalone, threads } = options
   await checkOutputs([out], [data, options.model, heldOut, ...(options.unknown ?? [])])
-  checkIsNotData(out)
+  await checkReplaceable(out)
   const dataset = await datasetFrom(data, options)
   const model = await modelFor(dataset, options)
   // A preset is a way to read a head, so asking for one without a head is refused, not ignored.
   if (options.preset !== undefined && presetOf(model) === undefined) unwrap(checkTransform(model, 0))
-  if (model.method !== undefined && !isTrainedByMet(model))
-    warn(`the model was trained for ${model.method}, but a classifier does not use that method's score`)
   const like = dataset.kind === 'features' ? { columns: dataset.columns, width: dataset.features.shape[1] } : {}
   const calibration = await calibrationFrom({ ...options, ...like })
   const engines = await openEngine(options.backend)
   const settings = { model, metric, keep, reject, balanced, threads, ...engines }
-  const enrolled = await withProgress('enrolling', (watch) => enrolFiles(dataset, { ...settings, ...watch }))
+  const enrolled = await changing('enrolling', (watch) => enrolFiles(dataset, { ...settings, ...watch }))
   const { known, unknown, perClass } = calibration
-  const classifier = (known ?? unknown ?? perClass) ? await calibrated(enrolled, calibration, threads) : enrolled
+  const classifier =
+    (known ?? unknown ?? perClass)
+      ? await changing('calibrating', (watch) => calibrateFiles(enrolled, calibration, { threads, ...watch }))
+      : enrolled
   await saveClassifier(out, classifier, { standalone })
   printSummary(classifier, out, options.json)
 }

@@ -1,0 +1,57 @@
+// Queries for a classifier that was given none: its own shots, classes and counter-examples, left out in turn.
+import { largest, range } from '../core/collections.js'
+import type { Example } from './classifier.js'
+import { spreadOver } from './rows.js'
+import type { Shot, Support } from './scorers/scorer.js'
+
+/** Examples that stand in for queries, and the support that remains to score them against. */
+export interface Fold {
+  readonly standIns: readonly Example[]
+  readonly rest: Support
+}
+
+/** The score is fitted again for each fold, so there are at most this many. */
+const MOST_FOLDS = 10
+
+const MOST_CLASSES = 100
+
+/** The shots that may stand in, class by class: 1,000 in all, or 200 where many classes make each dear to score. */
+const candidatesOf = (classes: Support['classes']): (readonly Shot[])[] => {
+  const each = classes.length > MOST_CLASSES ? 2 : Math.ceil(1000 / classes.length)
+  return spreadOver(classes, MOST_CLASSES).map((shots) => spreadOver(shots, each))
+}
+
+const dealt = <A>(items: readonly A[], count: number, fold: number): A[] => items.filter((_, at) => at % count === fold)
+
+const firstOf = (shots: readonly Shot[]): Example[] => shots.map(([first]) => first)
+
+/** Known queries: each fold leaves out one shot of each class that has another, or a tenth of a large class. */
+export const shotFolds = ({ classes, opponents }: Support): Fold[] => {
+  const candidates = candidatesOf(classes.filter((shots) => shots.length > 1))
+  const count = Math.min(MOST_FOLDS, largest(candidates.map((shots) => shots.length)))
+  return range(count).map((fold) => {
+    const gone = new Set(candidates.flatMap((shots) => dealt(shots, count, fold)))
+    const rest = classes.map((shots) => shots.filter((shot) => !gone.has(shot)))
+    return { standIns: firstOf([...gone]), rest: { classes: rest, opponents } }
+  })
+}
+
+/** Strangers: each fold leaves out one class, or a tenth of many. */
+export const classFolds = ({ classes, opponents }: Support): Fold[] => {
+  const candidates = classes.length > 1 ? candidatesOf(classes) : []
+  const count = Math.min(candidates.length, Math.ceil((MOST_FOLDS * candidates.length) / classes.length))
+  return range(count).map((fold) => {
+    const standIns = firstOf(dealt(candidates, count, fold).flat())
+    const gone = new Set(standIns.map(({ label }) => label))
+    return { standIns, rest: { classes: classes.filter(([[{ label }]]) => !gone.has(label)), opponents } }
+  })
+}
+
+/** Strangers: each fold leaves out a tenth of the counter-examples, so that none is measured on what it has taught. */
+export const opponentFolds = ({ classes, opponents }: Support): Fold[] => {
+  const count = Math.min(MOST_FOLDS, opponents.length)
+  return range(count).map((fold) => ({
+    standIns: dealt(opponents, count, fold).flat(),
+    rest: { classes, opponents: opponents.filter((_, at) => at % count !== fold) },
+  }))
+}

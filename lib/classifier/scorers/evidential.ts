@@ -1,0 +1,42 @@
+// Learned evidence, from which Eq. (2) decides. The score is ln (vacuity / largest belief) = ln N − max ln e.
+import type { Watch } from '../../core/progress.js'
+import type { Tensor } from '../../core/tensor.js'
+import { breathe, inChunks } from '../../core/work.js'
+import { evidenceWeightsFor, fitEvidence, logEvidence, USUAL_SHARES } from '../../met/evidence/index.js'
+import { argmax } from '../../met/prototype-scores.js'
+import { stack } from '../rows.js'
+import { logit, lineThrough } from '../samples.js'
+import { readScores, rowsIn, type Fitted, type Quantiles, type Scorer, type Setup, type Support } from './scorer.js'
+
+const fit = async ({ runtime: { backend }, tuning }: Setup, support: Support, watch: Watch): Promise<Fitted> => {
+  const N = support.classes.length
+  const steps = fitEvidence(backend.run, {
+    classes: await inChunks(N, 1, watch, (n) => stack(rowsIn(support.classes[n]))),
+    opponents: support.opponents.length > 0 ? stack(rowsIn(support.opponents)) : undefined,
+    weights: tuning.evidenceWeights ?? {},
+  })
+  let step = steps.next()
+  for (; !step.done; step = steps.next()) await breathe(watch)
+  const fitted = step.value
+  return {
+    name: 'evidential',
+    score: (queries) =>
+      backend.run((ops) => {
+        const logE = logEvidence(ops, fitted, queries)
+        const score = ops.sub(Math.log(N), ops.max(logE, -1))
+        return readScores(ops, { evidence: ops.exp(logE), score, nearest: argmax(ops, logE) })
+      }),
+  }
+}
+
+const quantilesIn = (usual?: Tensor): Quantiles | undefined => usual && lineThrough(USUAL_SHARES.map(logit), usual.data)
+
+export const evidential: Scorer = {
+  fit,
+  tune: ({ model }) => ({ evidenceWeights: evidenceWeightsFor(model) }),
+  usual: ({ tuning: { evidenceWeights = {} } }) => ({
+    known: quantilesIn(evidenceWeights['usual.known']),
+    strangers: quantilesIn(evidenceWeights['usual.strangers']),
+  }),
+  likeliest: 0,
+}

@@ -1,0 +1,66 @@
+import type { Ops } from '../../core/ops.js'
+import type { Watch } from '../../core/progress.js'
+import { tensor, type Floats, type Tensor } from '../../core/tensor.js'
+import { inChunks } from '../../core/work.js'
+import type { Enrolment, Example, Tuning } from '../classifier.js'
+import { meanRow } from '../rows.js'
+
+/** Examples of one class that are copies, or nearly so, of the first of them: one look at it, such as a burst of frames. */
+export type Shot = readonly Example[]
+
+/** What a score is fitted to: the shots of each class, and the counter-examples. */
+export interface Support {
+  readonly classes: readonly (readonly Shot[])[]
+  readonly opponents: readonly Shot[]
+}
+
+export type Setup = Pick<Enrolment<never>, 'model' | 'metric' | 'runtime'> & { readonly tuning: Tuning }
+
+/** What a score says of Q queries. No query affects another. */
+export interface Scores<T = Tensor> {
+  /** [Q, N] */
+  readonly evidence: T
+  /** [Q]. Higher means more likely unknown. */
+  readonly score: T
+  readonly nearest: readonly number[]
+}
+
+/** The attention [N, N] among the prototypes with a query in the nearest one's place (Eq. 8), before and after Eq. (14). */
+export type Attention = Readonly<Record<'before' | 'after', readonly number[][]>>
+
+export interface Fitted {
+  readonly name: string
+  /** Scores queries [Q, d], given their squared distances from the means of the classes' raw features [Q, N]. */
+  readonly score: (queries: Tensor, squaredDistances: Tensor) => Scores | Promise<Scores>
+  readonly attention?: (query: Tensor) => Attention
+}
+
+/** The score that a share of queries stay within. */
+export type Quantiles = (share: number) => number
+
+/** One way to compare queries with classes. */
+export interface Scorer {
+  readonly fit: (setup: Setup, support: Support, watch: Watch) => Promise<Fitted>
+  /** Fixes what `fit` reads of `tuning`. `leftOut` gives the evidence for each example that can be left out. */
+  readonly tune?: (setup: Setup, support: Support, leftOut: () => Promise<Floats[]>) => Tuning | Promise<Tuning>
+  /** The scores that it gave on its validation classes, which help out where examples are few. */
+  readonly usual?: (setup: Setup, support: Support) => Partial<Record<'known' | 'strangers', Quantiles>>
+  /** Only where beliefs are probabilities, and so all is weighed in the score: the threshold of the most probable answer. */
+  readonly likeliest?: number
+}
+
+export const readScores = <T>({ read }: Ops<T>, { evidence, score, nearest }: Scores<T>): Scores => ({
+  evidence: read(evidence),
+  score: read(score),
+  nearest,
+})
+
+export const rowsIn = (shots: readonly Shot[]): Floats[] => shots.flat().map(({ features }) => features)
+
+/** Eq. (4) in float64, on what `encode` makes of each example. */
+export const meansOf = async ({ classes }: Support, watch: Watch, encode = (row: Floats) => row): Promise<Tensor> => {
+  const means = await inChunks(classes.length, 1, watch, (n) => meanRow(rowsIn(classes[n]).map(encode)))
+  const data = new Float64Array(means.length * means[0].length)
+  means.forEach((mean, n) => data.set(mean, n * mean.length))
+  return tensor([means.length, means[0].length], data)
+}

@@ -1,0 +1,180 @@
+// Files as examples. An example is known by its content, and named by its path.
+import { basename, dirname, isAbsolute, normalize, resolve, sep } from 'node:path'
+import { calibrateWith, type Calibration } from '../classifier/calibrate.js'
+import type { Classifier, Example } from '../classifier/classifier.js'
+import { enrol, newcomersOf, type EnrolOptions } from '../classifier/enrol.js'
+import { groupedBy, listLabels, twinAmong, withIds, type Newcomer } from '../classifier/examples.js'
+import { refit } from '../classifier/fit.js'
+import type { Input } from '../classifier/inputs.js'
+import { nearestAmong } from '../classifier/neighbours.js'
+import { lengthOf } from '../classifier/rows.js'
+import { fileOf, type Dataset } from '../core/dataset.js'
+import { attemptAsync, unwrap } from '../core/failure.js'
+import { within } from '../core/messages.js'
+import type { Watch } from '../core/progress.js'
+import { stage } from '../core/work.js'
+import { withColumns } from '../data/columns.js'
+import { expectedBy, itemsIn, openedQueries, type FileOptions, type Queries } from './classifier.js'
+import { openDataset } from './data/dataset.js'
+
+/** Labelled data: a path to a folder of class folders or to a feature file, or a data set that is already open. */
+export type Data = string | Dataset
+
+/** A set under its own labels, or all under one. */
+export interface Part {
+  readonly dataset: Dataset
+  readonly label?: string | null
+}
+
+const opened = async <I>(classifier: Classifier<I>, data: Data, options: FileOptions): Promise<Dataset> =>
+  typeof data === 'string' ? openDataset(data, { ...expectedBy(classifier), ...options }) : data
+
+/** The feature file that a set was read from, or the deepest folder that holds all its pictures. */
+const placeOf = (dataset: Dataset): string => {
+  if (dataset.kind === 'features') return fileOf(dataset)
+  let [place] = dataset.names
+  for (const name of dataset.names) {
+    while (name !== place && !name.startsWith(place + sep) && place !== dirname(place)) place = dirname(place)
+  }
+  return place
+}
+
+/** Classifiers are shared, so a path that leads out of the working folder is kept from the data's own name on. */
+const idOf = (name: string, place: string): string =>
+  isAbsolute(name) || normalize(name).split(sep)[0] === '..'
+    ? resolve(name)
+        .slice(resolve(place).length - basename(resolve(place)).length)
+        .replace(/^[\\/]/, '')
+    : name
+
+/** A picture's features differ by less than this share of their length from one machine or backend to another. */
+const SAME_PICTURE = 0.01
+
+/** With the enrolled example that has the same content, if there is one. */
+type Arrival = Newcomer & { readonly twin?: Example }
+
+/** Progress is in percent, of which reading and embedding take this much. */
+const READING_PERCENT = 80
+
+const arrivalsOf = async <I>(
+  classifier: Classifier<I>,
+  parts: readonly Part[],
+  options: FileOptions,
+): Promise<Arrival[]> => {
+  const [{ examples, runtime }, { signal }] = [classifier, options]
+  const [twinOf, nearestTo] = [twinAmong(examples), nearestAmong({ metric: 'euclidean', runtime }, examples)]
+  const arrivals: Arrival[][] = []
+  for (const [at, { dataset, label }] of parts.entries()) {
+    const watch = stage(stage(options, 0, READING_PERCENT), at, at + 1, parts.length)
+    const [place, labels] = [placeOf(dataset), dataset.labels.values()]
+    for (const items of [await itemsIn(classifier, [dataset], { ...options, ...watch })]) {
+      const labelled = items.map((item) => ({
+        ...item,
+        id: idOf(item.field, place),
+        label: label === undefined ? dataset.classes[labels.next().value ?? 0] : label,
+      }))
+      const newcomers = await newcomersOf(classifier, labelled, { signal })
+      const rows = dataset.kind === 'images' ? newcomers.map(({ features }) => features) : []
+      const nearby = (await nearestTo(rows, 1, { signal })).map(([near], k) =>
+        near?.distance < SAME_PICTURE * lengthOf(rows[k]) ? examples.find(({ id }) => id === near.id) : undefined,
+      )
+      arrivals.push(newcomers.map((one, k) => ({ ...one, twin: twinOf(one) ?? nearby.at(k) })))
+    }
+  }
+  return arrivals.flat()
+}
+
+/** A refusal that names no file speaks of classes and rows, so the place of the files goes before it. */
+const about = async <A>(parts: readonly Part[], work: () => Promise<A>): Promise<A> => {
+  const outcome = await attemptAsync(work)
+  return outcome._tag === 'Right' || outcome.left.field !== 'known' || parts.length === 0
+    ? unwrap(outcome)
+    : within(placeOf(parts[0].dataset), () => unwrap(outcome))
+}
+
+const fitting = (watch: Watch): Watch => stage(watch, READING_PERCENT, 100)
+
+/** A folder whose enrolled files are all in one class of another name was renamed, and its new files follow them. */
+const followingRenames = ({ classes }: Classifier<never>, arrivals: readonly Arrival[]): Arrival[] =>
+  [...groupedBy(arrivals, ({ label }) => label)].flatMap(([label, own]) => {
+    const [now, ...others] = new Set(own.flatMap(({ twin }) => (twin ? [twin.label] : [])))
+    const isRenamed = typeof now === 'string' && others.length === 0 && !classes.includes(label as string)
+    const isMostlyEnrolled = 2 * own.filter(({ twin }) => twin).length >= own.length
+    return isRenamed && isMostlyEnrolled ? own.map((one) => ({ ...one, label: now })) : own
+  })
+
+/** Adds what is not enrolled. What is enrolled stays where it is, unless the parts are each given one label. */
+export const addParts = async <I>(
+  classifier: Classifier<I>,
+  parts: readonly Part[],
+  options: FileOptions,
+): Promise<Classifier<I>> => {
+  const isFirst = classifier.examples.length === 0 && parts.length > 0
+  const before = isFirst ? { ...classifier, model: withColumns(classifier.model, parts[0].dataset) } : classifier
+  const [read, moves] = [await arrivalsOf(before, parts, options), parts.some(({ label }) => label !== undefined)]
+  const arrivals = moves ? read : followingRenames(before, read)
+  const elsewhere = new Map(
+    arrivals.flatMap(({ twin, label }) => (twin && twin.label !== label ? [[twin, label]] : [])),
+  )
+  if (!moves && elsewhere.size > 0) {
+    const ids = [...elsewhere.keys()].map(({ id }) => id)
+    const message = `what is enrolled already under another label stays there: move ${listLabels(ids)} to change that`
+    options.onWarning?.({ _tag: 'LeftOut', message, ids })
+    elsewhere.clear()
+  }
+  const added = withIds(
+    arrivals.filter(({ twin }) => twin === undefined),
+    before.examples,
+  )
+  if (added.length + elsewhere.size === 0) return classifier
+  const kept = before.examples.map((one) => (elsewhere.has(one) ? { ...one, label: elsewhere.get(one) ?? null } : one))
+  return refit(before, { examples: [...kept, ...added] }, fitting(options))
+}
+
+/** Gives pictures their labels, null for a counter-example, in one refit. With nothing to change it gives `classifier`. */
+export const teachFiles = async <I>(
+  classifier: Classifier<I>,
+  lessons: readonly { readonly path: string; readonly label: string | null }[],
+  options: FileOptions = {},
+): Promise<Classifier<I>> => {
+  const parts: Part[] = []
+  for (const [label, own] of groupedBy(lessons, (lesson) => lesson.label)) {
+    const datasets = await openedQueries(
+      own.map(({ path }) => path),
+      { ...expectedBy(classifier), ...options },
+    )
+    parts.push(...datasets.map((dataset) => ({ dataset, label })))
+  }
+  return addParts(classifier, parts, options)
+}
+
+export const addFiles = async <I extends Input | string = Input>(
+  classifier: Classifier<I>,
+  data: Data,
+  options: FileOptions = {},
+): Promise<Classifier<I>> => addParts(classifier, [{ dataset: await opened(classifier, data, options) }], options)
+
+export const enrolFiles = async <I extends Input | string = Input>(
+  data: Data,
+  options: EnrolOptions<I> & FileOptions = {},
+): Promise<Classifier<I>> => addFiles(await enrol<I>({}, { ...options, onProgress: undefined }), data, options)
+
+export const calibrateFiles = async <I extends Input | string = Input>(
+  classifier: Classifier<I>,
+  { known, unknown, ...settings }: Calibration<Data, Queries>,
+  options: FileOptions = {},
+): Promise<Classifier<I>> => {
+  const held = known === undefined ? [] : [{ dataset: await opened(classifier, known, options) }]
+  const strangers = await openedQueries(unknown ?? [], { ...expectedBy(classifier), ...options })
+  const arrivals = await arrivalsOf(
+    classifier,
+    [...held, ...strangers.map((dataset) => ({ dataset, label: null }))],
+    options,
+  )
+  const same = arrivals.map(({ twin, ...one }) => ({ ...one, features: twin?.features ?? one.features }))
+  const parts = {
+    known: known === undefined ? undefined : same.filter(({ label }) => label !== null),
+    unknown: unknown && same.filter(({ label }) => label === null),
+  }
+  return about(held, () => calibrateWith(classifier, { ...settings, ...parts }, fitting(options)))
+}
