@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import type { Command } from 'commander'
-import { STUDY_FILE } from '../../lab/report/inputs.js'
+import { STUDY_FILE } from '../../lab/report/results-file.js'
 import { writeReport, type ReportOptions } from '../../lab/report/write.js'
 import { listOf } from '../arguments.js'
 import { checkOutputs } from '../outputs.js'

@@ -14,7 +14,14 @@ import { featTransform, transformed } from '../../equations/transform.js'
 import { checkTrainedHead } from '../../met/head.js'
 import { presetOf, TRANSFORM_KEYS, transformLayout, transformWeights } from '../../met/transform-weights.js'
 import { RELATIVE_TEMPERATURES } from './protonet.js'
-import { byDistance, byProbability, distanceLogits, knownCrossEntropy, spaceOf, type Space } from '../../met/prototype-scores.js'
+import {
+  byDistance,
+  byProbability,
+  distanceLogits,
+  knownCrossEntropy,
+  spaceOf,
+  type Space,
+} from '../../met/prototype-scores.js'
 import { TEMPERATURE_SETTINGS, temperatureOf, withStatistics } from './statistics.js'
 import { untrained } from './weights.js'
 

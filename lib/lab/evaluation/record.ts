@@ -66,6 +66,9 @@ export interface EvaluationRecord {
 export const nameOf = ({ label, sweep }: Pick<Described, 'label' | 'sweep'>): string =>
   sweep ? `${label} ${sweep.name}=${sweep.value}` : label
 
+export const describeProtocol = ({ episodes, part, seed, ways, unknownWays, queries }: EvaluationRecord): string =>
+  `${episodes} episodes of the ${part} classes, seed ${seed}; ${ways} known and ${unknownWays} unknown classes, ${queries} queries each.`
+
 export type Caveat = readonly [mark: string, note: string]
 
 /** What a reader must know before comparing this result with others. */

@@ -59,24 +59,20 @@ const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignif
 export const sweepFigures = (study: Study): Figure[] =>
   sweepsOf(study).map(([setting, swept]) => {
     const points = swept
-      .flatMap((result) => {
+      .filter((result) => runsOf(study, nameOf(result), result.shots)[0] === result)
+      .map((result) => {
         const { label, shots, sweep } = result
-        const runs = runsOf(study, nameOf(result), shots)
-        const { mean, interval } = figureOf(runs, 'auroc') ?? result.auroc
-        const point = { label, shots, x: sweep?.value ?? 0, mean, low: mean - interval, high: mean + interval }
-        return runs[0] === result ? [point] : []
+        const { mean, interval } = figureOf(runsOf(study, nameOf(result), shots), 'auroc') ?? result.auroc
+        return { label, shots, x: sweep?.value ?? 0, mean, low: mean - interval, high: mean + interval }
       })
       .sort((a, b) => a.x - b.x)
     const [values, allShots] = [distinct(points.map(({ x }) => x)), distinct(swept.map(({ shots }) => shots))]
-    const domain = spanning(
-      points.flatMap(({ low, high }) => [low, high]),
-      LEAST_SPAN,
-    )
+    const ends = points.flatMap(({ low, high }) => [low, high])
     const ticks = values.filter((_, at) => at % Math.ceil(values.length / 7) === 0)
     const panels = distinct(swept.map(({ label }) => label)).map((label) =>
       panel(study.comparison.find((row) => row.label === label)?.name ?? label, {
         x: { type: 'point', domain: values, ticks, label: printable(setting), tickFormat: (x) => compact.format(x) },
-        y: { label: 'AUROC (%)', domain, nice: 4, ticks: 4, grid: true },
+        y: { label: 'AUROC (%)', domain: spanning(ends, LEAST_SPAN), nice: 4, ticks: 4, grid: true },
         marks: allShots.map((shots, at) => {
           const line = points.filter((point) => point.label === label && point.shots === shots)
           return [
@@ -98,61 +94,39 @@ export const sweepFigures = (study: Study): Figure[] =>
 
 const MEASURES = ['auroc', 'accuracy'] as const
 
-const valuesOf = ({ epochs }: Curve, name: 'loss' | (typeof MEASURES)[number]): [number, number][] =>
+type Measure = 'loss' | (typeof MEASURES)[number]
+
+const valuesOf = ({ epochs }: Curve, name: Measure): [number, number][] =>
   epochs.flatMap(({ epoch, [name]: value }) => (typeof value === 'number' ? [[epoch, value] as [number, number]] : []))
-
-/** With no weight to move, every epoch validates alike, and the loss shows only which episodes were drawn. */
-const isStill = (curve: Curve): boolean =>
-  !curve.epochs.some(({ collapsed }) => collapsed) &&
-  MEASURES.every((name) => distinct(valuesOf(curve, name).map(([, value]) => value)).length === 1)
-
-const epochPanel = ({ name, epochs }: Curve, y: Plot.ScaleOptions, marks: Plot.Markish[]): Figure['panels'][number] =>
-  panel(name, {
-    height: 180,
-    x: { label: 'Epoch', ticks: Math.min(epochs.length - 1, 5), tickFormat: 'd' },
-    y: { nice: 3, ticks: 3, grid: true, ...y },
-    marks,
-  })
 
 export const trainingFigures = ({ curves }: Study): Figure[] => {
   if (curves.length === 0) return []
-  const long = curves.filter(({ epochs }) => epochs.length > 1)
-  const drawn = long.filter((curve) => !isStill(curve))
-  const left = [
-    ...listing('Not shown, as training changed nothing', [
-      ...curves.filter(({ epochs }) => epochs.length === 0),
-      ...long.filter(isStill),
-    ]),
-    ...listing(
-      'Not shown, with only one epoch',
-      curves.filter(({ epochs }) => epochs.length === 1),
-    ),
-  ]
+  const drawn = curves.filter(({ epochs }) => epochs.length > 1)
+  const short = curves.filter((curve) => !drawn.includes(curve))
+  const left = listing('Not shown, with nothing to learn or only one epoch', short)
   const figures = drawn.flatMap((curve) => MEASURES.flatMap((name) => valuesOf(curve, name).map(([, y]) => y)))
-  const percent = { label: 'Percent', domain: spanning(figures, LEAST_SPAN) }
+  const panelsOf = (y: Plot.ScaleOptions, names: readonly Measure[]): Figure['panels'] =>
+    drawn.map((curve) =>
+      panel(curve.name, {
+        height: 180,
+        x: { label: 'Epoch', ticks: Math.min(curve.epochs.length - 1, 5), tickFormat: 'd' },
+        y: { nice: 3, ticks: 3, grid: true, ...y },
+        marks: names.map((name, at) => Plot.line(valuesOf(curve, name), { strokeLinecap: 'butt', ...dashed(at) })),
+      }),
+    )
   const validation = {
     name: 'training-validation',
     title: 'Validation during training',
-    caption: ['On episodes of the validation classes.', ...left].join(' '),
+    caption: ['On episodes of the validation classes. Epoch 0 is the start.', ...left].join(' '),
     keys: ['AUROC', 'accuracy'].map((name, at) => lineKey(name, dashed(at))),
-    panels: drawn.map((curve) =>
-      epochPanel(
-        curve,
-        percent,
-        MEASURES.map((name, at) => Plot.line(valuesOf(curve, name), { strokeLinecap: 'butt', ...dashed(at) })),
-      ),
-    ),
+    panels: panelsOf({ label: 'Percent', domain: spanning(figures, LEAST_SPAN) }, MEASURES),
   }
   const loss = {
     name: 'training-loss',
     title: 'Training loss',
     caption: ['Each method has its own loss, so each panel has its own axis, which includes zero.', ...left].join(' '),
     keys: [],
-    panels: drawn.map((curve) =>
-      epochPanel(curve, { label: 'Loss', zero: true, tickFormat: (y) => compact.format(y) }, [
-        Plot.line(valuesOf(curve, 'loss')),
-      ]),
-    ),
+    panels: panelsOf({ label: 'Loss', zero: true, tickFormat: (y) => compact.format(y) }, ['loss']),
   }
   return drawn.length > 0 ? [validation, loss] : [validation]
 }

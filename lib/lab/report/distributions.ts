@@ -3,7 +3,7 @@ import { chunksOf, largest, meanOf, range } from '../../core/collections.js'
 import { CONFUSION_KEEPS } from '../evaluation/outcome.js'
 import { dashed, dotKey, fitting, panel, printable, ROLE_COLOURS, spanning, type Figure } from './drawing.js'
 import { A_SPACE, highlighted, listing, omissions, without, type Focused } from './focus.js'
-import { distinct, shotsOf, shownAt, type Shown, type Study } from './findings.js'
+import { allShown, distinct, shotsOf, shownAt, type Shown, type Study } from './findings.js'
 
 const ROLES = ['known', 'unknown'] as const
 
@@ -37,17 +37,13 @@ export const classScoreFigure = (study: Focused): Figure[] => {
       .map(({ name, role, meanScore }) => ({ role, row: names.indexOf(name), z: (meanScore - mean) / deviation }))
       .filter(({ row }) => row >= 0)
   })
-  const domain = spanning(
-    points.flat().map(({ z }) => z),
-    2,
-    Infinity,
-  )
+  const scores = points.flat().map(({ z }) => z)
   const panels = shown.map(({ name }, at) =>
     panel(name, {
       height: 80 + 15 * count,
       marginLeft: NAME_WIDTH,
       color: BY_ROLE,
-      x: { label: 'Mean score, standardised', domain, inset: 8, ticks: 4 },
+      x: { label: 'Mean score, standardised', domain: spanning(scores, 2, Infinity), inset: 8, ticks: 4 },
       y: { type: 'point', domain: range(count) },
       marks: [
         Plot.gridY(),
@@ -92,9 +88,7 @@ const BINS = 50
 
 /** The paper's Figure 4. */
 export const evrFigure = (study: Study): Figure[] => {
-  const shown = shotsOf(study)
-    .flatMap((shots) => shownAt(study, shots))
-    .filter(({ result }) => result.breakdown.perEpisode.evr?.every((evr) => evr > 0))
+  const shown = allShown(study).filter(({ result }) => result.breakdown.perEpisode.evr?.every((evr) => evr > 0))
   if (shown.length === 0) return []
   const panels = shown.map(({ name, result: { shots, breakdown } }) => {
     const { evr, ratio = [] } = breakdown.perEpisode
@@ -103,6 +97,7 @@ export const evrFigure = (study: Study): Figure[] => {
     const x = logAxis('EVR, on a logarithmic scale', [...evr, ...epsilon])
     const [low, high] = x.domain as number[]
     const thresholds = range(BINS + 1).map((at) => low * (high / low) ** (at / BINS))
+    const bins = { thresholds, domain: [low, high] as const, fill: '#999999', inset: 0 }
     const onRight = epsilon[0] ** 2 > low * high
     const label = { frameAnchor: 'top', textAnchor: onRight ? 'end' : 'start', dx: onRight ? -4 : 4 } as const
     return panel(`${name}, ${shots}-shot`, {
@@ -111,10 +106,7 @@ export const evrFigure = (study: Study): Figure[] => {
       x,
       y: { label: 'Episodes', ticks: 3, tickFormat: (y) => (Number.isInteger(y) ? String(y) : ''), insetTop: 16 },
       marks: [
-        Plot.rectY(
-          evr,
-          Plot.binX<Plot.RectYOptions>({ y: 'count' }, { thresholds, domain: [low, high], fill: '#999999', inset: 0 }),
-        ),
+        Plot.rectY(evr, Plot.binX<Plot.RectYOptions>({ y: 'count' }, bins)),
         Plot.ruleY([0]),
         Plot.ruleX(epsilon, dashed(1)),
         Plot.text(epsilon, { ...label, x: (e: number) => e, text: (e: number) => `ε = ${shortly(e)}` }),
@@ -147,10 +139,8 @@ export const compactnessFigure = (study: Study): Figure[] => {
       const y = row + 0.5 + 0.25 * at
       return { y, y1: y - 0.1, y2: y + 0.1, role, high, upper, median, lower, low }
     })
-  const x = logAxis(
-    '1 / cosine with the nearest prototype',
-    shown.flatMap(boxesOf).flatMap(({ low, high }) => [low, high]),
-  )
+  const whiskers = shown.flatMap(boxesOf).flatMap(({ low, high }) => [low, high])
+  const x = logAxis('1 / cosine with the nearest prototype', whiskers)
   const size = Math.ceil(shown.length / Math.ceil(shown.length / BOXES_IN_A_PANEL))
   const panels = chunksOf(shown, size).map((rows, at) => {
     const [boxes, across] = [rows.flatMap(boxesOf), { y1: 'y1', y2: 'y2' }]

@@ -49,9 +49,11 @@ export const printable = (text: string): string => text.replace(/[\p{Cc}\p{Cs}\u
 const XMLNS = 'http://www.w3.org/2000/svg'
 const FONT_SIZE = 12
 
+export const emptyDocument = (): Document =>
+  (parseHTML('<!doctype html><html></html>') as unknown as { readonly document: Document }).document
+
 const drawing = (title: string, options: Plot.PlotOptions & Record<'width' | 'height', number>): Drawing => {
-  const { document } = parseHTML('<!doctype html><html></html>') as unknown as { readonly document: Document }
-  const svg = Plot.plot({ document, ...options })
+  const svg = Plot.plot({ document: emptyDocument(), ...options })
   // Programs that turn SVG into PDF read attributes more surely than CSS.
   svg.querySelector('style')?.remove()
   const attributes = { xmlns: XMLNS, color: INK, 'font-size': FONT_SIZE, 'font-family': 'Helvetica, Arial, sans-serif' }

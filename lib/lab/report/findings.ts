@@ -1,6 +1,7 @@
+import { basename } from 'node:path'
 import studentQuantile from '@stdlib/stats-base-dists-t-quantile'
 import { meanOf } from '../../core/collections.js'
-import { nameOf, type EvaluationRecord, type EvaluationResult } from '../evaluation/record.js'
+import { describeProtocol, nameOf, type EvaluationRecord, type EvaluationResult } from '../evaluation/record.js'
 import { estimate, type Estimate } from '../evaluation/summary.js'
 
 /** A line of a table: its name there, and the label of the results that fill it. */
@@ -27,24 +28,10 @@ export interface Outline {
   readonly sections: readonly Section[]
 }
 
-/** One epoch of a training log. Accuracy and AUROC are on the validation classes. */
-export interface Epoch {
-  readonly epoch: number
-  readonly loss?: number | null
-  readonly accuracy?: number | null
-  readonly auroc?: number | null
-  readonly collapsed?: boolean
-}
-
+/** One stage of a training log. Accuracy and AUROC are on the validation classes. */
 export interface Curve {
   readonly name: string
-  readonly epochs: readonly Epoch[]
-}
-
-/** An item's name, and its picture as a `data:` URL. */
-export interface Thumbnail {
-  readonly name: string
-  readonly url: string
+  readonly epochs: readonly ({ epoch: number } & Partial<Record<'loss' | 'accuracy' | 'auroc', number | null>>)[]
 }
 
 /** All that a report shows of one data set. Results with the same label, sweep and shots are one method's seeds. */
@@ -52,14 +39,14 @@ export interface Study extends Outline {
   readonly name: string
   readonly results: readonly EvaluationResult[]
   readonly curves: readonly Curve[]
+  /** The folder that was measured, if it was one of pictures. */
+  readonly pictures?: string
 }
 
 export const distinct = <A>(values: readonly A[]): A[] => [...new Set(values)]
 
 export const shotsOf = ({ results }: Study): number[] =>
   distinct(results.map(({ shots }) => shots)).sort((a, b) => a - b)
-
-export const namesOf = (rows: readonly { readonly name: string }[]): string[] => rows.map(({ name }) => name)
 
 /** Each swept setting, with the results of its sweeps. */
 export const sweepsOf = ({ results }: Study): (readonly [setting: string, swept: EvaluationResult[]])[] =>
@@ -81,6 +68,8 @@ export const shownAt = (study: Study, shots: number): Shown[] =>
       .slice(0, 1)
       .map((result) => ({ ...row, result })),
   )
+
+export const allShown = (study: Study): Shown[] => shotsOf(study).flatMap((shots) => shownAt(study, shots))
 
 /**
  * The mean of values [seed][episode]. The interval joins, in quadrature, that of the episodes and, where there are
@@ -117,17 +106,13 @@ export const outlineOf = (records: readonly EvaluationRecord[]): Outline => {
   const results = records.flatMap((record) => record.results)
   const unswept = results.filter(({ sweep }) => sweep === undefined)
   const labels = distinct((unswept.length > 0 ? unswept : results).map(nameOf))
-  const facts = records.map(
-    ({ data, split, episodes, part, ways, unknownWays, queries, seed }) =>
-      `${data.path || 'The data'} (sha256 of the items drawn ${data.sha256.slice(0, 12)})${split ? `, split ${split.path}` : ''}: ${episodes} episodes of ` +
-      `the ${part} classes, seed ${seed}; ${ways} known and ${unknownWays} unknown classes, ${queries} queries each.`,
-  )
-  return {
-    facts: distinct(facts),
-    comparison: labels.map((label) => ({ name: label, label })),
-    reference: labels[0],
-    sections: [],
-  }
+  const facts = records.map((record) => {
+    const { data, split } = record
+    const source = `${basename(data.path) || 'The data'} (sha256 of the items drawn ${data.sha256.slice(0, 12)})`
+    return `${source}${split ? `, split ${basename(split.path)}` : ''}: ${describeProtocol(record)}`
+  })
+  const comparison = labels.map((label) => ({ name: label, label }))
+  return { facts: distinct(facts), comparison, reference: labels[0], sections: [] }
 }
 
 /** Names that are safe in a file's name or a label, and differ from each other. */

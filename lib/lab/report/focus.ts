@@ -1,10 +1,11 @@
 // Which methods the figures with room for only a few will show, and how they own up to the rest.
 import { fail } from '../../core/failure.js'
 import { quoted } from '../../core/messages.js'
-import { distinct, namesOf, shotsOf, shownAt, type Row, type Shown, type Study } from './findings.js'
+import { methods } from '../baselines/methods.js'
+import { allShown, distinct, shotsOf, shownAt, type Row, type Shown, type Study } from './findings.js'
 
 /** One for each colour that a method can have. */
-export const MOST_HIGHLIGHTED = 6
+const MOST_HIGHLIGHTED = 6
 
 /** Methods by their labels, or by their names in the tables. */
 export interface FocusOptions {
@@ -24,14 +25,12 @@ export interface Focused extends Study {
 
 const RIVALS = ['met', 'snatcher', 'protonet', 'tane', 'protonet-normalised']
 
-export const focused = (studies: readonly Study[], options: FocusOptions, builtIn: readonly string[]): Focused[] => {
+export const focused = (studies: readonly Study[], options: FocusOptions): Focused[] => {
   const rows = studies.flatMap(({ comparison }) => comparison)
+  const labels = distinct(rows.map(({ label }) => label)).join(', ')
   const labelOf = (asked: string): string =>
     (rows.find(({ label }) => label === asked) ?? rows.find(({ name }) => name === asked))?.label ??
-    fail(
-      'UnknownMethod',
-      `no row is named ${quoted(asked)}: choose from ${distinct(rows.map((row) => row.label)).join(', ')}`,
-    )
+    fail('UnknownMethod', `no row is named ${quoted(asked)}: choose from ${labels}`)
   const [confusion, against] = [options.confusion, options.against].map((asked) => asked && labelOf(asked))
   const asked = distinct(options.highlight?.map(labelOf) ?? [])
   if (asked.length > MOST_HIGHLIGHTED)
@@ -40,13 +39,13 @@ export const focused = (studies: readonly Study[], options: FocusOptions, builtI
   const rebased = studies.map((study) =>
     against && study.comparison.some(({ label }) => label === against) ? { ...study, reference: against } : study,
   )
+  const rankOf = (method: string): number =>
+    methods.some(({ name }) => name === method) ? [...RIVALS, method].indexOf(method) : -1
   const ranked = rebased.flatMap((study) =>
-    shotsOf(study)
-      .flatMap((shots) => shownAt(study, shots))
-      .map(({ label, result: { method } }) => ({
-        label,
-        rank: label === study.reference ? -2 : builtIn.includes(method) ? [...RIVALS, method].indexOf(method) : -1,
-      })),
+    allShown(study).map(({ label, result }) => ({
+      label,
+      rank: label === study.reference ? -2 : rankOf(result.method),
+    })),
   )
   const usual = distinct(ranked.sort((a, b) => a.rank - b.rank).map(({ label }) => label)).slice(0, MOST_HIGHLIGHTED)
   return rebased.map((study) => ({ ...study, highlight: asked.length > 0 ? asked : usual, confusion }))
@@ -60,7 +59,7 @@ export const without = <A extends Row>(rows: readonly A[], others: readonly Row[
 
 /** A sentence that lists some rows after `opening`, if there are any. */
 export const listing = (opening: string, rows: readonly { readonly name: string }[]): string[] =>
-  rows.length > 0 ? [`${opening}: ${distinct(namesOf(rows)).join('; ')}.`] : []
+  rows.length > 0 ? [`${opening}: ${distinct(rows.map(({ name }) => name)).join('; ')}.`] : []
 
 /** Names each row of the comparison that is not `shown`, with the reason. */
 export const omissions = (

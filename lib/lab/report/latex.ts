@@ -1,7 +1,7 @@
 import type { Named } from '../../core/collections.js'
 import { formatEstimate } from '../evaluation/summary.js'
 import { slugsOf, type Study } from './findings.js'
-import { BOLD_NOTE, tablesAcross, tablesOf, type Cell, type TextTable } from './tables.js'
+import { BOLD_NOTE, chaptersOf, type Cell, type TextTable } from './tables.js'
 
 const GREEK = {
   ...{ α: 'alpha', β: 'beta', γ: 'gamma', δ: 'delta', ε: 'varepsilon', ζ: 'zeta', η: 'eta', θ: 'theta', ι: 'iota' },
@@ -77,15 +77,9 @@ const floatOf = ({ title, header, groups, notes, footnotes }: TextTable, label: 
 
 /** The report's tables as floats for `\input`. Each has its own caption and footnotes, so it can be cut out alone. */
 export const latexOf = (studies: readonly Study[]): string => {
-  const tables =
-    studies.length === 1
-      ? tablesOf(studies[0])
-      : [
-          ...tablesAcross(studies),
-          ...studies.flatMap((study) =>
-            tablesOf(study).map((table) => ({ ...table, title: `${study.name}: ${table.title}` })),
-          ),
-        ]
+  const tables = chaptersOf(studies).flatMap(({ title, tables }) =>
+    tables.map((table) => (title === undefined ? table : { ...table, title: `${title}: ${table.title}` })),
+  )
   const labels = slugsOf(tables.map(({ title }) => title))
   const comments = ['Needs \\usepackage{booktabs,graphicx}.', ...studies.flatMap(({ facts }) => facts)]
   const head = comments.map((comment) => `% ${comment.replace(/\p{Cc}|\^(?=\^)/gu, ' ')}`).join('\n')

@@ -1,6 +1,6 @@
 import { formatEstimate } from '../evaluation/summary.js'
 import type { Study } from './findings.js'
-import { INTERVALS_NOTE, tablesAcross, tablesOf, withoutRepeats, type Cell, type TextTable } from './tables.js'
+import { chaptersOf, INTERVALS_NOTE, withoutRepeats, type Cell, type TextTable } from './tables.js'
 
 const escaped = (text: string): string => text.replace(/\p{Cc}/gu, ' ').replace(/[\\`*_[\]<>|&~#]/g, '\\$&')
 
@@ -15,18 +15,11 @@ const blocksOf = ({ title, header, groups, notes, footnotes }: TextTable): strin
 
 /** The report's tables as Markdown. */
 export const markdownOf = (studies: readonly Study[]): string => {
-  const set = (tables: readonly TextTable[]): string[] => withoutRepeats(tables).flatMap(blocksOf)
-  const blocks =
-    studies.length === 1
-      ? [...studies[0].facts.map(escaped), INTERVALS_NOTE, ...set(tablesOf(studies[0]))]
-      : [
-          INTERVALS_NOTE,
-          ...set(tablesAcross(studies)),
-          ...studies.flatMap((study) => [
-            `# ${escaped(study.name)}`,
-            ...study.facts.map(escaped),
-            ...set(tablesOf(study)),
-          ]),
-        ]
+  const blocks = chaptersOf(studies).flatMap(({ title, study, tables }) => [
+    ...(title === undefined ? [] : [`# ${escaped(title)}`]),
+    ...(study?.facts.map(escaped) ?? []),
+    ...(title === undefined ? [INTERVALS_NOTE] : []),
+    ...withoutRepeats(tables).flatMap(blocksOf),
+  ])
   return `${blocks.join('\n\n')}\n`
 }

@@ -1,20 +1,11 @@
-import { parseHTML } from 'linkedom'
 import { formatEstimate } from '../evaluation/summary.js'
 import { rocFigure, sweepFigures, trainingFigures } from './curves.js'
 import { classScoreFigure, compactnessFigure, confusionFigure, evrFigure } from './distributions.js'
-import { PANEL_WIDTH, svgOf, type Drawing, type Figure } from './drawing.js'
+import { emptyDocument, PANEL_WIDTH, svgOf, type Drawing, type Figure } from './drawing.js'
 import type { Focused } from './focus.js'
-import { hardestOf } from './hardest.js'
-import { runsOf, slugsOf, type Study, type Thumbnail } from './findings.js'
-import {
-  BOLD_NOTE,
-  INTERVALS_NOTE,
-  tablesAcross,
-  tablesOf,
-  withoutRepeats,
-  type Cell,
-  type TextTable,
-} from './tables.js'
+import type { Hardest } from './hardest.js'
+import { runsOf, slugsOf, type Study } from './findings.js'
+import { BOLD_NOTE, chaptersOf, INTERVALS_NOTE, withoutRepeats, type Cell, type TextTable } from './tables.js'
 import { tsneFigure } from './tsne.js'
 
 const FIGURES = [
@@ -35,13 +26,6 @@ export const figuresOf = (studies: readonly Focused[]): Figure[][] =>
       studies.length > 1 ? { ...figure, name: `${slug}-${figure.name}` } : figure,
     ),
   )
-
-/** What the page shows of one data set. */
-export interface Chapter {
-  readonly study: Study
-  readonly figures: readonly Figure[]
-  readonly thumbnails?: ReadonlyMap<number, Thumbnail>
-}
 
 const SKELETON = `<!doctype html><html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -69,124 +53,99 @@ th img { display: block; width: 72px; margin-left: auto } th small { display: bl
   table { font-size: 13px } th, td { padding: 0.2em 0.45em } td small { display: block; font-size: 11px }
   tbody th { min-width: 7.5em; overflow-wrap: anywhere }
 }
-</style></head><body></body></html>`
+</style></head>`
 
-type Child = Element | string
+const elements = emptyDocument()
 
-interface Part {
-  readonly title: string
-  readonly body: readonly Element[]
+/** Users' text enters the page only here, as text nodes. */
+const h = (tag: string, children: readonly (Element | string)[] = [], attributes: object = {}): Element => {
+  const element = elements.createElement(tag)
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value))
+  element.append(...children)
+  return element
+}
+
+const paragraphs = (texts: readonly string[]): Element[] => texts.map((text) => h('p', [text]))
+const scrolling = (child: Element): Element => h('div', [child], { class: 'scrolls', tabindex: 0 })
+
+type Part = readonly [title: string, ...body: Element[]]
+
+const cellOf = (cell: Cell, column: number): Element => {
+  if (typeof cell === 'string') return column === 0 ? h('th', [cell], { scope: 'row' }) : h('td', [cell])
+  const [mean, interval] = formatEstimate(cell, cell).split(' ± ')
+  return h('td', [cell.best ? h('b', [mean]) : mean, h('small', [` ± ${interval}`])])
+}
+
+const table = (head: readonly Element[][], groups: TextTable['groups']): Element => {
+  const rowsOf = (rows: readonly Element[][]): Element[] => rows.map((cells) => h('tr', cells))
+  const bodies = groups.map((rows) => h('tbody', rowsOf(rows.map((cells) => cells.map(cellOf)))))
+  return scrolling(h('table', [h('thead', rowsOf(head)), ...bodies]))
+}
+
+const tablePart = ({ title, header, groups, notes, footnotes }: TextTable): Part => {
+  const titles = header.map(({ title, names: { length: colspan } }) =>
+    title === undefined ? h('td', [], { colspan }) : h('th', [title], { colspan, scope: 'colgroup' }),
+  )
+  const names = header.flatMap((columns) => columns.names.map((name) => h('th', [name])))
+  const head = header.some((columns) => columns.title !== undefined) ? [titles, names] : [names]
+  return [title, table(head, groups), ...paragraphs([...notes, ...footnotes])]
 }
 
 const urlOf = (svg: string): string => `data:image/svg+xml,${svg.replace(/[%#"&<>\n]/g, encodeURIComponent)}`
 
+/** As an image, a drawing can run nothing. One that is no taller than wide may grow, and none shrinks. */
+const image = ({ title, width, height, svg }: Drawing, grows = false): Element =>
+  h('img', [], { src: urlOf(svg), alt: title, width, height, ...(grows && { class: 'grows' }) })
+
+const figurePart = (figure: Figure): Part => {
+  const { name, title, caption, keys, panels } = figure
+  if (panels.length === 0) return [title, h('p', [caption])]
+  const legend = keys.map((key) => image(key))
+  const drawn = panels.map((panel) => image(panel, panel.width === PANEL_WIDTH && panel.height < 1.1 * PANEL_WIDTH))
+  const link = h('a', ['Save as SVG'], { href: urlOf(svgOf(figure)), download: `${name}.svg` })
+  const sheet = [h('div', legend, { class: 'keys' }), scrolling(h('div', drawn, { class: 'panels' }))]
+  return [title, ...sheet, h('p', [`${caption} `, link])]
+}
+
+const hardestPart = ({ methods, caption, queries }: Hardest): Part => {
+  const columns = queries.map(({ item, class: name, file = `row ${item}`, url }) =>
+    h('th', [...(url ? [h('img', [], { src: url, alt: '' })] : []), name, h('small', [file])]),
+  )
+  const ranks = methods.map((method, at) => [method, ...queries.map((query) => String(query.ranks[at]))])
+  return ['Hardest queries', table([[h('th', ['Method']), ...columns]], [ranks]), h('p', [caption])]
+}
+
+const linksTo = (titles: readonly string[], prefix: string): Element => {
+  const links = titles.map((title, at) => h('a', [title], { href: `#${prefix}-${at}` }))
+  return h('nav', links)
+}
+
+const sections = (parts: readonly Part[], heading: string, prefix: string): Element[] =>
+  parts.map(([title, ...body], at) => h('section', [h(heading, [title]), ...body], { id: `${prefix}-${at}` }))
+
 const SEEDS_NOTE = 'Tables, ROC curves and sweeps average the seeds. The other figures show the first.'
 
-/** The report as one HTML file with no script and nothing to fetch. Users' text enters only as text nodes. */
-export const pageOf = (chapters: readonly Chapter[]): string => {
-  const { document } = parseHTML(SKELETON) as unknown as { readonly document: Document }
-  const h = (
-    tag: string,
-    children: readonly Child[] = [],
-    attributes: Record<string, string | number> = {},
-  ): Element => {
-    const element = document.createElement(tag)
-    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value))
-    element.append(...children)
-    return element
-  }
-  const paragraphs = (texts: readonly string[]): Element[] => texts.map((text) => h('p', [text]))
-  const scrolling = (child: Element): Element => h('div', [child], { class: 'scrolls', tabindex: 0 })
-
-  const cellOf = (cell: Cell, column: number): Element => {
-    if (typeof cell === 'string') return column === 0 ? h('th', [cell], { scope: 'row' }) : h('td', [cell])
-    const [mean, interval] = formatEstimate(cell, cell).split(' ± ')
-    return h('td', [cell.best ? h('b', [mean]) : mean, h('small', [` ± ${interval}`])])
-  }
-  const table = (head: readonly (readonly Element[])[], groups: TextTable['groups']): Element => {
-    const bodies = groups.map((rows) =>
-      h(
-        'tbody',
-        rows.map((cells) => h('tr', cells.map(cellOf))),
-      ),
-    )
-    return scrolling(
-      h('table', [
-        h(
-          'thead',
-          head.map((cells) => h('tr', cells)),
-        ),
-        ...bodies,
-      ]),
-    )
-  }
-  const tablePart = ({ title, header, groups, notes, footnotes }: TextTable): Part => {
-    const titles = header.map(({ title, names }) =>
-      title === undefined
-        ? h('td', [], { colspan: names.length })
-        : h('th', [title], { colspan: names.length, scope: 'colgroup' }),
-    )
-    const names = header.flatMap((columns) => columns.names.map((name) => h('th', [name])))
-    const head = header.some((columns) => columns.title !== undefined) ? [titles, names] : [names]
-    return { title, body: [table(head, groups), ...paragraphs([...notes, ...footnotes])] }
-  }
-
-  // As an image, a drawing can run nothing. One that is no taller than wide may grow, and none shrinks.
-  const image = ({ title, width, height, svg }: Drawing, grows = false): Element =>
-    h('img', [], { src: urlOf(svg), alt: title, width, height, ...(grows && { class: 'grows' }) })
-  const figurePart = (figure: Figure): Part => {
-    const { name, title, caption, keys, panels } = figure
-    if (panels.length === 0) return { title, body: paragraphs([caption]) }
-    const drawn = panels.map((panel) => image(panel, panel.width === PANEL_WIDTH && panel.height < 1.1 * PANEL_WIDTH))
-    const link = h('a', ['Save as SVG'], { href: urlOf(svgOf(figure)), download: `${name}.svg` })
-    const legend = h(
-      'div',
-      keys.map((key) => image(key)),
-      { class: 'keys' },
-    )
-    return { title, body: [legend, scrolling(h('div', drawn, { class: 'panels' })), h('p', [`${caption} `, link])] }
-  }
-
-  const hardestPart = ({ study, thumbnails }: Chapter): Part => {
-    const { methods, caption, hardest } = hardestOf(study)
-    const columns = hardest.map(({ item, class: name }) => {
-      const thumbnail = thumbnails?.get(item)
-      const picture = thumbnail ? [h('img', [], { src: thumbnail.url, alt: '' })] : []
-      return h('th', [...picture, name, h('small', [thumbnail?.name ?? `row ${item}`])])
-    })
-    const ranks = methods.map((method, at) => [method, ...hardest.map((query) => String(query.ranks[at]))])
-    return { title: 'Hardest queries', body: [table([[h('th', ['Method']), ...columns]], [ranks]), h('p', [caption])] }
-  }
-
-  const sections = (parts: readonly Part[], heading: string, prefix: string): Element[] => [
-    h(
-      'nav',
-      parts.map(({ title }, at) => h('a', [title], { href: `#${prefix}-${at}` })),
-    ),
-    ...parts.map(({ title, body }, at) => h('section', [h(heading, [title]), ...body], { id: `${prefix}-${at}` })),
-  ]
-  const contents = (chapter: Chapter, heading: string, prefix: string): Element[] => {
-    const { study, figures } = chapter
+/** The report as one HTML file with no script and nothing to fetch. Each study has its figures and its hardest queries. */
+export const pageOf = (
+  studies: readonly Study[],
+  figures: readonly Figure[][],
+  hardest: readonly Hardest[],
+): string => {
+  const body = chaptersOf(studies).flatMap(({ title, study, tables }) => {
+    const names = studies.map(({ name }) => name)
+    const tabled = withoutRepeats(tables).map(tablePart)
+    if (study === undefined) return [linksTo(names, 'data'), ...sections(tabled, 'h2', 'across')]
+    const at = studies.indexOf(study)
+    const parts = [...tabled, ...figures[at].map(figurePart), hardestPart(hardest[at])]
+    const [id, titles] = [`data-${at}`, parts.map(([own]) => own)]
     const hasSeeds = study.results.some(({ label, shots }) => runsOf(study, label, shots).length > 1)
-    const parts = [...withoutRepeats(tablesOf(study)).map(tablePart), ...figures.map(figurePart), hardestPart(chapter)]
-    return [...paragraphs([...study.facts, ...(hasSeeds ? [SEEDS_NOTE] : [])]), ...sections(parts, heading, prefix)]
-  }
-
-  const studies = chapters.map(({ study }) => study)
-  const body =
-    chapters.length === 1
-      ? contents(chapters[0], 'h2', 'section')
-      : [
-          h(
-            'nav',
-            studies.map(({ name }, at) => h('a', [name], { href: `#data-${at}` })),
-          ),
-          ...sections(withoutRepeats(tablesAcross(studies)).map(tablePart), 'h2', 'across').slice(1),
-          ...chapters.flatMap((chapter, at) => [
-            h('h2', [chapter.study.name], { id: `data-${at}` }),
-            ...contents(chapter, 'h3', `data-${at}`),
-          ]),
-        ]
-  document.body.append(h('h1', ['Few-shot open-set report']), h('p', [`${INTERVALS_NOTE} ${BOLD_NOTE}`]), ...body)
-  return `${String(document)}\n`
+    return [
+      ...(title === undefined ? [] : [h('h2', [title], { id })]),
+      ...paragraphs([...study.facts, ...(hasSeeds ? [SEEDS_NOTE] : [])]),
+      linksTo(titles, id),
+      ...sections(parts, title === undefined ? 'h2' : 'h3', id),
+    ]
+  })
+  const opening = [h('h1', ['Few-shot open-set report']), h('p', [`${INTERVALS_NOTE} ${BOLD_NOTE}`])]
+  return `${SKELETON}${h('body', [...opening, ...body]).outerHTML}</html>\n`
 }

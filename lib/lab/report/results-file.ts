@@ -3,16 +3,18 @@ import { fail } from '../../core/failure.js'
 import { PRESET_NAMES } from '../../core/model.js'
 import { EVALUATION_FORMAT, type EvaluationRecord } from '../evaluation/record.js'
 import { byMetric, METRIC_NAMES } from '../evaluation/summary.js'
-import type { Epoch, Outline } from './findings.js'
+import type { Curve, Outline } from './findings.js'
 import { conform, conformJson, Finite, Natural } from '../../core/schema.js'
 import { textOf } from '../../data/tables/table.js'
 
 const BAD = 'BadResults'
 
 const Text = v.string()
+const Optional = v.optional(Finite)
 const Numbers = v.array(Finite)
 const Estimate = v.object({ mean: Finite, interval: Finite })
 const Source = v.object({ path: Text, sha256: Text })
+const Role = v.picklist(['known', 'unknown'])
 const Box = v.pipe(Numbers, v.length(5))
 
 const Sample = v.pipe(
@@ -40,14 +42,7 @@ const Breakdown = v.object({
   ),
   roc: Numbers,
   classes: v.array(
-    v.object({
-      name: Text,
-      role: v.picklist(['known', 'unknown']),
-      queries: Natural,
-      meanScore: Finite,
-      rejected: Finite,
-      accuracy: v.optional(Finite),
-    }),
+    v.object({ name: Text, role: Role, queries: Natural, meanScore: Finite, rejected: Finite, accuracy: Optional }),
   ),
   confusion: v.array(v.object({ actual: v.nullable(Text), predicted: v.nullable(Text), count: Natural })),
   cosines: v.optional(v.object({ known: Box, unknown: Box })),
@@ -65,13 +60,7 @@ const EvaluationResult = v.object({
   preset: v.optional(v.picklist(PRESET_NAMES)),
   settings: v.record(Text, v.union([Finite, Text, v.boolean()])),
   search: v.optional(
-    v.object({
-      trainings: Natural,
-      choices: Natural,
-      start: v.optional(Finite),
-      end: v.optional(Finite),
-      kept: v.optional(Text),
-    }),
+    v.object({ trainings: Natural, choices: Natural, start: Optional, end: Optional, kept: v.optional(Text) }),
   ),
   shots: Natural,
   episodesSha256: Text,
@@ -103,9 +92,10 @@ const versioned = <A>(what: string, newest: number, schema: v.GenericSchema<unkn
 export const decodeEvaluation = (bytes: Uint8Array): EvaluationRecord =>
   versioned('the evaluation', EVALUATION_FORMAT, Evaluation, bytes)
 
+export const STUDY_FILE = 'study.json'
 export const STUDY_FORMAT = 1
 
-/** The index of a folder that `met reproduce` fills. File names are within that folder. */
+/** The index of a folder that `met reproduce` fills. Paths are from that folder. */
 export interface StudyFile extends Outline {
   readonly format: number
   readonly pictures?: string
@@ -115,13 +105,19 @@ export interface StudyFile extends Outline {
 
 const Rows = v.array(v.object({ name: Text, label: Text }))
 
+/** Earlier releases called the paper's tables experiments. */
+const Note = v.pipe(
+  Text,
+  v.transform((note) => note.replace("The paper's Experiment", "The paper's Table")),
+)
+
 const StudyIndex = v.object({
   format: Natural,
   facts: v.array(Text),
   comparison: Rows,
   reference: Text,
   sections: v.array(
-    v.object({ title: Text, note: Text, paired: v.boolean(), against: v.optional(Text), groups: v.array(Rows) }),
+    v.object({ title: Text, note: Note, paired: v.boolean(), against: v.optional(Text), groups: v.array(Rows) }),
   ),
   pictures: v.optional(Text),
   evaluations: v.array(Text),
@@ -131,17 +127,10 @@ const StudyIndex = v.object({
 export const decodeStudy = (bytes: Uint8Array): StudyFile => versioned('the study', STUDY_FORMAT, StudyIndex, bytes)
 
 const Figure = v.nullish(Finite)
-const LogLine = v.object({
-  stage: Text,
-  epoch: Natural,
-  loss: Figure,
-  accuracy: Figure,
-  auroc: Figure,
-  collapsed: v.optional(v.boolean()),
-})
+const LogLine = v.object({ stage: Text, epoch: Natural, loss: Figure, accuracy: Figure, auroc: Figure })
 
 /** The epochs in a log of `met train`. */
-export const decodeLog = (bytes: Uint8Array): (Epoch & { readonly stage: string })[] =>
+export const decodeLog = (bytes: Uint8Array): (Curve['epochs'][number] & { readonly stage: string })[] =>
   textOf(bytes)
     .split('\n')
     .flatMap((line, at) => (line.trim() === '' ? [] : [conformJson(BAD, `line ${at + 1}`, LogLine, line)]))

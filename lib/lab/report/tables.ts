@@ -71,38 +71,30 @@ const differences = (study: Study, metric: MetricName, against?: string): Block 
 
 /** A row is marked if any of its seeds is, and the note then says how many. */
 const caveatsFor = (study: Study, { name, label }: Row, place: string): Caveat[] => {
-  const byShots = shotsOf(study).map((shots) => runsOf(study, label, shots).map((run) => caveatsOf(name, run)))
-  const all = byShots.flat(2)
-  return all
-    .filter(([mark], at) => all.findIndex(([other]) => other === mark) === at)
-    .map(([mark, note]) => {
-      const counts = byShots.map((seeds) => seeds.filter((seed) => seed.some(([other]) => other === mark)).length)
-      const [count, seeds] = [largest(counts), largest(byShots.map(({ length }) => length))]
-      const where = [place, (count < seeds || mark === '§') && seeds > 1 ? `${count} of ${seeds} seeds` : ''].filter(
-        Boolean,
-      )
-      return [mark, where.length > 0 ? `${note.slice(0, -1)} (${where.join(', ')}).` : note]
-    })
+  const byShots = shotsOf(study).map((shots) => runsOf(study, label, shots).map((run) => new Map(caveatsOf(name, run))))
+  const seeds = largest(byShots.map(({ length }) => length))
+  return [...new Map(byShots.flat().flatMap((caveats) => [...caveats]))].map(([mark, note]) => {
+    const count = largest(byShots.map((runs) => runs.filter((caveats) => caveats.has(mark)).length))
+    const where = [place, (count < seeds || mark === '§') && seeds > 1 && `${count} of ${seeds} seeds`].filter(Boolean)
+    return [mark, where.length > 0 ? `${note.slice(0, -1)} (${where.join(', ')}).` : note]
+  })
 }
 
-const tableOf = (
+/** The rows of a table, with the marks that they have in any of the studies. */
+const bodyOf = (
   studies: readonly Study[],
-  title: string,
   groups: readonly (readonly Row[])[],
   blocks: readonly Block[],
-  notes: readonly string[],
-): TextTable => {
+): Omit<TextTable, 'title' | 'notes'> => {
   const caveats = (row: Row): Caveat[] =>
     studies.flatMap((study) => caveatsFor(study, row, studies.length > 1 ? study.name : ''))
   const marked = (row: Row): string => [row.name, ...distinct(caveats(row).map(([mark]) => mark))].join(' ')
   return {
-    title,
-    header: [{ names: ['Method'] }, ...blocks.map(({ title, names }) => ({ title, names }))],
+    header: [{ names: ['Method'] }, ...blocks],
     groups: groups.map((rows) => {
       const columns = blocks.flatMap(({ cells }) => cells(rows))
       return rows.map((row, at) => [marked(row), ...columns.map((column) => column[at])])
     }),
-    notes,
     footnotes: distinct(groups.flat().flatMap((row) => caveats(row).map((caveat) => caveat.join(' ')))),
   }
 }
@@ -115,50 +107,39 @@ const HEADLINES = [
 const againstReference = (study: Study): TextTable[] => {
   const { comparison, reference } = study
   const name = comparison.find(({ label }) => label === reference)?.name ?? reference
-  return HEADLINES.map(([title, metric]) =>
-    tableOf(
-      [study],
-      title,
-      [comparison],
-      [figures(study, metric), differences(study, metric, reference)],
-      [`Δ is the row less ${name}, paired on the same episodes.`],
-    ),
-  )
+  return HEADLINES.map(([title, metric]) => ({
+    title,
+    ...bodyOf([study], [comparison], [figures(study, metric), differences(study, metric, reference)]),
+    notes: [`Δ is the row less ${name}, paired on the same episodes.`],
+  }))
 }
 
 /** The paper's Tables 1 and 6: every method on every data set. */
-export const tablesAcross = (studies: readonly Study[]): TextTable[] => {
+const tablesAcross = (studies: readonly Study[]): TextTable[] => {
   const all = studies.flatMap(({ comparison }) => comparison)
   const rows = all.filter((row, at) => all.findIndex(({ label }) => label === row.label) === at)
-  return HEADLINES.map(([title, metric]) =>
-    tableOf(
-      studies,
-      `${title} across data sets`,
-      [rows],
-      studies.map((study) => figures(study, metric, study.name)),
-      [`${METRIC_TITLES[metric]}. A dash is a method that was not measured there.`],
-    ),
-  )
+  return HEADLINES.map(([title, metric]) => {
+    const blocks = studies.map((study) => figures(study, metric, study.name))
+    const notes = [`${METRIC_TITLES[metric]}. A dash is a method that was not measured there.`]
+    return { title: `${title} across data sets`, ...bodyOf(studies, [rows], blocks), notes }
+  })
 }
 
-const otherMetrics = (study: Study): TextTable =>
-  tableOf(
-    [study],
-    'Other measures of detection',
-    [study.comparison],
-    (['aupr', 'fpr95', 'oscr'] as const).map((metric) => figures(study, metric)),
-    ['Unknown is the positive class. FPR95 is the share of known queries flagged, so lower is better.'],
-  )
+const otherMetrics = (study: Study): TextTable => ({
+  title: 'Other measures of detection',
+  ...bodyOf([study], [study.comparison], [figures(study, 'aupr'), figures(study, 'fpr95'), figures(study, 'oscr')]),
+  notes: ['Unknown is the positive class. FPR95 is the share of known queries flagged, so lower is better.'],
+})
 
 const sectionTable = (study: Study, { title, note, paired, against, groups }: Section): TextTable => {
   const blocks = [figures(study, 'auroc'), ...(paired ? [differences(study, 'auroc', against)] : [])]
-  return tableOf([study], title, groups, [...blocks, figures(study, 'accuracy')], [note])
+  return { title, ...bodyOf([study], groups, [...blocks, figures(study, 'accuracy')]), notes: [note] }
 }
 
 /** Columns of plain text, from each row's own. */
 const texts = (names: readonly string[], of: (row: Row) => readonly string[]): Block => ({
   names,
-  cells: (rows) => names.map((_, column) => rows.map((row) => of(row)[column])),
+  cells: (rows) => names.map((_, column) => rows.map((row) => of(row)[column] ?? ABSENT)),
 })
 
 /** One table for each swept setting. */
@@ -194,16 +175,9 @@ const geometry = (study: Study): TextTable => {
       ...['evr', 'ratio'].map((name) => (name in details ? String(Number(details[name].toPrecision(3))) : '')),
     ]
   })
-  return tableOf(
-    [study],
-    `Compactness and EVR, ${shots}-shot`,
-    [rows],
-    [block],
-    [
-      "Medians. The cosine is between a query and its nearest prototype, in the method's own space.",
-      ...omissions(study, shots, rows, [A_SPACE, rows]),
-    ],
-  )
+  const note = "Medians. The cosine is between a query and its nearest prototype, in the method's own space."
+  const notes = [note, ...omissions(study, shots, rows, [A_SPACE, rows])]
+  return { title: `Compactness and EVR, ${shots}-shot`, ...bodyOf([study], [rows], [block]), notes }
 }
 
 /** How much was tried for each row on the validation classes, so that unequal effort shows. */
@@ -216,25 +190,18 @@ const searchTable = (study: Study): TextTable => {
       const values = searches.flatMap((search) => search[name] ?? [])
       return values.length > 0 ? meanOf(values).toFixed(2) : ''
     }
-    const [first] = searches
-    return first
-      ? [String(first.trainings), String(first.choices), mean('start'), mean('end'), first.kept ?? '']
-      : new Array<string>(5).fill(ABSENT)
+    return searches
+      .slice(0, 1)
+      .flatMap(({ trainings, choices, kept = '' }) => [`${trainings}`, `${choices}`, mean('start'), mean('end'), kept])
   })
   const rows = study.comparison.some((row) => searchesOf(row).length > 0) ? study.comparison : []
-  return tableOf(
-    [study],
-    'Search on the validation classes',
-    [rows],
-    [block],
-    [
-      'What was tried for each seed. Start and end are the mean of accuracy and AUROC there, before and after training, ' +
-        'over the seeds. What was kept is that of the first seed. A dash is a method whose search is not recorded.',
-    ],
-  )
+  const note =
+    'What was tried for each seed. Start and end are the mean of accuracy and AUROC there, before and after training, ' +
+    'over the seeds. What was kept is that of the first seed. A dash is a method whose search is not recorded.'
+  return { title: 'Search on the validation classes', ...bodyOf([study], [rows], [block]), notes: [note] }
 }
 
-export const tablesOf = (study: Study): TextTable[] =>
+const tablesOf = (study: Study): TextTable[] =>
   [
     ...againstReference(study),
     ...study.sections.map((section) => sectionTable(study, section)),
@@ -243,6 +210,22 @@ export const tablesOf = (study: Study): TextTable[] =>
     geometry(study),
     otherMetrics(study),
   ].filter(({ groups }) => groups.flat().length > 0)
+
+/** A part of a report, in any format. */
+export interface Chapter {
+  readonly title?: string
+  readonly study?: Study
+  readonly tables: readonly TextTable[]
+}
+
+/** A chapter for each study. Several have titles, and come after a chapter of the tables across them. */
+export const chaptersOf = (studies: readonly Study[]): Chapter[] =>
+  studies.length === 1
+    ? [{ study: studies[0], tables: tablesOf(studies[0]) }]
+    : [
+        { tables: tablesAcross(studies) },
+        ...studies.map((study) => ({ title: study.name, study, tables: tablesOf(study) })),
+      ]
 
 export const INTERVALS_NOTE =
   'Figures are percentages with 95% intervals. An interval covers the draw of episodes and, where there are several, ' +

@@ -77,7 +77,7 @@ export const COMPARISON: readonly Line[] = [
 /** `practical` has the diagnosis instead, since its score need not use Eq. 9 or 14. */
 const ablation = (presets: readonly Line[]): Experiment => ({
   title: 'Ablation',
-  note: "The paper's Experiment 3. Δ is the row less the one above it. Eq. 9 is SnaTCHer's score; Algorithm 2 adds the EVR.",
+  note: "The paper's Table 3. Δ is the row less the one above it. Eq. 9 is SnaTCHer's score; Algorithm 2 adds the EVR.",
   paired: true,
   groups: presets.map((line) => [
     varied(line, 'untrained, Eq. 9', { epochs: 0 }, { method: 'met-snatcher' }),
@@ -90,7 +90,7 @@ const ablation = (presets: readonly Line[]): Experiment => ({
 
 const byBackbone = (lines: readonly Line[], backbones: readonly BackboneRecipe[]): Experiment => ({
   title: 'By backbone',
-  note: "The paper's Experiment 2a. Δ is the row less the one above it.",
+  note: "The paper's Table 2a. Δ is the row less the one above it.",
   paired: true,
   groups: lines.map((line) =>
     backbones.map((backbone) => varied(line, backbone.backbone, {}, { trained: { ...line.trained, backbone } })),
@@ -99,7 +99,7 @@ const byBackbone = (lines: readonly Line[], backbones: readonly BackboneRecipe[]
 
 const byRoles = (lines: readonly Line[]): Experiment => ({
   title: 'Fixed roles against the standard split',
-  note: "The paper's Experiment 2b. In the standard split any class may be known or unknown, in training and in testing.",
+  note: "The paper's Table 2b. In the standard split any class may be known or unknown, in training and in testing.",
   paired: false,
   groups: lines.map((line) => [
     { ...line, name: `${line.name}: fixed roles` },
