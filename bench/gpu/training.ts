@@ -5,7 +5,7 @@ import { wasm } from '../../lib/compute/wasm/index.js'
 import type { InSession } from '../../lib/core/backend.js'
 import { differentiated, measure } from '../../lib/lab/training/gradients.js'
 import { stepsOnDevice } from '../../lib/lab/training/on-device.js'
-import { sgd } from '../../lib/lab/training/optimisers.js'
+import { FRESH_STATE, sgd } from '../../lib/lab/training/optimisers.js'
 import { stepsOnHost, type DeviceStage, type TrainingStage } from '../../lib/lab/training/stage.js'
 import type { Workload } from './contest.js'
 
@@ -34,7 +34,7 @@ export const trainingOn = (
   const steps = session ? stepsOnDevice(session, stage, onDevice) : stepsOnHost(stage)
   return async () => {
     const losses: number[] = []
-    await steps({ weights: model.weights, state: stage.optimiser.init() }, count, async (step, run) => {
+    await steps({ weights: model.weights, state: FRESH_STATE }, count, async (step, run) => {
       losses[step] = (await run()).loss
     })
     return losses

@@ -1,10 +1,10 @@
-import { caveatsOf, nameOf, type EvaluationRecord } from '../lab/evaluation/record.js'
+import { caveatsOf, describeProtocol, nameOf, type EvaluationRecord } from '../lab/evaluation/record.js'
 import { formatEstimate, METRIC_NAMES, METRIC_TITLES } from '../lab/evaluation/summary.js'
 import { formatTable } from './terminal.js'
 
 /** An evaluation for people: the table, what its figures mean, and what they came from. */
 export const describeEvaluation = (record: EvaluationRecord): string => {
-  const { results, differences, episodes, ways, unknownWays, queries, part, seed, backend, data, split } = record
+  const { results, differences, backend, data, split } = record
   const rows = results.map((result) => {
     const paired = differences.find(({ label, shots }) => label === nameOf(result) && shots === result.shots)
     return [
@@ -21,15 +21,14 @@ export const describeEvaluation = (record: EvaluationRecord): string => {
   const files = [
     { ...data, path: `${data.path}, the items drawn` },
     split,
-    ...results.map(({ model, imported }) => model ?? imported),
+    ...results.map((one) => one.model ?? one.imported),
   ]
   const sources = files.flatMap((source) => (source ? [`${source.path}: sha256 ${source.sha256.slice(0, 12)}`] : []))
   return [
     formatTable(used(header), rows.map(used)),
     '',
     'Percent, with 95% intervals over episodes. Unknown is the positive class, and a lower FPR95 is better.',
-    `${episodes} episodes of the ${part} classes, seed ${seed}, on ${backend.heads}: ` +
-      `${ways} known and ${unknownWays} unknown classes, ${queries} queries each.`,
+    `${describeProtocol(record)} Heads ran on ${backend.heads}.`,
     ...new Set([...notes, ...sources]),
   ].join('\n')
 }

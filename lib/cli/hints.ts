@@ -25,6 +25,7 @@ const HINTS: Readonly<Partial<Record<FailureTag | `${FailureTag} ${string}`, str
   NoRoute: 'give --model, --groups or --hierarchy, or ask for --opponents random',
   'NotFinite ignoreColumns': 'if the column is no feature, use --ignore-columns',
   RepeatedMethod: 'write label=method@model',
+  'TooFewClasses newClasses': '`met split` makes one; if only the names are the same, use --new-classes',
   'WrongModel normalise': 'that is the flag --normalise',
 }
 

@@ -30,6 +30,13 @@ export const headParameters = <T>(ops: Ops<T>, { weights, settings, preset }: Mo
   preset,
 })
 
+/** The weight [d] of a head that was trained on normalised features: the mean that `normalised` takes off. */
+export const NORMALISATION = 'features.fitted_mean'
+
+/** A frozen backbone leaves its features at any length, while the prototypes of Eq. (6) are at LayerNorm's. */
+export const normalised = <T>({ layerNorm, sub }: Ops<T>, features: T, mean?: T): T =>
+  mean === undefined ? features : layerNorm(sub(features, mean))
+
 export interface Prediction<T> {
   /** The predicted label of each query. */
   readonly nearest: readonly number[]

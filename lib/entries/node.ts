@@ -11,13 +11,13 @@ import * as modelCalls from '../node/model.js'
 import * as pictureCalls from '../node/pictures/picture.js'
 import * as splitCalls from '../node/data/split.js'
 import * as recordCalls from '../lab/evaluation/record.js'
-import * as evaluateCalls from '../lab/jobs/evaluate.js'
-import * as exchangeCalls from '../lab/jobs/exchange.js'
+import * as evaluateCalls from '../lab/evaluation/evaluate.js'
+import * as exchangeCalls from '../lab/evaluation/exchange.js'
 import * as writeCalls from '../lab/report/write.js'
-import * as splitJobCalls from '../lab/jobs/split.js'
+import * as splitJobCalls from '../lab/split.js'
 import * as studyCalls from '../lab/study/study.js'
-import * as trainCalls from '../lab/jobs/train.js'
-import * as tuneCalls from '../lab/jobs/tune.js'
+import * as trainCalls from '../lab/training/train-model.js'
+import * as tuneCalls from '../lab/training/tune.js'
 import { asOutcome, asOutcomeAsync } from '../core/public-call.js'
 
 export type { Data } from '../node/teaching.js'
@@ -30,26 +30,13 @@ export type { HubOptions } from '../models/hub/requests.js'
 export { shippedModels } from '../node/model.js'
 export type { BackboneName } from '../vision/backbones/backbone.js'
 
-export type { PartCounts } from '../data/make-split.js'
-export type { Described, Difference, EvaluationRecord, EvaluationResult, Source } from '../lab/evaluation/record.js'
-export type { Search } from '../lab/evaluation/search.js'
-export type { Entrant, Lineup, Sweep } from '../lab/jobs/entrants.js'
-export { type EvaluateOptions } from '../lab/jobs/evaluate.js'
-export { type Imported } from '../lab/jobs/exchange.js'
-export type { ExportedEpisode, ExportedEpisodes, ScoredEpisode, Scores } from '../lab/evaluation/exchange-file.js'
-export type { Preparation } from '../lab/jobs/prepared.js'
-export type { ProtocolOptions } from '../lab/jobs/protocol.js'
-export { type ReportOptions } from '../lab/report/write.js'
-export type { ReportInput } from '../lab/report/inputs.js'
-export type { FocusOptions } from '../lab/report/focus.js'
-export { type ExplainedSplit, type SplitOptions } from '../lab/jobs/split.js'
-export type { ExperimentName } from '../lab/study/experiments.js'
-export type { Job, StudyStage } from '../lab/study/jobs.js'
-export type { BackboneRecipe, Footing, ProfileName } from '../lab/study/profiles.js'
-export type { StudyWatch } from '../lab/study/run.js'
-export { type StudyOptions, type StudyPlan } from '../lab/study/study.js'
-export { type TrainModelOptions, type TrainOptions } from '../lab/jobs/train.js'
-export { type Tuned } from '../lab/jobs/tune.js'
+export type { EvaluateOptions } from '../lab/evaluation/evaluate.js'
+export type { ExportedEpisodes, Scores } from '../lab/evaluation/exchange.js'
+export type { EvaluationRecord, EvaluationResult } from '../lab/evaluation/record.js'
+export type { ReportOptions } from '../lab/report/write.js'
+export type { SplitOptions } from '../lab/split.js'
+export type { StudyOptions, StudyPlan } from '../lab/study/study.js'
+export type { TrainModelOptions, TrainOptions } from '../lab/training/train-model.js'
 
 /** `addExamples` on files. Each example's id is its path, with the row for a feature file. One that is enrolled already is passed over. */
 export const addFiles = /* @__PURE__ */ asOutcomeAsync(teaching.addFiles)
@@ -128,10 +115,7 @@ export const runStudy = /* @__PURE__ */ asOutcomeAsync(studyCalls.runStudy)
 /** Trains a model in memory. */
 export const trainModel = /* @__PURE__ */ asOutcomeAsync(trainCalls.trainModel)
 
-/**
- * Trains a model into a file, with a checkpoint after each epoch. The same call again goes on from the last one.
- * An abort rejects with the signal's reason.
- */
+/** Trains a model into a file, with a checkpoint after each epoch. The same call again goes on from the last one. */
 export const trainToFile = /* @__PURE__ */ asOutcomeAsync(trainCalls.trainToFile)
 
 /**

@@ -1,6 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
-import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
-import { parsedHead, type HeadParameters } from '../core/method.js'
+import { attempt, fail, refuse, unwrap, type Outcome } from '../core/failure.js'
+import { NORMALISATION, normalised, parsedHead, type HeadParameters } from '../core/method.js'
 import { FEATURE_MEAN, type Model } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
 import { misfitOf } from '../core/weights.js'
@@ -39,7 +39,8 @@ const plainHead = <T>(ops: Ops<T>): Head<T> => ({
 export const headOf = <T>(ops: Ops<T>, parameters: HeadParameters<T>): Head<T> => {
   const preset = presetOf(parameters)
   const variant = preset && VARIANTS[preset]
-  return variant ? variant.head(ops, parsedHead(variant.settings, parameters)) : plainHead(ops)
+  const head = variant ? variant.head(ops, parsedHead(variant.settings, parameters)) : plainHead(ops)
+  return { ...head, encode: (features) => head.encode(normalised(ops, features, parameters.weights[NORMALISATION])) }
 }
 
 /** The model, if it has exactly the weights of its preset for features of this width, and sound settings. */
@@ -62,6 +63,13 @@ export const checkTrainedHead = (model: Model, width: number): Outcome<Model> =>
     return model
   })
 
-/** The same, but a model with no head passes too. */
-export const checkHead = (model: Model, width: number): Outcome<Model> =>
-  hasTransform(model.weights) ? checkTrainedHead(model, width) : E.right(model)
+/** The same for a classifier, where a model with no head passes too, and no split gives a mean that it lacks. */
+export const checkHead = (model: Model, width: number): Outcome<Model> => {
+  if (!hasTransform(model.weights)) return E.right(model)
+  if (model.training?.normalisedFeatures && model.weights[NORMALISATION]?.data.length !== width)
+    return refuse(
+      'WrongModel',
+      `the model is for normalised features, and holds no mean of width ${width}: tune it again`,
+    )
+  return checkTrainedHead(model, width)
+}

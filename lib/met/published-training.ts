@@ -17,8 +17,8 @@ export const lossesFor = ({ loss }: CommonSettings, own: Losses): Losses =>
 
 const FAITHFUL: Settings = { optimiser: 'sgd', epochs: 200, decayEvery: 20, select: 'accuracy' }
 
-/** τ₂ of FEAT's auxiliary loss in the authors' code. */
-const AUXILIARY_TEMPERATURE = 64
+/** The temperature of FEAT's auxiliary loss in the authors' code. */
+const TAU_2 = 64
 
 const trainingOf = (preset: Preset, losses: Losses, defaults: Settings): Training =>
   defineTraining(publishedSettings(preset), {
@@ -34,8 +34,14 @@ const trainingOf = (preset: Preset, losses: Losses, defaults: Settings): Trainin
       ]
       const terms = episodeLoss(ops, reading, weights, task, settings.lambda, key && split(key, 'prototypes'))
       if (settings.auxiliaryWeight === 0) return terms
-      const transform = preset.transform(ops, weights, key && split(key, 'auxiliary'))
-      const auxiliaryLoss = featAuxiliaryLoss(ops, transform, features, episode, AUXILIARY_TEMPERATURE)
+      const noise = (label: number): Key | undefined => key && split(key, 'auxiliary', label)
+      const auxiliaryLoss = featAuxiliaryLoss(
+        ops,
+        (n) => preset.transform(ops, weights, noise(n)),
+        features,
+        episode,
+        TAU_2,
+      )
       return { ...terms, auxiliaryLoss, loss: ops.add(terms.loss, ops.mul(settings.auxiliaryWeight, auxiliaryLoss)) }
     },
   })

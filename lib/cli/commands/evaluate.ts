@@ -3,18 +3,21 @@ import { basename, parse } from 'node:path'
 import { InvalidArgumentError, type Command } from 'commander'
 import type { Settings } from '../../core/model.js'
 import { modelPath } from '../../node/model.js'
-import type { Entrant, Sweep } from '../../lab/jobs/entrants.js'
-import { evaluateMethods, sourceOf, type EvaluateOptions } from '../../lab/jobs/evaluate.js'
-import type { Imported } from '../../lab/jobs/exchange.js'
-import { isModulePath, methodFrom } from '../../lab/jobs/method-modules.js'
+import type { Entrant } from '../../lab/evaluation/entrants.js'
+import { evaluateMethods, sourceOf, type EvaluateOptions } from '../../lab/evaluation/evaluate.js'
+import type { Imported } from '../../lab/evaluation/exchange.js'
+import { isModulePath, methodFrom } from '../../lab/method-modules.js'
 import { anyNumber, listOf } from '../arguments.js'
-import { withDataOptions, type DataOptions } from '../data-options.js'
 import { describeEvaluation } from '../evaluation-text.js'
 import { modelFrom, withBackendOptions, withModelOptions, type ModelOptions } from '../options.js'
 import { checkOutputs } from '../outputs.js'
-import { withProtocolOptions } from '../protocol-options.js'
-import { assignment, withSettingsOption } from '../settings.js'
-import { splitDataFrom } from '../split-data.js'
+import {
+  assignment,
+  splitDataFrom,
+  withProtocolOptions,
+  withSettingsOption,
+  type SplitDataOptions,
+} from '../lab-options.js'
 import { printJson, withProgress } from '../terminal.js'
 
 /** One item of `--method`: `[label=]method[@model]`. */
@@ -24,8 +27,7 @@ interface Request {
   readonly model?: string
 }
 
-interface Options extends Omit<EvaluateOptions, 'model' | 'split'>, ModelOptions, DataOptions {
-  readonly split?: string
+interface Options extends Omit<EvaluateOptions, 'model' | 'split'>, ModelOptions, SplitDataOptions {
   readonly method?: readonly Request[]
   readonly set: Settings
   readonly json?: boolean
@@ -43,7 +45,7 @@ const methodRequests = (text: string, before: readonly Request[] = []): Request[
   })(text),
 ]
 
-const sweepRequest = (text: string): Sweep => {
+const sweepRequest = (text: string): Options['sweep'] => {
   const [name, values] = assignment(text)
   return { name, values: listOf(anyNumber)(values) }
 }
@@ -89,11 +91,11 @@ export const register = (program: Command): void => {
       methodRequests,
     )
     .option('--sweep <name=values>', 'one result for each value of a setting, such as epsilon=10,100', sweepRequest)
-    .option('--normalise', 'centre the features on the training classes, and normalise them')
+    .option('--normalise', "centre the features on the split's training classes, and normalise them")
     .option('--json', 'print JSON')
     .option('--out <file>', 'write the JSON with all that `met report` draws')
     .option('--export-queries <file>', "write each query's nearest class and score as CSV")
     .option('--export-classes <file>', "write each class's results as CSV")
     .option('--export-confusion <file>', 'write the confusion matrix as CSV')
-  withBackendOptions(withSettingsOption(withModelOptions(withDataOptions(command)))).action(run)
+  withBackendOptions(withSettingsOption(withModelOptions(command))).action(run)
 }

@@ -3,48 +3,35 @@ import * as v from 'valibot'
 import { BACKBONE_NAMES } from '../../vision/backbones/backbone.js'
 import { filterNamed, withoutAbsent } from '../../core/collections.js'
 import { fail } from '../../core/failure.js'
-import { FRAMINGS, PRESET_NAMES, type Preprocessing, type PresetName, type Settings } from '../../core/model.js'
+import { FRAMINGS, type Preprocessing, type Settings } from '../../core/model.js'
+import type { Warning } from '../../core/progress.js'
 import { LIMITS } from '../../core/limits.js'
 import { readAs } from '../../node/files.js'
-import { trainToFile } from '../../lab/jobs/train.js'
+import { trainToFile } from '../../lab/training/train-model.js'
 import { conformJson } from '../../core/schema.js'
 import { textOf } from '../../data/tables/table.js'
-import { isModulePath, methodFrom } from '../../lab/jobs/method-modules.js'
+import { isModulePath, methodFrom } from '../../lab/method-modules.js'
 import type { EpochRecord } from '../../lab/training/loop.js'
 import { isTrainingSetting } from '../../lab/training/settings.js'
-import { presetFor, type Recipe } from '../../lab/training/start.js'
+import { presetFor, type Recipe } from '../../lab/training/recipe.js'
 import { anyNumber, count, listOf, positiveNumber, wholeNumber } from '../arguments.js'
-import { withDataOptions, type DataOptions } from '../data-options.js'
-import { modelFrom, withBackendOptions, type BackendOptions } from '../options.js'
+import { splitDataFrom, withTrainingOptions, type TrainingOptions } from '../lab-options.js'
+import { modelFrom, type ModelOptions } from '../options.js'
 import { checkOutputs } from '../outputs.js'
-import { withSettingsOption } from '../settings.js'
-import { splitDataFrom } from '../split-data.js'
 import { withProgress } from '../terminal.js'
 
-interface Options extends BackendOptions, DataOptions {
-  readonly out: string
-  readonly split?: string
-  readonly method: string
-  readonly preset?: PresetName
+interface Options extends TrainingOptions, Pick<ModelOptions, 'imageSize' | 'mean' | 'std'> {
   readonly init?: string
   readonly settings?: string
-  readonly set: Settings
   readonly epochs?: number
-  readonly imageSize?: number
-  readonly mean?: readonly number[]
-  readonly std?: readonly number[]
   readonly framing?: Preprocessing['framing']
   readonly log?: string
-  readonly half?: boolean
 }
 
 const SettingsSchema = v.record(v.string(), v.union([v.number(), v.string(), v.boolean()]))
 
-const readSettings = async (path: string): Promise<Settings> => {
-  const decode = (bytes: Uint8Array): Settings =>
-    conformJson('BadSetting', 'the settings', SettingsSchema, textOf(bytes))
-  return await readAs(path, (bytes) => decode(bytes), LIMITS.textBytes)
-}
+const readSettings = (path: string): Promise<Settings> =>
+  readAs(path, (bytes) => conformJson('BadSetting', 'the settings', SettingsSchema, textOf(bytes)), LIMITS.textBytes)
 
 const recipeFrom = async (options: Options): Promise<Recipe> => {
   const { imageSize: size, mean, std, framing, epochs, preset } = options
@@ -59,8 +46,10 @@ const recipeFrom = async (options: Options): Promise<Recipe> => {
   return { method, preset, init, preprocessing, settings: { ...bothStages, ...file, ...flags, ...options.set } }
 }
 
-const describe = ({ stage, epoch, terms, accuracy, auroc }: EpochRecord): string =>
-  `${stage} ${epoch}: loss ${terms.loss.toPrecision(4)}, validation accuracy ${accuracy.toFixed(1)}, AUROC ${auroc.toFixed(1)}`
+const describe = ({ stage, epoch, terms, accuracy, auroc }: EpochRecord): string => {
+  const loss = epoch === 0 ? 'the start' : `loss ${terms.loss.toPrecision(4)}`
+  return `${stage} ${epoch}: ${loss}, validation accuracy ${accuracy.toFixed(1)}, AUROC ${auroc.toFixed(1)}`
+}
 
 const run = async (data: string, options: Options): Promise<void> => {
   const module = isModulePath(options.method) ? options.method : undefined
@@ -69,10 +58,20 @@ const run = async (data: string, options: Options): Promise<void> => {
   if (options.preset !== undefined && presetFor(recipe) === undefined)
     fail('BadSetting', `--preset is a reading of MET, so it does not go with --method ${options.method}`)
   const [dataset, split] = await splitDataFrom(data, options)
-  const { method = 'a backbone', preset } = await withProgress('training', ({ say, ...watch }) =>
-    trainToFile(dataset, recipe, { ...options, ...watch, split, onEpoch: (record) => say(describe(record)) }),
-  )
-  console.log(`Trained ${method}${preset ? ` (${preset})` : ''} into ${options.out}`)
+  const heard: Warning[] = []
+  const { method = 'a backbone', preset } = await withProgress('training', ({ say, ...watch }) => {
+    const onWarning = (warning: Warning): void => void (heard.push(warning), watch.onWarning(warning))
+    return trainToFile(dataset, recipe, {
+      ...options,
+      ...watch,
+      onWarning,
+      split,
+      onEpoch: (record) => say(describe(record)),
+    })
+  })
+  const made = `${method}${preset ? ` (${preset})` : ''} into ${options.out}`
+  const faults = heard.filter(({ _tag }) => _tag === 'NoGain').map(({ message }) => message)
+  console.log(faults.length === 0 ? `Trained ${made}` : `Saved ${made}, but ${faults.join('; and ')}`)
 }
 
 export const register = (program: Command): void => {
@@ -81,9 +80,7 @@ export const register = (program: Command): void => {
     .description('train a backbone and a head from pictures, or a head from features')
     .argument('<data>', 'a folder of class folders, or an .npz or CSV of features')
     .requiredOption('--out <file>', 'the model to write; the same command again goes on from its last epoch')
-    .option('--split <file>', 'which classes train and validate, and which are opponents')
     .option('--method <method>', 'met, a baseline, ./a-module.js, or none to pre-train a backbone only', 'met')
-    .addOption(new Option('--preset <preset>', 'the reading of MET (default: practical)').choices(PRESET_NAMES))
     .addOption(new Option('--backbone <backbone>', 'for a new backbone (default: conv4)').choices(BACKBONE_NAMES))
     .option('--init <model>', 'a model to start from, in place of pre-training')
     .option('--epochs <count>', 'epochs of episodes, and of pre-training unless that is given too', wholeNumber)
@@ -103,5 +100,5 @@ export const register = (program: Command): void => {
     .option('--settings <file>', 'a JSON object of settings, which flags and --set override')
     .option('--log <file>', 'a JSON line for each epoch (default: <out>.log.jsonl)')
     .option('--half', 'store filters and matrices as float16, at half the size')
-  withBackendOptions(withSettingsOption(withDataOptions(command))).action(run)
+  withTrainingOptions(command).action(run)
 }

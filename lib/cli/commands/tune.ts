@@ -1,27 +1,15 @@
-import { Option, type Command } from 'commander'
-import { PRESET_NAMES, type PresetName, type Settings } from '../../core/model.js'
+import type { Command } from 'commander'
 import { searchOf } from '../../lab/evaluation/search.js'
+import { methodFrom } from '../../lab/method-modules.js'
+import { logOf } from '../../lab/training/train-model.js'
+import { tuneModel } from '../../lab/training/tune.js'
 import { modelToBytes } from '../../models/model-file.js'
 import { writeAtomically } from '../../node/files.js'
-import { methodFrom } from '../../lab/jobs/method-modules.js'
-import { tuneModel } from '../../lab/jobs/tune.js'
-import { withDataOptions, type DataOptions } from '../data-options.js'
-import { withBackendOptions, type BackendOptions } from '../options.js'
+import { splitDataFrom, withTrainingOptions, type TrainingOptions } from '../lab-options.js'
 import { checkOutputs } from '../outputs.js'
-import { withSettingsOption } from '../settings.js'
-import { splitDataFrom } from '../split-data.js'
 import { withProgress } from '../terminal.js'
 
-interface Options extends BackendOptions, DataOptions {
-  readonly out: string
-  readonly split?: string
-  readonly method: string
-  readonly preset?: PresetName
-  readonly normalise?: boolean
-  readonly set: Settings
-}
-
-const run = async (data: string, options: Options): Promise<void> => {
+const run = async (data: string, options: TrainingOptions): Promise<void> => {
   const { out, preset, set: settings } = options
   const log = `${out}.log.jsonl`
   await checkOutputs([out, log], [data, options.split])
@@ -30,8 +18,7 @@ const run = async (data: string, options: Options): Promise<void> => {
   const { model, history } = await withProgress('tuning', (watch) =>
     tuneModel(dataset, { method, preset, settings }, { ...options, ...watch, split }),
   )
-  const lines = history.map(({ terms, ...record }) => `${JSON.stringify({ ...record, ...terms })}\n`)
-  await writeAtomically(log, lines.join(''))
+  await writeAtomically(log, logOf(history))
   await writeAtomically(out, modelToBytes(model))
   console.log(`Tuned ${method.name} into ${out}: ${searchOf(model)?.kept ?? 'it has nothing to learn'}`)
 }
@@ -42,9 +29,6 @@ export const register = (program: Command): void => {
     .description('train a head on features with the search of optimisers that `met reproduce` gives every method')
     .argument('<data>', 'a feature file')
     .requiredOption('--out <file>', 'the model to write')
-    .option('--split <file>', 'which classes train and validate, and which are opponents')
     .option('--method <method>', 'met, a baseline, or the path of a module', 'met')
-    .addOption(new Option('--preset <preset>', 'the reading of MET (default: practical)').choices(PRESET_NAMES))
-    .option('--normalise', 'centre and normalise the features first; `met evaluate` then needs the same flag')
-  withBackendOptions(withSettingsOption(withDataOptions(command))).action(run)
+  withTrainingOptions(command).action(run)
 }

@@ -62,11 +62,11 @@ const training: Training<ValuesOf<typeof SETTINGS>> = {
   defaults: () => ({ headRate: 1e-3, relativeTemperature: 0.2 }),
   init: (_, key, model, data) => withFeatBlock(key, model, data),
   loss: (ops, head, { features }, episode, key) => {
-    const temperature = temperatureOf(head.settings, FEAT_TEMPERATURE)
-    const logits = distanceLogits(ops, featSpace(ops, head.weights, features, episode, key), temperature)
+    const tau = temperatureOf(head.settings, FEAT_TEMPERATURE)
+    const logits = distanceLogits(ops, featSpace(ops, head.weights, features, episode, key), tau)
     const closedLoss = knownCrossEntropy(ops, logits, episode)
-    const transform = featTransform(ops, transformWeights(head.weights), split(key, 'auxiliary'))
-    const auxiliaryLoss = featAuxiliaryLoss(ops, transform, features, episode, temperature)
+    const [weights, noise] = [transformWeights(head.weights), (n: number): Key => key && split(key, 'auxiliary', n)]
+    const auxiliaryLoss = featAuxiliaryLoss(ops, (n) => featTransform(ops, weights, noise(n)), features, episode, tau)
     return { loss: ops.add(closedLoss, ops.mul(auxiliaryLoss, head.settings.beta)), closedLoss, auxiliaryLoss }
   },
 }
@@ -76,10 +76,7 @@ export const feat = defineMethod(SETTINGS, {
   name: 'feat',
   transductive: false,
   check: checkFeat('feat'),
-  bind:
-    (ops, head, { features }) =>
-    (episode) =>
-      byDistance(ops, featSpace(ops, head.weights, features, episode)),
+  bind: (ops, head, table) => (episode) => byDistance(ops, featSpace(ops, head.weights, table.features, episode)),
   training,
 })
 
@@ -88,11 +85,9 @@ export const featProbability = defineMethod(SETTINGS, {
   name: 'feat-probability',
   transductive: false,
   check: checkFeat('feat'),
-  bind:
-    (ops, head, { features }) =>
-    (episode) => {
-      const space = featSpace(ops, head.weights, features, episode)
-      return byProbability(ops, distanceLogits(ops, space, temperatureOf(head.settings, FEAT_TEMPERATURE)), space)
-    },
+  bind: (ops, head, table) => (episode) => {
+    const space = featSpace(ops, head.weights, table.features, episode)
+    return byProbability(ops, distanceLogits(ops, space, temperatureOf(head.settings, FEAT_TEMPERATURE)), space)
+  },
   training: { ...training, choices: () => [RELATIVE_TEMPERATURES] },
 })

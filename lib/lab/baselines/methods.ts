@@ -1,6 +1,7 @@
 import { fail } from '../../core/failure.js'
-import { PRESET_NAMES } from '../../core/model.js'
-import { BACKBONE_SETTINGS, type Schema } from '../../core/settings.js'
+import { PRESET_NAMES, type Settings } from '../../core/model.js'
+import type { Watch } from '../../core/progress.js'
+import { BACKBONE_SETTINGS, checkSetting, type Schema } from '../../core/settings.js'
 import { adaptive } from '../../classifier/scorers/adaptive.js'
 import { feat, featProbability } from './feat.js'
 import { glocal } from './glocal.js'
@@ -37,15 +38,31 @@ export const baselines: readonly Method[] = [
 export const methods: readonly Method[] = [...baselines, adaptive, ...metMethods]
 
 export const methodNamed = (name: string): Method => {
-  const method = methods.find((candidate) => candidate.name === name)
-  const names = methods.map((candidate) => candidate.name).join(', ')
-  return method ? method : fail('UnknownMethod', `there is no method "${name}": choose from ${names}`)
+  const names = methods.map((method) => method.name)
+  return (
+    methods[names.indexOf(name)] ??
+    fail('UnknownMethod', `there is no method "${name}": choose from ${names.join(', ')}`)
+  )
 }
 
-/** Every setting that some built-in method reads, under any preset. One run's settings may serve several methods. */
-export const builtInSettings = (): Schema =>
-  Object.assign(
-    {},
-    BACKBONE_SETTINGS,
-    ...methods.flatMap((method) => PRESET_NAMES.map((preset) => method.settings?.(preset))),
-  )
+/**
+ * Refuses a setting that is wrong, and warns of one that is not `read`. One run's settings may serve several methods,
+ * so any built-in method's are right, and so are `others`. The caller's own method may read any.
+ */
+export const checkGiven = (
+  given: Settings,
+  used: readonly Method[],
+  read: Schema,
+  others: Schema,
+  watch: Watch,
+): void => {
+  const builtIn = methods.flatMap((method) => PRESET_NAMES.map((preset) => method.settings?.(preset)))
+  const known: Schema = Object.assign({}, ...builtIn, others, read, BACKBONE_SETTINGS)
+  const own = used.filter((method) => !methods.includes(method))
+  for (const [name, value] of Object.entries(given)) {
+    const isRead = Object.hasOwn({ ...read, ...BACKBONE_SETTINGS }, name)
+    if (isRead || own.length === 0) checkSetting(known, name, value)
+    if (!isRead && own.every(({ settings }) => settings !== undefined))
+      watch.onWarning?.({ _tag: 'IdleSetting', message: `${name} changes nothing, since nothing here reads it` })
+  }
+}

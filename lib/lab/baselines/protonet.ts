@@ -1,8 +1,8 @@
 import * as E from 'fp-ts/lib/Either.js'
-import type { Settings } from '../../core/model.js'
-import { alternatives, defineMethod, type Training } from '../../core/method.js'
+import { FEATURE_MEAN, type Settings } from '../../core/model.js'
+import { alternatives, defineMethod, normalised, type Method, type Training } from '../../core/method.js'
 import { byDistance, byProbability, distanceLogits, knownCrossEntropy, spaceOf } from '../../met/prototype-scores.js'
-import { centred, TEMPERATURE_SETTINGS, temperatureOf, type Tempered, withStatistics } from './statistics.js'
+import { TEMPERATURE_SETTINGS, temperatureOf, type Tempered, withStatistics } from './statistics.js'
 import { checkMean } from './weights.js'
 
 export const RELATIVE_TEMPERATURES = alternatives('relativeTemperature', [0.003, 0.03, 0.1, 0.3, 1, 3, 30])
@@ -29,10 +29,7 @@ export const protonet = defineMethod(TEMPERATURE_SETTINGS, {
   name: 'protonet',
   transductive: false,
   check: E.right,
-  bind:
-    (ops, _, { features }) =>
-    (episode) =>
-      byDistance(ops, spaceOf(ops, features, episode)),
+  bind: (ops, _, table) => (episode) => byDistance(ops, spaceOf(ops, table.features, episode)),
   training,
 })
 
@@ -41,26 +38,21 @@ export const protonetProbability = defineMethod(TEMPERATURE_SETTINGS, {
   name: 'protonet-probability',
   transductive: false,
   check: E.right,
-  bind:
-    (ops, { settings }, { features }) =>
-    (episode) => {
-      const space = spaceOf(ops, features, episode)
-      return byProbability(ops, distanceLogits(ops, space, temperatureOf(settings, 1)), space)
-    },
+  bind: (ops, head, table) => (episode) => {
+    const space = spaceOf(ops, table.features, episode)
+    return byProbability(ops, distanceLogits(ops, space, temperatureOf(head.settings, 1)), space)
+  },
   training: { ...training, choices: () => [RELATIVE_TEMPERATURES] },
 })
 
 /** ProtoNet's distance after subtracting the training classes' mean and applying LayerNorm to each feature. */
-export const protonetNormalised = defineMethod(
-  {},
-  {
-    name: 'protonet-normalised',
-    transductive: false,
-    check: checkMean('protonet-normalised'),
-    bind: (ops, head, { features }) => {
-      const rows = ops.layerNorm(centred(ops, head, features))
-      return (episode) => byDistance(ops, spaceOf(ops, rows, episode))
-    },
-    training: fitting(),
+export const protonetNormalised: Method = {
+  name: 'protonet-normalised',
+  transductive: false,
+  check: checkMean('protonet-normalised'),
+  bind: (ops, { weights }, { features }) => {
+    const rows = normalised(ops, features, weights[FEATURE_MEAN])
+    return (episode) => byDistance(ops, spaceOf(ops, rows, episode))
   },
-)
+  training: fitting(),
+}

@@ -1,5 +1,5 @@
 import type { Catalogue } from '../../core/dataset.js'
-import { UNKNOWN, type Episode } from '../../core/episode.js'
+import { UNKNOWN } from '../../core/episode.js'
 import { nameOf, type EvaluationResult } from './record.js'
 import type { Observed } from './trial.js'
 import { formatCsv } from '../../data/tables/table.js'
@@ -10,13 +10,12 @@ export const QUERY_COLUMNS = ['method', 'shots', 'episode', 'input', 'class', 'r
 export const queryRows = (
   { classes, labels, names }: Catalogue,
   method: string,
-  episodes: readonly Episode[],
   from: number,
   outcomes: readonly Observed[],
 ): string =>
   formatCsv(
-    episodes.flatMap(({ ways, support, queries, queryLabels, knownClasses }, at) => {
-      const { nearest, scores } = outcomes[at].prediction as NonNullable<Observed['prediction']>
+    outcomes.flatMap(({ episode, nearest, scores }, at) => {
+      const { ways, support, queries, queryLabels, knownClasses } = episode
       return queries.map((item, query) => [
         method,
         support.length / ways,

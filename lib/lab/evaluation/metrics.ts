@@ -46,6 +46,7 @@ const orderedPairs = (sweep: ThresholdSweep, counted: 'known' | 'correct'): numb
 /** Each measure of open-set detection, from 0 to 1. */
 export const detection: Readonly<Record<'auroc' | 'aupr' | 'fpr95' | 'oscr', (sweep: ThresholdSweep) => number>> = {
   auroc: (sweep) => orderedPairs(sweep, 'known'),
+  // Average precision, Σ (R_k − R_{k−1}) · P_k over the distinct scores.
   aupr: (sweep) =>
     sumOverSteps(sweep, (before, { unknown, known }) => ((unknown - before.unknown) * unknown) / (unknown + known)) /
     everything(sweep).unknown,
@@ -53,24 +54,13 @@ export const detection: Readonly<Record<'auroc' | 'aupr' | 'fpr95' | 'oscr', (sw
     const all = everything(sweep)
     return (sweep.find(({ unknown }) => 100 * unknown >= 95 * all.unknown) ?? all).known / all.known
   },
+  // AUROC, crediting only the known queries whose nearest class is right.
   oscr: (sweep) => orderedPairs(sweep, 'correct'),
 }
 
 /** The area under the ROC curve: the chance that an unknown query scores above a known one, a tie counting half. */
 export const auroc = (scores: ArrayLike<number>, unknown: readonly boolean[]): number =>
   detection.auroc(sweepOf(scores, unknown))
-
-/** AUPR as average precision, Σ (R_k − R_{k−1}) · P_k over the distinct scores. */
-export const averagePrecision = (scores: ArrayLike<number>, unknown: readonly boolean[]): number =>
-  detection.aupr(sweepOf(scores, unknown))
-
-/** The share of known queries flagged at the first threshold that flags 95% of the unknown ones. */
-export const fpr95 = (scores: ArrayLike<number>, unknown: readonly boolean[]): number =>
-  detection.fpr95(sweepOf(scores, unknown))
-
-/** The open-set classification rate: AUROC, crediting only the known queries whose nearest class is `correct`. */
-export const oscr = (scores: ArrayLike<number>, unknown: readonly boolean[], correct: readonly boolean[]): number =>
-  detection.oscr(sweepOf(scores, unknown, correct))
 
 /** The true positive rate at false positive rates 0, 1 / steps, …, 1. Ties make straight stretches. */
 export const rocCurve = (sweep: ThresholdSweep, steps: number): number[] => {

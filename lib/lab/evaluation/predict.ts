@@ -1,12 +1,20 @@
 import type { Backend } from '../../core/backend.js'
-import { mapNamed, type Named } from '../../core/collections.js'
+import { chunksOf, mapNamed, range, type Named } from '../../core/collections.js'
 import { compactEpisodes, type Episode } from '../../core/episode.js'
+import { fail } from '../../core/failure.js'
 import type { Model } from '../../core/model.js'
 import type { Ops } from '../../core/ops.js'
 import type { Watch } from '../../core/progress.js'
 import { sizeOf } from '../../core/shape.js'
-import { takeRows, type Floats, type Tensor } from '../../core/tensor.js'
-import { headParameters, type Method, type Prediction, type Table } from '../../core/method.js'
+import { concatRows, takeRows, type Floats, type Tensor } from '../../core/tensor.js'
+import {
+  headParameters,
+  NORMALISATION,
+  normalised,
+  type Method,
+  type Prediction,
+  type Table,
+} from '../../core/method.js'
 
 /** A method's answer for each query of one episode. */
 export interface EpisodePrediction {
@@ -24,7 +32,7 @@ export const faultIn = ({ queries, ways }: Episode, { nearest, scores }: Episode
 }
 
 /** The most numbers of a table that are on a backend at once: 64 MB in float32, before a method's projections. */
-export const LARGEST_GROUP = 2 ** 24
+const LARGEST_GROUP = 2 ** 24
 
 /** Runs of consecutive episodes that use at most `largest` different rows between them, or one episode. */
 export const groupEpisodes = (episodes: readonly Episode[], largest: number): Episode[][] => {
@@ -42,6 +50,27 @@ export const groupEpisodes = (episodes: readonly Episode[], largest: number): Ep
   return groups
 }
 
+/** Some rows of a table, on a backend. */
+export const rowsOn = <T>(
+  { constant }: Ops<T>,
+  { features, maps }: Table<Tensor>,
+  rows: readonly number[],
+): Table<T> => ({
+  features: constant(takeRows(features, rows)),
+  maps: maps && constant(takeRows(maps, rows)),
+})
+
+/** A whole table as a head with this `NORMALISATION` sees it. */
+export const normalisedRows = (backend: Backend, table: Table<Tensor>, mean?: Tensor): Table<Tensor> => {
+  if (mean === undefined) return table
+  const [items, d] = table.features.shape
+  if (mean.data.length !== d) fail('WrongWidth', `the features are ${d} wide, but the model takes ${mean.data.length}`)
+  const parts = chunksOf(range(items), Math.ceil(LARGEST_GROUP / d)).map((rows) =>
+    backend.run((ops) => ops.read(normalised(ops, ops.constant(takeRows(table.features, rows)), ops.constant(mean)))),
+  )
+  return { ...table, features: concatRows(parts) }
+}
+
 /** Takes what it needs of a prediction off the backend, which then frees the rest. */
 export type Reader<A> = <T>(ops: Ops<T>, prediction: Prediction<T>, episode: Episode, index: number) => A
 
@@ -56,21 +85,24 @@ export const mapPredictions = <A>(
   backend: Backend,
   method: Method,
   model: Model,
-  { features, maps }: Table<Tensor>,
+  table: Table<Tensor>,
   episodes: readonly Episode[],
   reader: Reader<A>,
   { onProgress, signal }: Watch = {},
 ): A[] => {
-  const usedMaps = method.readsMaps?.(model) ? maps : undefined
-  const rowSize = features.shape[1] + (usedMaps ? sizeOf(usedMaps.shape.slice(1)) : 0)
+  const { [NORMALISATION]: mean, ...weights } = model.weights
+  const { features } = normalisedRows(backend, table, mean)
+  const maps = method.readsMaps?.(model) ? table.maps : undefined
+  const rowSize = features.shape[1] + (maps ? sizeOf(maps.shape.slice(1)) : 0)
   const results: A[] = []
   for (const group of groupEpisodes(episodes, LARGEST_GROUP / rowSize)) {
     const { rows, episodes: renumbered } = compactEpisodes(group)
     backend.run((ops) => {
-      const predict = method.bind(ops, headParameters(ops, model), {
-        features: ops.constant(takeRows(features, rows)),
-        maps: usedMaps && ops.constant(takeRows(usedMaps, rows)),
-      })
+      const predict = method.bind(
+        ops,
+        headParameters(ops, { ...model, weights }),
+        rowsOn(ops, { features, maps }, rows),
+      )
       renumbered.forEach((episode, at) => {
         signal?.throwIfAborted()
         ops.scope(() => {
@@ -91,5 +123,4 @@ export const predictEpisodes = (
   model: Model,
   table: Table<Tensor>,
   episodes: readonly Episode[],
-  watch?: Watch,
-): readonly EpisodePrediction[] => mapPredictions(backend, method, model, table, episodes, readPrediction, watch)
+): readonly EpisodePrediction[] => mapPredictions(backend, method, model, table, episodes, readPrediction)

@@ -1,4 +1,6 @@
+import { withoutAbsent } from '../../core/collections.js'
 import type { Model, Settings } from '../../core/model.js'
+import { prefixed, under } from '../prefixed.js'
 
 /** What was tried on the validation classes for a model. `start` and `end` are its mean of accuracy and AUROC there. */
 export interface Search {
@@ -16,20 +18,11 @@ const PREFIX = 'search.'
 
 export const withSearch = (model: Model, search: Search): Model => ({
   ...model,
-  training: {
-    ...model.training,
-    ...Object.fromEntries(Object.entries(search).map(([name, value]) => [`${PREFIX}${name}`, value])),
-  },
+  training: { ...model.training, ...prefixed(PREFIX, withoutAbsent({ ...search }) as Settings) },
 })
 
-export const searchOf = ({ training = {} }: Model): Search | undefined => {
-  const found: Settings = Object.fromEntries(
-    Object.entries(training).flatMap(([name, value]) =>
-      name.startsWith(PREFIX) ? [[name.slice(PREFIX.length), value]] : [],
-    ),
-  )
-  return 'trainings' in found ? (found as unknown as Search) : undefined
-}
+export const searchOf = ({ training = {} }: Model): Search | undefined =>
+  `${PREFIX}trainings` in training ? (under(PREFIX, training) as unknown as Search) : undefined
 
 /** The best of many noisy scores is a little above the first by luck alone. */
 const LEAST_GAIN = 0.25

@@ -1,7 +1,14 @@
-import { filterNamed, mapNamed, quantilesOf, range, type Named } from '../../core/collections.js'
-import { ROC_STEPS, type Points } from './outcome.js'
+import type { Backend } from '../../core/backend.js'
+import { filterNamed, mapNamed, quantilesOf, type Named } from '../../core/collections.js'
+import { UNKNOWN } from '../../core/episode.js'
+import { unwrap } from '../../core/failure.js'
+import type { Watch } from '../../core/progress.js'
 import { byMetric, estimate, METRIC_TITLES, type Summary } from './summary.js'
-import { episodesOf, type Observed, type Trial } from './trial.js'
+import { blocksOf, checkTrial, observe, ROC_STEPS } from './trial.js'
+import type { Contender, Observed, Points, Trial } from './trial.js'
+
+/** The confusion matrix rejects at the score that keeps this share of each episode's own known queries. */
+export const CONFUSION_KEEPS = 0.95
 
 /** One class over all the episodes in which it played one role. */
 export interface ClassResult {
@@ -13,13 +20,6 @@ export interface ClassResult {
   readonly rejected: number
   /** Percent whose nearest class is right; for the known role only. */
   readonly accuracy?: number
-}
-
-/** One cell of the confusion matrix that is not zero. `null` is the unknown row, or the unknown column. */
-export interface Confusion {
-  readonly actual: string | null
-  readonly predicted: string | null
-  readonly count: number
 }
 
 /** The first episode, query by query. */
@@ -39,7 +39,12 @@ export interface Breakdown {
   /** The mean true positive rate at evenly spaced false positive rates. */
   readonly roc: readonly number[]
   readonly classes: readonly ClassResult[]
-  readonly confusion: readonly Confusion[]
+  /** The cells that are not zero. `null` is the unknown row, or the unknown column. */
+  readonly confusion: readonly {
+    readonly actual: string | null
+    readonly predicted: string | null
+    readonly count: number
+  }[]
   /** Percentiles 5, 25, 50, 75 and 95 of the cosine between a query and its nearest prototype. */
   readonly cosines?: Readonly<Record<'known' | 'unknown', readonly number[]>>
   readonly sample: Sample
@@ -60,60 +65,57 @@ export interface Tally {
 const entryOf = <K, V>(map: Map<K, V>, key: K, start: () => V): V =>
   map.get(key) ?? (map.set(key, start()).get(key) as V)
 
-const NO_SUMS = { episodes: 0, score: 0, correct: 0, rejected: 0 }
-
 const ascending = <V>(map: Map<number, V>): [number, V][] => [...map].sort(([a], [b]) => a - b)
 
-export const createTally = (trial: Trial): Tally => {
-  const { catalogue, protocol } = trial
-  const [none, knownQueries] = [catalogue.classes.length, protocol.ways * protocol.queries]
+export const createTally = ({ catalogue: { classes: names, labels }, protocol }: Trial): Tally => {
+  const [none, knownQueries] = [names.length, protocol.ways * protocol.queries]
   const perEpisode = new Map<string, number[]>()
   const roc = new Float64Array(ROC_STEPS + 1)
-  const classes = new Map<number, typeof NO_SUMS>()
+  const classes = new Map<number, Record<'queries' | 'score' | 'correct' | 'rejected', number>>()
   const confusion = new Map<number, number>()
   const cosines = { known: [] as number[], unknown: [] as number[] }
-  const samples: Observed[] = []
+  let first: Observed | undefined
 
   const add = (outcome: Observed): void => {
-    if (samples.length === 0) samples.push(outcome)
-    for (const [name, value] of Object.entries({ ...outcome.details, ...outcome.metrics })) {
-      entryOf(perEpisode, name, () => []).push(value)
-    }
+    const { episode, nearest, scores } = outcome
+    first ??= outcome
+    for (const [name, value] of Object.entries(outcome.figures)) entryOf(perEpisode, name, () => []).push(value)
     outcome.roc.forEach((rate, step) => (roc[step] += rate))
     outcome.cosines?.forEach((c, query) => cosines[query < knownQueries ? 'known' : 'unknown'].push(c))
-    for (const { label, known, meanScore, correct, decisions } of outcome.classes) {
-      const sums = entryOf(classes, known ? label : none + label, () => ({ ...NO_SUMS }))
-      sums.episodes += 1
-      sums.score += meanScore
-      sums.correct += correct
-      sums.rejected += decisions[protocol.ways]
-      decisions.forEach((count, at) => {
-        const cell = (known ? label : none) * (none + 1) + (at < protocol.ways ? outcome.classes[at].label : none)
-        if (count > 0) confusion.set(cell, (confusion.get(cell) ?? 0) + count)
-      })
-    }
+    const threshold = quantilesOf(scores.subarray(0, knownQueries), 'inverted_cdf')(CONFUSION_KEEPS)
+    episode.queries.forEach((item, query) => {
+      const [label, isKnown, isRejected] = [labels[item], query < knownQueries, scores[query] > threshold]
+      const sums = entryOf(classes, isKnown ? label : none + label, () => ({
+        queries: 0,
+        score: 0,
+        correct: 0,
+        rejected: 0,
+      }))
+      sums.queries += 1
+      sums.score += scores[query]
+      sums.correct += Number(nearest[query] === episode.queryLabels[query])
+      sums.rejected += Number(isRejected)
+      const cell = (isKnown ? label : none) * (none + 1) + (isRejected ? none : episode.knownClasses[nearest[query]])
+      confusion.set(cell, (confusion.get(cell) ?? 0) + 1)
+    })
   }
 
   const classResults = (): ClassResult[] =>
-    ascending(classes).map(([key, { episodes, score, correct, rejected }]) => {
-      const queries = episodes * protocol.queries
-      const figures = { queries, meanScore: score / episodes, rejected: (100 * rejected) / queries }
+    ascending(classes).map(([key, { queries, score, correct, rejected }]) => {
+      const figures = { queries, meanScore: score / queries, rejected: (100 * rejected) / queries }
       return key < none
-        ? { name: catalogue.classes[key], role: 'known', ...figures, accuracy: (100 * correct) / queries }
-        : { name: catalogue.classes[key - none], role: 'unknown', ...figures }
+        ? { name: names[key], role: 'known', ...figures, accuracy: (100 * correct) / queries }
+        : { name: names[key - none], role: 'unknown', ...figures }
     })
 
-  const sample = (): Sample => {
-    const [[{ queries, knownClasses }], [{ prediction, points }]] = [episodesOf(trial, [0, 1]), samples]
-    return {
-      items: queries,
-      classes: queries.map((item) => catalogue.classes[catalogue.labels[item]]),
-      unknown: range(queries.length).map((query) => query >= knownQueries),
-      knownClasses: knownClasses.map((label) => catalogue.classes[label]),
-      scores: Array.from(prediction?.scores ?? []),
-      points,
-    }
-  }
+  const sampleOf = ({ episode, scores, points }: Observed): Sample => ({
+    items: episode.queries,
+    classes: episode.queries.map((item) => names[labels[item]]),
+    unknown: episode.queryLabels.map((label) => label === UNKNOWN),
+    knownClasses: episode.knownClasses.map((label) => names[label]),
+    scores: Array.from(scores),
+    points,
+  })
 
   const measured = (): Measured => {
     const series = Object.fromEntries(perEpisode)
@@ -128,15 +130,25 @@ export const createTally = (trial: Trial): Tally => {
         roc: Array.from(roc, (total) => total / series.auroc.length),
         classes: classResults(),
         confusion: ascending(confusion).map(([cell, count]) => ({
-          actual: catalogue.classes[Math.floor(cell / (none + 1))] ?? null,
-          predicted: catalogue.classes[cell % (none + 1)] ?? null,
+          actual: names[Math.floor(cell / (none + 1))] ?? null,
+          predicted: names[cell % (none + 1)] ?? null,
           count,
         })),
         cosines: cosines.known.length > 0 ? { known: box(cosines.known), unknown: box(cosines.unknown) } : undefined,
-        sample: sample(),
+        sample: sampleOf(first as Observed),
       },
     }
   }
 
   return { add, measured }
+}
+
+export const evaluate = (backend: Backend, contender: Contender, trial: Trial, watch: Watch = {}): Measured => {
+  unwrap(contender.method.check(contender.model, contender.table.features.shape[1]))
+  const tally = createTally(checkTrial(trial))
+  for (const block of blocksOf(trial)) {
+    const onProgress = (done: number): void => watch.onProgress?.(block[0] + done, trial.episodes)
+    observe(backend, [contender], trial, block, { ...watch, onProgress })[0].forEach(tally.add)
+  }
+  return tally.measured()
 }

@@ -1,17 +1,20 @@
 import type { Backend } from '../../core/backend.js'
-import { range } from '../../core/collections.js'
+import { filterNamed, mapNamed, range, type Named } from '../../core/collections.js'
 import type { Catalogue } from '../../core/dataset.js'
 import type { Episode } from '../../core/episode.js'
 import { fail } from '../../core/failure.js'
 import type { Model } from '../../core/model.js'
+import type { Ops } from '../../core/ops.js'
 import type { Watch } from '../../core/progress.js'
 import { keyOf, split } from '../../core/random.js'
-import type { Tensor } from '../../core/tensor.js'
+import { toRows, type Floats, type Tensor } from '../../core/tensor.js'
 import { episodeSampler, type Protocol } from '../../data/episodes.js'
 import { poolClasses, type ClassPool } from '../../data/pool.js'
-import type { Method, Table } from '../../core/method.js'
-import { nearestCosines, outcomeOf, pointsOf, type EpisodeOutcome, type Points } from './outcome.js'
+import type { Method, Prediction, Table } from '../../core/method.js'
+import { unit } from '../../met/prototype-scores.js'
+import { rocCurve } from './metrics.js'
 import { faultIn, mapPredictions, readPrediction, type EpisodePrediction, type Reader } from './predict.js'
+import { metricsOf, sweepEpisode } from './summary.js'
 
 /** A run of seeded episodes. Episode i depends on nothing but these and i, so any method and thread sees the same. */
 export interface Trial {
@@ -71,14 +74,44 @@ export interface Contender {
   readonly items?: readonly number[]
 }
 
-/** An outcome, with more for the first few episodes, which the figures use, and for those that are exported. */
-export interface Observed extends EpisodeOutcome {
-  readonly prediction?: Omit<EpisodePrediction, 'details'>
+export const ROC_STEPS = 25
+
+export interface Points {
+  readonly queries: readonly (readonly number[])[]
+  readonly prototypes: readonly (readonly number[])[]
+}
+
+/** How a method did on one episode. Only the first few have `cosines`, and only the first has `points`. */
+export interface Observed {
+  readonly episode: Episode
+  readonly nearest: readonly number[]
+  readonly scores: Floats
+  /** Each metric, and the method's details that are single numbers, such as `evr`. */
+  readonly figures: Named<number>
+  readonly roc: readonly number[]
   readonly cosines?: readonly number[]
   readonly points?: Points
 }
 
+export const observed = (episode: Episode, { details, ...answer }: EpisodePrediction): Observed => {
+  const sweep = sweepEpisode(episode, answer)
+  const scalars = filterNamed(details, (name) => details[name].data.length === 1)
+  const figures = { ...mapNamed(scalars, ({ data }) => data[0]), ...metricsOf(sweep) }
+  return { episode, ...answer, figures, roc: rocCurve(sweep, ROC_STEPS) }
+}
+
 const EPISODES_WITH_COSINES = 50
+
+/** The cosine of each query with its nearest prototype, and the space itself to the four digits that a figure can use. */
+const geometryOf = <T>(ops: Ops<T>, { space, nearest }: Prediction<T>, index: number): Partial<Observed> => {
+  if (space === undefined || index >= EPISODES_WITH_COSINES) return {}
+  const products = ops.mul(unit(ops, space.queries), ops.gather(unit(ops, space.prototypes), nearest))
+  const rounded = (x: T): number[][] => toRows(ops.read(x)).map((row) => row.map((v) => Number(v.toPrecision(4))))
+  return {
+    cosines: Array.from(ops.read(ops.sum(products, -1)).data),
+    points: index === 0 ? { queries: rounded(space.queries), prototypes: rounded(space.prototypes) } : undefined,
+  }
+}
 
 const inRowsOf = (items: readonly number[]): ((episode: Episode) => Episode) => {
   const rows = new Map(items.map((item, row) => [item, row]))
@@ -86,30 +119,33 @@ const inRowsOf = (items: readonly number[]): ((episode: Episode) => Episode) => 
   return (episode) => ({ ...episode, support: episode.support.map(rowOfItem), queries: episode.queries.map(rowOfItem) })
 }
 
-/** One contender's outcome for each episode of a block that begins at episode `from`. */
+/** Each contender on each episode of a block. */
 export const observe = (
   backend: Backend,
-  { method, model, table, items }: Contender,
-  episodes: readonly Episode[],
-  { from, keepPredictions, ...watch }: { readonly from: number; readonly keepPredictions?: boolean } & Watch,
-): Observed[] => {
-  const renumbered = items ? episodes.map(inRowsOf(items)) : episodes
-  const reader: Reader<Observed> = (ops, raw, episode, at) => {
-    const index = from + at
-    const prediction = readPrediction(ops, raw, episode, at)
-    const { nearest, scores } = prediction
-    const fault = faultIn(episode, prediction)
-    if (fault) fail('BadScores', `in episode ${index}, ${method.name} gave ${fault}`)
-    if (!scores.every(Number.isFinite)) {
-      const message = `${method.name} gave a score that is not finite in episode ${index}: check its settings and the features' size`
-      fail('NotFinite', message)
+  contenders: readonly Contender[],
+  trial: Trial,
+  block: Block,
+  watch?: Watch,
+): Observed[][] => {
+  const episodes = episodesOf(trial, block)
+  return contenders.map(({ method, model, table, items }) => {
+    const reader: Reader<Observed> = (ops, raw, episode, at) => {
+      const [prediction, index] = [readPrediction(ops, raw, episode, at), block[0] + at]
+      const fault = faultIn(episode, prediction)
+      if (fault) fail('BadScores', `in episode ${index}, ${method.name} gave ${fault}`)
+      const remedy = "check its settings and the features' size"
+      if (!prediction.scores.every(Number.isFinite))
+        fail('NotFinite', `${method.name} gave a score that is not finite in episode ${index}: ${remedy}`)
+      return { ...observed(episodes[at], prediction), ...geometryOf(ops, raw, index) }
     }
-    return {
-      ...outcomeOf(episode, prediction),
-      prediction: keepPredictions || index === 0 ? { nearest, scores } : undefined,
-      cosines: index < EPISODES_WITH_COSINES ? nearestCosines(ops, raw) : undefined,
-      points: index === 0 ? pointsOf(ops, raw) : undefined,
-    }
-  }
-  return mapPredictions(backend, method, model, table, renumbered, reader, watch)
+    return mapPredictions(
+      backend,
+      method,
+      model,
+      table,
+      items ? episodes.map(inRowsOf(items)) : episodes,
+      reader,
+      watch,
+    )
+  })
 }

@@ -1,6 +1,6 @@
 import * as Plot from '@observablehq/plot'
 import { chunksOf, largest, meanOf, range } from '../../core/collections.js'
-import { CONFUSION_KEEPS } from '../evaluation/outcome.js'
+import { CONFUSION_KEEPS } from '../evaluation/tally.js'
 import { dashed, dotKey, fitting, panel, printable, ROLE_COLOURS, spanning, type Figure } from './drawing.js'
 import { A_SPACE, highlighted, listing, omissions, without, type Focused } from './focus.js'
 import { allShown, distinct, shotsOf, shownAt, type Shown, type Study } from './findings.js'
@@ -97,7 +97,7 @@ export const evrFigure = (study: Study): Figure[] => {
     const x = logAxis('EVR, on a logarithmic scale', [...evr, ...epsilon])
     const [low, high] = x.domain as number[]
     const thresholds = range(BINS + 1).map((at) => low * (high / low) ** (at / BINS))
-    const bins = { thresholds, domain: [low, high] as const, fill: '#999999', inset: 0 }
+    const bins = { thresholds, domain: [low, high] as [number, number], fill: '#999999', inset: 0 }
     const onRight = epsilon[0] ** 2 > low * high
     const label = { frameAnchor: 'top', textAnchor: onRight ? 'end' : 'start', dx: onRight ? -4 : 4 } as const
     return panel(`${name}, ${shots}-shot`, {

@@ -4,7 +4,7 @@ import { PAPER_EPSILON } from '../../equations/presets.js'
 import type { Source } from '../evaluation/record.js'
 import { baselines } from '../baselines/methods.js'
 import type { Row, Section } from '../report/findings.js'
-import type { Sweep } from '../jobs/entrants.js'
+import type { Lineup } from '../evaluation/entrants.js'
 import type { BackboneRecipe } from './profiles.js'
 
 /** One way to train a model. Lines that ask for equal ones share the model. */
@@ -25,7 +25,7 @@ export interface Line extends Row {
   readonly roles?: 'any'
   /** Settings for the evaluation alone. The user's replace them. */
   readonly given?: Settings
-  readonly sweep?: Sweep
+  readonly sweep?: Lineup['sweep']
 }
 
 export interface Experiment extends Section {
@@ -66,12 +66,7 @@ export const REFERENCE = 'practical'
 export const COMPARISON: readonly Line[] = [
   ...baselines.map(({ name }) => baseline(name)),
   ...PRESET_NAMES.map(met),
-  {
-    name: 'MET practical, transductive',
-    label: 'met-transductive',
-    method: 'met-transductive',
-    trained: { method: 'met-transductive' },
-  },
+  { ...baseline('met-transductive'), name: 'MET practical, transductive' },
 ]
 
 /** `practical` has the diagnosis instead, since its score need not use Eq. 9 or 14. */

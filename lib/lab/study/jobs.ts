@@ -1,12 +1,12 @@
 // Turns the lines of a study into `met` commands.
 import { join } from 'node:path'
-import { filterNamed, mapNamed, range, type Named } from '../../core/collections.js'
+import { mapNamed, range, type Named } from '../../core/collections.js'
 import type { DataOptions, Part } from '../../core/dataset.js'
 import type { Settings } from '../../core/model.js'
 import type { Source } from '../evaluation/record.js'
 import { sha256 } from '../../node/files.js'
 import { TRAINER_SETTINGS } from '../training/settings.js'
-import { CANDIDATES } from '../jobs/tune.js'
+import { CANDIDATES } from '../training/tune.js'
 import type { Line, ModelRecipe } from './experiments.js'
 import type { BackboneRecipe, Profile } from './profiles.js'
 
@@ -61,15 +61,14 @@ const readingFlags = ({ labelColumn, ignoreColumns, skipBad }: DataOptions): str
   ...(skipBad ? ['--skip-bad'] : []),
 ]
 
-const jobOf = (
-  design: Design,
-  stage: StudyStage,
-  name: string,
-  inputs: Inputs,
-  own: readonly string[],
-  work: Job['work'],
-  module?: Source,
-): Job => {
+/** What a job is made from. A `module` is named among its flags, and is here for its hash. */
+interface Order extends Pick<Job, 'name' | 'work'> {
+  readonly inputs: Inputs
+  readonly flags: readonly string[]
+  readonly module?: Source
+}
+
+const jobOf = (design: Design, stage: StudyStage, { name, inputs, flags: own, work, module }: Order): Job => {
   const [usual, extension] = OUTPUTS[stage]
   const command = stage === 'models' && isEqual(design) ? 'tune' : usual
   const flags = inputs.data === design.data ? [...own, ...readingFlags(design.reading)] : own
@@ -79,16 +78,8 @@ const jobOf = (
   const { data, ...named } = inputs
   const files = Object.entries(named).flatMap(([flag, input]) => (input ? [`--${flag}`, input.path] : []))
   const needs = Object.values(inputs).flatMap((input) => (input && 'stage' in input ? [(input as Job).path] : []))
-  return {
-    stage,
-    name,
-    file,
-    path,
-    sha256: hash,
-    needs,
-    work,
-    args: [command, data.path, ...files, ...flags, '--out', path],
-  }
+  const args = [command, data.path, ...files, ...flags, '--out', path]
+  return { stage, name, file, path, sha256: hash, needs, work, args }
 }
 
 const setFlags = (settings: Settings): string[] =>
@@ -104,8 +95,8 @@ const pretrainingOf = (design: Design, recipe: BackboneRecipe): Job => {
   const { data, split, pictures } = design
   const settings: Settings = { backbone: recipe.backbone, ...recipe.settings, ...design.settings }
   const flags = ['--method', 'none', '--image-size', String(recipe.size), ...setFlags(settings)]
-  const count = pictures.training * Number(settings.pretrainEpochs)
-  return jobOf(design, 'backbones', recipe.backbone, { data, split }, flags, { count, backbone: recipe })
+  const work = { count: pictures.training * Number(settings.pretrainEpochs), backbone: recipe }
+  return jobOf(design, 'backbones', { name: recipe.backbone, inputs: { data, split }, flags, work })
 }
 
 /** What a method is trained from, and the jobs that make it. */
@@ -115,10 +106,8 @@ const inputsOf = (design: Design, recipe?: BackboneRecipe): { inputs: Inputs; jo
   const jobs = init ? [] : [pretrainingOf(design, recipe)]
   const model = init ?? jobs[0]
   if (profile.joint) return { inputs: { data, init: model }, jobs }
-  const features = jobOf(design, 'features', recipe.backbone, { data, model }, [], {
-    count: pictures.all,
-    backbone: recipe,
-  })
+  const work = { count: pictures.all, backbone: recipe }
+  const features = jobOf(design, 'features', { name: recipe.backbone, inputs: { data, model }, flags: [], work })
   return { inputs: { data: features }, jobs: [...jobs, features] }
 }
 
@@ -128,9 +117,7 @@ const footingOf = (design: Design, { preset }: ModelRecipe): Settings =>
 
 /** What the footing gives anyway is left out, so that equal trainings have one name. */
 const nameOf = ({ method, preset, settings = {} }: ModelRecipe, footing: Settings): string =>
-  [preset ?? method, ...Object.entries(filterNamed(settings, (name) => settings[name] !== footing[name])).flat()].join(
-    ' ',
-  )
+  [preset ?? method, ...Object.entries(settings).filter(([name, value]) => value !== footing[name])].flat().join(' ')
 
 const jobsOfLine = (design: Design, line: Line, shots: readonly number[], seed: number): Job[] => {
   const { split, profile, part, episodes } = design
@@ -142,32 +129,17 @@ const jobsOfLine = (design: Design, line: Line, shots: readonly number[], seed: 
   const { inputs, jobs } = inputsOf(design, recipe)
 
   const own = { shots: Math.max(...shots), seed, pretrainEpochs: 0, ...trained.settings }
-  const settings: Settings = {
-    epochs: profile.epochs,
-    validationRoles: profile.validationRoles,
-    ...footing,
-    ...design.settings,
-    ...own,
-  }
-  const training = [
-    '--method',
-    module?.path ?? trained.method,
-    ...(trained.preset ? ['--preset', trained.preset] : []),
-    ...prepared,
-  ]
+  const { epochs, validationRoles } = profile
+  const settings: Settings = { epochs, validationRoles, ...footing, ...design.settings, ...own }
+  const preset = trained.preset ? ['--preset', trained.preset] : []
   const steps = Number(settings.epochs) * Number(settings.episodes ?? TRAINER_SETTINGS.episodes.default)
-  const model = jobOf(
-    design,
-    'models',
-    nameOf(trained, footing),
-    { ...inputs, split },
-    [...training, ...setFlags(settings)],
-    {
-      count: steps * (isEqual(design) ? CANDIDATES.length : 1),
-      backbone,
-    },
+  const model = jobOf(design, 'models', {
+    name: nameOf(trained, footing),
+    inputs: { ...inputs, split },
+    flags: ['--method', module?.path ?? trained.method, ...preset, ...prepared, ...setFlags(settings)],
+    work: { count: steps * (isEqual(design) ? CANDIDATES.length : 1), backbone },
     module,
-  )
+  })
 
   const flags = [
     ...['--method', `${line.label}=${module?.path ?? line.method}`, '--part', part, '--roles', roles, ...prepared],
@@ -175,10 +147,12 @@ const jobsOfLine = (design: Design, line: Line, shots: readonly number[], seed: 
     ...['--shots', shots.join(), '--episodes', String(episodes), ...protocolFlags(settings)],
     ...(sweep ? ['--sweep', `${sweep.name}=${sweep.values.join()}`] : []),
   ]
-  const count = episodes * shots.length * (sweep?.values.length ?? 1)
-  const evaluation = jobOf(design, 'evaluations', line.label, { data: inputs.data, split, model }, flags, {
-    count,
-    backbone,
+  const work = { count: episodes * shots.length * (sweep?.values.length ?? 1), backbone }
+  const evaluation = jobOf(design, 'evaluations', {
+    name: line.label,
+    inputs: { data: inputs.data, split, model },
+    flags,
+    work,
   })
   return [...jobs, model, evaluation]
 }

@@ -20,7 +20,7 @@ export const commandOf = ({ args }: Job, threads: number): string[] => [
   MAIN,
   ...args,
   '--threads',
-  String(threads),
+  `${threads}`,
 ]
 
 /** Why the job failed, if it did. */
@@ -33,12 +33,8 @@ const runJob = async (job: Job, threads: number, shown: boolean, signal?: AbortS
   let said = ''
   child.stderr?.on('data', (text: Buffer) => (said = `${said}${text.toString()}`.slice(-2000)))
   const [code] = await once(child, 'close')
-  return code === 0
-    ? undefined
-    : said
-        .trim()
-        .split(/^met: /m)
-        .at(-1) || 'it stopped'
+  const messages = said.trim().split(/^met: /m)
+  return code === 0 ? undefined : messages.at(-1) || 'it stopped'
 }
 
 /** Runs the jobs stage by stage, and goes on past any that fail. Gives those that did. */

@@ -2,14 +2,14 @@ import { existsSync } from 'node:fs'
 import { availableParallelism } from 'node:os'
 import { basename, join, resolve } from 'node:path'
 import { trainableEncoderOf } from '../../vision/backbones/embed.js'
+import { mapNamed } from '../../core/collections.js'
 import type { DataOptions, Dataset } from '../../core/dataset.js'
 import { fail } from '../../core/failure.js'
-import { within } from '../../core/messages.js'
-import type { Settings } from '../../core/model.js'
-import { checkSetting, choice, whole, parseSettings, type Schema } from '../../core/settings.js'
-import { classPool } from '../../data/pool.js'
+import { quoted, within } from '../../core/messages.js'
+import type { Model, Settings } from '../../core/model.js'
+import { choice, whole, parseSettings, type Schema } from '../../core/settings.js'
 import type { Source } from '../evaluation/record.js'
-import { checkTrial, itemsOfPool } from '../evaluation/trial.js'
+import { itemsOfPool } from '../evaluation/trial.js'
 import { namedAs } from '../../data/layouts/split-folders.js'
 import { STUDY_FILE, STUDY_FORMAT, type StudyFile } from '../report/results-file.js'
 import { datasetHash, openDataset } from '../../node/data/dataset.js'
@@ -19,21 +19,15 @@ import { loadSplit } from '../../node/data/split.js'
 import type { Row } from '../report/findings.js'
 import { planOf, validationEpisodes } from '../training/plan.js'
 import { TRAINER_SETTINGS } from '../training/settings.js'
-import { sourceOf } from '../jobs/evaluate.js'
-import { PAPER_PROTOCOL } from '../jobs/protocol.js'
-import { isModulePath, methodFrom } from '../jobs/method-modules.js'
-import { builtInSettings } from '../baselines/methods.js'
+import { sourceOf } from '../evaluation/evaluate.js'
+import { PAPER_PROTOCOL, seenAs, trialsOf } from '../evaluation/protocol.js'
+import { isModulePath, methodFrom } from '../method-modules.js'
+import { checkGiven } from '../baselines/methods.js'
+import { wayTo } from '../paths.js'
 import { makeFolder, writeReport } from '../report/write.js'
 import { coreSeconds, mainWidth } from './estimate.js'
-import {
-  baseline,
-  COMPARISON,
-  experimentsOf,
-  REFERENCE,
-  USUAL_EXPERIMENTS,
-  type ExperimentName,
-  type Line,
-} from './experiments.js'
+import { baseline, COMPARISON, experimentsOf, REFERENCE, USUAL_EXPERIMENTS } from './experiments.js'
+import type { ExperimentName, Line } from './experiments.js'
 import { jobsOf, type Design, type Job } from './jobs.js'
 import { FOOTINGS, PROFILE_NAMES, PROFILES, type BackboneRecipe, type Footing, type ProfileName } from './profiles.js'
 import { runJobs, type StudyWatch } from './run.js'
@@ -60,6 +54,8 @@ export interface StudyOptions extends DataOptions {
 
 export interface StudyPlan {
   readonly folder: string
+  /** The data, if they are pictures. */
+  readonly pictures?: string
   readonly jobs: readonly Job[]
   /** The jobs whose outputs do not exist yet. */
   readonly due: readonly Job[]
@@ -69,14 +65,11 @@ export interface StudyPlan {
   readonly prepare: () => Promise<void>
 }
 
-const backbonesOf = async (
-  dataset: Dataset,
-  { init, profile = 'quick' }: StudyOptions,
-): Promise<readonly BackboneRecipe[]> => {
+const backbonesOf = (dataset: Dataset, profile: ProfileName, init?: Model): readonly BackboneRecipe[] => {
   if (dataset.kind === 'features')
     return init === undefined ? [] : fail('NoPictures', 'a backbone is given, but these data are features')
   if (init === undefined) return PROFILES[profile].backbones
-  const { backbone, preprocessing } = trainableEncoderOf(await loadModel(init))
+  const { backbone, preprocessing } = trainableEncoderOf(init)
   return [{ backbone: backbone.name, size: preprocessing.size, settings: { widths: backbone.widths.join() } }]
 }
 
@@ -119,28 +112,36 @@ const STUDY_OPTIONS = {
   seeds: whole(1, 1),
 }
 
-/** The jobs of the paper's comparison on one data set. Wrong settings and too little data are refused here. */
+const OUTPUTS = { out: 'report.html', markdown: 'tables.md', latex: 'tables.tex', svg: 'figures' }
+
 export const planStudy = async (path: string, options: StudyOptions, opened?: Dataset): Promise<StudyPlan> => {
-  const { profile = 'quick', part = 'test', seeds = 1, episodes = PAPER_PROTOCOL.episodes, settings = {} } = options
-  checkSetting(STUDY_OPTIONS, 'profile', profile)
-  checkSetting(STUDY_OPTIONS, 'seeds', seeds)
-  if (options.footing !== undefined) checkSetting(STUDY_OPTIONS, 'footing', options.footing)
+  const { part = 'test', episodes = PAPER_PROTOCOL.episodes, settings = {} } = options
+  const asked = { profile: options.profile, footing: options.footing, seeds: options.seeds }
+  const { profile, seeds } = parseSettings(STUDY_OPTIONS, asked)
   const [comparison, ownSettings] = await comparisonOf(options.methods)
-  for (const [field, value] of Object.entries(settings)) {
-    if (['shots', 'seed'].includes(field))
-      fail('BadSetting', `a study sets ${field} itself: it measures 1 and 5 shots, and counts its own seeds`, {
-        field,
-      })
-    checkSetting({ ...builtInSettings(), ...ownSettings, ...TRAINER_SETTINGS }, field, value)
-  }
+  const remedy = 'it measures 1 and 5 shots, and counts its own seeds'
+  for (const field of ['shots', 'seed'])
+    if (field in settings) fail('BadSetting', `a study sets ${field} itself: ${remedy}`, { field })
+  checkGiven(settings, [], ownSettings, TRAINER_SETTINGS, {})
+  const folder = resolve(options.out)
+  const taken = Object.values(OUTPUTS).find((name) => existsSync(join(folder, name)))
+  if (taken && !existsSync(join(folder, STUDY_FILE)))
+    fail('Unwritable', `${options.out} is not a study's folder, and its ${taken} would be replaced: choose another`)
+
   const split = await loadSplit(options.split)
   const dataset = namedAs(opened ?? (await openDataset(path, options)), split)
-  const [protocol, pool] = [parseSettings(TRAINER_SETTINGS, settings), classPool(dataset, split, part)]
-  within(`the split's ${part} classes`, () => checkTrial({ catalogue: dataset, pool, protocol, seed: 0, episodes }))
+  const init = options.init === undefined ? undefined : await loadModel(options.init)
+  const protocol = parseSettings(TRAINER_SETTINGS, settings)
+  // Stored features do not say which classes their backbone has seen, so the jobs could not leave those out.
+  const seen = split.find((entry) => entry.part === part && (seenAs(init ? [init] : [], entry.name) ?? part) !== part)
+  if (seen)
+    fail('WrongModel', `${options.init} has seen the ${part} class ${quoted(seen.name)}: use the split that it had`)
+  const measured = { ...protocol, split, part, episodes, shots: [protocol.shots] }
+  const [{ pool }] = within(`the split's ${part} classes`, () => trialsOf(dataset, measured))
   const plan = planOf(dataset, split, protocol)
   validationEpisodes(plan, protocol, [protocol.shots], 1)
 
-  const [folder, backbones] = [resolve(options.out), await backbonesOf(dataset, options)]
+  const backbones = backbonesOf(dataset, profile, init)
   const { footing = PROFILES[profile].footing } = options
   if (footing === 'equal' && PROFILES[profile].joint && backbones.length > 0)
     fail('BadOptions', `an equal footing needs frozen features, and the profile ${profile} trains the backbone`)
@@ -155,13 +156,14 @@ export const planStudy = async (path: string, options: StudyOptions, opened?: Da
   const { tables, swept } = experimentsOf(options.experiments ?? USUAL_EXPERIMENTS, comparison, backbones)
   const jobs = jobsOf(design, [...comparison, ...tables.flatMap(({ groups }) => groups.flat()), ...swept])
   const due = jobs.filter((job) => !existsSync(job.path))
+  const pictures = dataset.kind === 'images' ? design.data.path : undefined
   const index: StudyFile = {
     format: STUDY_FORMAT,
     facts: factsOf(design),
     comparison: comparison.map(rowOf),
     reference: (comparison.find(({ label }) => label === REFERENCE) ?? comparison[0]).label,
     sections: tables.map((table) => ({ ...table, groups: table.groups.map((lines) => lines.map(rowOf)) })),
-    pictures: dataset.kind === 'images' ? design.data.path : undefined,
+    pictures: pictures && wayTo(pictures, folder),
     evaluations: jobs.filter(({ stage }) => stage === 'evaluations').map(({ file }) => file),
     logs: jobsOf({ ...design, seeds: 1 }, comparison)
       .filter(({ stage }) => stage === 'backbones' || stage === 'models')
@@ -169,7 +171,7 @@ export const planStudy = async (path: string, options: StudyOptions, opened?: Da
   }
   const width = dataset.kind === 'features' ? dataset.features.shape[1] : mainWidth(backbones[0])
   return {
-    ...{ folder, jobs, due },
+    ...{ folder, pictures, jobs, due },
     seconds: () => coreSeconds(due, width, itemsOfPool(dataset, pool).length),
     prepare: async () => {
       for (const stage of new Set(jobs.map((job) => job.stage))) await makeFolder(join(folder, stage))
@@ -178,15 +180,12 @@ export const planStudy = async (path: string, options: StudyOptions, opened?: Da
   }
 }
 
-/** Runs the jobs that are due, then writes `report.html`, `tables.md`, `tables.tex` and `figures` in the study's folder. */
 export const runStudy = async (
-  { folder, due, prepare }: StudyPlan,
+  { folder, pictures, due, prepare }: StudyPlan,
   { threads = availableParallelism(), ...watch }: StudyWatch & { readonly threads?: number } = {},
 ): Promise<{ readonly tables: string; readonly failed: readonly Job[] }> => {
   await prepare()
   const failed = await runJobs(due, threads, watch)
-  const [out, markdown, latex, svg] = ['report.html', 'tables.md', 'tables.tex', 'figures'].map((name) =>
-    join(folder, name),
-  )
-  return { tables: await writeReport([folder], { ...watch, out, markdown, latex, svg }), failed }
+  const outputs = mapNamed(OUTPUTS, (name) => join(folder, name))
+  return { tables: await writeReport([folder], { ...watch, ...outputs, pictures }), failed }
 }

@@ -1,68 +1,49 @@
 import * as v from 'valibot'
-import type { Named } from '../../core/collections.js'
+import { mapNamed, type Named } from '../../core/collections.js'
 import { fail } from '../../core/failure.js'
-import type { Tensor } from '../../core/tensor.js'
-import type { Progress } from './loop.js'
-import type { Checkpoint } from './train.js'
-import { CHECKSUM, decodeSafetensors, encodeSafetensors } from '../../models/safetensors.js'
 import { conformJson, Finite, Natural } from '../../core/schema.js'
+import type { Tensor } from '../../core/tensor.js'
+import { CHECKSUM, decodeSafetensors, encodeSafetensors } from '../../models/safetensors.js'
+import { prefixed, under } from '../prefixed.js'
+import type { Progress } from './loop.js'
+import type { StageName } from './stage.js'
 
-const CHECKPOINT_FORMAT = '1'
+/** How far each stage has come. A run that is given one goes on to the same result as if it had never stopped. */
+export type Checkpoint = Readonly<Partial<Record<StageName, Progress>>>
 
-const TrainingStage = v.picklist(['pretraining', 'episodes'])
-const Epoch = v.object({
-  stage: TrainingStage,
-  epoch: Natural,
-  terms: v.record(v.string(), Finite),
-  accuracy: Finite,
-  auroc: Finite,
-  merit: Finite,
-  collapsed: v.boolean(),
-})
-const Stages = v.record(TrainingStage, v.object({ steps: Natural, history: v.array(Epoch) }))
+const CHECKPOINT_FORMAT = '2'
 
-const prefixed = (prefix: string, tensors: Named<Tensor>): [string, Tensor][] =>
-  Object.entries(tensors).map(([name, value]) => [prefix + name, value])
-
-const under = (prefix: string, tensors: Named<Tensor>): Named<Tensor> =>
-  Object.fromEntries(
-    Object.entries(tensors).flatMap(([name, value]) =>
-      name.startsWith(prefix) ? [[name.slice(prefix.length), value]] : [],
-    ),
-  )
+const Stage = v.picklist(['pretraining', 'episodes'])
+const Figures = { accuracy: Finite, auroc: Finite, merit: Finite, collapsed: v.boolean() }
+const Epoch = v.object({ stage: Stage, epoch: Natural, terms: v.record(v.string(), Finite), ...Figures })
+const Stages = v.record(Stage, v.object({ steps: Natural, history: v.array(Epoch), unnamed: v.optional(v.boolean()) }))
 
 /** @param run - Names the data and settings, so that no other run takes the checkpoint for its own. */
 export const checkpointToBytes = (checkpoint: Checkpoint, run: string): Uint8Array => {
-  const stages = Object.entries(checkpoint)
-  const tensors = stages.flatMap(([stage, { weights, best, state }]) => [
-    ...prefixed(`${stage}/weights/`, weights),
-    ...prefixed(`${stage}/best/`, best),
-    ...prefixed(`${stage}/averages/`, state.averages),
-  ])
-  const positions = stages.map(([stage, { state, history }]) => [stage, { steps: state.steps, history }])
-  return encodeSafetensors({
-    tensors: Object.fromEntries(tensors),
-    metadata: {
-      [CHECKSUM]: '',
-      met_checkpoint: CHECKPOINT_FORMAT,
-      run,
-      stages: JSON.stringify(Object.fromEntries(positions)),
-    },
-  })
+  const parts = Object.entries(checkpoint).flatMap(([stage, { weights, best, state }]) =>
+    Object.entries({ weights, best, averages: state.averages }).map(([part, all]) =>
+      prefixed(`${stage}/${part}/`, all),
+    ),
+  )
+  const stages = mapNamed(checkpoint, ({ state, history, unnamed }) => ({ steps: state.steps, history, unnamed }))
+  const metadata = { [CHECKSUM]: '', met_checkpoint: CHECKPOINT_FORMAT, run, stages: JSON.stringify(stages) }
+  return encodeSafetensors({ tensors: Object.assign({}, ...parts), metadata })
 }
 
 export const checkpointFromBytes = (bytes: Uint8Array, run: string): Checkpoint => {
   const { tensors, metadata } = decodeSafetensors(bytes)
-  if (metadata.met_checkpoint !== CHECKPOINT_FORMAT || metadata.run !== run) {
+  // Format 1 named a run by the bytes of a model format that is no longer written.
+  const unnamed = metadata.met_checkpoint === '1'
+  if (!unnamed && (metadata.met_checkpoint !== CHECKPOINT_FORMAT || metadata.run !== run))
     fail('OtherRun', 'it is the checkpoint of a run with other data or settings')
-  }
-  const stages = Object.entries(conformJson('BadCheckpoint', 'the stages', Stages, metadata.stages))
-  return Object.fromEntries(
-    stages.map(([stage, { steps, history }]): [string, Progress] => {
-      const [weights, best, averages] = ['weights', 'best', 'averages'].map((part) =>
-        under(`${stage}/${part}/`, tensors),
-      )
-      return [stage, { weights, best, history, state: { steps, averages } }]
-    }),
-  )
+  return mapNamed(conformJson('BadCheckpoint', 'the stages', Stages, metadata.stages), ({ steps, ...rest }, stage) => {
+    const part = (name: string): Named<Tensor> => under(`${stage}/${name}/`, tensors)
+    return {
+      unnamed,
+      ...rest,
+      weights: part('weights'),
+      best: part('best'),
+      state: { steps, averages: part('averages') },
+    }
+  })
 }

@@ -7,12 +7,13 @@ import { compactEpisodes, type Episode } from '../../core/episode.js'
 import type { Model, Settings } from '../../core/model.js'
 import type { Ops } from '../../core/ops.js'
 import { keyOf, split, type Key } from '../../core/random.js'
-import { filled, takeRows, type Tensor } from '../../core/tensor.js'
+import { filled, type Tensor } from '../../core/tensor.js'
 import { itemsByClass } from '../../data/catalogue.js'
 import { classMeans } from '../../data/means.js'
 import { opponentsBySimilarity } from '../../data/opponents.js'
 import { withFreshOpponents, withOpponents, type ClassPool } from '../../data/pool.js'
 import type { Table, Training } from '../../core/method.js'
+import { rowsOn } from '../evaluation/predict.js'
 import { augment } from './augment.js'
 import { differentiated, measure, type Gradients } from './gradients.js'
 import { adam, sgd, stepDecay } from './optimisers.js'
@@ -27,11 +28,8 @@ const OPPONENT_SHARE = 1 / 3
 const withSimilarOpponents = ({ plan: { embedded }, settings }: Run, features: Tensor): ClassPool => {
   const classes = embedded.classes.length
   const count = Math.min(Math.max(Math.round(OPPONENT_SHARE * classes), settings.unknownWays), classes - settings.ways)
-  const chosen = opponentsBySimilarity(classMeans(features, itemsByClass(embedded)), count)
-  return withOpponents(
-    embedded.pool,
-    chosen.map(({ open }) => open),
-  )
+  const chosen = opponentsBySimilarity(classMeans(features, itemsByClass(embedded)), count).map(({ open }) => open)
+  return withOpponents(embedded.pool, chosen)
 }
 
 /** The pictures, if the episodes are to train the backbone too. */
@@ -55,23 +53,6 @@ const annealed = (settings: Settings, steps: number, step: number): Settings =>
 /** One episode's loss, from the weights and a table of the episode's own rows. */
 type Loss = <T>(ops: Ops<T>, weights: Named<T>, table: Table<T>) => Named<T> & { readonly loss: T }
 
-const onFeatures = (
-  { workbench }: Run,
-  weights: Named<Tensor>,
-  { features, maps }: Table<Tensor>,
-  rows: readonly number[],
-  loss: Loss,
-): Gradients =>
-  measure(
-    workbench.backend,
-    filterNamed(weights, (name) => !isBackboneWeight(name)),
-    (ops, learned) =>
-      loss(ops, learned, {
-        features: ops.constant(takeRows(features, rows)),
-        maps: maps && ops.constant(takeRows(maps, rows)),
-      }),
-  )
-
 /** The loss with that of pre-training's last layer added, if the settings ask for it. */
 const withClassifierLoss = ({ plan, settings }: Run, rows: readonly number[], loss: Loss): Loss => {
   if (settings.classifierWeight === 0) return loss
@@ -79,11 +60,8 @@ const withClassifierLoss = ({ plan, settings }: Run, rows: readonly number[], lo
   return (ops, learned, table) => {
     const terms = loss(ops, learned, table)
     const classifier = classifierLoss(ops, table.features, learned[CLASSIFIER], labels, settings.cosineScale)
-    return {
-      ...terms,
-      classifierLoss: classifier,
-      loss: ops.add(terms.loss, ops.mul(settings.classifierWeight, classifier)),
-    }
+    const total = ops.add(terms.loss, ops.mul(settings.classifierWeight, classifier))
+    return { ...terms, classifierLoss: classifier, loss: total }
   }
 }
 
@@ -119,10 +97,8 @@ const acrossDevices = async <T>(
     return { ...statistics, ...table, loss: pulls.reduce((a, b) => taped.add(a, b)) }
   })
   const later = [backbone.gradients, backbone.replaced].flatMap((values) => Object.values(values))
-  const read = await exchange(
-    filterNamed(table, (name) => name in upstream),
-    later,
-  )
+  const wanted = filterNamed(table, (name) => name in upstream)
+  const read = await exchange(wanted, later)
   const head = measure(backend, { ...rest, ...read }, (taped, { features, maps, ...learned }) =>
     loss(taped, learned, { features, maps }),
   )
@@ -151,6 +127,7 @@ export const episodic = (
   const rateFactor = training.rateFactor?.(embedded.features.shape[1]) ?? 1
   const episodeAt = trainingEpisodes(run, training, embedded.features)
   const images = jointImages(run)
+  const parts = embedded.maps ? (['features', 'maps'] as const) : (['features'] as const)
   const lessonAt = (step: number): { readonly rows: readonly number[]; readonly key: Key; readonly loss: Loss } => {
     const { rows, episodes } = compactEpisodes([episodeAt(step)])
     const key = split(keyOf(settings.seed), 'episode noise', step)
@@ -182,17 +159,12 @@ export const episodic = (
     measure: async (weights, step) => {
       if (jointAt) return onPictures(backend, await jointAt(weights, step))
       const { rows, loss } = lessonAt(step)
-      return onFeatures(run, weights, embedded, rows, loss)
+      const head = filterNamed(weights, (name) => !isBackboneWeight(name))
+      return measure(backend, head, (ops, learned) => loss(ops, learned, rowsOn(ops, embedded, rows)))
     },
     onDevice: jointAt && {
       holds: isBackboneWeight,
-      measure: async (device, step) =>
-        acrossDevices(
-          backend,
-          device,
-          await jointAt(device.rest, step),
-          embedded.maps ? ['features', 'maps'] : ['features'],
-        ),
+      measure: async (device, step) => acrossDevices(backend, device, await jointAt(device.rest, step), parts),
     },
     validate,
   }

@@ -1,7 +1,8 @@
 import { range } from '../../core/collections.js'
 import type { Catalogue, Split } from '../../core/dataset.js'
 import type { Episode } from '../../core/episode.js'
-import { attempt, MetError } from '../../core/failure.js'
+import { attempt, ifAccepted, MetError } from '../../core/failure.js'
+import type { Model } from '../../core/model.js'
 import { keyOf, sample, shuffled, split } from '../../core/random.js'
 import { itemsByClass } from '../../data/catalogue.js'
 import { episodeSampler, type Protocol } from '../../data/episodes.js'
@@ -21,11 +22,11 @@ export interface Plan {
   /** The same classes with at most `itemsPerClass` items each: those that are embedded. */
   readonly embedded: Subset
   readonly validation: Subset
-  /** Whether the validation classes are the training classes, for want of others. */
+  /** Whether those are the training classes, for want of others. They can show a collapse, and choose nothing. */
   readonly validatesOnTraining: boolean
 }
 
-/** With no split file, this share of the classes validates, if both parts can then fill an episode. */
+/** Where no class is named to validate, this share of the training classes does, if both parts can then fill an episode. */
 const VALIDATION_SHARE = 0.2
 
 /** Validation embeds its items after every epoch, so it takes at most this many of a class. */
@@ -46,25 +47,30 @@ const subsetOf = (catalogue: Catalogue, pool: ClassPool, most: number, { seed }:
   }
 }
 
-const poolsOf = (
+/** Some classes taken out of the pool to validate: if possible, those that have not trained the starting model. */
+const heldOut = (catalogue: Catalogue, pool: ClassPool, settings: TrainingSettings, init?: Model): ClassPool[] => {
+  const hasTrained = (label: number): number => Number(init?.seen?.train.includes(catalogue.classes[label]) ?? false)
+  const drawn = shuffled(split(keyOf(settings.seed), 'validation classes'), poolClasses(pool))
+  const order = drawn.toSorted((a, b) => hasTrained(a) - hasTrained(b))
+  const held = Math.max(settings.ways + settings.unknownWays, Math.round(VALIDATION_SHARE * order.length))
+  const left = (labels: readonly number[]): number[] => order.slice(held).filter((label) => labels.includes(label))
+  const rest = { closed: left(pool.closed), open: left(pool.open), either: left(pool.either) }
+  const isEnough = ifAccepted(() => episodeSampler(catalogue, rest, { ...settings, shots: 1, queries: 1 }))
+  return isEnough ? [rest, { closed: [], open: [], either: order.slice(0, held) }] : [pool]
+}
+
+/** @param isBegun - Whether all the split's training classes have trained already, so that none can be held out. */
+export const planOf = (
   catalogue: Catalogue,
   given: Split | undefined,
   settings: TrainingSettings,
-): readonly [ClassPool, ClassPool?] => {
-  const training = classPool(catalogue, given, 'train')
-  if (given?.some(({ part }) => part === 'val')) return [training, classPool(catalogue, given, 'val')]
-  const needed = settings.ways + settings.unknownWays
-  const held = Math.max(needed, Math.round(VALIDATION_SHARE * catalogue.classes.length))
-  if (given !== undefined || catalogue.classes.length - held < needed) return [training]
-  const order = shuffled(split(keyOf(settings.seed), 'validation classes'), training.either)
-  return [
-    { ...training, either: order.slice(held) },
-    { ...training, either: order.slice(0, held) },
-  ]
-}
-
-export const planOf = (catalogue: Catalogue, given: Split | undefined, settings: TrainingSettings): Plan => {
-  const [training, validation] = poolsOf(catalogue, given, settings)
+  init?: Model,
+  isBegun = false,
+): Plan => {
+  const pool = classPool(catalogue, given, 'train')
+  const named = given?.some(({ part }) => part === 'val') ? [classPool(catalogue, given, 'val')] : []
+  const pools = named.length > 0 || (given && isBegun) ? [pool, ...named] : heldOut(catalogue, pool, settings, init)
+  const [training, validation] = [pools[0], pools.at(1)]
   const judged = validation ?? training
   const validating = settings.validationRoles === 'any' ? withFreshOpponents(judged) : judged
   const perEpisode = settings.shots + settings.queries

@@ -44,16 +44,16 @@ export const pretraining = ({ plan, settings, workbench }: Run, images: ImageSet
     const parts = range(shards).map(async (shard) => {
       const first = ((step % stepsPerEpoch) * shards + shard) * shardSize
       const positions = order.positions.slice(first, first + shardSize)
-      return {
-        ...{ backbone, preprocessing, settings, step },
+      const [drawn, ofDrawn] = [items, labels].map((all) => positions.map((at) => all[at]))
+      const pass = {
+        backbone,
+        preprocessing,
+        settings,
+        step,
         model: { ...model, weights },
-        pixels: await images.pixels(
-          positions.map((at) => items[at]),
-          preprocessing,
-        ),
-        labels: positions.map((at) => labels[at]),
         key: split(key, step, shard),
       }
+      return { ...pass, pixels: await images.pixels(drawn, preprocessing), labels: ofDrawn }
     })
     return Promise.all(parts)
   }
@@ -65,15 +65,14 @@ export const pretraining = ({ plan, settings, workbench }: Run, images: ImageSet
     optimiser: sgd(MOMENTUM, settings.pretrainWeightDecay),
     clip: settings.clip,
     rate: (step) => settings.pretrainRate * warmCosine((step + 0.5) / (stepsPerEpoch * settings.pretrainEpochs)),
-    measure: async (weights, step) => averaged(await workbench.measureShards(await shardsAt(weights, step))),
+    measure: async (weights, step) =>
+      averaged(workbench.backend, await workbench.measureShards(await shardsAt(weights, step))),
     onDevice: {
       holds: () => true,
-      measure: async ({ ops, held, rest }, step) => ({
-        held: averagedOn(
-          ops,
-          (await shardsAt(rest, step)).map((shard) => differentiated(ops, held, shardObjective(shard))),
-        ),
-      }),
+      measure: async ({ ops, held, rest }, step) => {
+        const parts = (await shardsAt(rest, step)).map((shard) => differentiated(ops, held, shardObjective(shard)))
+        return { held: averagedOn(ops, parts) }
+      },
     },
     // There is no head yet, so the backbone is judged by normalised prototypes, centred on the validation items.
     validate: async (weights) => {

@@ -1,7 +1,7 @@
 import { BACKBONE_NAMES } from '../../vision/backbones/backbone.js'
 import { choice, flag, real, text, whole, type ValuesOf } from '../../core/settings.js'
 
-/** Every setting of the trainer with its default; docs/training.md explains each. Methods add their own. */
+/** Every setting of the trainer with its default; docs/experiments.md explains each. Methods add their own. */
 export const TRAINER_SETTINGS = {
   seed: whole(0, 0, Number.MAX_SAFE_INTEGER),
 
@@ -31,6 +31,7 @@ export const TRAINER_SETTINGS = {
   opponents: choice('fixed', ['fixed', 'fresh']),
   annealEpochs: whole(0, 0),
   freezeBackbone: flag(false),
+  normalisedFeatures: flag(false),
   augmentEpisodes: flag(false),
   classifierWeight: real(0),
   itemsPerClass: whole(600, 1),

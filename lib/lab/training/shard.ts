@@ -49,13 +49,8 @@ export const forward = <T>(
 ): Required<Table<T>> & { readonly statistics: Named<T> } => {
   const { backbone, preprocessing, model, settings, pixels, key, step } = pass
   const noise = settings.dropRate > 0 ? { key: split(key, 'noise'), step, rate: settings.dropRate } : undefined
-  const { maps, statistics } = trainMaps(
-    ops,
-    backbone,
-    weights,
-    ops.constant(standardise(pixels, preprocessing)),
-    noise,
-  )
+  const images = ops.constant(standardise(pixels, preprocessing))
+  const { maps, statistics } = trainMaps(ops, backbone, weights, images, noise)
   return { features: poolMaps(ops, backbone, model, maps), maps, statistics }
 }
 

@@ -3,7 +3,7 @@ import { mapNamed, type Named } from '../../core/collections.js'
 import { fail } from '../../core/failure.js'
 import type { Tensor } from '../../core/tensor.js'
 import type { Gradients, Unread } from './gradients.js'
-import { clipped, normOf, sumOfSquares, type Optimised, type PortableOptimiser } from './optimisers.js'
+import { stepped, sumOfSquares, type Optimised, type Optimiser } from './optimisers.js'
 import type { ValidationScore } from './validation.js'
 
 export type StageName = 'pretraining' | 'episodes'
@@ -32,7 +32,7 @@ export interface TrainingStage {
   readonly name: StageName
   readonly epochs: number
   readonly stepsPerEpoch: number
-  readonly optimiser: PortableOptimiser
+  readonly optimiser: Optimiser
   /** The largest gradient norm; 0 for no limit. */
   readonly clip: number
   readonly rate: (step: number, weight: string) => number
@@ -67,9 +67,11 @@ export const advance = (
   const squares = { ...elsewhere, ...mapNamed(gradients, sumOfSquares) }
   const gradient = firstNotFinite(squares)
   if (gradient !== undefined) diverged(stage, step, `the gradient of ${gradient}`)
-  const norm = normOf(squares)
-  const limited = stage.clip > 0 ? clipped(gradients, stage.clip, norm) : gradients
-  const { weights, state } = stage.optimiser.step(before, limited, (name) => stage.rate(step, name))
+  // Added in the order of the names, which a checkpoint keeps.
+  const names = Object.keys(squares).sort()
+  const norm = Math.sqrt(names.reduce((total, name) => total + squares[name], 0))
+  const scale = stage.clip > 0 && norm > stage.clip ? stage.clip / norm : 1
+  const { weights, state } = stepped(stage.optimiser, before, gradients, (name) => stage.rate(step, name), scale)
   return { after: { weights: { ...weights, ...replaced }, state }, norm }
 }
 

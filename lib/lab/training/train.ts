@@ -1,59 +1,60 @@
-import { filterNamed, range, type Named } from '../../core/collections.js'
+import { isBackboneWeight } from '../../vision/backbones/backbone.js'
+import { filterNamed, meanOf, range } from '../../core/collections.js'
 import type { Dataset, Split } from '../../core/dataset.js'
 import type { Episode } from '../../core/episode.js'
 import { fail, unwrap } from '../../core/failure.js'
-import type { Table, TrainingData } from '../../core/method.js'
+import { NORMALISATION, type Method, type Table, type TrainingData } from '../../core/method.js'
 import { FEATURE_MEAN, type Model, type Settings } from '../../core/model.js'
-import type { Watch } from '../../core/progress.js'
 import { keyOf, split } from '../../core/random.js'
 import { parseSettings } from '../../core/settings.js'
 import type { Tensor } from '../../core/tensor.js'
+import { withWeights } from '../../core/weights.js'
 import { meanFeature } from '../../data/means.js'
 import { hasTransform } from '../../met/transform-weights.js'
+import { normalisedRows } from '../evaluation/predict.js'
+import { withSearch } from '../evaluation/search.js'
+import type { Checkpoint } from './checkpoint.js'
 import { episodic, jointImages, trainingEpisodes } from './episodic.js'
+import { isStatistic } from './gradients.js'
 import { runStage, type EpochRecord, type Progress, type StageWatch } from './loop.js'
 import { planOf, validationEpisodes } from './plan.js'
 import { pretraining, withClassifier } from './pretraining.js'
+import { settingsFor, startingModel, type Recipe } from './recipe.js'
 import type { Run, Workbench } from './run.js'
 import { isTrainingSetting, TRAINER_SETTINGS } from './settings.js'
-import type { StageName, TrainingStage } from './stage.js'
 import { CLASSIFIER } from './shard.js'
-import { hasBackbone, presetFor, startingModel, type Recipe } from './start.js'
+import type { TrainingStage } from './stage.js'
 import { judge, validationRecord, withBestChoices } from './validation.js'
 
-/** How far each stage has come. A run that is given one goes on to the same result as if it had never stopped. */
-export type Checkpoint = Readonly<Partial<Record<StageName, Progress>>>
-
-export interface TrainingWatch extends Pick<StageWatch, 'onStep' | 'signal'> {
-  readonly onCheckpoint?: (checkpoint: Checkpoint) => Promise<void>
-  readonly onWarning?: Watch['onWarning']
+export interface TrainingWatch extends StageWatch {
+  /** `history` is the log so far. */
+  readonly onCheckpoint?: (checkpoint: Checkpoint, history: readonly EpochRecord[]) => Promise<void>
 }
 
-export const historyOf = ({ pretraining, episodes }: Checkpoint): EpochRecord[] => [
-  ...(pretraining?.history ?? []),
-  ...(episodes?.history ?? []),
-]
+/** A model, with the epochs of the training that made it. */
+export interface Trained {
+  readonly model: Model
+  readonly history: readonly EpochRecord[]
+}
 
-/** Runs a stage from these weights, or from where the checkpoint left it, and gives its best weights. */
-type Perform = (stage: TrainingStage, weights: Named<Tensor>) => Promise<Named<Tensor>>
+/** Runs a stage from the model's weights, or from where the checkpoint left it, and gives the model with the best. */
+type Perform = (stage: TrainingStage, model: Model) => Promise<Model>
 
 /** A classifier falls back on the model's own thresholds only when it has this few examples of a class. */
 const RECORDED_SHOTS = 5
 
+/** @param embedded - The plan's embedded items under `backbone`. */
 const trainHead = async (
   run: Run,
-  { method, settings: given }: Recipe,
-  backbone: Model,
+  method: Method,
+  given: Settings,
+  [backbone, embedded]: readonly [Model, Table<Tensor>],
   perform: Perform,
 ): Promise<Model> => {
-  const { dataset, plan, settings, workbench } = run
+  const { plan, settings, workbench } = run
   const { backend, embed } = workbench
-  const maps = dataset.kind === 'images' && (method?.readsMaps?.(backbone) ?? false)
-  const embedded = await embed(plan.embedded.items, backbone, maps)
-  const centred = { ...backbone, weights: { [FEATURE_MEAN]: meanFeature(embedded.features), ...backbone.weights } }
-  if (method === undefined) return centred
-
   const { training } = method
+  const [maps, isJoint] = [embedded.maps !== undefined, jointImages(run) !== undefined]
   const dataOf = ({ features, maps }: Table<Tensor>): TrainingData => ({
     ...plan.embedded,
     features,
@@ -61,32 +62,33 @@ const trainHead = async (
     mapShape: maps?.shape.slice(1),
   })
   const key = split(keyOf(settings.seed), 'head')
-  const initial = training?.init(backend, key, centred, dataOf(embedded)) ?? centred
+  const initial = training?.init(backend, key, backbone, dataOf(embedded)) ?? backbone
   unwrap(method.check(initial, embedded.features.shape[1]))
-  const frozenTable = jointImages(run) ? undefined : await embed(plan.validation.items, initial, maps)
+  const firstTable = await embed(plan.validation.items, initial, maps)
   const tableOf = async (model: Model): Promise<Table<Tensor>> =>
-    frozenTable ?? embed(plan.validation.items, model, maps)
+    isJoint && model.weights !== start.weights ? embed(plan.validation.items, model, maps) : firstTable
   const episodesAt = (...shots: readonly number[]): Episode[] => validationEpisodes(plan, settings, shots)
   const [calibration, episodes] = [episodesAt(settings.shots), episodesAt(1, settings.shots)]
   const calibrated = (model: Model, { features }: Table<Tensor>): Model =>
     training?.calibrate?.(backend, model, features, calibration) ?? model
-  const start = training?.calibrate ? calibrated(initial, await tableOf(initial)) : initial
-  const validate: TrainingStage['validate'] = async (weights) =>
-    judge(
-      backend,
-      method,
-      { ...start, weights },
-      { table: await tableOf({ ...start, weights }), episodes },
-      settings.select,
-    )
-  const stage = training?.loss && episodic(run, { ...training, loss: training.loss }, start, embedded, validate)
-  const stepped = stage ? { ...start, weights: await perform(stage, start.weights) } : start
+  const start = calibrated(initial, firstTable)
+  const validate: TrainingStage['validate'] = async (weights) => {
+    const model = { ...start, weights }
+    return judge(backend, method, model, { table: await tableOf(model), episodes }, settings.select)
+  }
+  const learns = Object.keys(start.weights).some((name) =>
+    isBackboneWeight(name) ? isJoint : !isStatistic(name) && name !== CLASSIFIER,
+  )
+  const stage =
+    learns && training?.loss && episodic(run, { ...training, loss: training.loss }, start, embedded, validate)
+  const stepped = stage ? await perform(stage, start) : start
   const trained =
-    training?.refits?.(stepped) && jointImages(run) && settings.epochs > 0
+    training?.refits?.(stepped) && isJoint && stepped.weights !== start.weights
       ? training.init(backend, key, stepped, dataOf(await embed(plan.embedded.items, stepped, maps)))
       : stepped
 
   const table = await tableOf(trained)
+  if (plan.validatesOnTraining) return calibrated(trained, table)
   const chosen = withBestChoices(backend, method, trained, { table, episodes }, given, (model) =>
     calibrated(model, table),
   )
@@ -97,72 +99,99 @@ const trainHead = async (
   return { ...chosen, validation }
 }
 
-/** Every setting of a run: the trainer's defaults, under the method's, under the user's. */
-export const settingsFor = (recipe: Recipe): Settings => {
-  const { init, method } = recipe
-  const chosen = {
-    ...method?.training?.defaults?.(presetFor(recipe)),
-    ...(init && hasBackbone(init) && { pretrainEpochs: 0 }),
-    ...(init?.transformer && { freezeBackbone: true }),
-    ...recipe.settings,
-  }
-  return { ...chosen, ...(parseSettings(TRAINER_SETTINGS, chosen) as Settings) }
+/** Measures the training features, and trains any head on them. If they are to be normalised, it sees no others. */
+const withHead = async (
+  run: Run,
+  { method, settings: given }: Recipe,
+  from: Model,
+  perform: Perform,
+): Promise<Model> => {
+  const { dataset, plan, settings, workbench } = run
+  const { [NORMALISATION]: inherited, ...weights } = from.weights
+  const maps = dataset.kind === 'images' && (method?.readsMaps?.(from) ?? false)
+  const raw = await workbench.embed(plan.embedded.items, from, maps)
+  const mean = inherited ?? (settings.normalisedFeatures ? meanFeature(raw.features) : undefined)
+  const prepared = (table: Table<Tensor>): Table<Tensor> => normalisedRows(workbench.backend, table, mean)
+  const embed: Workbench['embed'] = async (...asked) => prepared(await workbench.embed(...asked))
+  const embedded = prepared(raw)
+  const backbone = { ...from, weights: { [FEATURE_MEAN]: meanFeature(embedded.features), ...weights } }
+  const model = method
+    ? await trainHead({ ...run, workbench: { ...workbench, embed } }, method, given, [backbone, embedded], perform)
+    : backbone
+  return mean ? withWeights(model, { [NORMALISATION]: mean }) : model
 }
+
+const UNVALIDATED =
+  'too few classes can be spared to validate, so the last epoch is kept, no test-time setting is chosen, and the ' +
+  'model stores no thresholds. The figures are of the training classes, and too high'
 
 /**
  * Pre-trains a backbone if the data are pictures, trains the method on episodes, and settles its test-time choices
- * on the validation classes. Rejects with a `MetError` for unfit data or settings, and if training diverges.
+ * on the validation classes.
  */
 export const train = async (
   dataset: Dataset,
   classes: Split | undefined,
   recipe: Recipe,
   workbench: Workbench,
-  { onCheckpoint, onWarning, ...watch }: TrainingWatch = {},
+  watch: TrainingWatch = {},
   resumed: Checkpoint = {},
-): Promise<Model> => {
+): Promise<Trained> => {
+  const { method, init } = recipe
   const all = settingsFor(recipe)
   const settings = parseSettings(TRAINER_SETTINGS, all)
-  const run = { dataset, plan: planOf(dataset, classes, settings), settings, workbench }
+  const isBegun = Object.values(resumed).some(({ unnamed }) => unnamed)
+  const plan = planOf(dataset, classes, settings, init, isBegun)
+  const run = { dataset, plan, settings, workbench }
   // Drawing the first episodes refuses too little data before any work is done.
-  validationEpisodes(run.plan, settings, [settings.shots], 1)
-  if (recipe.method?.training?.loss) trainingEpisodes(run, recipe.method.training)
-  if (run.plan.training.classes.length < 2) fail('TooFewClasses', 'training needs at least 2 classes, but found 1')
+  validationEpisodes(plan, settings, [settings.shots], 1)
+  if (method?.training?.loss) trainingEpisodes(run, method.training)
+  if (plan.training.classes.length < 2) fail('TooFewClasses', 'training needs at least 2 classes, but found 1')
   const start = startingModel(dataset, recipe, all, settings)
-  if (run.plan.validatesOnTraining)
-    onWarning?.({
-      _tag: 'Training',
-      message: 'there are no validation classes, so the training classes validate and the figures will be too high',
-    })
+  if (jointImages(run) && (settings.normalisedFeatures || NORMALISATION in start.weights))
+    fail('BadOptions', 'only frozen features can be normalised: embed the pictures first, or set freezeBackbone')
+  if (plan.validatesOnTraining) watch.onWarning?.({ _tag: 'NoValidation', message: UNVALIDATED })
 
   let checkpoint = resumed
-  const perform: Perform = async (stage, weights) => {
-    const onEpoch = async (progress: Progress): Promise<void> => {
+  const history: EpochRecord[] = []
+  let search = { trainings: 0 }
+  const perform: Perform = async (stage, model) => {
+    if (stage.epochs === 0) return model
+    const save = async (progress: Progress, first: EpochRecord): Promise<void> => {
       checkpoint = { ...checkpoint, [stage.name]: progress }
-      await onCheckpoint?.(checkpoint)
-      const [{ epoch, accuracy, collapsed }] = progress.history.slice(-1)
-      if (collapsed)
-        onWarning?.({
-          _tag: 'Training',
-          message: `epoch ${epoch} of ${stage.name} collapsed: validation accuracy is ${accuracy.toFixed(1)}%, no better than chance`,
-        })
+      await watch.onCheckpoint?.(checkpoint, [...history, first, ...progress.history])
     }
-    const fresh = { weights, state: stage.optimiser.init(), best: weights, history: [] }
-    return (await runStage(stage, checkpoint[stage.name] ?? fresh, { ...watch, onEpoch }, workbench)).best
+    const { weights, kept, history: own } = await runStage(run, stage, model.weights, watch, save, resumed[stage.name])
+    history.push(...own)
+    const [start, end] = [own[0], kept].map(({ accuracy, auroc }) => meanOf([accuracy, auroc]))
+    const found = {
+      trainings: 1,
+      start,
+      end,
+      kept: `${settings.optimiser} at ${settings.headRate ?? settings.rate}, epoch ${kept.epoch}`,
+    }
+    if (stage.name === 'episodes') search = found
+    return { ...model, weights }
   }
 
-  const needsClassifier = dataset.kind === 'images' && (settings.pretrainEpochs > 0 || settings.classifierWeight > 0)
-  const classifier = needsClassifier ? withClassifier(run, start) : start
-  const backbone =
-    dataset.kind === 'images' && settings.pretrainEpochs > 0
-      ? { ...classifier, weights: await perform(pretraining(run, dataset, classifier), classifier.weights) }
-      : classifier
-  const model = await trainHead(run, recipe, backbone, perform)
-  return {
-    ...model,
+  const images = dataset.kind === 'images' && (settings.pretrainEpochs > 0 || settings.classifierWeight > 0) && dataset
+  const classifier = images ? withClassifier(run, start) : start
+  const backbone = images ? await perform(pretraining(run, images, classifier), classifier) : start
+  const headed = await withHead(run, recipe, backbone, perform)
+  const including = (own: readonly string[], earlier: readonly string[] = []): string[] => [
+    ...new Set([...earlier, ...own]),
+  ]
+  const model = {
+    ...headed,
     // A backbone alone keeps its last layer, for a later run that trains with `classifierWeight`.
-    weights: filterNamed(model.weights, (name) => recipe.method === undefined || name !== CLASSIFIER),
-    settings: filterNamed(model.settings, (name) => !isTrainingSetting(name)),
+    weights: filterNamed(headed.weights, (name) => method === undefined || name !== CLASSIFIER),
+    settings: filterNamed(headed.settings, (name) => !isTrainingSetting(name)),
     training: all,
+    seen: {
+      train: including(plan.training.classes, init?.seen?.train),
+      val: including(plan.validatesOnTraining ? [] : plan.validation.classes, init?.seen?.val),
+    },
   }
+  const choices = method?.training?.choices?.(model).flat().length ?? 0
+  return { model: method && !plan.validatesOnTraining ? withSearch(model, { ...search, choices }) : model, history }
 }

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
-import type { Named } from '../../core/collections.js'
-import { fail } from '../../core/failure.js'
-import { causeOf } from '../../core/messages.js'
-import type { Method } from '../../core/method.js'
-import { methodNamed } from '../baselines/methods.js'
+import type { Named } from '../core/collections.js'
+import { fail } from '../core/failure.js'
+import { causeOf } from '../core/messages.js'
+import type { Method } from '../core/method.js'
+import { methodNamed } from './baselines/methods.js'
 
 export const isModulePath = (name: string): boolean => /\.[cm]?[jt]s$/.test(name)
 

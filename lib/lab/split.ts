@@ -1,23 +1,23 @@
-import { range } from '../../core/collections.js'
-import { PARTS, type Annotations, type Dataset, type Split } from '../../core/dataset.js'
-import { fail } from '../../core/failure.js'
-import { quoted, within } from '../../core/messages.js'
-import { NO_MODEL, type Model } from '../../core/model.js'
-import type { Watch } from '../../core/progress.js'
-import { keyOf, sample, split as keyFor } from '../../core/random.js'
-import type { Tensor } from '../../core/tensor.js'
-import { itemsByClass } from '../../data/catalogue.js'
-import { LIMITS } from '../../core/limits.js'
-import { defaultCounts, drawParts, withRoles, type PartCounts } from '../../data/make-split.js'
-import { classMeans } from '../../data/means.js'
-import { opponentsByHierarchy, opponentsBySimilarity } from '../../data/opponents.js'
-import { classPool } from '../../data/pool.js'
-import { decodeNames, decodeParents, lineageOf } from '../../data/tables/lists.js'
-import { namedAs } from '../../data/layouts/split-folders.js'
-import { listed } from '../../core/wording.js'
-import { embedDataset } from '../../node/pictures/embed.js'
-import { sharedEngine, type BackendName } from '../../node/engine.js'
-import { readAs } from '../../node/files.js'
+import { range } from '../core/collections.js'
+import { PARTS, type Annotations, type Dataset, type Split } from '../core/dataset.js'
+import { fail } from '../core/failure.js'
+import { quoted, within } from '../core/messages.js'
+import { NO_MODEL, type Model } from '../core/model.js'
+import type { Watch } from '../core/progress.js'
+import { keyOf, sample, split as keyFor } from '../core/random.js'
+import type { Tensor } from '../core/tensor.js'
+import { itemsByClass } from '../data/catalogue.js'
+import { LIMITS } from '../core/limits.js'
+import { defaultCounts, drawParts, withRoles, type PartCounts } from '../data/make-split.js'
+import { classMeans } from '../data/means.js'
+import { opponentsByHierarchy, opponentsBySimilarity } from '../data/opponents.js'
+import { classPool } from '../data/pool.js'
+import { decodeNames, decodeParents, lineageOf } from '../data/tables/lists.js'
+import { namedAs } from '../data/layouts/split-folders.js'
+import { listed } from '../core/wording.js'
+import { embedDataset } from '../node/pictures/embed.js'
+import { sharedEngine, type BackendName } from '../node/engine.js'
+import { readAs } from '../node/files.js'
 
 export const ROUTES = ['groups', 'hierarchy', 'similarity', 'random', 'fresh'] as const
 
@@ -163,7 +163,6 @@ const checkFamilies = (split: Split, { groups, hierarchy, onWarning }: SplitOpti
   })
 }
 
-/** Divides classes into training, validation and test parts, and chooses those that play unknown. */
 export const makeSplit = async (given: SplitOptions): Promise<ExplainedSplit> => {
   const options = { ...given, data: given.data && namedAs(given.data, given.from) }
   const { data, from, list } = options

@@ -9,14 +9,23 @@ import { encoderOf } from '../../vision/backbones/embed.js'
 import { filterNamed, type Named } from '../../core/collections.js'
 import type { Dataset } from '../../core/dataset.js'
 import { fail } from '../../core/failure.js'
-import { NO_MODEL, type Model, type Preprocessing, type PresetName, type Settings } from '../../core/model.js'
+import {
+  NO_MODEL,
+  PRESET_NAMES,
+  type Model,
+  type Preprocessing,
+  type PresetName,
+  type Settings,
+} from '../../core/model.js'
+import type { Watch } from '../../core/progress.js'
 import { keyOf, split } from '../../core/random.js'
-import { parseSettings, withSettings } from '../../core/settings.js'
+import { checkSetting, choice, parseSettings, withSettings, type Schema } from '../../core/settings.js'
 import type { Tensor } from '../../core/tensor.js'
 import { withColumns } from '../../data/columns.js'
 import type { Method } from '../../core/method.js'
 import { presetOf } from '../../met/transform-weights.js'
-import type { TrainingSettings } from './settings.js'
+import { checkGiven } from '../baselines/methods.js'
+import { TRAINER_SETTINGS, type TrainingSettings } from './settings.js'
 
 /** What to train. */
 export interface Recipe {
@@ -40,7 +49,33 @@ const usualPreprocessing = ({ backbone }: TrainingSettings): Preprocessing => ({
 export const presetFor = ({ method, preset, init }: Recipe): PresetName | undefined =>
   method?.training?.defaultPreset && (preset ?? init?.preset ?? method.training.defaultPreset)
 
-export const hasBackbone = ({ weights }: Model): boolean => Object.keys(weights).some(isBackboneWeight)
+const hasBackbone = ({ weights }: Model): boolean => Object.keys(weights).some(isBackboneWeight)
+
+/** Every setting of a run: the trainer's defaults, under the method's, under the user's. */
+export const settingsFor = (recipe: Recipe): Settings => {
+  const { init, method } = recipe
+  const chosen = {
+    ...method?.training?.defaults?.(presetFor(recipe)),
+    ...(init && hasBackbone(init) && { pretrainEpochs: 0 }),
+    ...(init?.transformer && { freezeBackbone: true }),
+    ...recipe.settings,
+  }
+  return { ...chosen, ...(parseSettings(TRAINER_SETTINGS, chosen) as Settings) }
+}
+
+export const checkRecipe = (dataset: Dataset, recipe: Recipe, watch: Watch): void => {
+  const { method, init, preset, settings } = recipe
+  if (preset !== undefined) checkSetting({ preset: choice(undefined, PRESET_NAMES) }, 'preset', preset)
+  const makesBackbone = dataset.kind === 'images' && !(init && hasBackbone(init))
+  const own = filterNamed(TRAINER_SETTINGS as Schema, (name) => makesBackbone || !['backbone', 'widths'].includes(name))
+  checkGiven(
+    settings,
+    method ? [method] : [],
+    { ...own, ...method?.settings?.(presetFor(recipe)) },
+    TRAINER_SETTINGS,
+    watch,
+  )
+}
 
 const backboneWidth = (model: Model): number =>
   model.preprocessing ? encoderOf(model).width : featureWidth(backboneOf(model.weights))

@@ -1,13 +1,16 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { isBackboneWeight } from '../../vision/backbones/backbone.js'
 import { encoderOf } from '../../vision/backbones/embed.js'
+import type { Backend } from '../../core/backend.js'
 import { filterNamed } from '../../core/collections.js'
 import type { Dataset, Split } from '../../core/dataset.js'
 import { fail, unwrap } from '../../core/failure.js'
+import { NORMALISATION } from '../../core/method.js'
 import { FEATURE_MEAN, type Model } from '../../core/model.js'
-import type { Tensor } from '../../core/tensor.js'
+import { withWeights } from '../../core/weights.js'
 import { classPool } from '../../data/pool.js'
-import { itemsOfPool, type Contender } from '../evaluation/trial.js'
+import { normalisedRows } from './predict.js'
+import { itemsOfPool, type Contender } from './trial.js'
 import { meanFeature } from '../../data/means.js'
 import { fingerprintOf } from '../../models/provenance.js'
 import { encodeSafetensors } from '../../models/safetensors.js'
@@ -35,6 +38,14 @@ const needsMean = (dataset: Dataset, split: Split | undefined, { method, model }
   return false
 }
 
+/** Whether the features are to be normalised with the split's mean, since the model carries none of its own. */
+const needsNormalising = ({ weights, method, training }: Model, isAsked: boolean): boolean => {
+  if (NORMALISATION in weights) return false
+  if (isAsked && method !== undefined && !training?.normalisedFeatures)
+    fail('WrongModel', 'the model was trained without normalised features: do the same here', { field: 'normalise' })
+  return isAsked || training?.normalisedFeatures === true
+}
+
 /** The same for two models exactly when they give the same features. A fingerprint alone would miss rounded weights. */
 const backboneKey = (dataset: Dataset, model: Model): string => {
   const metadata = { reading: JSON.stringify([fingerprintOf(model), model.transformer, model.columns]) }
@@ -44,34 +55,37 @@ const backboneKey = (dataset: Dataset, model: Model): string => {
 
 /** Checks every entry before any work, and then embeds `items` once for each distinct backbone. Keeps the order. */
 export const prepareContenders = async (
+  backend: Backend,
   dataset: Dataset,
-  split: Split | undefined,
   entries: readonly Pairing[],
   items: readonly number[],
-  options: Omit<EmbedOptions, 'maps'>,
+  options: Omit<EmbedOptions, 'maps'> & { readonly split?: Split; readonly normalise?: boolean },
 ): Promise<Contender[]> => {
-  const planned = entries.map((entry, at) => ({
-    ...entry,
-    at,
-    lacksMean: needsMean(dataset, split, entry),
-    key: backboneKey(dataset, entry.model),
-  }))
-  const trainingItems = planned.some(({ lacksMean }) => lacksMean)
-    ? itemsOfPool(dataset, classPool(dataset, split, 'train'))
-    : []
+  const { split, normalise = false } = options
+  const lacks = entries.map((entry) => [needsNormalising(entry.model, normalise), needsMean(dataset, split, entry)])
+  const isMeasured = lacks.flat().includes(true)
+  if (isMeasured && split === undefined) fail('EmptyPart', 'normalising needs the training classes of a split')
+  const trainingItems = isMeasured ? itemsOfPool(dataset, classPool(dataset, split, 'train')) : []
+  const keys = entries.map(({ model }) => backboneKey(dataset, model))
   const contenders: Contender[] = []
-  for (const key of new Set(planned.map((entry) => entry.key))) {
-    const sharing = planned.filter((entry) => entry.key === key)
-    const [{ model: backbone }] = sharing
-    const maps = sharing.some(({ method, model }) => method.readsMaps?.(model))
+  for (const key of new Set(keys)) {
+    const sharing = [...keys.keys()].filter((at) => keys[at] === key)
+    const { model: backbone } = entries[sharing[0]]
+    const maps = sharing.some((at) => entries[at].method.readsMaps?.(entries[at].model))
     const table = await embedDataset(dataset, items, backbone, { ...options, maps })
-    const mean: Tensor | undefined = sharing.some(({ lacksMean }) => lacksMean)
-      ? meanFeature((await embedDataset(dataset, trainingItems, backbone, options)).features)
-      : undefined
-    for (const { method, model, at, lacksMean } of sharing) {
-      const head = filterNamed(model.weights, (name) => !isBackboneWeight(name))
-      const weights = lacksMean && mean ? { ...head, [FEATURE_MEAN]: mean } : head
-      contenders[at] = { method, model: { ...model, weights }, table, items }
+    const wanted = sharing.some((at) => lacks[at].includes(true)) ? trainingItems : []
+    const training = await embedDataset(dataset, wanted, backbone, options)
+    for (const at of sharing) {
+      const [{ method, model }, [lacksNormalisation, lacksMean]] = [entries[at], lacks[at]]
+      const head = { ...model, weights: filterNamed(model.weights, (name) => !isBackboneWeight(name)) }
+      const ready = lacksNormalisation ? withWeights(head, { [NORMALISATION]: meanFeature(training.features) }) : head
+      const seen = lacksMean && normalisedRows(backend, training, ready.weights[NORMALISATION]).features
+      contenders[at] = {
+        method,
+        model: seen ? withWeights(ready, { [FEATURE_MEAN]: meanFeature(seen) }) : ready,
+        table,
+        items,
+      }
     }
   }
   return contenders
