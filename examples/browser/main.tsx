@@ -1,17 +1,17 @@
 // The studio. `worker` uses the library, `state` holds what the user has done, and `view` draws it.
 import { render } from 'preact'
+import { undoOrRedo } from './state/drawing.js'
 import { receiveTransfer } from './state/files.js'
-import { redo, undo } from './state/history.js'
 import { isBusy } from './state/resource.js'
 import { App } from './view/app.js'
 
-const classAt = ({ target }: Event): string | undefined =>
-  (target as Element).closest?.<HTMLElement>('[data-class]')?.dataset.class
+const placeAt = ({ target }: Event): string | undefined =>
+  (target as Element).closest?.<HTMLElement>('[data-place]')?.dataset.place
 
 const receive = (event: Event, transfer: DataTransfer | null): void => {
   if (!transfer?.types.includes('Files')) return
   event.preventDefault()
-  void receiveTransfer(transfer, classAt(event))
+  void receiveTransfer(transfer, placeAt(event))
 }
 
 /** Outlines the place that a drop would go to. */
@@ -22,7 +22,7 @@ const markTarget = (element?: Element | null): void => {
 
 addEventListener('dragover', (event) => {
   event.preventDefault()
-  markTarget((event.target as Element).closest('[data-class], main'))
+  markTarget((event.target as Element).closest('[data-place], main'))
 })
 addEventListener('dragleave', () => markTarget())
 addEventListener('drop', (event) => {
@@ -36,8 +36,7 @@ addEventListener('keydown', (event) => {
   const isTyping = (event.target as Element).matches('input[type=text]:not(:placeholder-shown)')
   if (isTyping || !(event.ctrlKey || event.metaKey) || !/^[zy]$/i.test(event.key)) return
   event.preventDefault()
-  if (event.shiftKey || /y/i.test(event.key)) redo()
-  else undo()
+  undoOrRedo(event.shiftKey || /y/i.test(event.key) ? 'future' : 'past')
 })
 
 render(<App />, document.body)

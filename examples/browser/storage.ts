@@ -1,8 +1,8 @@
 import { createStore } from 'idb-keyval'
 
-// The digit is the version of what is stored. IndexedDB belongs to the page's address, with its port.
+// IndexedDB belongs to the page's address, with its port.
 
-/** The projects with their history, under one key. */
+/** The projects with their history under one key, and each picture under its own. */
 export const workStore = createStore('met-studio-work-1', 'values')
 
 /** A classifier's file for each `modelKey`. It holds the project's model or, if that is on the hub, names it. */

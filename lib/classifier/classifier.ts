@@ -114,7 +114,7 @@ export interface Classifier<I = Input> {
   readonly runtime: Runtime<I>
   /** @internal In the order of `inOrder`, whatever the order in which they came. */
   readonly examples: readonly Example[]
-  /** @internal Examples that teach nothing, and so can fit and measure the threshold. */
+  /** Examples that teach nothing, and so can fit and measure the threshold. */
   readonly heldOut: readonly Example[]
   /** @internal */
   readonly tuning: Tuning

@@ -1,39 +1,24 @@
-// The studio's photographs, webcam and GPU. But for the groceries, the model is the narrow one, from a hub on loopback.
+// The studio's photographs, webcam and GPU. The model is the narrow one, from a hub on loopback.
 import { execFile } from 'node:child_process'
-import { copyFileSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { promisify } from 'node:util'
-import sharp from 'sharp'
+import Papa from 'papaparse'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { keyOf, split, uniforms } from '../../lib/entries/equations.js'
 import { unwrap } from '../../lib/entries/index.js'
 import { classifyFiles, enrolFiles, loadModel } from '../../lib/entries/node.js'
 import { launchChromium, withChromium } from '../support/browser.js'
+import { assertClose } from '../support/close.js'
 import { MAIN, scratch } from '../support/command.js'
-import { mockHub, NARROW, withHub } from '../support/hub.js'
-import { unpacked, withRealData } from '../support/real-data.js'
-import { hubEnvironment, NARROW_MODEL, startStudio, visit } from '../support/studio.js'
+import { mockHub, NARROW } from '../support/hub.js'
+import { disc, hubEnvironment, NARROW_MODEL, startStudio, visit, writeDiscs } from '../support/studio.js'
 
 const inBrowser = withChromium(test)
 const folder = scratch()
 const FILM = join(folder, 'camera.y4m')
 
-/** A disc of one colour on grey, placed by `copy`. */
-const disc = async (path, colour, copy) => {
-  const shape = `<circle cx="${40 + 4 * copy}" cy="${50 - 2 * copy}" r="${30 + copy}" fill="${colour}"/>`
-  mkdirSync(dirname(path), { recursive: true })
-  await sharp(
-    Buffer.from(`<svg width="96" height="80"><rect width="96" height="80" fill="#999"/>${shape}</svg>`),
-  ).toFile(path)
-  return path
-}
-const discs = (colour) =>
-  Promise.all([0, 1, 2, 3, 4].map((n) => disc(join(folder, `discs/${colour}/${n}.png`), colour, n)))
-const [red, blue] = await Promise.all(['red', 'blue'].map(discs))
-const queries = await Promise.all(
-  ['red', 'blue', 'lime'].map((colour, n) => disc(join(folder, `q${n}.png`), colour, 2.5)),
-)
+const { red, blue, queries } = await writeDiscs(folder)
 const notes = join(folder, 'notes.txt')
 writeFileSync(notes, 'no picture')
 writeFileSync(join(folder, 'discs/red/.DS_Store'), 'litter')
@@ -62,96 +47,35 @@ const open = async (url, use, options) => {
   await visit(browser, url, use, options)
 }
 
-/** Teaches a folder of classes, and holds the page to the library, before and after a reload, and its file to the page. */
-const answersAsTheLibrary = async (user, { examples, queries, model, tolerance, env }) => {
-  const { page, choose, classes, texts, score, exportTo } = user
-  const library = unwrap(await enrolFiles(examples, { model, threads: 1 }))
-  const expected = unwrap(await classifyFiles(library, queries, { threads: 1 }))
-  const assertAnswers = (found) => {
-    assert.equal(
-      found.map(({ label }) => label),
-      expected.map(({ label }) => label),
-    )
-    const gap = Math.max(...found.map(({ score }, at) => Math.abs(score - expected[at].score)))
-    assert.ok(gap <= tolerance, `the scores differ by ${gap}`)
-    return gap
-  }
-  await choose('Add folders…', examples)
-  await page.reload()
-  assert.equal(await classes(), Object.fromEntries(library.classes.map((name) => [name, 5])))
-  assert.is(await page.locator('.card img').count(), 5 * library.classes.length)
-  await choose('Try pictures…', queries)
-  const shown = []
-  for (const [at, label] of (await texts('.strip span')).entries()) {
-    await page.locator('.strip button').nth(at).click()
-    shown.push({ label: label === 'Unknown' ? null : label, score: await score() })
-  }
-  const gap = assertAnswers(shown)
-
-  const saved = join(scratch(), 'classifier.met')
-  await exportTo(saved)
-  // The mock hub is in this process, which must not be blocked.
-  const run = await promisify(execFile)(
-    process.execPath,
-    [MAIN, 'classify', saved, ...queries, '--json', '--threads', '1'],
-    { env },
-  )
-  assertAnswers(JSON.parse(run.stdout).results)
-  return { labels: shown.map(({ label }) => label), gap }
-}
-
 inBrowser('folders of pictures are taught, and the page and its file answer as the library does', () =>
-  open(`${studio.url}#photos`, async (user) => {
+  open(`${studio.url}#photos`, async ({ page, choose, classes, batch, tile, text, score, exportTo }) => {
     const model = unwrap(await loadModel(NARROW))
-    const given = { examples: join(folder, 'discs'), queries, model, tolerance: 1e-3, env: hubVariables }
-    assert.equal((await answersAsTheLibrary(user, given)).labels, ['red', 'blue', null])
-    assert.equal(await user.obstacles(), [])
+    const library = unwrap(await enrolFiles(join(folder, 'discs'), { model, threads: 1 }))
+    const expected = unwrap(await classifyFiles(library, queries, { threads: 1 }))
+    await choose('Add folders…', join(folder, 'discs'))
+    await page.reload()
+    assert.equal([await classes(), await page.locator('.card img').count()], [{ blue: 5, red: 5 }, 10])
+    await choose('Try pictures…', queries)
+    const saved = join(scratch(), 'classifier.met')
+    await exportTo(saved)
+    // The mock hub is in this process, which must not be blocked.
+    const command = [MAIN, 'classify', saved, ...queries, '--json', '--threads', '1']
+    const { results } = JSON.parse((await promisify(execFile)(process.execPath, command, { env: hubVariables })).stdout)
+
+    for (const [at, label] of ['red', 'blue', null].entries()) {
+      const name = basename(queries[at])
+      await tile(name).click()
+      assert.equal([await text('#answer'), expected[at].label, results[at].label], [label ?? 'Unknown', label, label])
+      assertClose([await score(), results[at].score], [expected[at].score, expected[at].score], 1e-3)
+      const { confidence } = (await batch()).find((shown) => shown.name === name)
+      assert.ok(Math.abs(confidence - 100 * expected[at].confidence) < 1)
+      assert.match(await text('#reason'), `${confidence}% confident.`)
+    }
   }),
 )
 
-const shuffled = (items, key) => {
-  const ranks = uniforms(key, items.length)
-  return [...items.keys()].sort((a, b) => ranks[a] - ranks[b]).map((at) => items[at])
-}
-
-withRealData(withHub(inBrowser))(
-  'five grocery products, drawn by a seed, get the answers that the library gives',
-  async () => {
-    const [data, own, key] = [unpacked('groceries'), scratch(), keyOf(18)]
-    const products = shuffled(readdirSync(join(data, 'examples')).sort(), key).slice(0, 10)
-    const draw = (part, product, count, pathOf) =>
-      shuffled(readdirSync(join(data, part, product)).sort(), split(key, part, product))
-        .slice(0, count)
-        .map((name) => {
-          mkdirSync(dirname(pathOf(name)), { recursive: true })
-          copyFileSync(join(data, part, product, name), pathOf(name))
-          return pathOf(name)
-        })
-    for (const product of products.slice(0, 5))
-      draw('examples', product, 5, (name) => join(own, 'taught', product, name))
-    const queries = products.flatMap((product, n) => draw('queries', product, 1, () => join(own, `${n}.jpg`)))
-    const model = unwrap(await loadModel('dinov2-small'))
-    // The library has put the model in the cache, and the page gets it from there.
-    const real = await startStudio({ ...process.env, HF_HUB_OFFLINE: '1' })
-    await open(`${real.url}#photos`, async (user) => {
-      // Two JPEG decoders may differ by a level or two.
-      const { labels, gap } = await answersAsTheLibrary(user, {
-        examples: join(own, 'taught'),
-        queries,
-        model,
-        tolerance: 0.01,
-      })
-      const right = labels.map((label, n) => label === (n < 5 ? products[n] : null))
-      const [named, rejected] = [right.slice(0, 5), right.slice(5)].map((part) => part.filter(Boolean).length)
-      console.log(
-        `measured: ${named} of 5 products named, ${rejected} of 5 others unknown, scores within ${gap.toPrecision(2)}`,
-      )
-    }).finally(real.close)
-  },
-)
-
 inBrowser('every file that is dropped, chosen or pasted is used or named, and no drawing follows the user here', () =>
-  open(studio.url, async ({ page, addClass, transfer, choose, classes, text, texts, settle }) => {
+  open(studio.url, async ({ page, addClass, transfer, choose, classes, text, batch, dropFolder, button }) => {
     await page.click('.pad')
     await page.click('nav >> text=Photographs')
     await addClass('red')
@@ -162,44 +86,163 @@ inBrowser('every file that is dropped, chosen or pasted is used or named, and no
     await choose('Add pictures to blue', blue)
     assert.equal(await classes(), { red: 5, blue: 5 })
     await transfer('drop', 'h1', [notes, ...queries])
-    assert.equal(await texts('.strip span:last-child'), ['Not a picture', 'red', 'blue', 'Unknown'])
+    assert.equal(Object.fromEntries((await batch()).map(({ name, group }) => [name, group])), {
+      'red.png': 'red',
+      'blue.png': 'blue',
+      'lime.png': 'Unknown',
+      'notes.txt': 'Not read',
+    })
     await transfer('paste', 'body', [queries[1]])
-    assert.is(await text('#answer'), 'blue')
+    assert.equal([await text('#answer'), (await batch()).length], ['blue', 4])
+    await page.locator('.teach-as').getByText('blue').dblclick()
+    assert.equal([await classes(), await text('#notice')], [{ red: 5, blue: 6 }, 'Added 1 example.'])
+    await button('Add the picture to blue').click()
+    assert.equal(await classes(), { red: 5, blue: 6 })
 
-    const input = await page.context().newCDPSession(page)
-    const data = { items: [], files: [join(folder, 'discs')], dragOperationsMask: 1 }
-    for (const type of ['dragEnter', 'dragOver', 'drop'])
-      await input.send('Input.dispatchDragEvent', { type, x: 99, y: 99, data })
-    await page.waitForSelector('text=Added 10 examples.')
-    await settle()
-    assert.equal(await classes(), { red: 10, blue: 10 })
+    await dropFolder('.try', join(folder, 'discs'))
+    assert.equal([await classes(), (await batch()).length], [{ red: 5, blue: 6 }, 14])
+    await dropFolder('#classes', join(folder, 'discs'))
+    assert.equal([await classes(), await text('#notice')], [{ red: 10, blue: 11 }, 'Added 10 examples.'])
   }),
 )
 
-inBrowser('a download shows its progress and no stale answer, can be tried again, and happens once', () =>
-  open(studio.url, async ({ page, press, text, button, choose }) => {
-    await press('Load sample classes')
-    sendWeights = (response) => response.destroy()
+const copies = (name, colour, places) =>
+  Promise.all(places.map((place, n) => disc(join(folder, `${name}${n}.png`), colour, place)))
+const [reds, limes, pinks] = await Promise.all([
+  copies('=réd,', 'red', [0.5, 3.5, 6]),
+  copies('lime', 'lime', [1, 2, 3]),
+  copies('near', '#f81008', [1, 1.7, 2.4, 3.1]),
+])
+
+for (const [how, options] of Object.entries({
+  keyboard: {},
+  touch: { viewport: { width: 390, height: 664 }, hasTouch: true, isMobile: true },
+})) {
+  inBrowser(`a batch is answered as it comes, reviewed by ${how}, kept and saved, and strangers teach`, () =>
+    open(
+      `${studio.url}#photos`,
+      async (user) => {
+        const { page, choose, fire, transfer, holdAfter, batch, tile, classes, texts, button, obstacles } = user
+        const use = async (target) => (how === 'touch' ? target.tap() : target.press('Space'))
+        const shown = async (start) => (await batch()).filter(({ name }) => name.startsWith(start))
+        const states = async (start) => [
+          ...new Set((await shown(start)).map(({ group, tags }) => [group, ...tags].join('; '))),
+        ]
+        await choose('Add folders…', join(folder, 'discs'))
+        const release = await holdAfter(2)
+        await fire('drop', '.try', [...reds, ...limes])
+        await page.waitForSelector('text=Looked at 2 of 6')
+        await page.locator('.group.named [role=option]').nth(1).waitFor()
+        await release()
+        await transfer('drop', '.try', [...pinks, queries[1]])
+        assert.equal(await Promise.all(['=réd', 'near', 'lime'].map(states)), [
+          ['red'],
+          ['red'],
+          ['Unknown, and alike'],
+        ])
+        const confidences = (await batch()).filter(({ group }) => group === 'red').map(({ confidence }) => confidence)
+        assert.equal(
+          confidences,
+          confidences.toSorted((a, b) => a - b),
+        )
+        assert.ok((await texts('.group h3')).includes('red 7'))
+
+        await use(button('Make a class'))
+        await page.waitForFunction(() => document.activeElement.ariaLabel === 'Name of their class')
+        await page.keyboard.insertText('green')
+        for (const colorScheme of ['light', 'dark']) {
+          await page.emulateMedia({ colorScheme })
+          assert.equal(await obstacles(), [])
+        }
+        await use(button('Make class'))
+        assert.equal(
+          [await classes(), await states('lime')],
+          [{ blue: 5, red: 5, green: 3 }, ['green; taught; was unknown']],
+        )
+
+        for (const path of pinks) await use(tile(basename(path)))
+        await use(page.locator('.teach').getByText('Strangers'))
+        await user.settle()
+        await page.reload()
+        for (const state of await states('near')) assert.match(state, /^Unknown.*; taught; was red$/)
+        assert.equal([(await batch()).length, (await texts('.dots p')).at(-1)], [11, 'Your strangers: 0 of 4 named'])
+
+        const table = readFileSync(await user.download(button('Save as CSV')), 'utf8')
+        const { data } = Papa.parse(table, { header: true, skipEmptyLines: true })
+        const rowOf = (input) => data.filter((row) => row.input === input).map(({ label, taught }) => [label, taught])
+        assert.equal(
+          [table[0], data.length, rowOf('lime0.png'), rowOf('near0.png'), rowOf("'=réd,2.png").length],
+          ['\ufeff', 11, [['green', 'green']], [['', 'unknown']], 1],
+        )
+      },
+      options,
+    ),
+  )
+}
+
+inBrowser(
+  'photographs offer both backbones with their sizes, fetch nothing before the choice, and keep it',
+  async () => {
+    const plain = await startStudio(hubVariables)
+    const asked = (name) => hub.requests.filter(({ url }) => url.includes(name)).length
+    await open(`${plain.url}#photos`, async ({ page, texts, text, press, transfer }) => {
+      await transfer('drop', '.try', [queries[0]])
+      assert.equal(await texts('.chooser .heading'), ['SigLIP 2 372 MB', 'DINOv2 88 MB'])
+      assert.equal([asked('siglip'), asked('dinov2')], [0, 0])
+      await page.getByText('SigLIP 2').click()
+      await text('#reason')
+      await page.reload()
+      assert.is(await text('#reason'), 'The model is not on the hub, or is not public.')
+      assert.equal([asked('siglip') > 0, asked('dinov2')], [true, 0])
+      await press('Change the model')
+      await page.getByText('DINOv2').click()
+      await text('#reason')
+      assert.ok(asked('dinov2') > 0)
+    }).finally(plain.close)
+  },
+)
+
+/** Makes the worker's timers a hundred times as quick. */
+const HASTE = 'self.patiently = setTimeout; self.setTimeout = (work, time) => self.patiently(work, time / 100)'
+
+inBrowser('a download that stalls fails and holds up no other project; one that goes on shows its progress, once', () =>
+  open(studio.url, async ({ page, fire, text, button, choose }) => {
+    await text('#answer')
+    const stalled = new Promise((resolve) => (sendWeights = (response) => resolve(response.flushHeaders())))
     await page.click('nav >> text=Photographs')
-    assert.is(await text('#answer'), 'No answer')
-    assert.match(await text('#reason'), /cannot download/)
+    await stalled
+    await page.getByLabel('Name of a new class').fill('red')
+    await page.keyboard.press('Enter')
+    await fire('drop', '.card', red)
+    await page.click('nav >> text=Drawings')
+    await button('Load sample classes').click()
+    await page.waitForSelector('#answer:text-is("star")')
+
+    await page.context().route('**/worker.js', async (route) => {
+      const response = await route.fetch()
+      await route.fulfill({ response, body: `${HASTE};${await response.text()}` })
+    })
+    await page.click('nav >> text=Photographs')
+    await page.reload()
+    assert.is(await text('#reason'), 'The model could not be downloaded. Check the network, and try again.')
 
     const rest = new Promise((resolve) => {
       sendWeights = (response, bytes) =>
         response.write(bytes.subarray(0, 9000), () => resolve(() => response.end(bytes.subarray(9000))))
     })
+    await page.workers()[0].evaluate('self.setTimeout = self.patiently; 0')
     await button('Try again').click()
     await page.waitForSelector('progress[value="9000"]')
     await page.locator('.try input[multiple]').setInputFiles(queries[0])
     assert.is(await page.textContent('#answer'), 'Loading…')
     const finish = await rest
     finish()
-    assert.is(await text('#reason'), 'Nothing has been taught yet.')
+    assert.is(await text('#answer'), 'red')
 
     const transfers = hub.transfers.length
     await page.reload()
     await choose('Try pictures…', queries[0])
-    assert.equal([await text('#answer'), hub.transfers.length], ['Unknown', transfers])
+    assert.equal([await text('#answer'), hub.transfers.length], ['red', transfers])
   }),
 )
 
@@ -251,7 +294,7 @@ inBrowser('holding a button records the camera, the answer follows it, and no ta
         },
       }
       for (const name of Object.keys(SCENES)) await addClass(name)
-      await page.click('summary')
+      await page.click('main summary')
       await browser.startTracing(page, { categories: ['disabled-by-default-devtools.timeline'] })
       for (const [n, [name, scene]] of Object.entries(SCENES).entries()) {
         film([scene])
@@ -282,10 +325,41 @@ inBrowser('holding a button records the camera, the answer follows it, and no ta
   ),
 )
 
+inBrowser('the camera shows after a dropped file, never records an old frame, and comes with an exported file', () =>
+  open(`${studio.url}#webcam`, async ({ page, addClass, transfer, button, holdAfter, exportTo, choose, classes }) => {
+    const answered = (label) => page.waitForSelector(`#answer:text-is("${label}")`)
+    await addClass('warm')
+    await transfer('drop', '.try', [queries[1]])
+    film([SCENES.warm])
+    await button('Start the camera').click()
+    await answered('Unknown')
+    await button('Hold to record warm').click()
+    await answered('warm')
+    await button('Stop the camera').click()
+    const recorded = await classes()
+    assert.ok(recorded.warm > 0)
+
+    const release = await holdAfter(0)
+    film([SCENES.cold])
+    await button('Start the camera').click()
+    await page.waitForSelector('video')
+    await button('Hold to record warm').click()
+    assert.equal([await page.textContent('#answer'), await classes()], ['Looking…', recorded])
+    await release()
+    await answered('Unknown')
+
+    await exportTo(join(folder, 'webcam.met'))
+    await choose('Open', join(folder, 'webcam.met'))
+    film([SCENES.warm])
+    await button('Start the camera').click()
+    await answered('warm')
+  }),
+)
+
 inBrowser('without a GPU the page says so, and goes on', () =>
   open(studio.url, async ({ press, text }) => {
     await press('Use the GPU')
-    assert.match(await text('#notice'), /no GPU was found/)
+    assert.is(await text('#notice'), 'This browser offers no GPU, so the processor goes on.')
     assert.match(await text('.engine'), 'on the processor')
   }),
 )

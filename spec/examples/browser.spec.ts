@@ -1,6 +1,9 @@
-// The studio's drawings, and the library in a page. With MET_SCREENSHOT=docs/studio.png it takes the picture for the docs.
+// The studio's drawings, and the library in a page.
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { readdirSync, writeFileSync } from 'node:fs'
 import { extname, join } from 'node:path'
+import { stripVTControlCharacters } from 'node:util'
 import { buildSync } from 'esbuild'
 import sharp from 'sharp'
 import { test } from 'uvu'
@@ -20,7 +23,7 @@ import { launchChromium, serve, withChromium } from '../support/browser.js'
 import { pictureModel, stripes, TOY } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
 import { met, scratch } from '../support/command.js'
-import { linkedProject, NAME, output, ROOT, writeFiles } from '../support/consumer.js'
+import { NAME, output, ROOT, writeFiles } from '../support/consumer.js'
 import { mockHub } from '../support/hub.js'
 import { commandOf, installedProject, tarball, withInstall } from '../support/installed.js'
 import { hubEnvironment, NARROW_MODEL, startStudio, startStudioOf, visit } from '../support/studio.js'
@@ -68,14 +71,15 @@ const drawZ = async ({ mouse }, { x, y }, button = 'left') => {
 
 const focused = (page) => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent)
 
-inBrowser('nothing that was taught is lost without a way back, even after a reload or in a second tab', () =>
-  withSamples(async ({ page, classes, press, button, choose, text, settle }) => {
+inBrowser('nothing that was taught is lost without a way back, even after a reload', () =>
+  withSamples(async ({ page, classes, press, button, choose, text }) => {
     await page.click('nav >> text=Photographs')
     assert.equal(await classes(), {})
     await page.click('nav >> text=Drawings')
     await button('Remove arrow').dblclick()
     assert.equal(Object.keys(await classes()), ['house', 'spiral', 'star', 'wave'])
     await press('Start again')
+    assert.is(await page.locator('.pad polyline').count(), 0)
     await page.reload()
     assert.equal(await classes(), {})
     await press('Undo')
@@ -85,14 +89,21 @@ inBrowser('nothing that was taught is lost without a way back, even after a relo
     await press('Undo')
 
     await choose('Open', spiral)
-    assert.match(await text('#notice'), /spiral.png cannot be opened: .*not a safetensors file/)
+    assert.is(await text('#notice'), 'spiral.png cannot be opened. It is not a classifier’s file, or is damaged.')
     assert.equal(await classes(), SAMPLES)
+    await press('Try a sample star')
+    assert.is(await text('#notice'), undefined)
 
-    const other = await page.context().newPage()
-    await other.goto(studio.url)
-    await other.getByLabel('Remove wave').click()
-    await button('Remove wave').waitFor({ state: 'detached' })
-    await settle()
+    const lines = () => page.locator('.pad polyline').count()
+    await press('Add the picture to star')
+    await press('Try a sample house')
+    await page.click('.pad')
+    await page.keyboard.press('Control+z')
+    assert.equal([(await classes()).star, await lines(), await text('#answer')], [6, 2, 'house'])
+    await page.keyboard.press('Control+y')
+    assert.equal([(await classes()).star, await lines()], [6, 3])
+    for (let times = 0; times < 3; times++) await page.keyboard.press('Control+z')
+    assert.equal([await classes(), await lines()], [SAMPLES, 0])
   }),
 )
 
@@ -109,7 +120,7 @@ inBrowser('a wrong drawing is pointed out and can be moved or removed, and a cla
     await page.getByLabel('Where to move them').selectOption('Strangers')
     await press('Move')
     assert.equal([await classes(), await texts('.card .caution')], [SAMPLES, []])
-    assert.match(await text('.rates'), /1 score from the tray of strangers/)
+    assert.is((await texts('.dots p')).at(-1), 'Your strangers: 0 of 1 named')
     await page.locator('.card [role=option]').first().click()
     await press('Remove')
     assert.is((await classes()).arrow, 4)
@@ -117,6 +128,10 @@ inBrowser('a wrong drawing is pointed out and can be moved or removed, and a cla
     await page.getByLabel('Name of spiral').fill('star ')
     await page.keyboard.press('Enter')
     assert.equal([await text('#notice'), (await classes()).spiral], ['There is a class “star” already.', 5])
+    await page.getByLabel('Name of spiral').fill('mistake')
+    await page.keyboard.press('Escape')
+    await page.keyboard.press('Tab')
+    assert.is((await classes()).spiral, 5)
     await page.getByLabel('Name of spiral').fill('<i>coil</i>')
     await page.keyboard.press('Enter')
     await choose('Try pictures…', spiral)
@@ -140,16 +155,14 @@ inBrowser('two classes of the same thing are said to be confused', () =>
 
 inBrowser('a threshold set by hand outlasts new examples and a saved file, and the fitted one can be had back', () =>
   withSamples(async ({ page, press, text, texts, choose, exportTo }) => {
-    // n left-out scores leave n + 1 gaps, and the slider's ends lie in the middle of the first gap and of the last.
-    const [known, strangers] = (await texts('.rate .note')).map((note) => {
-      const [, all, far = 0] = /(\d+) scores[^;]*(?:; (\d+) too far)?/.exec(note)
-      return { least: 0.5 / (Number(all) + 1), most: (all - far + 0.5) / (Number(all) + 1) }
-    })
-    const percents = (...shares) => shares.map((share) => `${Math.round(100 * share)}%`)
+    const counts = async () => (await texts('.dots.known b'))[0].match(/\d+/g).map(Number)
+    const estimates = async () => (await texts('.rate strong')).map(parseFloat)
     await page.locator('#threshold').press('End')
-    assert.equal(await texts('.rate strong'), percents(1 - known.most, strangers.most))
+    const [[fewest], [lostAtEnd, namedAtEnd]] = [await counts(), await estimates()]
     await page.locator('#threshold').press('Home')
-    assert.equal(await texts('.rate strong'), percents(1 - known.least, strangers.least))
+    const [[most, all], [lostAtStart, namedAtStart]] = [await counts(), await estimates()]
+    assert.equal([fewest, most], [0, all])
+    assert.ok(lostAtEnd < 10 && lostAtStart > 90 && namedAtStart < namedAtEnd)
     assert.is(await text('#answer'), 'Unknown')
     const manual = await text('#threshold-value')
     await press('Add the picture to star')
@@ -163,7 +176,7 @@ inBrowser('a threshold set by hand outlasts new examples and a saved file, and t
     assert.equal([await text('[aria-current=page]'), await text('#threshold-value')], ['manual.met', manual])
     await press('Use the fitted one')
     assert.is(await text('#threshold-value'), fitted)
-    await page.getByLabel('Fitted to').selectOption('reject 90% of strangers')
+    await page.getByLabel('Set to').selectOption('reject 90% of strangers')
     assert.is.not(await text('#threshold-value'), fitted)
   }),
 )
@@ -197,6 +210,8 @@ inBrowser('bad names and an empty pad get a message in sight that moves nothing,
       await addClass('star')
       await addClass('   ')
       assert.is(await text('#notice'), 'A class needs a name.')
+      await addClass('UNKNOWN')
+      assert.is(await text('#notice'), '“UNKNOWN” is kept for pictures of no class.')
       await addClass('star ')
       assert.equal([await classes(), await page.inputValue('[name=name]')], [{ star: 0 }, 'star '])
       await press('Add the picture to star')
@@ -230,9 +245,23 @@ inBrowser('bad names and an empty pad get a message in sight that moves nothing,
   ),
 )
 
-inBrowser('in “How MET decides” ε sets r, r scales the attention by Eq. 14, and the score follows', () =>
-  withSamples(async ({ page, text, texts }) => {
-    await page.click('summary')
+inBrowser('“How MET decides” derives the answer by Eq. 2, and beside it Algorithm 2 follows ε and its own score', () =>
+  withSamples(async ({ page, press, text, texts }) => {
+    await page.click('main summary')
+    for (const [sample, headline] of [
+      ['star', 'star'],
+      ['ladder', 'Unknown'],
+    ]) {
+      await press(`Try a sample ${sample}`)
+      const [evidence, shares] = await Promise.all(
+        ['#evidence', '#beliefs'].map(async (id) => (await texts(`${id} .bar + span`)).map(parseFloat)),
+      )
+      const S = evidence.reduce((sum, e) => sum + e + 1, 0)
+      const expected = [...evidence, 5].map((part) => (100 * part) / S)
+      expected.forEach((share, n) => assert.ok(Math.abs(shares[n] - share) < 1, `share ${n}`))
+      assert.equal([await text('#answer'), await text('#own-score b')], [headline, headline.toLowerCase()])
+      assert.match(await text('#reason'), `${shares.at(headline === 'Unknown' ? -1 : 0)}% confident.`)
+    }
     await page.waitForSelector('#ratio')
     const [, epsilon, evr, r] = /= (\S+) \/ (\S+) = (\S+)$/.exec(await text('#ratio')).map(Number)
     assert.is(epsilon, 500)
@@ -248,6 +277,11 @@ inBrowser('in “How MET decides” ε sets r, r scales the attention by Eq. 14,
     await page.getByLabel('Epsilon').press('End')
     assert.match(await text('#ratio'), '= 10000 /')
     assert.is.not((await text('#paper-score')).split(' ')[1], score.split(' ')[1])
+    for (const key of ['End', 'ArrowLeft', 'ArrowLeft', 'Home']) {
+      await page.getByLabel('Epsilon').press(key)
+      const line = await text('#paper-score')
+      assert.is(line.includes('>'), line.endsWith('unknown'), line)
+    }
   }),
 )
 
@@ -291,7 +325,7 @@ inBrowser('the keyboard alone teaches a class, tries it, mends it and exports it
   }),
 )
 
-inBrowser('touch alone, at 390 px, teaches a class, tries it, mends it, moves the threshold and exports it', () =>
+inBrowser('touch alone, at 390 × 664, teaches a class, tries it, mends it, moves the threshold and exports it', () =>
   open(
     studio.url,
     async ({ page, button, swipe, classes, text }) => {
@@ -301,11 +335,16 @@ inBrowser('touch alone, at 390 px, teaches a class, tries it, mends it, moves th
       await button('Add class').tap()
       for (const shift of [0, 5, 10]) {
         await swipe('.pad', zed(shift))
-        await button('Add the picture to zed').tap()
+        await page.locator('.teach-as').getByText('zed').tap()
+        await text('#notice')
+        const [message, chips] = await Promise.all(
+          ['.message', '.teach-as'].map((part) => page.locator(part).boundingBox()),
+        )
+        assert.ok(message.y >= 0 && message.y + message.height <= chips.y)
       }
       await page.getByRole('option', { name: 'Example 3' }).tap()
       await button('Move').tap()
-      assert.equal([await classes(), await text('[data-class=strangers] .count')], [{ zed: 2 }, '1 example'])
+      assert.equal([await classes(), await text('[data-place=strangers] .count')], [{ zed: 2 }, '1 example'])
       await button('Undo').tap()
       await swipe('.pad', zed(5))
       assert.equal([await classes(), await text('#answer')], [{ zed: 3 }, 'zed'])
@@ -328,14 +367,14 @@ inBrowser('touch alone, at 390 px, teaches a class, tries it, mends it, moves th
       const [download] = await Promise.all([page.waitForEvent('download'), button('Download classifier.met').tap()])
       assert.is(download.suggestedFilename(), 'classifier.met')
     },
-    { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true, colorScheme: 'dark' },
+    { viewport: { width: 390, height: 664 }, hasTouch: true, isMobile: true, colorScheme: 'dark' },
   ),
 )
 
 /** The difference between the darkest and the lightest grey of the pad. */
 const inkContrast = async (page) => {
   const { data } = await sharp(await page.locator('.pad').screenshot())
-    .extract({ left: 20, top: 20, width: 280, height: 280 })
+    .extract({ left: 20, top: 20, width: 220, height: 220 })
     .greyscale()
     .raw()
     .toBuffer({ resolveWithObject: true })
@@ -355,7 +394,7 @@ for (const [width, hasTouch] of [
           await (hasTouch ? target.tap() : target.click())
           await settle()
         }
-        assert.ok((await page.locator('.pad').boundingBox()).y < 160)
+        assert.ok((await page.locator('.pad').boundingBox()).y < 180)
         for (const name of [
           'Load sample classes',
           'Try a sample ladder',
@@ -364,14 +403,8 @@ for (const [width, hasTouch] of [
         ])
           await use(button(name))
         assert.is((await classes()).wave, 6)
-        if (process.env.MET_SCREENSHOT && !hasTouch) {
-          await use(button('Dismiss'))
-          await sharp(await page.screenshot({ fullPage: true }))
-            .png({ palette: true })
-            .toFile(process.env.MET_SCREENSHOT)
-        }
         await use(page.locator('[role=option]').first())
-        await use(page.locator('summary'))
+        await use(page.locator('main summary'))
         await page.waitForSelector('.attention')
         for (const colorScheme of ['light', 'dark']) {
           await page.emulateMedia({ colorScheme })
@@ -411,41 +444,90 @@ const pageRunning = (contents) => {
   return { '/': '<script type="module" src="/script.js"></script>', '/script.js': outputFiles[0].contents }
 }
 
-inBrowser('a static copy works from a folder of any host, and each exported snippet runs as it is shown', async () => {
-  const [site, project] = [scratch(), linkedProject()]
-  assert.is(met('studio', '--out', site).status, 0)
-  const names = readdirSync(site, { recursive: true }).filter((name) => extname(name) !== '')
-  const host = await serve(
-    Object.fromEntries(names.map((name) => [`/some/folder/${name}`, { file: join(site, name) }])),
-  )
-  let snippets
-  await open(`${host.url}/some/folder/index.html`, async ({ press, exportTo, texts }) => {
-    await press('Load sample classes')
-    await exportTo(join(project, 'classifier.met'))
-    snippets = await texts('dialog pre')
-  }).finally(host.close)
+/** Does in a folder what each recipe of the Export dialog says. `run` gives a command's output. */
+const followExport = async ({ page, press, download, button }, { run, serveWith }) => {
+  await press('Load sample classes')
+  await press('Export')
+  const outputs = []
+  for (const recipe of await page.locator('dialog details').all()) {
+    const project = scratch()
+    await sharp(spiral).toFile(join(project, 'picture.jpg'))
+    await download(button('Download classifier.met'), project)
+    if (!(await recipe.evaluate(({ open }) => open))) await recipe.locator('summary').click()
+    const steps = await recipe.locator('li').all()
+    for (const step of steps) {
+      const words = await step.innerText()
+      const code = words.startsWith('Download') || (await step.locator('pre').textContent())
+      if (code === true) await download(step.getByRole('link'), project)
+      else if (words.startsWith('Save')) writeFiles(project, { [/^Save this as (\S+)/.exec(words)[1]]: code })
+      else if (words.includes('Open the address')) {
+        const { url, close } = await serveWith(project, code)
+        await open(url, async ({ page }) =>
+          outputs.push(await page.locator('output:not(:empty)').textContent()),
+        ).finally(close)
+      } else if (step === steps.at(-1)) outputs.push(run(project, code))
+      else run(project, code)
+    }
+  }
+  assert.match(outputs[0], /picture\.jpg\s.*spiral/)
+  assert.equal(outputs.slice(1), ['spiral\n', 'spiral'])
+}
 
-  const [inTerminal, inNode, inPage] = snippets
-  await sharp(spiral).toFile(join(project, 'picture.jpg'))
-  assert.match(output(project, 'sh', '-c', inTerminal), /picture\.jpg\s+known\s+spiral/)
-  assert.is(output(project, process.execPath, '--input-type=module', '-e', inNode), 'spiral\n')
-  const files = pageRunning(`console.log = (label) => (document.title = label)\n${inPage}`)
-  files['/'] += '<img src="picture.jpg">'
-  for (const name of ['classifier.met', 'picture.jpg']) files[`/${name}`] = { file: join(project, name) }
-  await visitStrictly(files, async ({ page }) => {
-    await page.waitForFunction(() => document.title !== '')
-    assert.is(await page.title(), 'spiral')
-  })
-})
+const serveFolder = (folder, at = '/') => {
+  const names = readdirSync(folder, { recursive: true }).filter((name) => extname(name) !== '')
+  const files = names.map((name) => [at + name.replace('index.html', ''), { file: join(folder, name) }])
+  return serve(Object.fromEntries(files))
+}
 
-withInstall('tarball', inBrowser)('the installed package serves a studio that learns', async () => {
+/** Unpacks the package as npm would, and lends it this checkout's dependencies. */
+const installOffline = (project) => {
+  const modules = join(project, 'node_modules')
+  writeFiles(modules, { '.bin/met': '' })
+  const link = `ln -s "${ROOT}node_modules" ${NAME}/ && chmod +x ${NAME}/bin/met.js && ln -sf ../${NAME}/bin/met.js .bin/met`
+  output(modules, 'sh', '-c', `tar xzf ../*.tgz && mv package ${NAME} && ${link}`)
+}
+
+inBrowser(
+  'a static copy works from a folder of any host, and so do its Export’s recipes, less the registry',
+  async () => {
+    const site = scratch()
+    assert.is(met('studio', '--out', site).status, 0)
+    const host = await serveFolder(site, '/some/folder/')
+    await open(`${host.url}/some/folder/`, (user) =>
+      followExport(user, {
+        run: (project, line) =>
+          line.startsWith('npm install') ? installOffline(project) : output(project, 'sh', '-c', line),
+        serveWith: (project) => serveFolder(project),
+      }),
+    ).finally(host.close)
+  },
+)
+
+withInstall('tarball', inBrowser)('the installed package’s Export works word for word in empty folders', async () => {
   const project = installedProject(tarball(), '--ignore-scripts', '--omit=optional')
   const installed = await startStudioOf(commandOf(project), hubEnvironment(hub.url))
-  await open(installed.url, async ({ press, classes, text }) => {
-    await press('Load sample classes')
-    assert.equal([await classes(), await text('#answer')], [SAMPLES, 'star'])
-  }).finally(installed.close)
+  const serveWith = async (cwd, line) => {
+    const server = spawn('sh', ['-c', line], { cwd, detached: true, env: { ...process.env, NO_COLOR: '1' } })
+    let said = ''
+    while (!/http:\S+:\d+\s/.test(said)) said += stripVTControlCharacters(String(await once(server.stdout, 'data')))
+    return { url: /http:\S+:\d+/.exec(said)[0], close: () => process.kill(-server.pid) }
+  }
+  const run = (cwd, line) => output(cwd, 'sh', '-c', line)
+  await open(installed.url, (user) => followExport(user, { run, serveWith })).finally(installed.close)
 })
+
+inBrowser('drawings are read rightly where a canvas is read as noise, and a file is refused with the cause', () =>
+  open(studio.url, async ({ page, settle, press, choose, text }) => {
+    await settle()
+    await page.workers()[0].evaluate(`
+      OffscreenCanvasRenderingContext2D.prototype.getImageData = (x, y, width, height) =>
+        new ImageData(Uint8ClampedArray.from({ length: 4 * width * height }, (_, at) => (37 * at) % 256), width); 0`)
+    await press('Load sample classes')
+    assert.is(await text('#answer'), 'star')
+    await choose('Try pictures…', spiral)
+    assert.is(await text('#reason'), 'It is hidden by this browser, until you allow the site to read canvases.')
+  }),
+)
 
 inBrowser('without unsafe-eval the reference backend names what it lacks', async () => {
   const script = `

@@ -1,9 +1,10 @@
 // Drives the studio in Chromium as a user would, against the built command and a hub on loopback.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { readFileSync } from 'node:fs'
+import { mkdirSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { basename, join } from 'node:path'
+import { basename, dirname, join } from 'node:path'
+import sharp from 'sharp'
 import * as assert from 'uvu/assert'
 import { MAIN, scratch } from './command.js'
 
@@ -28,9 +29,27 @@ export const startStudioOf = async (main, env, ...flags) => {
 
 export const startStudio = (env, ...flags) => startStudioOf(MAIN, env, ...flags)
 
+/** A disc of one colour on grey, placed by `copy`. */
+export const disc = async (path, colour, copy) => {
+  const shape = `<circle cx="${40 + 4 * copy}" cy="${50 - 2 * copy}" r="${30 + copy}" fill="${colour}"/>`
+  mkdirSync(dirname(path), { recursive: true })
+  await sharp(
+    Buffer.from(`<svg width="96" height="80"><rect width="96" height="80" fill="#999"/>${shape}</svg>`),
+  ).toFile(path)
+  return path
+}
+
+/** Five examples each in `discs/red` and `discs/blue`, and the queries `red.png`, `blue.png` and `lime.png`. */
+export const writeDiscs = async (folder) => {
+  const discs = (colour) =>
+    Promise.all([0, 1, 2, 3, 4].map((n) => disc(join(folder, `discs/${colour}/${n}.png`), colour, n)))
+  const queries = ['red', 'blue', 'lime'].map((colour) => disc(join(folder, `${colour}.png`), colour, 2.5))
+  return { red: await discs('red'), blue: await discs('blue'), queries: await Promise.all(queries) }
+}
+
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8')
 
-const userOf = (page) => {
+export const userOf = (page) => {
   /** Waits until the page has no work left. */
   const settle = async () => {
     await page.evaluate('new Promise((resolve) => setTimeout(resolve))')
@@ -46,7 +65,7 @@ const userOf = (page) => {
     await settle()
   }
   /** Fires `drop` or `paste` with these files. */
-  const transfer = async (type, selector, paths) => {
+  const fire = async (type, selector, paths) => {
     const files = paths.map((path) => [basename(path), readFileSync(path, 'base64')])
     await page.locator(selector).evaluate(
       (target, [type, files]) => {
@@ -57,15 +76,63 @@ const userOf = (page) => {
       },
       [type, files],
     )
-    await settle()
   }
+  const transfer = (...parts) => fire(...parts).then(settle)
   const choose = async (name, paths) => {
     const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button(name).click()])
     await chooser.setFiles(paths)
     await settle()
   }
   return {
-    ...{ page, settle, texts, button, press, transfer, choose },
+    ...{ page, settle, texts, button, press, fire, transfer, choose },
+    /** Drops a folder from the disk on the top left of an element. */
+    dropFolder: async (selector, folder) => {
+      await page.locator(selector).scrollIntoViewIfNeeded()
+      const { x, y } = await page.locator(selector).boundingBox()
+      const input = await page.context().newCDPSession(page)
+      const data = { items: [], files: [folder], dragOperationsMask: 1 }
+      for (const type of ['dragEnter', 'dragOver', 'drop'])
+        await input.send('Input.dispatchDragEvent', { type, x: x + 9, y: y + 9, data })
+      await settle()
+    },
+    /** Lets the model see `count` more photographs, and holds it there until the function that this gives is called. */
+    holdAfter: async (count) => {
+      await settle()
+      const [worker] = page.workers()
+      await worker.evaluate(`{
+        const { convertToBlob } = OffscreenCanvas.prototype
+        const held = new Promise((release) => (self.release = release))
+        let left = ${count}
+        OffscreenCanvas.prototype.convertToBlob = async function (options) {
+          if (left-- <= 0) await held
+          return convertToBlob.call(this, options)
+        }
+      }; 0`)
+      return () => worker.evaluate('self.release()')
+    },
+    /** The batch's pictures in the order shown, each with its group's title. */
+    batch: async () => {
+      await settle()
+      return page.locator('.batch [role=option]').evaluateAll((tiles) =>
+        tiles.map((tile) => ({
+          name: tile.title,
+          group: tile.closest('.group').querySelector('h3 span').textContent,
+          confidence: parseFloat(tile.querySelector('b').textContent),
+          tags: Array.from(tile.querySelectorAll('.tag'), (tag) => tag.textContent),
+        })),
+      )
+    },
+    tile: (name) => page.locator('.batch').getByTitle(name, { exact: true }),
+    teachAs: async (name) => {
+      await page.locator('.teach').getByRole('button', { name, exact: true }).click()
+      await settle()
+    },
+    /** Gives the path of the file that a click on `target` saves. */
+    download: async (target, folder = scratch()) => {
+      const [file] = await Promise.all([page.waitForEvent('download'), target.click()])
+      await file.saveAs(join(folder, file.suggestedFilename()))
+      return join(folder, file.suggestedFilename())
+    },
     /** Moves one finger over an element, through points given as shares of its width and height. */
     swipe: async (selector, points) => {
       await page.locator(selector).evaluate((element) => element.scrollIntoView({ block: 'center' }))
@@ -108,7 +175,7 @@ const userOf = (page) => {
       await page.evaluate(`window.axe || (() => {${AXE}})(), 0`)
       return page.evaluate(async () => {
         const { violations } = await window.axe.run({ resultTypes: ['violations'] })
-        const tooWide = [...document.querySelectorAll('html, .panel, table')].filter(
+        const tooWide = [...document.querySelectorAll('html, .panel, table, dialog[open]')].filter(
           (element) => element.scrollWidth > element.clientWidth + 1,
         )
         return [

@@ -1,91 +1,100 @@
-// From what has been taught and what is being tried, to the answers. Each step follows those before it.
-import { batch, computed, signal } from '@preact/signals'
+// From what has been taught and what is being tried, to the answer. Each step follows those before it.
+import { computed, signal, untracked } from '@preact/signals'
 import type { Decision } from 'meta-evidential-transformer'
 import type { Stroke } from '../../glyphs/shapes.js'
-import type { Sight, Source } from '../worker/look.js'
-import { lesson, project, projectId } from './history.js'
+import { picturesIn, type Picture, type Source } from '../project.js'
+import { lesson, modelKey, pictureOf, project } from './history.js'
 import { look, model, ready, worker } from './model.js'
 import { resource } from './resource.js'
 
-/** The pictures that are being tried: the pad's drawing, the camera's frame, or any number of files. */
-export const pictures = signal<readonly Source[]>([])
-export const chosen = signal(0)
-export const strokes = signal<readonly Stroke[]>([])
+/** What is being tried: a picture of the batch, by its id, or the pad's drawing, or the camera. */
+export const subject = signal<string | readonly Stroke[] | MediaStream>()
 
-export const tryPictures = (sources: readonly Source[], drawing: readonly Stroke[] = []): void =>
-  batch(() => {
-    pictures.value = sources
-    strokes.value = drawing
-    chosen.value = 0
-  })
+modelKey.subscribe(() => (subject.value = undefined))
 
-projectId.subscribe(() => tryPictures([]))
+export const strokes = computed(() => (Array.isArray(subject.value) ? (subject.value as Stroke[]) : undefined))
+
+const glimpse = signal<{ readonly of: unknown; readonly picture: Picture }>()
+
+/** Shows the model the subject as it is now, unless another has taken its place by the time that it has looked. */
+export const glance = async (key: string, source: Source, of = subject.value): Promise<void> => {
+  const picture = await look(key, source)
+  if (of === subject.value) glimpse.value = { of, picture }
+}
+
+const sketching = resource(() => {
+  const [loaded, drawing] = [ready.value, strokes.value]
+  return loaded && drawing && (() => glance(loaded.key, drawing, drawing))
+})
+
+/** What the model has made of the subject. */
+export const picture = computed(() => {
+  const [now, last] = [subject.value, glimpse.value]
+  return typeof now === 'string' ? pictureOf(now) : now && last?.of === now ? last.picture : undefined
+})
+
+/** The class that the camera's frames are being added to. */
+export const recording = signal<string>()
+
+/** The examples that the model has still to see. */
+export const waiting = computed(() => lesson.value.examples.map(({ id }) => id).filter((id) => pictureOf(id).source))
 
 /** While examples pour in, fitting waits for the last of them. */
-export const pouring = signal(0)
+const isPouring = computed(() => waiting.value.length > 0 || recording.value !== undefined)
+
+export const featuresOf = (ids: readonly string[]): Float32Array[] =>
+  ids.map((id) => pictureOf(id).features as Float32Array)
 
 export const taught = resource(() => {
-  const [need, now] = [ready.value, lesson.value]
-  if (need === undefined || pouring.value > 0) return undefined
+  const [loaded, now] = [ready.value, lesson.value]
+  if (loaded === undefined || isPouring.value) return undefined
+  const ids = picturesIn({ lesson: now, batch: [] })
+  const features = untracked(() => new Map(featuresOf(ids).map((row, at) => [ids[at], row])))
   return async () => {
-    const classifier = await worker.teach(need, now)
-    return { need, classifier, summary: await classifier.summary }
+    const classifier = await worker.teach(loaded.key, now, features)
+    return { loaded, lesson: now, classifier, summary: await classifier.summary }
   }
 })
 
 /** The classifier to show. It lags an edit by one fitting, and is never another project's. */
-export const fitted = computed(() => (taught.last.value?.need === ready.value ? taught.last.value : undefined))
+export const fitted = computed(() => (taught.last.value?.loaded === ready.value ? taught.last.value : undefined))
 
-export const sights = resource(() => {
-  const [need, sources] = [ready.value, pictures.value]
-  if (need === undefined || sources.length === 0) return undefined
-  return async (isWanted) => {
-    const seen: Sight[] = []
-    for (const source of sources) if (isWanted()) seen.push(await look(need, source))
-    return { need, sources, seen }
-  }
-})
+export const threshold = computed(() => project.value.threshold)
 
-export type Answer = Sight & { readonly decision?: Decision }
-
-const isFrame = ([source]: readonly Source[]): boolean => source instanceof ImageBitmap
-
-const isLive = computed(() => isFrame(pictures.value))
-
-/** A camera's frame is out of date as soon as it is answered, so any of its frames will do. */
-const isCurrent = (sources: readonly Source[]): boolean =>
-  isLive.value ? isFrame(sources) : sources === pictures.value
-
-const threshold = computed(() => project.value.threshold)
+const NEIGHBOURS = 4
 
 const answering = resource(() => {
-  const [by, of, manual] = [fitted.value, sights.last.value, threshold.value]
-  if (by === undefined || of?.need !== by.need || !isCurrent(of.sources)) return undefined
-  const answerTo = async (sight: Sight): Promise<Answer> =>
-    'look' in sight ? { ...sight, decision: await by.classifier.answer(sight.look.features, manual) } : sight
-  return async () => ({ need: by.need, sources: of.sources, answers: await Promise.all(of.seen.map(answerTo)) })
+  const [by, of, seen, manual] = [fitted.value, subject.value, picture.value, threshold.value]
+  if (by === undefined || seen === undefined || seen.source) return undefined
+  return async () => ({
+    of,
+    ...seen,
+    classes: by.summary.classes,
+    decision: seen.features && (await by.classifier.answer([seen.features], manual, NEIGHBOURS))[0],
+  })
 })
 
-/** One for each picture. No answer is shown beside another picture than its own. */
-export const answers = computed(() => {
-  const last = answering.last.value
-  return last && last.need === ready.value && isCurrent(last.sources) && !failure.value ? last.answers : []
-})
-
-export const answer = computed(() => answers.value.at(chosen.value))
-
-export const failure = computed(
-  () => model.value?.error.value ?? taught.error.value ?? sights.error.value ?? answering.error.value,
+export const failure = computed(() =>
+  [model.value?.loading, model.value?.looking, taught, sketching, answering]
+    .map((step) => step?.error.value)
+    .find(Boolean),
 )
+
+export type Answer = Picture & { readonly decision?: Decision; readonly classes?: readonly string[] }
+
+/** No answer is shown beside another subject than its own. */
+export const answer = computed((): Answer | undefined => {
+  const last = answering.last.value
+  return last?.of === subject.value && !failure.value ? last : undefined
+})
 
 /** The ε of Eq. (14), while the paper's steps are on show. */
 export const epsilon = signal<number>()
 
 /** The features that the steps are for. Attention and the variance of evidence both need two classes. */
-export const stepsQuery = computed(() => {
-  const shown = answer.value
-  return shown && 'look' in shown && Number(shown.decision?.evidence.length) > 1 ? shown.look.features : undefined
-})
+export const stepsQuery = computed(() =>
+  Number(answer.value?.decision?.evidence.length) > 1 ? answer.value?.features : undefined,
+)
 
 export const steps = resource(() => {
   const [by, query, value] = [fitted.value, stepsQuery.value, epsilon.value]

@@ -1,10 +1,8 @@
 // Files and folders, however they arrive: chosen, dropped or pasted.
-import { tidyName } from '../project.js'
-import { tryPictures } from './answers.js'
-import { stopCamera } from './camera.js'
+import { tidyName, type Picture } from '../project.js'
 import { complain } from './notice.js'
 import { busyWith } from './resource.js'
-import { openFile, teachPictures } from './teaching.js'
+import { admit, openFile, teach, teachClasses, tryPictures } from './teaching.js'
 
 /** A file, and the folders that it came in, from the outermost. */
 interface Arrival {
@@ -41,37 +39,41 @@ const classNames = (arrivals: readonly Arrival[]): string[] => {
   return arrivals.map(({ folders }) => tidyName(folders.slice(isOneFolder && folders.length > 1 ? 1 : 0).join('/')))
 }
 
-/** Files that are given to a class go into it. Elsewhere, folders become classes and loose pictures are tried. */
-const receive = async (all: readonly Arrival[], classId?: string): Promise<void> => {
-  const pathOf = ({ file, folders }: Arrival): string => [...folders, file.name].join('/')
+/** The place where folders become classes. Any other place is a class, by its id. */
+export const CLASSES = 'classes'
+
+const pathOf = ({ file, folders }: Arrival): string => [...folders, file.name].join('/')
+
+const pictureOf = (arrival: Arrival): Picture => ({ name: pathOf(arrival), source: arrival.file })
+
+/** Files that are given to no place are tried, and so are those that came in no folder to name their class. */
+const receive = async (all: readonly Arrival[], place?: string): Promise<void> => {
   const arrivals = all
     .filter((arrival) => !isLitter(arrival))
     .sort((a, b) => pathOf(a).localeCompare(pathOf(b), undefined, { numeric: true }))
   if (arrivals.length === 0) return complain('There are no pictures in that.')
   if (arrivals.length === 1 && /\.met$/i.test(arrivals[0].file.name)) return openFile(arrivals[0].file)
-  if (classId) return teachPictures(arrivals.map(({ file }) => ({ source: file, to: { id: classId } })))
+  if (place !== undefined && place !== CLASSES) return teach(admit(arrivals.map(pictureOf)), place)
 
-  const loose = arrivals.filter(({ folders }) => folders.length === 0).map(({ file }) => file)
-  const sorted = arrivals.filter(({ folders }) => folders.length > 0)
-  if (loose.length > 0) {
-    stopCamera()
-    tryPictures(loose)
-  }
-  const teachings = classNames(sorted).map((name, at) => ({ source: sorted[at].file, to: { name } }))
-  if (teachings.length > 0) await teachPictures(teachings)
+  const sorted = arrivals.filter(({ folders }) => place === CLASSES && folders.length > 0)
+  const loose = arrivals.filter((arrival) => !sorted.includes(arrival))
+  const names = classNames(sorted)
+  const inClass = (name: string): Picture[] => sorted.filter((_, at) => names[at] === name).map(pictureOf)
+  if (loose.length > 0) tryPictures(loose.map(pictureOf))
+  if (sorted.length > 0) teachClasses([...new Set(names)].map((name) => [name, inClass(name)]))
 }
 
-export const receiveFiles = (files: readonly File[], classId?: string): Promise<void> =>
+export const receiveFiles = (files: readonly File[], place?: string): Promise<void> =>
   receive(
     files.map((file) => arrivalOf(file)),
-    classId,
+    place,
   )
 
 /** Must be called while the event is being handled, since a transfer is emptied afterwards. */
-export const receiveTransfer = ({ items, files }: DataTransfer, classId?: string): Promise<void> => {
+export const receiveTransfer = ({ items, files }: DataTransfer, place?: string): Promise<void> => {
   const entries = Array.from(items).flatMap((item) => item.webkitGetAsEntry() ?? [])
-  if (!entries.some(({ isDirectory }) => isDirectory)) return receiveFiles(Array.from(files), classId)
-  return busyWith(async () => receive((await Promise.all(entries.map(walk))).flat(), classId)).catch(() =>
+  if (!entries.some(({ isDirectory }) => isDirectory)) return receiveFiles(Array.from(files), place)
+  return busyWith(async () => receive((await Promise.all(entries.map(walk))).flat(), place)).catch(() =>
     complain('That folder cannot be read.'),
   )
 }

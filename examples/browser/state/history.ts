@@ -1,93 +1,76 @@
-// The projects, and the way back from every change to them.
+// The project that is on show, and the way back from every change.
 import { batch, computed, signal } from '@preact/signals'
-import { emptyProject, type Edit, type Project } from '../project.js'
-import { notice, say } from './notice.js'
-
-/** The projects on the other side of a change. */
-interface Step {
-  readonly what: string
-  readonly projectId: string
-  readonly projects: readonly Project[]
-}
-
-export interface History {
-  readonly past: readonly Step[]
-  readonly projects: readonly Project[]
-  readonly future: readonly Step[]
-}
-
-const MOST_STEPS = 100
-
-export const history = signal<History>({
-  past: [],
-  projects: [
-    emptyProject('drawings', 'Drawings'),
-    emptyProject('photos', 'Photographs'),
-    emptyProject('webcam', 'Webcam'),
-  ],
-  future: [],
-})
+import { keyOf, newId, type Edit, type Picture, type Project } from '../project.js'
+import { history, pictures, revise } from './keeping.js'
+import { dismiss, say } from './notice.js'
+import { stable } from './resource.js'
 
 const shownId = signal(location.hash.slice(1))
 addEventListener('hashchange', () => (shownId.value = location.hash.slice(1)))
 
 export const showProject = (id: string): void => void (location.hash = shownId.value = id)
 
-export const project = computed(() => {
+export const project = stable(() => {
   const { projects } = history.value
   return projects.find(({ id }) => id === shownId.value) ?? projects[0]
 })
 export const projectId = computed(() => project.value.id)
+export const modelKey = computed(() => project.value.modelKey)
 export const kind = computed(() => project.value.kind)
-export const lesson = computed(() => project.value.lesson)
 
-/** The projects as they are, and as undo and redo can make them. */
-export const everyProject = (): Project[] =>
-  [history.value, ...history.value.past, ...history.value.future].flatMap(({ projects }) => projects)
+export const pictureOf = (id: string): Picture =>
+  pictures.value.get(keyOf(modelKey.value, id)) ?? { lack: 'unreadable' }
 
-export interface ChangeOptions {
-  readonly projectId?: string
-  /** Changes in a row with the same gesture, such as the frames of one recording, are undone together. */
-  readonly gesture?: unknown
-}
+/** The project's lesson, without the pictures that turned out to be of no use. */
+export const lesson = stable(() => {
+  const { examples, ...rest } = project.value.lesson
+  return { ...rest, examples: examples.filter(({ id }) => !pictureOf(id).lack) }
+})
 
-let lastGesture: unknown
+const MOST_STEPS = 100
 
-/** @param what - The change, in words that follow "Undo". */
-export const change = (
-  what: string,
-  next: (projects: readonly Project[]) => readonly Project[],
-  { projectId: id = projectId.value, gesture = Symbol() }: ChangeOptions = {},
-): void => {
-  const { past, projects } = history.value
-  const isNewStep = gesture !== lastGesture
-  lastGesture = gesture
-  // An Undo button would now undo something else, and a refusal has been heeded.
-  if (notice.value?.tone === 'undoable' || notice.value?.tone === 'refusal') notice.value = undefined
-  history.value = {
-    past: isNewStep ? [...past, { what, projectId: id, projects }].slice(-MOST_STEPS) : past,
+/**
+ * Gives the id of the change's step.
+ * @param what - The change, in words that follow "Undo".
+ * @param id - Changes in a row with one id, such as the frames of a recording, are undone together.
+ */
+export const change = (what: string, next: (projects: readonly Project[]) => Project[], id = newId()): string => {
+  const step = { id, what, projectId: projectId.value }
+  dismiss()
+  revise(({ past, projects, ...rest }) => ({
+    ...rest,
+    past: past.at(-1)?.id === id ? past : [...past, { ...step, projects }].slice(-MOST_STEPS),
     projects: next(projects),
     future: [],
-  }
+  }))
+  return id
 }
 
-export const edit = (what: string, next: Edit, options: ChangeOptions = {}): void => {
-  const { projectId: id = projectId.value } = options
-  change(what, (projects) => projects.map((other) => (other.id === id ? next(other) : other)), options)
+export const edit = (what: string, next: Edit, id?: string): string => {
+  const edited = projectId.value
+  return change(what, (projects) => projects.map((one) => (one.id === edited ? next(one) : one)), id)
 }
 
-const travel = (from: 'past' | 'future', to: 'past' | 'future', verb: string) => (): void => {
-  const now = history.value
-  const step = now[from].at(-1)
+export type Side = 'past' | 'future'
+
+export const otherSide = (side: Side): Side => (side === 'past' ? 'future' : 'past')
+
+/** The id of the step that Undo would take back. */
+export const lastStep = computed(() => history.value.past.at(-1)?.id)
+
+/** Undoes a step of the past, or redoes one of the future. */
+export const travel = (from: Side): void => {
+  const [step, to] = [history.value[from].at(-1), otherSide(from)]
   if (step === undefined) return
-  lastGesture = undefined
   batch(() => {
-    const back = { ...step, projects: now.projects }
-    history.value = { ...now, projects: step.projects, [from]: now[from].slice(0, -1), [to]: [...now[to], back] }
+    revise((now) => {
+      const same = now[from].at(-1)
+      // Another tab has come between.
+      if (same?.id !== step.id) return now
+      const back = { ...same, projects: now.projects }
+      return { ...now, projects: same.projects, [from]: now[from].slice(0, -1), [to]: [...now[to], back] }
+    })
     showProject(step.projectId)
-    say(`${verb} ${step.what}.`)
   })
+  say(`${from === 'past' ? 'Undid' : 'Redid'} ${step.what}.`)
 }
-
-export const undo = travel('past', 'future', 'Undid')
-export const redo = travel('future', 'past', 'Redid')

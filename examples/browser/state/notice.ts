@@ -2,18 +2,19 @@ import { signal } from '@preact/signals'
 
 export interface Notice {
   readonly text: string
-  readonly tone: 'plain' | 'undoable' | 'refusal' | 'problem'
+  readonly isProblem?: boolean
+  /** The step that it tells of, which it offers to undo for as long as that is the last. */
+  readonly step?: string
 }
 
-/** The one message that is on show. */
+/** The one message that is on show. It goes with whatever is done next. */
 export const notice = signal<Notice>()
 
-export const say = (text: string, tone: Notice['tone'] = 'plain'): void => void (notice.value = { text, tone })
+export const say = (text: string, step?: string): void => void (notice.value = { text, step })
 
-export const complain = (text: string): void => say(text, 'problem')
+export const complain = (text: string): void => void (notice.value = { text, isProblem: true })
 
-/** Says why something was not done. Unlike a problem, it goes with the next change that is made. */
-export const refuse = (text: string): void => say(text, 'refusal')
+export const dismiss = (): void => void (notice.value = undefined)
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error))
 

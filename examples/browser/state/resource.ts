@@ -16,8 +16,13 @@ export const busyWith = async <A>(work: () => Promise<A>): Promise<A> => {
   }
 }
 
-/** `isWanted` turns false once the job's result would be thrown away. */
-export type Job<A> = (isWanted: () => boolean) => Promise<A>
+/** Plain data that counts as changed only when its contents have. */
+export const stable = <A>(read: () => A): ReadonlySignal<A> => {
+  const text = computed(() => JSON.stringify(read()))
+  return computed(() => JSON.parse(text.value) as A)
+}
+
+export type Job<A> = () => Promise<A>
 
 export interface Resource<A> {
   /** The result of the job that is wanted now, and never that of an earlier one. */
@@ -36,7 +41,7 @@ export const resource = <A>(plan: () => Job<A> | undefined): Resource<A> => {
     isRunning = true
     while (wanted.value !== undefined && wanted.value !== ended.value.job) {
       const job = wanted.value
-      ended.value = await job(() => job === wanted.peek()).then(
+      ended.value = await job().then(
         (value) => ({ job, value }),
         (error: unknown) => ({ job, error: messageOf(error) }),
       )

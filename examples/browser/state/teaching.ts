@@ -1,93 +1,92 @@
 // What a user can do to a project, with the checks and the messages.
-import { signal } from '@preact/signals'
-import { addClass, addExample, emptyProject, newId, renameClass, tidyName } from '../project.js'
-import type { Class, Edit, Look } from '../project.js'
-import type { Source } from '../worker/look.js'
-import { chosen, pictures, pouring, tryPictures } from './answers.js'
-import { change, edit, kind, lesson, project, showProject } from './history.js'
-import { download, look, needOf, onDownload, worker } from './model.js'
-import { complain, counted, messageOf, refuse, say } from './notice.js'
+import { batch, signal } from '@preact/signals'
+import { addClass, addExamples, addToBatch, classNamed, emptyProject, keyOf, newId } from '../project.js'
+import { renameClass, STRANGERS, tidyName, type Edit, type Picture } from '../project.js'
+import { strokes, subject, waiting } from './answers.js'
+import { change, edit, kind, lesson, modelKey, pictureOf, project, showProject } from './history.js'
+import { keepPictures } from './keeping.js'
+import { reportTo, worker, type Download } from './model.js'
+import { complain, counted, messageOf, say } from './notice.js'
 import { busyWith } from './resource.js'
 
+/** Keeps pictures, and gives their ids. One that has a `source` waits there for the model, even through a reload. */
+export const admit = (pictures: readonly Picture[]): string[] => {
+  const ids = pictures.map(newId)
+  keepPictures(pictures.map((picture, at) => [keyOf(modelKey.value, ids[at]), picture]))
+  return ids
+}
+
+/** Why a class cannot have this name, if it cannot. */
+const objectionTo = (name: string, id?: string): string | undefined => {
+  const holder = classNamed(lesson.value, name)
+  if (name === '') return 'A class needs a name.'
+  if (holder === STRANGERS) return `“${name}” is kept for pictures of no class.`
+  return holder && holder.id !== id ? `There is a class “${name}” already.` : undefined
+}
+
 /** Gives a class a name, or makes a class if there is no `id`. Says why, and gives false, if the name will not do. */
-export const nameClass = (text: string, id?: string): boolean => {
+export const nameClass = (text: string, id?: string, examples?: readonly string[]): boolean => {
   const name = tidyName(text)
-  const isTaken = lesson.value.classes.some((other) => other.id !== id && tidyName(other.name) === name)
-  if (name === '') refuse('A class needs a name.')
-  else if (isTaken) refuse(`There is a class “${name}” already.`)
-  else if (id === undefined) edit(`adding “${name}”`, addClass({ id: newId(), name }))
+  const objection = objectionTo(name, id)
+  if (objection) complain(objection)
+  else if (id === undefined) edit(`adding “${name}”`, addClass({ id: newId(), name }, examples))
   else edit(`renaming “${name}”`, renameClass(id, name))
-  return name !== '' && !isTaken
+  return objection === undefined
 }
 
 /** An edit that takes something away, and so offers the way back. */
-export const remove = (what: string, next: Edit): void => {
-  edit(`removing ${what}`, next)
-  say(`Removed ${what}.`, 'undoable')
+export const remove = (what: string, next: Edit): void => say(`Removed ${what}.`, edit(`removing ${what}`, next))
+
+export const LACKS = {
+  blank: 'is blank',
+  unreadable: 'is not a picture that this browser can read',
+  hidden: 'is hidden by this browser, until you allow the site to read canvases',
 }
 
-/** A class by its id, or by a name that it has or is to be made with. */
-export type Target = Pick<Class, 'id'> | Pick<Class, 'name'>
+/** The examples that have been added since the last report, and the step that added the last of them. */
+let unreported: { readonly ids: readonly string[]; readonly step?: string } = { ids: [] }
 
-export interface Teaching {
-  readonly source: Source
-  readonly to: Target
-}
-
-const addTo =
-  (to: Target, seen: Look): Edit =>
-  (before) => {
-    if ('id' in to) return addExample(to.id, seen)(before)
-    const found = before.lesson.classes.find(({ name }) => tidyName(name) === to.name)
-    const id = found?.id ?? newId()
-    return addExample(id, seen)(found ? before : addClass({ id, name: to.name })(before))
-  }
-
-/** How many pictures are waiting to be added, and the way to call them off. */
-export const waiting = signal(0)
-let calledOff = 0
-export const stopAdding = (): void => void calledOff++
-
-const LACKS = { blank: 'is blank', unreadable: 'is not a picture that this browser can read' }
-
-const nameOf = (source: Source): string => (source instanceof File ? source.name : 'the picture')
-
-const report = (added: number, faults: readonly string[]): void => {
+/** Once the model has seen them all, says what has become of those that are still wanted. */
+const report = (): void => {
+  if (waiting.value.length > 0) return
+  const { ids, step } = unreported
+  unreported = { ids: [] }
+  const pictures = project.value.lesson.examples.flatMap(({ id }) => (ids.includes(id) ? [pictureOf(id)] : []))
+  const faults = pictures.flatMap(({ name = 'the picture', lack }) => (lack ? [`${name} ${LACKS[lack]}`] : []))
+  const added = `Added ${counted(pictures.length - faults.length, 'example')}`
   const more = faults.length > 2 ? `; and ${faults.length - 2} more were left out` : ''
-  if (faults.length > 0) complain(`Added ${counted(added, 'example')}, but ${faults.slice(0, 2).join('; ')}${more}.`)
-  else say(`Added ${counted(added, 'example')}.`, added > 0 ? 'undoable' : 'plain')
+  if (faults.length > 0) complain(`${added}, but ${faults.slice(0, 2).join('; ')}${more}.`)
+  else if (pictures.length > 0) say(`${added}.`, step)
 }
 
-/** Adds the pictures that can be added, as one step of the history, and names the others. */
-export const teachPictures = (teachings: readonly Teaching[]): Promise<void> =>
-  busyWith(async () => {
-    const [need, options, begun] = [
-      needOf(project.value),
-      { projectId: project.value.id, gesture: Symbol() },
-      calledOff,
-    ]
-    const faults: string[] = []
-    let [left, added] = [teachings.length, 0]
-    pouring.value++
-    waiting.value += left
-    try {
-      for (const { source, to } of teachings) {
-        if (calledOff !== begun) break
-        const sight = await look(need, source)
-        if ('look' in sight) edit('adding examples', addTo(to, sight.look), options)
-        else faults.push(`${nameOf(source)} ${LACKS[sight.lack]}`)
-        added += Number('look' in sight)
-        left--
-        waiting.value--
-      }
-      report(added, faults)
-    } catch (error) {
-      complain(`${counted(left, 'picture')} could not be added: ${messageOf(error)}.`)
-    } finally {
-      pouring.value--
-      waiting.value -= left
-    }
-  })
+// Examples can also be left waiting from before a reload.
+waiting.subscribe((ids) => {
+  unreported = { ...unreported, ids: [...new Set([...unreported.ids, ...ids])] }
+  report()
+})
+
+const addAndReport = (ids: readonly string[], next: Edit): void => {
+  const step = edit('adding examples', next)
+  unreported = { ids: [...unreported.ids, ...ids], step }
+  report()
+}
+
+/** Teaches pictures that are kept already, unless that would change nothing. */
+export const teach = (ids: readonly string[], classId: string): void => {
+  const isTaught = (id: string): boolean =>
+    lesson.value.examples.some((example) => example.id === id && example.classId === classId)
+  if (ids.every(isTaught)) say('That is taught already.')
+  else addAndReport(ids, addExamples(ids, classId))
+}
+
+/** Teaches new pictures, making the classes that there are not yet. */
+export const teachClasses = (classes: readonly (readonly [name: string, pictures: readonly Picture[]])[]): void => {
+  const added = classes.map(([name, pictures]) => ({ made: { id: newId(), name }, ids: admit(pictures) }))
+  addAndReport(
+    added.flatMap(({ ids }) => ids),
+    (before) => added.reduce((now, { made, ids }) => addClass(made, ids)(now), before),
+  )
+}
 
 const WITHOUT_A_PICTURE = {
   drawings: 'Draw something first, or choose a picture.',
@@ -96,31 +95,49 @@ const WITHOUT_A_PICTURE = {
 }
 
 /** Adds the picture that is being tried. A drawing leaves the pad, to make room for the next. */
-export const teachCurrent = (id: string): void => {
-  const source = pictures.value.at(chosen.value)
-  if (source === undefined) return refuse(WITHOUT_A_PICTURE[kind.value])
-  void teachPictures([{ source, to: { id } }])
-  if (source instanceof ImageData) tryPictures([])
+export const teachCurrent = (classId: string): void => {
+  if (typeof subject.value === 'string') return teach([subject.value], classId)
+  if (strokes.value === undefined) return complain(WITHOUT_A_PICTURE[kind.value])
+  teach(admit([{ source: strokes.value }]), classId)
+  subject.value = undefined
 }
+
+/** Adds pictures to the batch, and shows the first. */
+export const tryPictures = (pictures: readonly Picture[]): void => {
+  const ids = admit(pictures)
+  edit(`trying ${counted(ids.length, 'picture')}`, addToBatch(ids))
+  subject.value = ids[0]
+}
+
+/** The download of the model that a file names. */
+export const opening: Download = signal()
 
 /** Opens a classifier's file as a project of its own, beside the others. */
 export const openFile = (file: File): Promise<void> =>
   busyWith(async () => {
     try {
-      const opened = await worker.open(file, onDownload())
-      change(`opening ${file.name}`, (projects) => [...projects, opened], { projectId: opened.id })
-      showProject(opened.id)
+      const { opened, pictures } = await worker.open(file, reportTo(opening))
+      batch(() => {
+        keepPictures(pictures)
+        change(`opening ${file.name}`, (projects) => [...projects, opened])
+        showProject(opened.id)
+      })
     } catch (error) {
-      complain(`${file.name} cannot be opened: ${messageOf(error)}.`)
+      complain(`${file.name} cannot be opened. ${messageOf(error)}`)
     } finally {
-      download.value = undefined
+      opening.value = undefined
     }
   })
 
 export const closeFile = (): void => {
   const { id, name } = project.value
-  change(`closing ${name}`, (projects) => projects.filter((other) => other.id !== id))
-  say(`Closed ${name}.`, 'undoable')
+  say(
+    `Closed ${name}.`,
+    change(`closing ${name}`, (projects) => projects.filter((other) => other.id !== id)),
+  )
 }
 
-export const startAgain = (): void => remove('all the classes', ({ kind, name }) => emptyProject(kind, name))
+export const startAgain = (): void => {
+  const key = newId()
+  remove('everything in the project', ({ kind, name }) => emptyProject(kind, name, key))
+}

@@ -1,10 +1,10 @@
 import type { VNode } from 'preact'
 import { kind, projectId } from '../state/history.js'
+import { Batch } from './batch.js'
 import { Classes, Strangers } from './classes.js'
+import { Explanation } from './explanation.js'
 import { Header } from './header.js'
-import { Messages } from './messages.js'
 import { Stage } from './stage.js'
-import { Steps } from './steps.js'
 import { Threshold } from './threshold.js'
 import { Verdict } from './verdict.js'
 
@@ -17,12 +17,12 @@ export const App = (): VNode => (
         <Verdict />
       </section>
       <div class="work">
+        <Batch />
         <Classes />
         <Strangers />
         <Threshold />
-        <Steps />
+        <Explanation />
       </div>
     </main>
-    <Messages />
   </>
 )

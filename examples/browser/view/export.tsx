@@ -1,24 +1,47 @@
 import type { VNode } from 'preact'
 import { useRef } from 'preact/hooks'
-import { SNIPPETS, FILE_NAME } from '../snippets.js'
-import { taught } from '../state/answers.js'
-import { lesson, project } from '../state/history.js'
-import { refuse } from '../state/notice.js'
 import { STRANGERS } from '../project.js'
-import { Icon } from './parts.js'
+import { FILE_NAME, recipesFor, type Instruction } from '../snippets.js'
+import { taught, threshold } from '../state/answers.js'
+import { lesson } from '../state/history.js'
+import { settings } from '../state/model.js'
+import { complain } from '../state/notice.js'
+import { Icon, saveAs } from './parts.js'
 
 const download = async (): Promise<void> => {
-  const bytes = await taught.value.value?.classifier.toBytes(project.value.threshold)
-  if (bytes === undefined) return
-  const href = URL.createObjectURL(new Blob([bytes]))
-  Object.assign(document.createElement('a'), { href, download: FILE_NAME }).click()
-  setTimeout(() => URL.revokeObjectURL(href), 60_000)
+  const bytes = await taught.value.value?.classifier.toBytes(threshold.value)
+  if (bytes) saveAs(FILE_NAME, bytes)
+}
+
+const Step = (step: Instruction): VNode => {
+  if ('download' in step)
+    return (
+      <li>
+        Download{' '}
+        <a href={step.download} download>
+          {step.download}
+        </a>{' '}
+        into the folder.
+      </li>
+    )
+  const code = 'run' in step ? step.run : step.code
+  return (
+    <li>
+      <div class="heading">
+        {'run' in step ? `Run this in the folder. ${step.note ?? ''}` : `Save this as ${step.save}`}
+        <button class="link" onClick={() => navigator.clipboard.writeText(code)}>
+          Copy
+        </button>
+      </div>
+      <pre>{code}</pre>
+    </li>
+  )
 }
 
 export const Export = (): VNode => {
   const dialog = useRef<HTMLDialogElement>(null)
-  const isEmpty = lesson.value.examples.every(({ classId }) => classId === STRANGERS)
-  const open = (): void => (isEmpty ? refuse('Teach a class first.') : dialog.current?.showModal())
+  const isEmpty = lesson.value.examples.every(({ classId }) => classId === STRANGERS.id)
+  const open = (): void => (isEmpty ? complain('Teach a class first.') : dialog.current?.showModal())
   return (
     <>
       <button class="primary" onClick={open}>
@@ -31,23 +54,18 @@ export const Export = (): VNode => {
             <Icon name="close" />
           </button>
         </form>
-        <p class="note">
-          The file holds your examples’ features and the threshold, but no pictures. To use it, first run{' '}
-          <code>npm install meta-evidential-transformer</code>.
-        </p>
         <button class="primary" aria-disabled={!taught.value.value} onClick={download}>
           {taught.value.value ? `Download ${FILE_NAME}` : 'The classifier is not ready yet'}
         </button>
-        {Object.entries(SNIPPETS).map(([title, code]) => (
-          <figure key={title}>
-            <figcaption class="heading">
-              <h3>{title}</h3>
-              <button class="quiet" aria-label={`Copy: ${title}`} onClick={() => navigator.clipboard.writeText(code)}>
-                Copy
-              </button>
-            </figcaption>
-            <pre>{code}</pre>
-          </figure>
+        <p class="note">
+          The file holds your examples’ features and the threshold, but no pictures. Put it in a folder with a{' '}
+          <code>picture.jpg</code> to try. The commands need Node 20.19, or 22.12 and later.
+        </p>
+        {Object.entries(recipesFor(settings?.tarball)).map(([title, steps], at) => (
+          <details key={title} open={at === 0}>
+            <summary>{title}</summary>
+            <ol>{steps.map(Step)}</ol>
+          </details>
         ))}
       </dialog>
     </>

@@ -1,17 +1,24 @@
 import type { VNode } from 'preact'
-import { history, projectId, redo, showProject, undo } from '../state/history.js'
+import { nextSteps, undoOrRedo } from '../state/drawing.js'
+import { projectId, showProject, type Side } from '../state/history.js'
+import { history } from '../state/keeping.js'
 import { openFile } from '../state/teaching.js'
 import { Export } from './export.js'
+import { Messages } from './messages.js'
 import { FileButton, Icon } from './parts.js'
 
-const Travel = ({ name }: { readonly name: 'undo' | 'redo' }): VNode => {
-  const [verb, act, steps] =
-    name === 'undo' ? (['Undo', undo, history.value.past] as const) : (['Redo', redo, history.value.future] as const)
-  const title = `${verb} ${steps.at(-1)?.what ?? ''}`
+const Travel = ({ from, verb }: { readonly from: Side; readonly verb: string }): VNode => {
+  const what = nextSteps.value[from]
   // Unlike `disabled`, this keeps the focus on the button when the last step has been taken.
   return (
-    <button class="quiet" aria-label={verb} title={title} aria-disabled={steps.length === 0} onClick={act}>
-      <Icon name={name} />
+    <button
+      class="quiet"
+      aria-label={verb}
+      title={`${verb} ${what ?? ''}`}
+      aria-disabled={!what}
+      onClick={() => undoOrRedo(from)}
+    >
+      <Icon name={from === 'past' ? 'undo' : 'redo'} />
     </button>
   )
 }
@@ -28,9 +35,10 @@ export const Header = (): VNode => (
         </a>
       ))}
     </nav>
+    <Messages />
     <div class="tools">
-      <Travel name="undo" />
-      <Travel name="redo" />
+      <Travel from="past" verb="Undo" />
+      <Travel from="future" verb="Redo" />
       <FileButton input={{}} onFiles={([file]) => openFile(file)}>
         Open
       </FileButton>

@@ -35,6 +35,7 @@ export const Pad = (): VNode => {
   /** The stroke that is being drawn, and the one pointer that draws it. */
   const live = useSignal<{ readonly by: number | 'keys'; readonly stroke: Stroke }>()
   const pen = useSignal<Point>([0, 0])
+  const drawing = strokes.value ?? []
 
   const begin = (by: number | 'keys', point: Point): void => void (live.value ??= { by, stroke: [point] })
   const extend = (by: number | 'keys', point: Point): void => {
@@ -42,7 +43,7 @@ export const Pad = (): VNode => {
   }
   const end = (by: number | 'keys'): void => {
     if (live.value?.by !== by) return
-    tryDrawing([...strokes.value, live.value.stroke])
+    tryDrawing([...(strokes.value ?? []), live.value.stroke])
     live.value = undefined
   }
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -74,8 +75,8 @@ export const Pad = (): VNode => {
       onKeyDown={onKeyDown}
       onBlur={() => end('keys')}
     >
-      <Ink strokes={live.value ? [...strokes.value, live.value.stroke] : strokes.value} pen={pen.value} />
-      {strokes.value.length === 0 && !live.value && <p class="hint">Draw here</p>}
+      <Ink strokes={live.value ? [...drawing, live.value.stroke] : drawing} pen={pen.value} />
+      {drawing.length === 0 && !live.value && <p class="hint">Draw here</p>}
       <p class="keys">Arrows move the pen. Space lowers and lifts it.</p>
     </div>
   )

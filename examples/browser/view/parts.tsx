@@ -1,11 +1,13 @@
 // Small pieces that several parts of the page use.
+import { useComputed } from '@preact/signals'
 import type { ComponentChildren, VNode } from 'preact'
 import { useRef } from 'preact/hooks'
-import type { Look } from '../project.js'
+import { pictureOf } from '../state/history.js'
 
 export const brief = (value: number): string => String(Number(value.toPrecision(3)))
 
-export const percent = (share: number): string => `${Math.round(100 * share)}%`
+/** Only certainty is 100%. */
+export const percent = (share: number): string => `${Math.min(share < 1 ? 99 : 100, Math.round(100 * share))}%`
 
 const ICONS = {
   undo: 'M9 5 4 10l5 5M4 10h10a5 5 0 0 1 0 10h-2',
@@ -23,12 +25,43 @@ export const Icon = ({ name }: { readonly name: keyof typeof ICONS }): VNode => 
   </svg>
 )
 
-export const Thumbnail = ({ look }: { readonly look?: Look }): VNode =>
-  look?.thumbnail ? (
-    <img class="thumbnail" src={look.thumbnail} alt="" draggable={false} />
+/** It is drawn again only when its own picture changes. */
+export const Thumbnail = ({ id }: { readonly id: string }): VNode => {
+  const { thumbnail, source } = useComputed(() => pictureOf(id)).value
+  return thumbnail ? (
+    <img class="thumbnail" src={thumbnail} alt="" draggable={false} />
   ) : (
-    <span class="thumbnail absent" title="A classifier’s file holds features, not pictures" />
+    <span class={source ? 'thumbnail waiting' : 'thumbnail absent'} />
   )
+}
+
+interface NameFormProps {
+  readonly label: string
+  readonly placeholder: string
+  readonly button: string
+  /** Gives whether the name was taken up. */
+  readonly onName: (name: string) => boolean
+}
+
+export const NameForm = ({ label, placeholder, button, onName }: NameFormProps): VNode => (
+  <form
+    class="name-form"
+    onSubmit={(event) => {
+      const form = event.currentTarget
+      event.preventDefault()
+      if (onName(new FormData(form).get('name') as string)) form.reset()
+    }}
+  >
+    <input type="text" name="name" placeholder={placeholder} aria-label={label} autocomplete="off" />
+    <button>{button}</button>
+  </form>
+)
+
+export const saveAs = (download: string, contents: BlobPart): void => {
+  const href = URL.createObjectURL(new Blob([contents]))
+  Object.assign(document.createElement('a'), { href, download }).click()
+  setTimeout(() => URL.revokeObjectURL(href), 60_000)
+}
 
 interface FileButtonProps {
   readonly onFiles: (files: File[]) => void

@@ -1,27 +1,22 @@
-// Where the picture that is being tried is shown: the pad, the camera, or files.
+// Where the picture that is being tried is shown: the pad, the camera, or a file.
 import type { VNode } from 'preact'
-import { useEffect, useMemo, useRef } from 'preact/hooks'
+import { useEffect, useRef } from 'preact/hooks'
 import { KNOWN, STRANGERS } from '../../glyphs/shapes.js'
-import { answers, chosen, pictures, tryPictures } from '../state/answers.js'
+import { subject } from '../state/answers.js'
 import { startCamera, stopCamera, stream, watch } from '../state/camera.js'
-import { trySample } from '../state/drawing.js'
+import { tryDrawing, trySample } from '../state/drawing.js'
 import { receiveFiles } from '../state/files.js'
-import { kind, lesson } from '../state/history.js'
+import { kind, lesson, pictureOf, project } from '../state/history.js'
+import { model } from '../state/model.js'
+import { Chooser } from './model.js'
 import { Ink, Pad } from './pad.js'
-import { FileButton, Icon, Thumbnail } from './parts.js'
-import { headlineOf } from './verdict.js'
-
-const Preview = ({ file }: { readonly file: File }): VNode => {
-  const url = useMemo(() => URL.createObjectURL(file), [file])
-  useEffect(() => () => URL.revokeObjectURL(url), [url])
-  return <img class="frame" src={url} alt={file.name} draggable={false} />
-}
+import { FileButton, Icon } from './parts.js'
 
 const isFacingAway = (): boolean => stream.value?.getVideoTracks()[0].getSettings().facingMode === 'environment'
 
 const Camera = ({ source }: { readonly source: MediaStream }): VNode => {
   const video = useRef<HTMLVideoElement>(null)
-  useEffect(() => watch(Object.assign(video.current as HTMLVideoElement, { srcObject: source })), [source])
+  useEffect(() => void watch(video.current as HTMLVideoElement, source), [])
   return (
     <video
       class={isFacingAway() ? 'frame' : 'frame mirrored'}
@@ -35,57 +30,56 @@ const Camera = ({ source }: { readonly source: MediaStream }): VNode => {
 }
 
 const Frame = (): VNode => {
-  const picture = pictures.value.at(chosen.value)
-  if (picture instanceof File) return <Preview file={picture} />
-  if (kind.value === 'drawings') return <Pad />
-  if (stream.value) return <Camera source={stream.value} />
+  const { name, thumbnail } = typeof subject.value === 'string' ? pictureOf(subject.value) : {}
+  if (model.value?.isUnchosen()) return <Chooser />
+  if (thumbnail) return <img class="frame" src={thumbnail} alt={name} draggable={false} />
+  // Each start of the camera has a video of its own, which holds no frame of an earlier one.
+  if (stream.value) return <Camera key={stream.value.id} source={stream.value} />
+  if (kind.value === 'drawings' && name === undefined) return <Pad />
   return (
     <div class="frame empty">
       <Icon name={kind.value === 'webcam' ? 'camera' : 'picture'} />
-      <p>{kind.value === 'webcam' ? 'The camera is off.' : 'Drop or paste photographs here to try them.'}</p>
+      <p>{name ?? (kind.value === 'webcam' ? 'The camera is off.' : 'Drop or paste photographs to try them.')}</p>
       <p class="note">No picture leaves this device.</p>
     </div>
   )
 }
 
+const CameraButtons = (): VNode => (
+  <>
+    <button class={stream.value ? '' : 'primary'} onClick={() => (stream.value ? stopCamera() : startCamera())}>
+      {stream.value ? 'Stop the camera' : 'Start the camera'}
+    </button>
+    {stream.value && (
+      <button class="on-touch" onClick={() => startCamera(isFacingAway() ? 'user' : 'environment')}>
+        Turn round
+      </button>
+    )}
+  </>
+)
+
+/** A file does not say how its pictures were taken, so any file of photographs has the camera. */
+const hasCamera = (): boolean => kind.value === 'webcam' || (kind.value === 'photos' && project.value.isFile === true)
+
 const Controls = (): VNode => (
   <div class="row">
-    {kind.value === 'webcam' ? (
+    {hasCamera() && <CameraButtons />}
+    <FileButton onFiles={receiveFiles}>Try pictures…</FileButton>
+    {!hasCamera() && (
       <>
-        <button class={stream.value ? '' : 'primary'} onClick={() => (stream.value ? stopCamera() : startCamera())}>
-          {stream.value ? 'Stop the camera' : 'Start the camera'}
-        </button>
-        <button class="on-touch" onClick={() => startCamera(isFacingAway() ? 'user' : 'environment')}>
-          Turn round
-        </button>
-      </>
-    ) : (
-      <>
-        <FileButton onFiles={receiveFiles}>Try pictures…</FileButton>
         <FileButton class="on-touch" input={{ accept: 'image/*', capture: 'environment' }} onFiles={receiveFiles}>
           Take one
         </FileButton>
-        <button class="last" aria-disabled={pictures.value.length === 0} onClick={() => tryPictures([])}>
-          Clear
-        </button>
+        <FileButton class="off-touch" input={{ webkitdirectory: true }} onFiles={receiveFiles}>
+          A folder…
+        </FileButton>
       </>
     )}
-  </div>
-)
-
-/** Every one of several files, with its answer. */
-const Strip = (): VNode => (
-  <div class="strip" role="group" aria-label="Pictures that were tried">
-    {answers.value.map((answer, at) => (
-      <button
-        aria-pressed={at === chosen.value}
-        title={(pictures.value[at] as File).name}
-        onClick={() => (chosen.value = at)}
-      >
-        <Thumbnail look={'look' in answer ? answer.look : undefined} />
-        <span>{headlineOf(answer)}</span>
+    {kind.value === 'drawings' && (
+      <button class="last" aria-disabled={subject.value === undefined} onClick={() => tryDrawing(undefined)}>
+        Clear
       </button>
-    ))}
+    )}
   </div>
 )
 
@@ -106,6 +100,6 @@ export const Stage = (): VNode => (
   <>
     <Frame />
     <Controls />
-    {answers.value.length > 1 ? <Strip /> : hasSamples() && <Samples />}
+    {hasSamples() && <Samples />}
   </>
 )

@@ -1,7 +1,9 @@
 import type { ComponentChildren, VNode } from 'preact'
 import { useEffect, useRef } from 'preact/hooks'
-import { record, recording } from '../state/camera.js'
+import { recording } from '../state/answers.js'
+import { record } from '../state/camera.js'
 import { teachCurrent } from '../state/teaching.js'
+import { once } from './parts.js'
 
 interface Props {
   readonly classId: string
@@ -15,7 +17,7 @@ export const AddButton = ({ classId, name, ...button }: Props): VNode => (
   <button
     aria-label={`Add the picture to ${name}`}
     title={`Add the picture to ${name}`}
-    onClick={() => teachCurrent(classId)}
+    onClick={once(() => teachCurrent(classId))}
     {...button}
   />
 )

@@ -1,39 +1,44 @@
 // The scores of known examples and of strangers on one axis, with the threshold between them.
-import { ratesAt, type Aims, type ScoreSample } from 'meta-evidential-transformer'
+import { ratesAt, type ScoreSample } from 'meta-evidential-transformer'
 import type { VNode } from 'preact'
-import { fitThreshold, setThreshold } from '../project.js'
-import { answer, fitted } from '../state/answers.js'
-import { edit, lesson, project } from '../state/history.js'
-import { counted } from '../state/notice.js'
+import { examplesOf, fitThreshold, setThreshold, STRANGERS, type Aims } from '../project.js'
+import { answer, fitted, threshold } from '../state/answers.js'
+import { verdictOf } from '../state/batch.js'
+import { edit, lesson, projectId } from '../state/history.js'
 import type { Summary } from '../worker/index.js'
 import { isAboutClasses } from './classes.js'
-import { brief, focusOn, percent } from './parts.js'
+import { brief, focusOn, once, percent } from './parts.js'
 
+const LIKELIEST: Aims = { likeliest: true }
 const AIMS: readonly Aims[] = [{ keep: 0.99 }, { keep: 0.95 }, { balanced: true }, { reject: 0.9 }]
 
 const aimText = ({ keep, reject, balanced }: Aims): string =>
-  balanced
-    ? 'balance the two errors'
-    : [
-        (keep || !reject) && `keep ${percent(keep ?? 0.95)} of known`,
-        reject && `reject ${percent(reject)} of strangers`,
-      ]
-        .filter(Boolean)
-        .join(' and ')
+  [
+    balanced && 'balance the two errors',
+    keep && `keep ${percent(keep)} of known`,
+    reject && `reject ${percent(reject)} of strangers`,
+  ]
+    .filter(Boolean)
+    .join(' and ') || 'give the likeliest answer'
 
-const Aim = (): VNode => {
-  const { aims } = lesson.value
-  const choices = new Map([...AIMS, aims].map((choice) => [aimText(choice), choice]))
-  const fit = (chosen: Aims): void => edit('fitting the threshold', fitThreshold(chosen))
+const fit = (aims: Aims): void => {
+  edit('fitting the threshold', fitThreshold(aims))
+}
+
+const Aim = ({ summary: { aims, metric } }: { readonly summary: Summary }): VNode => {
+  // Only the evidence tells which answer is the likeliest. With no aim, the other scores keep 95%.
+  const offered = metric === 'evidential' ? [LIKELIEST, ...AIMS] : AIMS
+  const present = metric === 'evidential' || aimText(aims) !== aimText(LIKELIEST) ? aims : { keep: 0.95 }
+  const choices = new Map([present, ...offered].map((choice) => [aimText(choice), choice]))
   const refit = (): void => {
-    fit(aims)
+    fit(lesson.value.aims)
     focusOn('#threshold')
   }
-  return project.value.threshold === undefined ? (
+  return threshold.value === undefined ? (
     <label class="note aim">
-      Fitted to{' '}
-      <select value={aimText(aims)} onChange={({ currentTarget }) => fit(choices.get(currentTarget.value) as Aims)}>
-        {Array.from(choices.keys(), (text) => (
+      Set to{' '}
+      <select value={aimText(present)} onChange={({ currentTarget }) => fit(choices.get(currentTarget.value) as Aims)}>
+        {[...choices.keys()].sort().map((text) => (
           <option key={text}>{text}</option>
         ))}
       </select>
@@ -48,31 +53,60 @@ const Aim = (): VNode => {
 /** A score's place on the axis, as a percentage. */
 type Place = (score: number) => string
 
+/** One row of the plot. Those that were too far away to have a score count in `size`. */
+interface Row {
+  readonly title: string
+  readonly kind: 'known' | 'strangers'
+  readonly dots: readonly { readonly score: number; readonly isNamed: boolean }[]
+  readonly size: number
+}
+
+const SOURCES = {
+  'held-out': 'held out',
+  'leave-one-out': 'each left out in turn',
+  model: 'from the model’s own validation',
+}
+
+const rowsOf = ({ known, strangers }: Summary, cut: number): Row[] => {
+  const rowOf = (kind: Row['kind'], title: string, sample?: ScoreSample): Row => ({
+    kind,
+    title: `${title}, ${sample && SOURCES[sample.source]}`,
+    dots: sample?.scores.map((score) => ({ score, isNamed: score <= cut })) ?? [],
+    size: sample ? sample.scores.length + sample.far : 0,
+  })
+  const own = examplesOf(lesson.value, STRANGERS.id).flatMap((id) => verdictOf(id) ?? [])
+  const dots = own.map(({ score, label }) => ({ score, isNamed: label !== null }))
+  return [
+    rowOf('known', 'Examples', known),
+    rowOf('strangers', 'Stand-ins for strangers', strangers),
+    { kind: 'strangers', title: 'Your strangers', dots, size: dots.length } as const,
+  ].filter(({ size }) => size > 0)
+}
+
 const MOST_DOTS = 150
 const GOLDEN_RATIO = 0.618
 
-interface DotsProps {
-  readonly kind: 'known' | 'strangers'
-  readonly sample?: ScoreSample
-  readonly place: Place
-  readonly threshold: number
-}
-
-const Dots = ({ kind, sample, place, threshold }: DotsProps): VNode => {
-  const { scores = [] } = sample ?? {}
-  const shown = scores.filter((_, at) => at % Math.ceil(scores.length / MOST_DOTS) === 0)
+const Dots = ({ title, kind, dots, size, place }: Row & { readonly place: Place }): VNode => {
+  const named = dots.filter(({ isNamed }) => isNamed).length
+  const shown = dots.filter((_, at) => at % Math.ceil(dots.length / MOST_DOTS) === 0)
   return (
-    <svg class={`dots ${kind}`} aria-hidden="true">
-      <text y="14">{kind === 'known' ? 'Known' : 'Strangers'}</text>
-      {shown.map((score, at) => (
-        <circle
-          class={score <= threshold === (kind === 'known') ? undefined : 'wrong'}
-          cx={place(score)}
-          cy={24 + 24 * ((at * GOLDEN_RATIO) % 1)}
-          r="4"
-        />
-      ))}
-    </svg>
+    <div class={`dots ${kind}`}>
+      <p>
+        <span>
+          {title}: <b>{kind === 'known' ? `${size - named} of ${size} unknown` : `${named} of ${size} named`}</b>
+        </span>
+      </p>
+      <svg aria-hidden="true">
+        {shown.map(({ score, isNamed }, at) => (
+          <circle
+            class={isNamed === (kind === 'known') ? undefined : 'wrong'}
+            cx={place(score)}
+            cy={6 + 20 * ((at * GOLDEN_RATIO) % 1)}
+            r="4"
+          />
+        ))}
+      </svg>
+    </div>
   )
 }
 
@@ -85,95 +119,88 @@ const Marker = ({ place }: { readonly place: Place }): VNode | null => {
   ) : null
 }
 
-const Plot = ({ summary, threshold }: { readonly summary: Summary; readonly threshold: number }): VNode => {
-  const { known, strangers } = summary
+const Plot = ({ summary, cut }: { readonly summary: Summary; readonly cut: number }): VNode => {
+  const rows = rowsOf(summary, cut)
   // The slider has no say in the axis, which would otherwise run away from it.
-  const ends = [known, strangers].flatMap((sample) => [sample?.scores.at(0) ?? [], sample?.scores.at(-1) ?? []].flat())
-  const [low, high] = [Math.min, Math.max].map((pick) => pick(summary.threshold.value, ...ends))
+  const scores = rows.flatMap(({ dots }) => dots.map(({ score }) => score)).filter(Number.isFinite)
+  const [low, high] = [Math.min, Math.max].map((pick) => pick(summary.threshold.value, ...scores))
   const margin = (high - low) / 10 || Math.abs(high) || 1
   const [min, max] = [low - margin, high + margin]
   const place: Place = (score) => `${100 * Math.max(0, Math.min(1, (score - min) / (max - min)))}%`
   return (
-    <div class="plot" style={{ '--cut': place(threshold) }}>
+    <div class="plot" style={{ '--cut': place(cut) }}>
       <Marker place={place} />
       <div class="bands">
-        <Dots kind="known" sample={known} place={place} threshold={threshold} />
-        <Dots kind="strangers" sample={strangers} place={place} threshold={threshold} />
+        {rows.map((row) => (
+          <Dots {...row} place={place} />
+        ))}
       </div>
       <input
         id="threshold"
         type="range"
         aria-label="Threshold"
-        aria-valuetext={brief(threshold)}
-        {...{ min, max, step: 'any', value: threshold }}
+        aria-valuetext={brief(cut)}
+        {...{ min, max, step: 'any', value: cut }}
         onInput={({ currentTarget }) =>
-          edit('moving the threshold', setThreshold(currentTarget.valueAsNumber), { gesture: currentTarget })
+          edit('moving the threshold', setThreshold(currentTarget.valueAsNumber), `threshold of ${projectId.value}`)
         }
       />
       <p class="note axis">
         <span>← named</span>
-        <span id="threshold-value">threshold {brief(threshold)}</span>
+        <span id="threshold-value">threshold {brief(cut)}</span>
         <span>unknown →</span>
       </p>
     </div>
   )
 }
 
-const KNOWN_FROM = {
-  'held-out': 'of held-out examples',
-  'leave-one-out': 'with each example left out in turn',
-  model: 'from the model’s own validation',
-}
-const STRANGERS_FROM = {
-  'held-out': 'from the tray of strangers',
-  'leave-one-out': 'with each class playing the stranger',
-  model: KNOWN_FROM.model,
-}
-
-const originOf = (sample: ScoreSample | undefined, words: typeof KNOWN_FROM): string =>
-  sample
-    ? `${counted(sample.scores.length + sample.far, 'score')} ${words[sample.source]}` +
-      (sample.far > 0 ? `; ${sample.far} too far away to be named at any threshold` : '')
-    : 'More examples are needed to tell.'
-
-const Rate = ({
-  right,
-  words,
-  from,
-}: {
+interface RateProps {
+  /** The share that is right, and the range in which it probably lies. */
   readonly right?: number
+  readonly range?: readonly [low: number, high: number]
   readonly words: string
-  readonly from: string
-}): VNode => (
+}
+
+const Rate = ({ right, range, words }: RateProps): VNode => (
   <p class="rate">
     <strong>{right === undefined ? '–' : percent(1 - right)}</strong> {words}
-    <span class="note">{from}</span>
+    <span class="note">
+      {right === undefined
+        ? 'There are too few examples to tell.'
+        : `An estimate${range ? `, likely ${percent(1 - range[1])} to ${percent(1 - range[0])}` : ''}.`}
+    </span>
   </p>
 )
 
 export const Threshold = (): VNode | null => {
   const summary = fitted.value?.summary
   if (summary === undefined || summary.threshold.source === 'none') return null
-  const { known, strangers, warnings } = summary
-  const { threshold: manual } = project.value
-  const threshold = manual ?? summary.threshold.value
-  const { kept, rejected } = (manual === undefined && summary.rates) || ratesAt(summary, threshold)
+  const cut = threshold.value ?? summary.threshold.value
+  const rates = threshold.value === undefined ? summary.rates : ratesAt(summary, cut)
   return (
     <section class="panel" aria-labelledby="threshold-title">
       <div class="heading">
         <h2 id="threshold-title">Threshold</h2>
-        <Aim />
+        <Aim summary={summary} />
       </div>
-      <Plot summary={summary} threshold={threshold} />
+      <Plot summary={summary} cut={cut} />
       <div class="rates">
-        <Rate right={kept} words="of known are called unknown" from={originOf(known, KNOWN_FROM)} />
-        <Rate right={rejected} words="of strangers get a name" from={originOf(strangers, STRANGERS_FROM)} />
+        <Rate right={rates?.kept} range={rates?.keptRange} words="of new known pictures are called unknown" />
+        <Rate right={rates?.rejected} range={rates?.rejectedRange} words="of new strangers get a name" />
       </div>
-      {warnings
+      {summary.warnings
         .filter((warning) => !isAboutClasses(warning))
         .map(({ message }) => (
           <p class="caution">{message}.</p>
         ))}
+      {summary.metric !== 'evidential' && (
+        <p class="note">
+          This project keeps the score that it was made with.{' '}
+          <button class="link" onClick={once(() => fit({ metric: 'evidential', ...LIKELIEST }))}>
+            Decide by evidence
+          </button>
+        </p>
+      )}
     </section>
   )
 }

@@ -2,15 +2,14 @@
 import type { Decision, Flaw } from 'meta-evidential-transformer'
 import type { VNode } from 'preact'
 import { STRANGERS } from '../project.js'
-import { answer, failure, pictures, type Answer } from '../state/answers.js'
+import { answer, failure, subject, type Answer } from '../state/answers.js'
 import { stream } from '../state/camera.js'
 import { lesson } from '../state/history.js'
-import { gpu, model, ready, tryAgain, useGpu } from '../state/model.js'
-import { Thumbnail } from './parts.js'
+import { model, ready, tryAgain } from '../state/model.js'
+import { LACKS } from '../state/teaching.js'
+import { Download, Engine } from './model.js'
+import { percent, Thumbnail } from './parts.js'
 import { AddButton, HoldButton } from './teach-button.js'
-
-export const headlineOf = (shown: Answer): string =>
-  'lack' in shown && shown.lack === 'unreadable' ? 'Not a picture' : (shown.decision?.label ?? 'Unknown')
 
 const DOUBTS: Partial<Record<Flaw, string>> = {
   long: 'The model is made for one symbol at a time, not for words.',
@@ -18,24 +17,33 @@ const DOUBTS: Partial<Record<Flaw, string>> = {
   drawing: 'The model is made for photographs, not for drawings.',
 }
 
-const reasonFor = (shown: Answer): string => {
-  if ('lack' in shown) return shown.lack === 'blank' ? 'The picture is blank.' : 'This browser cannot read the file.'
-  const { rejection, nearest } = shown.decision as Decision
-  const doubt = shown.flaw ? ` ${DOUBTS[shown.flaw] ?? 'The model is made for large, dark strokes on white.'}` : ''
-  const reasons = {
-    kept: 'Its score is within the threshold.',
-    score: `Nearest to ${nearest}, but over the threshold.`,
-    far: `Nearest to ${nearest}, but far from every example.`,
-    empty: 'Nothing has been taught yet.',
-  }
-  return reasons[rejection ?? 'kept'] + doubt
+/** The rules that make a picture unknown whatever its score. */
+export const OVERRULES: Partial<Record<string, string>> = {
+  far: 'It is far from every example.',
+  'counter-example': 'It is most like one of your strangers.',
+  empty: 'Nothing has been taught yet.',
 }
 
-const wordsFor = (shown?: Answer): readonly [tone: string, headline: string, reason: string] => {
-  if (failure.value) return ['failed', 'No answer', `The model is not running: ${failure.value}.`]
+const reasonFor = ({ rejection, label, nearest, confidence, runnerUp }: Decision, flaw?: Flaw): string =>
+  [
+    confidence !== null && rejection !== 'empty' && `${percent(confidence)} confident.`,
+    OVERRULES[rejection ?? ''] ??
+      (runnerUp
+        ? `It may be ${runnerUp.label ?? 'unknown'} (${percent(runnerUp.confidence)}).`
+        : label === null && `It is nearest to ${nearest}.`),
+    flaw && (DOUBTS[flaw] ?? 'The model is made for large, dark strokes on white.'),
+  ]
+    .filter(Boolean)
+    .join(' ')
+
+const wordsFor = ({ decision, lack, flaw }: Answer = {}): readonly [tone: string, headline: string, reason: string] => {
+  if (model.value?.isUnchosen()) return ['idle', 'No model yet', 'Nothing is downloaded until you choose one.']
+  if (failure.value) return ['failed', 'No answer', failure.value]
   if (!ready.value) return ['idle', 'Loading…', 'The model is on its way.']
-  if (shown) return [shown.decision?.label == null ? 'unknown' : 'known', headlineOf(shown), reasonFor(shown)]
-  return pictures.value.length > 0
+  if (lack) return ['unknown', lack === 'blank' ? 'Unknown' : 'Not read', `It ${LACKS[lack]}.`]
+  if (decision)
+    return [decision.label === null ? 'unknown' : 'known', decision.label ?? 'Unknown', reasonFor(decision, flaw)]
+  return subject.value
     ? ['idle', 'Looking…', 'The answer is on its way.']
     : ['idle', 'Ready', 'It names a picture’s class, or says “unknown”.']
 }
@@ -45,9 +53,9 @@ const Nearest = ({ neighbours = [], score }: Partial<Decision>): VNode => (
     <h2 class="label">Nearest examples</h2>
     <ol class="nearest" data-score={score}>
       {neighbours.map(({ id, label }) => (
-        <li>
-          <Thumbnail look={lesson.value.examples.find((example) => example.id === id)} />
-          <span>{label}</span>
+        <li key={id} title={label ?? undefined}>
+          <Thumbnail id={id} />
+          <span>{label ?? 'a stranger'}</span>
         </li>
       ))}
     </ol>
@@ -60,8 +68,8 @@ const TeachAs = (): VNode => {
     <div class="teach-as">
       <h2 class="label">{stream.value ? 'Hold to record' : 'Add it to'}</h2>
       <div class="row">
-        {[...lesson.value.classes, { id: STRANGERS, name: 'Strangers' }].map(({ id, name }) => (
-          <Button key={id} classId={id} name={name} class={id === STRANGERS ? 'chip stranger' : 'chip'}>
+        {[...lesson.value.classes, STRANGERS].map(({ id, name }) => (
+          <Button key={id} classId={id} name={name} class={id === STRANGERS.id ? 'chip stranger' : 'chip'}>
             {name}
           </Button>
         ))}
@@ -70,20 +78,9 @@ const TeachAs = (): VNode => {
   )
 }
 
-const Engine = (): VNode => (
-  <p class="engine note">
-    <span>
-      {model.value?.value.value?.name} {ready.value && `on ${gpu.value ?? 'the processor'}`}
-    </span>
-    <button class="link" onClick={() => useGpu(!gpu.value)}>
-      {gpu.value ? 'Use the processor' : 'Use the GPU'}
-    </button>
-  </p>
-)
-
 export const Verdict = (): VNode => {
   const [tone, headline, reason] = wordsFor(answer.value)
-  const isTaught = lesson.value.examples.some(({ classId }) => classId !== STRANGERS)
+  const isTaught = lesson.value.examples.some(({ classId }) => classId !== STRANGERS.id)
   return (
     <>
       <div class={`verdict ${tone}`}>
@@ -91,7 +88,8 @@ export const Verdict = (): VNode => {
           {headline}
         </strong>
         <p id="reason">{reason}</p>
-        {failure.value && <button onClick={tryAgain}>Try again</button>}
+        {tone === 'failed' && <button onClick={tryAgain}>Try again</button>}
+        <Download />
       </div>
       {lesson.value.classes.length > 0 && <TeachAs />}
       {isTaught && <Nearest {...answer.value?.decision} />}

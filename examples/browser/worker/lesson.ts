@@ -1,46 +1,46 @@
 // From a lesson to its classifier, and from a saved classifier back to a lesson.
-import { calibrate, enrol, listExamples, toRows, unwrap, withId } from 'meta-evidential-transformer'
-import type { Aims, Classifier, Tensor } from 'meta-evidential-transformer'
+import { addExamples, calibrate, listExamples, removeExample, unwrap, withId } from 'meta-evidential-transformer'
+import type { Classifier } from 'meta-evidential-transformer'
 import { examplesOf, newId, STRANGERS, type Lesson } from '../project.js'
 
-/** Enrols features, not pictures, so it is quick enough to do afresh after every edit. */
-export const classifierOf = async (lesson: Lesson, base: Classifier): Promise<Classifier> => {
-  if (lesson.isAsSaved) return base
-  const classes = lesson.classes.filter(({ id }) => examplesOf(lesson, id).length > 0)
-  const examples = classes.map(
-    ({ id, name }) => [name, examplesOf(lesson, id).map(({ id, features }) => withId(id, features))] as const,
-  )
-  const enrolled = unwrap(await enrol(examples, { model: base.model, metric: base.metric, ...lesson.aims }))
+export type Features = ReadonlyMap<string, Float32Array>
 
-  const known = classes.flatMap(({ name, heldOut }) => (heldOut?.length ? [[name, heldOut] as const] : []))
-  const unknown = examplesOf(lesson, STRANGERS).map(({ features }) => features)
-  if (classes.length === 0 || known.length + unknown.length === 0) return enrolled
-  const perClass = base.perClass && enrolled.aim === undefined
-  const calibrated = await calibrate(enrolled, { unknown, ...(known.length > 0 && { known, perClass }) })
+/** Enrols features, not pictures, so it is quick enough to do afresh after every edit. */
+export const classifierOf = async (lesson: Lesson, features: Features, base: Classifier): Promise<Classifier> => {
+  if (lesson.isAsSaved) return base
+  const featuresOf = (id: string): Float32Array => features.get(id) as Float32Array
+  const classes = lesson.classes.filter(({ id }) => examplesOf(lesson, id).length > 0)
+  const examples = [...classes, STRANGERS].flatMap(({ id, name }) =>
+    examplesOf(lesson, id).map((own) => [id === STRANGERS.id ? null : name, [withId(own, featuresOf(own))]] as const),
+  )
+  // The base has the project's model, its score and its aims.
+  const before = listExamples(base).map(({ id }) => id)
+  const empty = before.length > 0 ? unwrap(await removeExample(base, before)) : base
+  if (classes.length === 0) return empty
+  const enrolled = unwrap(await addExamples(empty, examples))
+
+  const known = classes.flatMap(({ name, heldOut }) =>
+    heldOut?.length ? [[name, heldOut.map(featuresOf)] as const] : [],
+  )
+  const calibrated = await calibrate(enrolled, { ...lesson.aims, ...(known.length > 0 && { known }) })
   // Removing classes can leave too few held-out examples to go by.
   const isShort = calibrated._tag === 'Left' && calibrated.left._tag === 'TooFewExamples'
-  return unwrap(isShort ? await calibrate(enrolled, { unknown }) : calibrated)
+  return unwrap(isShort ? await calibrate(enrolled, lesson.aims) : calibrated)
 }
 
-const aimsOf = ({ aim = 'keep', keep, reject }: Classifier): Aims =>
-  ({ keep: { keep }, reject: { reject }, both: { keep, reject }, balanced: { balanced: true } })[aim]
-
-const rowsOf = (matrix?: Tensor): Float32Array[] => (matrix ? toRows(matrix) : []).map((row) => Float32Array.from(row))
-
-export const lessonOf = (saved: Classifier): Lesson => {
-  const classIds = new Map(saved.classes.map((name) => [name, newId()]))
-  const heldOut = new Map(saved.heldOut?.known.map(({ label, features }) => [label, features]))
-  return {
-    classes: Array.from(classIds, ([name, id]) => ({ id, name, heldOut: rowsOf(heldOut.get(name)) })),
-    examples: [
-      ...listExamples(saved).map(({ id, label, features }) => ({
-        id,
-        classId: classIds.get(label) as string,
-        features: Float32Array.from(features),
-      })),
-      ...rowsOf(saved.heldOut?.unknown).map((features) => ({ id: newId(), classId: STRANGERS, features })),
-    ],
-    aims: aimsOf(saved),
-    isAsSaved: true,
+export const lessonOf = (saved: Classifier): { readonly lesson: Lesson; readonly features: Features } => {
+  const features = new Map<string, Float32Array>()
+  const keep = (row: ArrayLike<number>, id = newId()): string => {
+    features.set(id, Float32Array.from(row))
+    return id
   }
+  const classes = saved.classes.map((name) => {
+    const heldOut = saved.heldOut.filter(({ label }) => label === name)
+    return { id: newId(), name, heldOut: heldOut.map(({ features }) => keep(features)) }
+  })
+  const examples = listExamples(saved).map(({ id, label, features }) => ({
+    id: keep(features, id),
+    classId: (classes.find(({ name }) => name === label) ?? STRANGERS).id,
+  }))
+  return { lesson: { classes, examples, aims: {}, isAsSaved: true }, features }
 }

@@ -7,7 +7,6 @@ export interface Steps extends Explanation {
   readonly classes: readonly string[]
   readonly prototypes: readonly number[][]
   readonly query: readonly number[]
-  readonly evr?: number
 }
 
 const scaledIdentity = (d: number, scale: number): Tensor =>
@@ -40,7 +39,7 @@ const normalised = (rows: readonly ArrayLike<number>[]): number[][] =>
 /** The steps of Algorithm 2 for any query, with the threshold that this ε gives. */
 export const stepsFor = async (own: Classifier, epsilon: number): Promise<(query: Float32Array) => Promise<Steps>> => {
   const { classes } = own
-  const examples = listExamples(own)
+  const examples = listExamples(own).flatMap(({ label, features }) => (label === null ? [] : [{ label, features }]))
   const rows = normalised(examples.map(({ features }) => features))
   const labels = examples.map(({ label }) => classes.indexOf(label))
   const P = wasm.run((ops) => toRows(ops.read(prototypes(ops, ops.constant(matrixOf(rows)), labels, classes.length))))
@@ -48,6 +47,6 @@ export const stepsFor = async (own: Classifier, epsilon: number): Promise<(query
   const met = unwrap(await enrol(labelled, { model: paperModel(rows[0].length, epsilon) }))
   return async (features) => {
     const [query] = normalised([features])
-    return { ...unwrap(await explain(met, query)), classes, prototypes: P, query, evr: met.evr }
+    return { ...unwrap(await explain(met, query)), classes, prototypes: P, query }
   }
 }

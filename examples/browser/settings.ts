@@ -1,8 +1,10 @@
 /** What whoever hosts the page may choose, in `settings.json` beside it. Nothing is read from the page's address. */
-interface Settings {
+export interface Settings {
   /** The path of the model's file for drawings. */
   readonly drawings: string
-  /** The model for photographs and the webcam. */
+  /** The path of the package, as `npm install` takes it. */
+  readonly tarball?: string
+  /** The model for photographs and the webcam, in place of the user's choice. */
   readonly model?: string
   /** The Hugging Face hub or a mirror of it. */
   readonly hub?: string
@@ -14,7 +16,7 @@ interface Settings {
 export const fetchOwn = async (path: string): Promise<Response> => {
   const response = await fetch(path).catch(() => undefined)
   if (response?.ok) return response
-  throw new Error(`${path} could not be fetched (${response?.status ?? 'the server does not answer'})`)
+  throw new Error(`${path} could not be fetched (${response?.status ?? 'the server does not answer'}).`)
 }
 
 export const readSettings = async (): Promise<Settings> => (await fetchOwn('settings.json')).json()

@@ -1,12 +1,10 @@
-// "How MET decides": the paper's steps on the picture that is being tried.
-import { PAPER_EPSILON } from 'meta-evidential-transformer/equations'
+// The paper's Algorithm 2, step by step, on the picture that is being tried.
 import type { ComponentChildren, VNode } from 'preact'
-import { useEffect } from 'preact/hooks'
-import { epsilon, steps, stepsQuery } from '../state/answers.js'
+import { epsilon, steps } from '../state/answers.js'
 import type { Steps as Shown } from '../worker/steps.js'
-import { brief, percent } from './parts.js'
+import { brief } from './parts.js'
 
-const MOST_CLASSES = 6
+export const MOST_CLASSES = 6
 const FEATURES_SHOWN = 40
 
 interface StepProps {
@@ -16,11 +14,11 @@ interface StepProps {
   readonly children?: ComponentChildren
 }
 
-const Step = ({ title, equation, words, children }: StepProps): VNode => (
+export const Step = ({ title, equation, words, children }: StepProps): VNode => (
   <li>
-    <h3>
+    <h4>
       {title} <span class="note">{equation}</span>
-    </h3>
+    </h4>
     <p class="note">{words}</p>
     {children}
   </li>
@@ -63,7 +61,7 @@ const Attention = ({ caption, matrix, places, nameAt }: AttentionProps): VNode =
 )
 
 const List = ({ shown }: { readonly shown: Shown }): VNode => {
-  const { classes, evidence, nearest, attention, evr, ratio, score, threshold, label } = shown
+  const { classes, evidence, nearest, attention, evr, ratio = 1, score, threshold } = shown
   const places = [...classes.keys()].sort((a, b) => evidence[b] - evidence[a]).slice(0, MOST_CLASSES)
   const nameAt = (n: number): string => (classes[n] === nearest ? 'this picture' : classes[n])
   const cut = classes.length > MOST_CLASSES ? ` Only the ${MOST_CLASSES} nearest classes are shown.` : ''
@@ -84,7 +82,7 @@ const List = ({ shown }: { readonly shown: Shown }): VNode => {
       <Step
         title="Evidence"
         equation="Eq. 6, 12"
-        words={`The prototypes attend to each other, and evidence is one over the distance. The vacuity is ${percent(shown.vacuity)}.`}
+        words="The prototypes attend to each other, and evidence is one over the distance."
       >
         <div class="lines evidence">
           {places.map((n) => (
@@ -110,7 +108,7 @@ const List = ({ shown }: { readonly shown: Shown }): VNode => {
       <Step
         title="Attention"
         equation="Eq. 8, 14"
-        words={`The picture takes the place of ${nearest}, and r scales its row and its column. Columns are in the rows’ order.`}
+        words={`The picture takes the place of ${nearest}, and r scales its attention to the other classes and theirs to it. The framed cell is its attention to itself, which Eq. 14 leaves alone, so r shifts weight between the picture and the rest. Columns are in the rows’ order.`}
       >
         <div class="matrices">
           <Attention caption="Before" matrix={attention?.before ?? []} places={places} nameAt={nameAt} />
@@ -124,7 +122,7 @@ const List = ({ shown }: { readonly shown: Shown }): VNode => {
       >
         <p class="formula" id="paper-score">
           score {brief(score)} {score <= threshold ? '≤' : '>'} threshold {brief(threshold)}, so{' '}
-          <b>{label ?? 'unknown'}</b>
+          <b>{score <= threshold ? nearest : 'unknown'}</b>
         </p>
       </Step>
     </ol>
@@ -144,27 +142,11 @@ const Epsilon = ({ value }: { readonly value: number }): VNode => (
   </label>
 )
 
-export const Steps = (): VNode => {
-  useEffect(() => () => void (epsilon.value = undefined), [])
-  const shown = stepsQuery.value && steps.last.value
-  return (
-    <details
-      class="panel"
-      onToggle={({ currentTarget }) => (epsilon.value = currentTarget.open ? PAPER_EPSILON : undefined)}
-    >
-      <summary>
-        <h2>How MET decides</h2>
-      </summary>
-      <p class="note">
-        These are the paper’s steps as printed, run on your examples with untrained attention. Here they do decide the
-        score. Your classifier has a score of its own, which ε does not change, so the two may disagree.
-      </p>
-      {epsilon.value !== undefined && <Epsilon value={epsilon.value} />}
-      {shown ? (
-        <List shown={shown} />
-      ) : (
-        <p>{steps.error.value ?? 'Teach two classes and try a picture to see them.'}</p>
-      )}
-    </details>
-  )
-}
+export const Algorithm = (): VNode => (
+  <div>
+    <h3>For comparison: the paper’s Algorithm 2</h3>
+    <p class="note">As printed, on your examples, with untrained attention. It plays no part in the answer.</p>
+    {epsilon.value !== undefined && <Epsilon value={epsilon.value} />}
+    {steps.last.value && <List shown={steps.last.value} />}
+  </div>
+)
