@@ -22,10 +22,11 @@ const queue = files
   .filter((file) => wanted.length === 0 || wanted.some((part) => file.includes(part)))
   .sort((a, b) => expectedTime(b) - expectedTime(a))
 const tally = { passed: 0, failed: 0, skipped: 0 }
+const env = { ...process.env, MET_FEATURE_CACHE: 'off' }
 
 const run = (file) =>
   new Promise((resolve) => {
-    const child = spawn(process.execPath, ['--import', 'tsx/esm', join(folder, file)])
+    const child = spawn(process.execPath, ['--import', 'tsx/esm', join(folder, file)], { env })
     let output = ''
     for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (output += text))
     child.on('close', (code) => resolve({ code, output: stripVTControlCharacters(output) }))

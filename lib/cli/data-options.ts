@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import type { Annotations, DataOptions, Dataset, Expected, Split } from '../core/dataset.js'
 import { namedAs } from '../data/layouts/split-folders.js'
 import { openDataset, openQueries } from '../node/data/dataset.js'
+import type { Bounds } from '../node/data/folders.js'
 import { warn } from './terminal.js'
 
 export type { DataOptions }
@@ -39,7 +40,7 @@ export const datasetFrom = async (
 
 export const queriesFrom = async (
   paths: readonly string[],
-  options: DataOptions & Expected,
+  options: DataOptions & Expected & Bounds,
 ): Promise<readonly Dataset[]> => {
   const datasets = await openQueries(paths, heard(options))
   datasets.forEach(announce)

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs'
 import { Command, CommanderError } from 'commander'
 import { MetError } from '../core/failure.js'
+import { argumentsMeant } from '../node/names.js'
 import { enableRelaxedSimd } from '../node/relaxed-simd.js'
 import { withHint } from './hints.js'
 import { watchStandardOutput } from './standard-output.js'
@@ -52,7 +53,7 @@ try {
     const { register } = (await import(new URL(`commands/${name}.js`, import.meta.url).href)) as CommandModule
     register(program)
   }
-  await program.parseAsync()
+  await program.parseAsync(argumentsMeant(process.argv))
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
+import type { Command } from 'commander'
 import { fail } from '../core/failure.js'
 import { checkWritable } from '../node/files.js'
 import { identityOf, isPictureName } from '../node/data/folders.js'
@@ -32,3 +33,6 @@ export const checkIsNotData = (path: string): void => {
   if (isData && statSync(path, { throwIfNoEntry: false })?.size)
     fail('Unwritable', `cannot write ${path}: it seems to hold data, which a classifier would replace`, { path })
 }
+
+export const withCacheOption = (command: Command): Command =>
+  command.option('--no-cache', "neither read nor keep pictures' features in the cache")

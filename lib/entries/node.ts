@@ -6,6 +6,9 @@ import * as classifierCalls from '../node/classifier.js'
 import * as teaching from '../node/teaching.js'
 import * as datasetCalls from '../node/data/dataset.js'
 import * as embedCalls from '../node/pictures/embed.js'
+import * as answers from '../node/inbox/answers.js'
+import * as moves from '../node/inbox/moves.js'
+import * as sort from '../node/inbox/sort.js'
 import * as engineCalls from '../node/engine.js'
 import * as modelCalls from '../node/model.js'
 import * as pictureCalls from '../node/pictures/picture.js'
@@ -21,7 +24,10 @@ import * as tuneCalls from '../lab/training/tune.js'
 import { asOutcome, asOutcomeAsync } from '../core/public-call.js'
 
 export type { Data } from '../node/teaching.js'
-export { type FileDecision, type FileOptions, type Queries } from '../node/classifier.js'
+export type { FileOptions, Queries } from '../node/classifier.js'
+export type { AnswerOptions, FileDecision } from '../node/inbox/answers.js'
+export type { Sorted, SortOptions } from '../node/inbox/sort.js'
+
 export { type Embedding, type EmbedOptions } from '../node/pictures/embed.js'
 export { type BackendName, type Engines } from '../node/engine.js'
 export type { Annotations, DataOptions, Expected } from '../core/dataset.js'
@@ -45,7 +51,19 @@ export const addFiles = /* @__PURE__ */ asOutcomeAsync(teaching.addFiles)
 export const calibrateFiles = /* @__PURE__ */ asOutcomeAsync(teaching.calibrateFiles)
 
 /** `classifyMany` on picture files, folders of them and feature files, in the order given. */
-export const classifyFiles = /* @__PURE__ */ asOutcomeAsync(classifierCalls.classifyFiles)
+export const classifyFiles = /* @__PURE__ */ asOutcomeAsync(answers.classifyFiles)
+
+/** `classifyFiles` that holds no results: `onDecisions` gets a few at a time, in order, and is awaited. */
+export const classifyEach = /* @__PURE__ */ asOutcomeAsync(answers.classifyEach)
+
+/**
+ * Copies each picture, with its sidecars, into a folder of `root` for its label, or into `unknown`. Run again, it
+ * copies only what is new, moves its own untouched copies whose answers have changed, and leaves moves by hand alone.
+ */
+export const sortFiles = /* @__PURE__ */ asOutcomeAsync(sort.sortFiles)
+
+/** Takes the moves made by hand in a sorted folder as examples: a new folder is a new class, and `unknown` holds counter-examples. */
+export const learnMoves = /* @__PURE__ */ asOutcomeAsync(moves.learnMoves)
 
 /** `enrol` on files. Pictures need a `model`, or a `backbone` of your own, which is given their paths. */
 export const enrolFiles = /* @__PURE__ */ asOutcomeAsync(teaching.enrolFiles)

@@ -23,8 +23,7 @@ export const onDisk = (path: string): string | Buffer => {
   return parts.length === 1 ? path : Buffer.concat(parts.map(bytesOf))
 }
 
-/** The paths that an argument may stand for, since Node hands its stray bytes over as U+FFFD. */
-export const pathsMeant = (typed: string): string[] => {
+const pathsMeant = (typed: string): string[] => {
   if (!typed.includes('\ufffd') || existsSync(typed)) return [typed]
   const matches = pathsMeant(dirname(typed)).flatMap((folder) =>
     (existsSync(onDisk(`${folder}/`)) ? readdirSync(onDisk(folder), 'buffer') : [])
@@ -33,3 +32,7 @@ export const pathsMeant = (typed: string): string[] => {
   )
   return matches.length > 0 ? matches.sort() : [typed]
 }
+
+/** Node hands an argument's stray bytes over as U+FFFD, so such an argument stands for the files that it matches. */
+export const argumentsMeant = (typed: readonly string[]): string[] =>
+  typed.flatMap((text, at) => (text.includes('\ufffd') && typed.indexOf(text) < at ? [] : pathsMeant(text)))

@@ -14,8 +14,9 @@ import { within } from '../core/messages.js'
 import type { Watch } from '../core/progress.js'
 import { stage } from '../core/work.js'
 import { withColumns } from '../data/columns.js'
-import { expectedBy, itemsIn, openedQueries, type FileOptions, type Queries } from './classifier.js'
+import { expectedBy, openedQueries, type FileOptions, type Queries } from './classifier.js'
 import { openDataset } from './data/dataset.js'
+import { itemsOfSet } from './file-items.js'
 
 /** Labelled data: a path to a folder of class folders or to a feature file, or a data set that is already open. */
 export type Data = string | Dataset
@@ -67,7 +68,7 @@ const arrivalsOf = async <I>(
   for (const [at, { dataset, label }] of parts.entries()) {
     const watch = stage(stage(options, 0, READING_PERCENT), at, at + 1, parts.length)
     const [place, labels] = [placeOf(dataset), dataset.labels.values()]
-    for (const items of [await itemsIn(classifier, [dataset], { ...options, ...watch })]) {
+    for await (const items of itemsOfSet(classifier, dataset, { ...options, ...watch })) {
       const labelled = items.map((item) => ({
         ...item,
         id: idOf(item.field, place),

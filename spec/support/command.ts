@@ -4,6 +4,9 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
+// No spec reads or fills the cache of whoever runs it.
+process.env.MET_FEATURE_CACHE = 'off'
+
 export const MAIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
 
 /** Runs the built command as a user would. */

@@ -1,97 +1,90 @@
-import { statSync } from 'node:fs'
 import { Option, type Command } from 'commander'
 import { withThreshold } from '../../classifier/calibrate.js'
-import { fail } from '../../core/failure.js'
-import { expectedBy, loadClassifier, mapDecisions, type FileDecision } from '../../node/classifier.js'
+import { fail, type Failure } from '../../core/failure.js'
+import type { Warning } from '../../core/progress.js'
+import { expectedBy, loadClassifier } from '../../node/classifier.js'
 import { openEngine } from '../../node/engine.js'
-import { copyByLabel } from '../../node/sorting.js'
+import { answerEach, type FileDecision } from '../../node/inbox/answers.js'
+import { checkTarget, sortFiles, type Sorted } from '../../node/inbox/sort.js'
+import { isOfOnePicture } from '../../node/pictures/bad-pictures.js'
 import { anyNumber, count } from '../arguments.js'
 import { queriesFrom, withDataOptions, type DataOptions } from '../data-options.js'
+import { decisionPrinter, type PrintOptions } from '../decisions.js'
+import { withHint } from '../hints.js'
 import { modelFrom, withBackendOptions, withDownload, type BackendOptions } from '../options.js'
-import { formatTable, warn, withProgress } from '../terminal.js'
+import { withCacheOption } from '../outputs.js'
+import { warn, withProgress } from '../terminal.js'
 
-interface Options extends BackendOptions, DataOptions {
+interface Options extends BackendOptions, DataOptions, PrintOptions {
   readonly model?: string
   readonly copyTo?: string
-  readonly csv?: boolean
+  readonly groupUnknown?: boolean
+  readonly cache: boolean
   readonly threshold?: number
-  readonly top?: number
-  readonly neighbours?: number
-  readonly json?: boolean
 }
 
-const brief = (value: number): string => String(Number(value.toPrecision(4)))
+const SOME_UNREADABLE = 2
 
-const HEADER = ['input', 'answer', 'label', 'nearest', 'score', 'threshold', 'vacuity']
-
-/** The answer has a column of its own, so that a class called "unknown" is never taken for a rejection. */
-const wordsOf = ({ input, label, nearest, rejection }: FileDecision): string[] => [
-  input,
-  rejection === null ? 'known' : rejection === 'far' ? 'unknown (far)' : 'unknown',
-  label ?? '',
-  nearest ?? '',
-]
-
-const figuresOf = ({ score, threshold, vacuity }: FileDecision): number[] => [score, threshold, vacuity]
-
-/** The cells for `--top` and `--neighbours`. */
-const listsOf = ({ top, neighbours }: FileDecision): string[] =>
-  [top?.map(({ label }) => label), neighbours?.map(({ id }) => id)].flatMap((list) => list?.join('; ') ?? [])
+const summaryOf = ({ copied, moved, unchanged, left }: Sorted, folder: string): string => {
+  const fates = {
+    copied,
+    'moved to a new answer': moved,
+    'already there': unchanged,
+    'left as you arranged them': left,
+  }
+  const parts = Object.entries(fates).flatMap(([fate, count]) => (count > 0 ? `${count} ${fate}` : []))
+  const total = copied + moved + unchanged + left
+  return `sorted ${total} ${total === 1 ? 'file' : 'files'} into ${folder}: ${parts.join(', ')}`
+}
 
 const run = async (file: string, paths: readonly string[], options: Options): Promise<void> => {
-  const { threads, top, neighbours } = options
-  const header = [...HEADER, ...(top ? ['top'] : []), ...(neighbours ? ['neighbours'] : [])]
+  const { threads, top, neighbours, cache, copyTo, groupUnknown } = options
+  if (copyTo !== undefined) checkTarget(copyTo)
+  else if (groupUnknown) fail('MissingOption', '--group-unknown makes folders, so it needs --copy-to')
   const engines = await openEngine(options.backend)
   const model = options.model === undefined ? undefined : await modelFrom({ model: options.model })
   const saved = await withDownload('its model', (hub) => loadClassifier(file, { ...engines, ...hub, model }))
   if (model && (model.origin === undefined || saved.model.origin?.sha256 !== model.origin.sha256)) {
     warn(`--model is not used, since ${file} does not name a backbone from the hub`)
   }
-  const queries = await queriesFrom(paths, { ...options, ...expectedBy(saved) })
-  if (options.copyTo !== undefined && queries.some(({ kind }) => kind === 'features')) {
-    fail('BadOutput', '--copy-to sorts picture files, and some of the queries are features')
-  }
-  if (options.copyTo !== undefined && statSync(options.copyTo, { throwIfNoEntry: false })?.isFile())
-    fail('Unwritable', `cannot copy into ${options.copyTo}: it is a file`)
-  const files: Pick<FileDecision, 'input' | 'label'>[] = []
   const classifier = options.threshold === undefined ? saved : withThreshold(saved, options.threshold)
-  const doubts: string[] = []
-  const decide = async <A>(format: (decision: FileDecision) => A): Promise<readonly A[]> => {
-    const keep = (decision: FileDecision): A => {
-      for (const { message } of decision.warnings) doubts.push(`${decision.input}: ${message}`)
-      if (options.copyTo !== undefined) files.push({ input: decision.input, label: decision.label })
-      return format(decision)
+  const unreadable: Failure[] = []
+  const onUnreadable = (failure: Failure): void => void unreadable.push(failure)
+  const queries = await queriesFrom(paths, { ...options, ...expectedBy(saved), onUnreadable, outside: copyTo })
+  const printer = decisionPrinter(classifier, queries, { ...options, backend: engines.engine.name })
+  const doubts = new Map<string, { readonly message: string; readonly more: number }>()
+  const onWarning = ({ _tag, message }: Warning): void => {
+    const first = doubts.get(_tag)
+    doubts.set(_tag, first ? { ...first, more: first.more + 1 } : { message, more: 0 })
+  }
+  let answered = 0
+  const sorted = await withProgress('classifying', async ({ onProgress, onStep }) => {
+    const onDecisions = (decisions: readonly FileDecision[]): Promise<void> => {
+      answered += decisions.length
+      for (const { input, warnings } of decisions)
+        for (const w of warnings) onWarning({ ...w, message: `${input}: ${w.message}` })
+      // Another step clears the bar, which shares the screen with the results.
+      if (process.stdout.isTTY) onStep('printing', 0, 1)
+      return printer.print(decisions)
     }
-    return await withProgress('classifying', (watch) =>
-      mapDecisions(classifier, queries, { threads, top, neighbours, ...watch }, keep),
-    )
+    const settings = { threads, top, neighbours, cache, onProgress, onWarning, onUnreadable }
+    return copyTo === undefined
+      ? answerEach(classifier, queries, settings, onDecisions)
+      : sortFiles(classifier, queries, copyTo, { ...settings, groupUnknown, onDecisions })
+  })
+  if (answered > 0) {
+    await printer.end(unreadable)
+    if (sorted && copyTo !== undefined) console.error(`met: ${summaryOf(sorted, copyTo)}`)
+    for (const { message } of classifier.warnings) warn(message)
   }
-  if (options.json) {
-    // One result on each line, because all of them together can be longer than a string may be.
-    const lines = await decide((decision) => JSON.stringify(decision))
-    const { classes, threshold, rates, warnings } = classifier
-    const about = JSON.stringify({ backend: engines.engine.name, classes, threshold, rates, warnings })
-    console.log(`${about.slice(0, -1)},"results":[`)
-    lines.forEach((line, at) => console.log(at < lines.length - 1 ? `${line},` : line))
-    console.log(']}')
-  } else if (options.csv) {
-    const { formatCsv } = await import('../../data/tables/table.js')
-    const rows = await decide((decision) => [...wordsOf(decision), ...figuresOf(decision), ...listsOf(decision)])
-    process.stdout.write(formatCsv([header, ...rows]))
-  } else {
-    console.log(
-      formatTable(
-        header,
-        await decide((decision) => [...wordsOf(decision), ...figuresOf(decision).map(brief), ...listsOf(decision)]),
-      ),
-    )
+  for (const { message, more } of doubts.values()) warn(message + (more > 0 ? ` (and ${more} more like it)` : ''))
+  for (const failure of unreadable) {
+    if (options.skipBad && answered > 0 && isOfOnePicture(failure)) warn(failure.message)
+    else {
+      console.error(`met: ${withHint(failure)}`)
+      process.exitCode = SOME_UNREADABLE
+    }
   }
-  if (options.copyTo !== undefined) {
-    await copyByLabel(options.copyTo, classifier.classes, files)
-    console.error(`met: sorted ${files.length} ${files.length === 1 ? 'file' : 'files'} into ${options.copyTo}`)
-  }
-  for (const { message } of classifier.warnings) warn(message)
-  if (doubts.length > 0) warn(doubts[0] + (doubts.length > 1 ? ` (and ${doubts.length - 1} more like it)` : ''))
 }
 
 export const register = (program: Command): void => {
@@ -107,8 +100,9 @@ export const register = (program: Command): void => {
     .addOption(new Option('--csv', 'print the table as CSV').conflicts('json'))
     .option(
       '--copy-to <folder>',
-      'copy each picture into a folder for its label, or into `unknown`; overwrites nothing',
+      'copy each picture into a folder for its label, or into `unknown`; moves by hand stay, and nothing is overwritten',
     )
+    .option('--group-unknown', 'with --copy-to, gather unknown pictures that are alike into folders inside `unknown`')
     .option('--model <folder>', "a local copy of the hub's backbone that the classifier names")
-  withBackendOptions(withDataOptions(command)).action(run)
+  withBackendOptions(withDataOptions(withCacheOption(command))).action(run)
 }

@@ -9,15 +9,16 @@ import { openEngine } from '../../node/engine.js'
 import { writeAtomically } from '../../node/files.js'
 import { datasetFrom, withDataOptions, type DataOptions } from '../data-options.js'
 import { modelFor, withBackendOptions, withModelOptions, type BackendOptions, type ModelOptions } from '../options.js'
-import { checkOutputs } from '../outputs.js'
+import { checkOutputs, withCacheOption } from '../outputs.js'
 import { warn, withProgress } from '../terminal.js'
 
 interface Options extends ModelOptions, BackendOptions, DataOptions {
   readonly out: string
+  readonly cache: boolean
 }
 
 const run = async (path: string, options: Options): Promise<void> => {
-  const { out, threads } = options
+  const { out, threads, cache } = options
   if (!/\.npz$/i.test(out)) fail('BadOutput', `the output is a NumPy archive, so name it .npz, not ${out}`)
   await checkOutputs([out], [path, options.model])
   const dataset = await datasetFrom(path, options)
@@ -25,7 +26,7 @@ const run = async (path: string, options: Options): Promise<void> => {
   const { engine } = await openEngine(options.backend)
   const { classes, labels, names, splitFolders } = dataset
   const { features, flaws = [] } = await withProgress('embedding', (watch) =>
-    embedDataset(dataset, range(labels.length), model, { engine, threads, ...watch }),
+    embedDataset(dataset, range(labels.length), model, { engine, threads, cache, ...watch }),
   )
   for (const { message } of flawWarnings(flaws, names)) warn(message)
   const madeBy = dataset.kind === 'images' ? fingerprintOf(model) : dataset.madeBy
@@ -41,5 +42,5 @@ export const register = (program: Command): void => {
     .description('turn pictures into features that NumPy and every other command can read')
     .argument('<data>', 'a folder of class folders')
     .requiredOption('--out <file>', 'the .npz file to write')
-  withBackendOptions(withModelOptions(withDataOptions(command))).action(run)
+  withBackendOptions(withModelOptions(withDataOptions(withCacheOption(command)))).action(run)
 }

@@ -58,7 +58,7 @@ export const trainOnThreads = async (
     session: await trainingSession(options.backend),
     pause: setImmediate,
     embed: (items, model, maps) =>
-      embedDataset(dataset, items, model, { engine, threads, maps, cached: true, signal, onProgress }),
+      embedDataset(dataset, items, model, { engine, threads, maps, keepPixels: true, signal, onProgress }),
     measureShards: async (shards) => {
       const workers = Math.min(threads, shards.length)
       if (workers === 1 || backend.name !== 'wasm') return shards.map((shard) => measureShard(backend, shard))

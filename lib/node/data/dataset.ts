@@ -10,12 +10,12 @@ import {
   type FeatureSet,
   type ImageSet,
 } from '../../core/dataset.js'
-import { fail } from '../../core/failure.js'
+import { attemptAsync, fail, unwrap } from '../../core/failure.js'
 import { rowOf } from '../../core/tensor.js'
 import { catalogueOf, warnOfTwins } from '../../data/catalogue.js'
 import type { FeatureOptions } from '../../data/tables/feature-table.js'
 import { soundPictures } from '../pictures/bad-pictures.js'
-import { isPictureName, statOf, survey } from './folders.js'
+import { companionsAmong, identityOf, isPictureName, statOf, survey, type Bounds } from './folders.js'
 import { imageSetOf, sourcesOf } from '../pictures/image-set.js'
 import type { Listing } from './layout.js'
 import { isPicture } from '../pictures/picture.js'
@@ -23,10 +23,10 @@ import { sourceBytes } from '../pictures/sources.js'
 
 const imageSetFrom = async (
   { items: all, warnings: leftOut = [], ...annotations }: Listing,
-  options: DataOptions & { readonly cacheBytes?: number },
+  options: DataOptions & Bounds & { readonly cacheBytes?: number },
 ): Promise<ImageSet & Annotations> => {
-  const { sound: items, warnings } = await soundPictures(all, options)
-  for (const message of [...leftOut, ...warnings]) options.onWarning?.({ _tag: 'LeftOut', message })
+  const items = options.onUnreadable ? all : await soundPictures(all, options)
+  for (const message of leftOut) options.onWarning?.({ _tag: 'LeftOut', message })
   const catalogue = catalogueOf(
     items.map(({ name, path }) => name ?? path),
     items.map(({ label }) => label),
@@ -68,25 +68,41 @@ export const openDataset = async (
   return dataset
 }
 
-const picturesAt = async (path: string): Promise<Listing | undefined> => {
+const picturesAt = async (path: string, bounds: Bounds): Promise<Listing | undefined> => {
   const unlabelled = (path: string): Listing['items'][number] => ({ path, label: UNLABELLED })
   if (!statOf(path).isDirectory()) return (await isPictureFile(path)) ? { items: [unlabelled(path)] } : undefined
-  const { folders, warnings } = await survey(path)
+  const { folders, warnings } = await survey(path, undefined, bounds)
   const items = folders.flatMap(({ pictures }) => pictures.map(unlabelled))
   return items.length > 0 ? { items, warnings } : fail('NoPictures', `${path} has 0 pictures, but needs at least 1`)
+}
+
+/** A shell's `*` names pictures' companions too, and the folder that is sorted into. */
+const queriesAmong = (paths: readonly string[], { outside }: Bounds): readonly string[] => {
+  const companions = new Set([...companionsAmong(paths).values()].flat())
+  const queries = paths.filter(
+    (path) =>
+      (!companions.has(path) || /\.(np[yz]|[ct]sv|parquet)$/i.test(path)) &&
+      (outside === undefined || identityOf(path) !== identityOf(outside)),
+  )
+  return queries.length > 0 || paths.length === 0 ? queries : fail('BadOutput', `cannot sort ${outside} into itself`)
 }
 
 /** Opens picture files, folders of them and feature files, in order. Pictures that follow each other form one set. */
 export const openQueries = async (
   paths: readonly string[],
-  options: DataOptions & Expected = {},
+  options: DataOptions & Expected & Bounds = {},
 ): Promise<readonly (Dataset & Annotations)[]> => {
   const runs: (Dataset | Listing[])[] = []
-  for (const path of paths) {
-    const [pictures, last] = [await picturesAt(path), runs.at(-1)]
+  const open = async (path: string): Promise<void> => {
+    const [pictures, last] = [await picturesAt(path, options), runs.at(-1)]
     if (pictures === undefined) runs.push(await openFeatures(path, { ...options, labelled: false }))
     else if (Array.isArray(last)) last.push(pictures)
     else runs.push([pictures])
+  }
+  for (const path of queriesAmong(paths, options)) {
+    const opening = await attemptAsync(() => open(path))
+    if (opening._tag === 'Left' && options.onUnreadable) options.onUnreadable({ path, ...opening.left })
+    else unwrap(opening)
   }
   const joined = (run: readonly Listing[]): Listing => ({
     items: run.flatMap(({ items }) => items),
@@ -112,7 +128,7 @@ export const datasetHash = async (
     const content =
       dataset.kind === 'features'
         ? new Float64Array(rowOf(dataset.features, item))
-        : sources
+        : sources && !sources[item].bytes
           ? sourceBytes(sources[item])
           : await dataset.pixels([item], THUMBNAIL)
     hash.update(JSON.stringify([dataset.classes[dataset.labels[item]], content.length])).update(content)

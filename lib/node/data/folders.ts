@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, statSync, type Dirent, type Stats } from 'node:fs'
-import { join, parse, resolve } from 'node:path'
+import { extname, join, resolve } from 'node:path'
 import pMap from 'p-map'
 import { attempt, fail, unwrap, type Failure } from '../../core/failure.js'
 import { LIMITS } from '../../core/limits.js'
@@ -83,9 +83,9 @@ export interface Folder extends Contents {
 }
 
 export interface Bounds {
-  /** A folder that is not to be entered, by `identityOf`. */
+  /** A folder that is not to be entered. */
   readonly outside?: string
-  /** Hears of each folder that cannot be listed, which otherwise ends the walk. */
+  /** Hears of each file or folder that cannot be read, and the work goes on without it. Otherwise that is refused. */
   readonly onUnreadable?: (failure: Failure) => void
 }
 
@@ -93,7 +93,7 @@ const walk = (root: string, bounds: Bounds, names: readonly string[] = []): Omit
   if (names.length > LIMITS.depth)
     fail('TooLarge', `${root}: folders nest more than ${LIMITS.depth} deep, or form a loop`)
   const path = join(root, ...names)
-  if (bounds.outside !== undefined && identityOf(path) === bounds.outside) return []
+  if (bounds.outside !== undefined && identityOf(path) === identityOf(bounds.outside)) return []
   const listing = attempt(() => contentsOf(path))
   if (listing._tag === 'Left' && bounds.onUnreadable) {
     bounds.onUnreadable(listing.left)
@@ -104,8 +104,14 @@ const walk = (root: string, bounds: Bounds, names: readonly string[] = []): Omit
   return [{ path, trail: names.map(readable), ...contents }, ...below]
 }
 
+/** Every file at or under a folder, as far as it can be read. */
+export const filesUnder = (root: string): string[] =>
+  walk(root, { onUnreadable: () => undefined }).flatMap(({ path, files }) => files.map((name) => join(path, name)))
+
+export const withoutExtension = (path: string): string => path.slice(0, path.length - extname(path).length)
+
 /**
- * For each picture among one folder's files, those that belong to it: its name or its stem, with more extensions.
+ * For each picture among some files, those that belong to it: its name or its stem, with more extensions.
  * They are its sidecars (`IMG_1.JPG.xmp`, `IMG_1.AAE`), its live video and its RAW twin.
  */
 export const companionsAmong = (files: readonly string[]): ReadonlyMap<string, readonly string[]> => {
@@ -114,10 +120,10 @@ export const companionsAmong = (files: readonly string[]): ReadonlyMap<string, r
   const others = files.filter((name) => !isMain(name))
   for (const picture of others.length > 0 ? files.filter(isMain) : []) {
     const name = picture.toLowerCase()
-    for (const key of [name, parse(name).name]) owners.set(key, [...(owners.get(key) ?? []), picture])
+    for (const key of [name, withoutExtension(name)]) owners.set(key, [...(owners.get(key) ?? []), picture])
   }
   const ownersOf = (name: string): readonly string[] => {
-    const stem = parse(name).name
+    const stem = withoutExtension(name)
     return stem === name ? [] : (owners.get(stem) ?? ownersOf(stem))
   }
   for (const other of others) {

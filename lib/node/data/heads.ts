@@ -1,10 +1,10 @@
 // What a file's first bytes say of it, so that one past a limit is refused before the rest is read.
-import { statSync } from 'node:fs'
 import { entryAt, isZip } from '../../core/bytes/zip.js'
 import { checkLimit, LIMITS } from '../../core/limits.js'
 import { isNpy, parseNpy } from '../../data/tables/npy.js'
 import { headerIn, isSafetensors } from '../../models/safetensors.js'
 import { readBytes } from '../files.js'
+import { statOf } from './folders.js'
 
 const [PICKLE, NAME_IN_ENTRY] = [0x80, 30]
 
@@ -27,7 +27,7 @@ export const readChecked = (path: string): Promise<Uint8Array> => {
   return readBytes(path, LIMITS.fileBytes, (head) => {
     if (isChecked || head.length === 0) return
     isChecked = true
-    const { size } = statSync(path)
+    const { size } = statOf(path)
     // A file that has all come, or a pipe, is left to its decoder.
     if (size <= head.length) return
     const format = formatOf(head)

@@ -33,7 +33,7 @@ const looksWhole = ({ path }: Source): boolean => {
   return glance._tag === 'Right' && glance.right
 }
 
-const isOfOnePicture = ({ _tag }: { readonly _tag: string }): boolean =>
+export const isOfOnePicture = ({ _tag }: { readonly _tag: string }): boolean =>
   ['BadPicture', 'TooLarge', 'Unreadable'].includes(_tag)
 
 type Faults = Map<Source, Failure>
@@ -87,8 +87,8 @@ export const refuseBadPictures = async (sources: readonly Source[], error: unkno
  */
 export const soundPictures = async <A extends Source>(
   sources: readonly A[],
-  { skipBad }: DataOptions,
-): Promise<{ readonly sound: readonly A[]; readonly warnings: readonly string[] }> => {
+  { skipBad, onWarning }: DataOptions,
+): Promise<readonly A[]> => {
   const [files, faults] = [inFiles(sources), new Map() as Faults]
   const suspects = skipBad ? files : files.length > MOST_GLANCED_AT ? [] : suspectsAmong(files)
   await decodeEach(suspects, faults, (tried) => !skipBad && (faults.size > 0 || tried >= FALSE_ALARMS))
@@ -97,8 +97,6 @@ export const soundPictures = async <A extends Source>(
   const skipped = files.flatMap((source) => faults.get(source)?.message ?? [])
   if (skipped.length === sources.length) fail('NoPictures', `none of the pictures can be read: ${skipped[0]}`)
   const count = `${skipped.length} of the ${sources.length} pictures cannot be read, and ${skipped.length > 1 ? 'are' : 'is'} left out`
-  return {
-    sound: sources.filter((source) => !faults.has(source)),
-    warnings: skipped.length > 0 ? [...skipped, count] : [],
-  }
+  for (const message of skipped.length > 0 ? [...skipped, count] : []) onWarning?.({ _tag: 'LeftOut', message })
+  return sources.filter((source) => !faults.has(source))
 }

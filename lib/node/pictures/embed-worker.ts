@@ -1,31 +1,29 @@
 import { workerData } from 'piscina'
-import type { Encoder } from '../../vision/backbones/embed.js'
-import type { Backend } from '../../core/backend.js'
 import { attemptAsync, type Outcome } from '../../core/failure.js'
-import { embedBatch, type Embedding } from './embed-batch.js'
-import { readPixels } from './image-set.js'
+import type { Encoder } from '../../vision/backbones/embed.js'
+import { embedBatch, readBatch, type Batch, type Embedded, type Seen } from './embed-batch.js'
 import type { Source } from './sources.js'
 
-/** What each worker is given once. */
+/** What each worker is given once. With no backend it only decodes and resizes, for a device. */
 export interface WorkerSetup {
-  readonly backend: 'wasm' | 'reference'
-  readonly encoder: Encoder
-  readonly maps: boolean
+  readonly backend?: 'wasm' | 'reference'
+  readonly encoder: Pick<Encoder, 'model' | 'preprocessing'>
+  readonly maps?: boolean
 }
 
-/** A batch: pictures for the worker to decode, or their prepared bytes. */
-export type PictureBatch = readonly Source[] | Uint8Array
+/** Pictures that are still to be read, or that have been. */
+export type Task = { readonly sources: readonly Source[] } | { readonly seen: Batch<Seen> }
 
-const { backend: name, encoder, maps } = workerData as WorkerSetup
+const { backend: name, encoder, maps = false } = workerData as WorkerSetup & { readonly encoder: Encoder }
 
-const backend: Backend =
+const backend =
   name === 'wasm'
     ? (await import('../../compute/wasm/index.js')).wasm
-    : (await import('../../compute/reference/index.js')).reference
+    : name && (await import('../../compute/reference/index.js')).reference
 
 /** A refusal goes back as a value, because an exception would lose its class on the way. */
-export default (batch: PictureBatch): Promise<Outcome<Embedding>> =>
+export default (task: Task): Promise<Outcome<Batch<Embedded | Seen>>> =>
   attemptAsync(async () => {
-    const prepared = batch instanceof Uint8Array ? { pixels: batch } : await readPixels(batch, encoder)
-    return embedBatch(backend, encoder, prepared, maps)
+    const seen = 'seen' in task ? task.seen : await readBatch(task.sources, encoder)
+    return backend ? embedBatch(backend, encoder, seen, maps) : seen
   })

@@ -1,153 +1,146 @@
 import { availableParallelism } from 'node:os'
-import { setImmediate } from 'node:timers/promises'
 import { pMapIterable } from 'p-map'
-import { encoderOf, workOf, type Encoder } from '../../vision/backbones/embed.js'
-import { placementOf } from '../../vision/backbones/placement.js'
 import type { Engine } from '../../core/backend.js'
 import { chunksOf } from '../../core/collections.js'
 import type { Dataset, ImageSet } from '../../core/dataset.js'
-import { attemptAsync, fail, unwrap, type Outcome } from '../../core/failure.js'
-import type { Model } from '../../core/model.js'
-import type { Watch } from '../../core/progress.js'
-import { checkIndices, sizeOf } from '../../core/shape.js'
-import { takeRows, tensor, type Tensor } from '../../core/tensor.js'
-import { inOrderOf } from '../../data/columns.js'
+import { attemptAsync, fail, ifAccepted, MetError, unwrap, type Outcome } from '../../core/failure.js'
 import { checkLimit, LIMITS } from '../../core/limits.js'
+import type { Model } from '../../core/model.js'
+import { checkIndices, sizeOf, type Shape } from '../../core/shape.js'
+import { takeRows, tensor, type Floats, type Tensor } from '../../core/tensor.js'
+import { inChunks } from '../../core/work.js'
+import { inOrderOf } from '../../data/columns.js'
 import { checkProvenance } from '../../models/provenance.js'
+import { encoderOf, type Encoder } from '../../vision/backbones/embed.js'
+import { placementOf } from '../../vision/backbones/placement.js'
 import type { Flaw } from '../../vision/pictures/flaws.js'
+import { sha256 } from '../files.js'
 import { refuseBadPictures } from './bad-pictures.js'
-import { embedBatch, type Embedding } from './embed-batch.js'
-import type { PictureBatch, WorkerSetup } from './embed-worker.js'
-import { readPixels, sourcesOf, type Prepared } from './image-set.js'
-import type { Source } from './sources.js'
-import { forWorkers } from '../shared-encoder.js'
-import { openPool } from '../pool.js'
+import { digestOf, openCache, recipeOf, type CacheOptions } from './cache.js'
+import type { Embedded } from './embed-batch.js'
+import type { Task } from './embed-worker.js'
+import { sourcesOf } from './image-set.js'
+import { runnerFor, threadsThatFit } from './runner.js'
+import { isOwnFile } from './sources.js'
 
-export type { Embedding }
+/** Features [items, d], and the maps [items, height, width, d] that they were pooled from if those were asked for. */
+export interface Embedding {
+  readonly features: Tensor
+  readonly maps?: Tensor
+  /** What is wrong with each picture, where they were read from files. */
+  readonly flaws?: readonly (Flaw | undefined)[]
+}
 
-export interface EmbedOptions extends Watch {
+export interface EmbedOptions extends CacheOptions {
   readonly engine: Engine
-  /** The most worker threads to use; one for each core unless given. The result does not depend on it. */
+  /** The most worker threads to use, of those that there is memory for; one for each core unless given. The result does not depend on it. */
   readonly threads?: number
   readonly maps?: boolean
   /** Pictures in one pass of the backbone; the encoder's own choice unless given. */
   readonly batchSize?: number
-  /** Reads through the set's cache, for pictures that will be embedded again. One pass needs no cache. */
-  readonly cached?: boolean
+  /** Reads through the pixels that the set keeps in memory, for pictures that training will read again. */
+  readonly keepPixels?: boolean
 }
 
-/** Pixels × weights that repay starting one worker: about 400 pictures of 32 × 32 through Conv-4. */
-const WORK_FOR_A_WORKER = 5e10
-
-/** Where batches are embedded. With two in flight for each thread, one is decoded while the other is computed. */
-interface Runner {
-  readonly inFlight: number
-  readonly run: (batch: PictureBatch) => Promise<Embedding>
-  readonly close?: () => Promise<void>
+const taskOf = async (set: ImageSet, items: readonly number[], encoder: Encoder, keepPixels = false): Promise<Task> => {
+  const { preprocessing } = encoder
+  // A set keeps squares, and a transformer may want each picture's own shape.
+  const all = keepPixels && !encoder.model.transformer ? undefined : sourcesOf(set)
+  // A view would take its whole buffer to the worker.
+  if (all)
+    return {
+      sources: items.map((item) => ({ ...all[item], bytes: all[item].bytes && new Uint8Array(all[item].bytes) })),
+    }
+  const pixels = await set.pixels(items, preprocessing)
+  const square = { width: preprocessing.size, height: preprocessing.size, channels: preprocessing.mean.length as 1 | 3 }
+  const each = pixels.length / items.length
+  const fitted = items.map((_, at) => ({ ...square, data: pixels.subarray(at * each, (at + 1) * each) }))
+  return { seen: fitted.map((fitted) => ({ _tag: 'Right', right: { fitted } })) }
 }
 
-const onThisThread = (engine: Engine, encoder: Encoder, maps: boolean): Runner => {
-  let previous: Promise<unknown> = Promise.resolve()
-  return {
-    inFlight: 2,
-    run: async (batch) => {
-      const prepared = batch instanceof Uint8Array ? { pixels: batch } : await readPixels(batch, encoder)
-      // An engine gets one pass at a time, and between passes timers and signals get their turn.
-      const pass = previous.then(() => setImmediate()).then(() => embedBatch(engine, encoder, prepared, maps))
-      previous = pass.catch(() => undefined)
-      return pass
-    },
-  }
-}
+type Stream = AsyncGenerator<Outcome<Embedded>, void>
 
-const onWorkers = async (threads: number, workerData: WorkerSetup): Promise<Runner> => {
-  const pool = await openPool<PictureBatch, Embedding>('node/pictures/embed', { threads, workerData, tasksEach: 2 })
-  // Results are taken in order, so more batches than can run are let in, lest a slow one leave the others idle.
-  return { ...pool, inFlight: 4 * threads }
-}
-
-/** Workers decode and resize. The engine queues the passes, so the next is ready when one ends. */
-const onDevice = async (engine: Engine, encoder: Encoder, maps: boolean, threads: number): Promise<Runner> => {
-  const workerData = { preprocessing: encoder.preprocessing, model: { ...encoder.model, weights: {} } }
-  const pool = await openPool<readonly Source[], Prepared>('node/pictures/decode', { threads, workerData })
-  return {
-    ...pool,
-    inFlight: threads + 2,
-    run: async (batch) =>
-      embedBatch(engine, encoder, batch instanceof Uint8Array ? { pixels: batch } : await pool.run(batch), maps),
-  }
-}
-
-const runnerFor = async (
-  encoder: Encoder,
-  pictures: number,
-  batches: number,
-  options: EmbedOptions,
-): Promise<Runner> => {
-  const { engine, threads = availableParallelism(), maps = false } = options
-  if (engine.isDevice && batches > 1) return onDevice(engine, encoder, maps, Math.min(threads, batches))
-  const work = pictures * workOf(encoder)
-  const workers = Math.min(threads, batches, Math.floor(work / WORK_FOR_A_WORKER))
-  return workers > 1 && (engine.name === 'wasm' || engine.name === 'reference')
-    ? onWorkers(workers, { backend: engine.name, maps, encoder: forWorkers(encoder, engine.name) })
-    : onThisThread(engine, encoder, maps)
-}
-
-/** Copies a batch's rows into the whole result, which the first batch allocates. */
-const placed = (
-  whole: Tensor | undefined,
-  rows: number,
-  from: number,
-  { shape: [, ...rest], data }: Tensor,
-): Tensor => {
-  const size = rows * sizeOf(rest)
-  checkLimit('the number of elements of the embedding', size, 4 * LIMITS.elements)
-  const all = (whole?.data ?? new (data instanceof Float64Array ? Float64Array : Float32Array)(size)) as Float32Array
-  all.set(data, from * sizeOf(rest))
-  return tensor([rows, ...rest], all)
-}
-
-const embedPictures = async (
-  set: ImageSet,
-  items: readonly number[],
-  encoder: Encoder,
-  options: EmbedOptions,
-): Promise<Embedding> => {
-  const placement = await placementOf(options.engine, encoder, items.length, options.threads ?? availableParallelism())
-  const { batchSize = placement.batchSize, cached = false, onProgress, signal } = options
-  const sources = cached ? undefined : sourcesOf(set)
+async function* computed(set: ImageSet, items: readonly number[], encoder: Encoder, options: EmbedOptions): Stream {
+  const threads = threadsThatFit(options.threads ?? availableParallelism(), encoder)
+  const placement = await placementOf(options.engine, encoder, items.length, threads)
+  const { batchSize = placement.batchSize, maps = false, keepPixels } = options
   const batches = chunksOf(items, batchSize)
-  const { inFlight, run, close } = await runnerFor(encoder, items.length, batches.length, { ...options, ...placement })
-  const embedItems = async (batch: readonly number[]): Promise<Outcome<Embedding>> =>
-    attemptAsync(async () =>
-      run(sources ? batch.map((item) => sources[item]) : await set.pixels(batch, encoder.preprocessing)),
-    )
-  let [features, maps]: (Tensor | undefined)[] = []
-  const flaws: (Flaw | undefined)[] = []
-  let done = 0
+  const job = { pictures: items.length, batches: batches.length, threads, maps }
+  const { inFlight, run, close } = await runnerFor(placement.engine, encoder, job)
+  const embed = (batch: readonly number[]) =>
+    attemptAsync(async () => run(await taskOf(set, batch, encoder, keepPixels)))
   try {
-    for await (const result of pMapIterable(batches, embedItems, { concurrency: inFlight, backpressure: inFlight })) {
-      signal?.throwIfAborted()
-      const part = unwrap(result)
-      const stray = part.features.data.findIndex((value: number) => !Number.isFinite(value))
-      if (stray >= 0) {
-        const name = set.names[items[done + Math.floor(stray / encoder.width)]]
-        fail('NotFinite', `${name}: the model gives this picture a feature of ${part.features.data[stray]}`)
-      }
-      features = placed(features, items.length, done, part.features)
-      maps = part.maps && placed(maps, items.length, done, part.maps)
-      flaws.push(...(part.flaws ?? []))
-      done += part.features.shape[0]
-      onProgress?.(done, items.length)
+    for await (const batch of pMapIterable(batches, embed, { concurrency: inFlight, backpressure: inFlight })) {
+      yield* unwrap(batch)
     }
   } finally {
     await close?.()
   }
-  return {
-    features: features ?? tensor([0, encoder.width], new Float32Array()),
-    ...(maps && { maps }),
-    ...(sources && { flaws }),
+}
+
+/** As `computed`, but each content is embedded once, in this run or an earlier one. */
+async function* remembered(set: ImageSet, items: readonly number[], encoder: Encoder, options: EmbedOptions): Stream {
+  const [cache, sources] = [openCache(options), sourcesOf(set)]
+  if (!cache || !sources?.every(isOwnFile) || options.maps) return yield* computed(set, items, encoder, options)
+  const recipe = recipeOf(encoder, options.engine.name)
+  const keyOf = (item: number): string | undefined =>
+    ifAccepted(() => sha256(recipe + digestOf(sources[item].path, cache)))
+  const met = new Set<string>()
+  const plan = await inChunks(items.length, 1, { signal: options.signal }, (at) => {
+    const key = keyOf(items[at])
+    const isNew = key === undefined || (!met.has(key) && cache.get(key) === undefined)
+    if (key !== undefined && isNew) met.add(key)
+    return { item: items[at], key, isNew }
+  })
+  const fresh = computed(
+    set,
+    plan.flatMap(({ item, isNew }) => (isNew ? item : [])),
+    encoder,
+    options,
+  )
+  try {
+    for (const { item, key, isNew } of plan) {
+      const kept = key === undefined || isNew ? undefined : cache.get<Embedded>(key)
+      if (kept) yield { _tag: 'Right', right: kept }
+      else if (!isNew) yield* computed(set, [item], encoder, options)
+      else {
+        const outcome = (await fresh.next()).value as Outcome<Embedded>
+        // A file that was still arriving is no longer what was hashed.
+        if (outcome._tag === 'Right' && key !== undefined && key === keyOf(item)) cache.put(key, outcome.right)
+        yield outcome
+      }
+    }
+  } finally {
+    await fresh.return()
   }
+}
+
+/** For each item in turn, its features or the reason that its picture cannot be read. */
+export async function* embedEach(set: ImageSet, items: readonly number[], model: Model, options: EmbedOptions): Stream {
+  if (Object.keys(model.weights).length === 0) {
+    fail(
+      'NoBackbone',
+      `${set.names[0]} is a picture, and pictures need a model with a backbone to turn them into features`,
+    )
+  }
+  let done = 0
+  for await (const outcome of remembered(set, items, encoderOf(model), options)) {
+    options.signal?.throwIfAborted()
+    const stray =
+      outcome._tag === 'Right' ? outcome.right.features.find((value: number) => !Number.isFinite(value)) : undefined
+    if (stray !== undefined)
+      fail('NotFinite', `${set.names[items[done]]}: the model gives this picture a feature of ${stray}`)
+    done++
+    options.onProgress?.(done, items.length)
+    yield outcome
+  }
+}
+
+/** Room for `rows` of one shape and type. */
+const roomFor = (rows: number, shape: Shape, like?: Floats): Tensor => {
+  const size = rows * sizeOf(shape)
+  checkLimit('the number of elements of the embedding', size, 4 * LIMITS.elements)
+  return tensor([rows, ...shape], new (like instanceof Float64Array ? Float64Array : Float32Array)(size))
 }
 
 /**
@@ -164,10 +157,16 @@ export const embedDataset = async (
   checkIndices(items, dataset.labels.length)
   checkProvenance(model, dataset)
   if (dataset.kind === 'features') return { features: takeRows(inOrderOf(model, dataset), items) }
-  if (Object.keys(model.weights).length === 0) {
-    fail('NoBackbone', 'pictures need a model to turn them into features')
+  let [features, maps]: (Tensor | undefined)[] = []
+  const flaws: (Flaw | undefined)[] = []
+  const place = (whole: Tensor, part: Floats): void =>
+    (whole.data as Float32Array).set(part, flaws.length * part.length)
+  for await (const outcome of embedEach(dataset, items, model, options)) {
+    if (outcome._tag === 'Left') return refuseBadPictures(sourcesOf(dataset) ?? [], new MetError(outcome.left))
+    const { features: row, map, flaw } = outcome.right
+    place((features ??= roomFor(items.length, [row.length], row)), row)
+    if (map) place((maps ??= roomFor(items.length, map.shape.slice(1), map.data)), map.data)
+    flaws.push(flaw)
   }
-  return embedPictures(dataset, items, encoderOf(model), options).catch((error: unknown) =>
-    refuseBadPictures(sourcesOf(dataset) ?? [], error),
-  )
+  return { features: features ?? roomFor(0, [encoderOf(model).width]), ...(maps && { maps }), flaws }
 }

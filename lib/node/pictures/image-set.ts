@@ -1,14 +1,12 @@
 import { LRUCache } from 'lru-cache'
 import pMap from 'p-map'
-import type { Encoder } from '../../vision/backbones/embed.js'
 import type { Catalogue, ImageSet } from '../../core/dataset.js'
 import type { Preprocessing } from '../../core/model.js'
-import { flawOf, type Flaw } from '../../vision/pictures/flaws.js'
 import { preparePicture } from '../../vision/pictures/prepare.js'
 import { refuseBadPictures } from './bad-pictures.js'
 import { OVERLAPPED_DECODES, pictureAt, type Source } from './sources.js'
 
-export const DEFAULT_CACHE_BYTES = 2 ** 29
+const DEFAULT_CACHE_BYTES = 2 ** 29
 
 /** What a typed array, its key and its place in the cache weigh besides the pixels. */
 const ENTRY_OVERHEAD = 256
@@ -34,29 +32,10 @@ const gather = async <A>(
   return batch
 }
 
-/** A batch's prepared bytes. Flaws are known only where the pictures were seen as they were before that. */
-export interface Prepared {
-  readonly pixels: Uint8Array
-  readonly flaws?: readonly (Flaw | undefined)[]
-}
-
-/** Reads and prepares some sources, with no cache. */
-export const readPixels = async (sources: readonly Source[], encoder: Encoder): Promise<Prepared> => {
-  const { preprocessing } = encoder
-  const flaws = new Array<Flaw | undefined>(sources.length)
-  const pixels = await gather(sources, preprocessing, async (source, at) => {
-    const picture = await pictureAt(source, preprocessing)
-    const prepared = preparePicture(picture, preprocessing)
-    flaws[at] = flawOf(picture, prepared, encoder)
-    return prepared
-  })
-  return { pixels, flaws }
-}
-
 /** The sources ride on `pixels` itself, so a set whose `pixels` a caller has replaced is never read around it. */
 type FilePixels = ImageSet['pixels'] & { readonly sources?: readonly Source[] }
 
-/** Where each picture is, for a set that `imageSetOf` made of files. */
+/** Where each picture is, for a set that `imageSetOf` made. */
 export const sourcesOf = (set: ImageSet): readonly Source[] | undefined => (set.pixels as FilePixels).sources
 
 /** Pictures that are decoded on demand. The most recently used stay prepared, up to `cacheBytes`. */
@@ -76,6 +55,5 @@ export const imageSetOf = (
       cache.set(key, prepared)
       return prepared
     }).catch((error: unknown) => refuseBadPictures(sources, error))
-  const areInFiles = sources.every(({ bytes }) => bytes === undefined)
-  return { kind: 'images', ...catalogue, pixels: Object.assign(pixels, areInFiles && { sources }) }
+  return { kind: 'images', ...catalogue, pixels: Object.assign(pixels, { sources }) }
 }

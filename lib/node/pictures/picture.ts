@@ -6,7 +6,7 @@ import { fail, ifAccepted, MetError } from '../../core/failure.js'
 import { LIMITS } from '../../core/limits.js'
 import { causeOf, within } from '../../core/messages.js'
 import type { Preprocessing } from '../../core/model.js'
-import type { Picture } from '../../vision/pictures/prepare.js'
+import { resizedSize, type Picture } from '../../vision/pictures/prepare.js'
 import { readBytes } from '../files.js'
 import { onDisk } from '../names.js'
 import { byteBudget } from './byte-budget.js'
@@ -52,6 +52,18 @@ const refusal = (error: unknown): never => {
     : fail('BadPicture', 'the picture cannot be decoded, as it is damaged or cut short')
 }
 
+const checkPixels = ({ width = 0, height = 0 }: Partial<Metadata> = {}): void => {
+  if (width * height > LIMITS.pixels) fail('TooLarge', `it is over the limit of ${LIMITS.pixels} pixels`)
+}
+
+/** Refuses a file that has too many pixels without reading all of it. Its other faults show later. */
+export const checkHeader = (path: string): Promise<void> =>
+  within(path, () =>
+    decoder()(path, { limitInputPixels: false })
+      .metadata()
+      .then(checkPixels, () => undefined),
+  )
+
 /** Pictures up to this size are always decoded whole. */
 const SMALL_PIXELS = 2 ** 21
 
@@ -63,14 +75,13 @@ const [SHORTEST_SIDE, INK_SIDE] = [256, 1024]
 
 type Size = readonly [width: number, height: number]
 
-/** The size to shrink to, if any: a whole multiple of the one that `preparePicture` resizes to, so its crop is the same. */
+/** The size to shrink to, if any: a whole multiple of the one that `fitPicture` resizes to, so that it fits the same. */
 const shrunkSize = ({ width, height }: Metadata['autoOrient'], target?: Preprocessing): Size | undefined => {
-  if (target === undefined) return undefined
-  const { size, resize = size, framing } = target
-  const times = Math.max(HEADROOM, Math.floor((framing === 'ink' ? INK_SIDE : SHORTEST_SIDE) / resize))
-  const shorter = Math.min(width, height)
-  const shrunk = (side: number): number => times * Math.trunc((resize * side) / shorter)
-  return width * height > SMALL_PIXELS && times * resize < shorter ? [shrunk(width), shrunk(height)] : undefined
+  if (target === undefined || width * height <= SMALL_PIXELS) return undefined
+  const [across, down] = resizedSize({ width, height }, target)
+  const shortest = target.framing === 'ink' ? INK_SIDE : SHORTEST_SIDE
+  const times = Math.max(HEADROOM, Math.floor(shortest / Math.min(across, down)))
+  return times ** 2 * across * down < width * height ? [times * across, times * down] : undefined
 }
 
 /** What the decoders of one thread may hold at once. */
@@ -137,7 +148,7 @@ const byHeader = async (
   const open = (ignoreIcc = false): Pipeline =>
     decoder()(bytes, { autoOrient: true, limitInputPixels: false, failOn, ignoreIcc })
   const header = await open().metadata()
-  if (header.width * header.height > LIMITS.pixels) fail('TooLarge', `it is over the limit of ${LIMITS.pixels} pixels`)
+  checkPixels(header)
   if (['float', 'double'].includes(header.depth)) {
     fail('BadPicture', 'its floating-point values do not say what white is: save it with 8 or 16 bits')
   }

@@ -6,7 +6,7 @@ import type { Picture } from '../../vision/pictures/prepare.js'
 import { byteBudget } from './byte-budget.js'
 import { unreadable } from '../files.js'
 import { onDisk } from '../names.js'
-import { decodeFile } from './picture.js'
+import { checkHeader, decodeFile } from './picture.js'
 
 /** Where a picture is: a file of its own, at an `offset` in a file, or held as `bytes`. Plain data. */
 export interface Source {
@@ -55,7 +55,8 @@ export const sourceBytes = ({ path, raw, offset = 0, length = raw && storedBytes
   bytes ?? (length === undefined ? withFile(path, (file) => readFileSync(file)) : bytesAt(path, offset, length))
 
 /** The files that one thread may hold at once. */
-const holding = byteBudget(2 ** 25)
+const HELD_BYTES = 2 ** 25
+const holding = byteBudget(HELD_BYTES)
 
 /** A source's picture, no larger than it need be for `preprocessing`. */
 export const pictureAt = async (source: Source, preprocessing: Preprocessing): Promise<Picture> => {
@@ -63,5 +64,6 @@ export const pictureAt = async (source: Source, preprocessing: Preprocessing): P
   if (raw) return rawPicture(sourceBytes(source), raw)
   const size = length ?? reading(path, () => statSync(onDisk(path))).size
   checkLimit(`the size in bytes of ${path}`, size, LIMITS.fileBytes)
+  if (size > HELD_BYTES && isOwnFile(source)) await checkHeader(path)
   return holding(size, async () => decodeFile(path, sourceBytes(source), preprocessing))
 }
