@@ -39,6 +39,7 @@ export const isCameraRaw = (name: string): boolean =>
 
 const JPEG = { start: [0xff, 0xd8], end: [0xff, 0xd9] }
 const BMP = [0x42, 0x4d]
+const BMP_AT = { headerSize: 14, bits: 28, redMask: 54 }
 
 /** How the decoders say that a file is sound, and of a kind that they were built without. */
 const UNREAD_KIND = /unsupported (?!marker)|not (been built|supported|configured|implemented|a whole number of bytes)/i
@@ -94,6 +95,7 @@ const bytesToDecode = ({ width, height, channels, format, isProgressive }: Metad
 const pixelsOf = async (picture: Pipeline, size?: Size): Promise<Picture> => {
   const resized = size ? picture.resize(...size, { fit: 'fill' }) : picture
   const { data, info } = await resized.raw().toBuffer({ resolveWithObject: true })
+  if (info.channels > 4) throw new Error('unsupported count of channels')
   return { width: info.width, height: info.height, channels: info.channels, data }
 }
 
@@ -117,7 +119,10 @@ const fromHeic = async (bytes: Uint8Array, { width, height, icc }: Metadata, siz
 }
 
 const fromBmp = async (bytes: Uint8Array, target?: Preprocessing): Promise<Picture> => {
-  const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)
+  const file = Buffer.from(bytes)
+  // The decoder obeys a long header's colour masks even where they are left at zero. A short header has the usual ones.
+  if (file[BMP_AT.headerSize] > 40 && file[BMP_AT.bits] >= 16 && file.readUInt32LE(BMP_AT.redMask) === 0)
+    file[BMP_AT.headerSize] = 40
   const bitmap = decodeBmp(file, { toRGBA: true, maxResolutionInMP: LIMITS.pixels / 1e6 })
   const pixels = pipelineOf({ width: bitmap.width, height: bitmap.height, channels: 4, data: bitmap.data })
   // A bitmap that has no transparency leaves the fourth byte at zero.
@@ -125,6 +130,9 @@ const fromBmp = async (bytes: Uint8Array, target?: Preprocessing): Promise<Pictu
   const colours = isOpaque ? pipelineOf(await pixelsOf(pixels.removeAlpha())) : pixels
   return pixelsOf(colours, shrunkSize(bitmap, target))
 }
+
+/** Sensors have a few pixels that are stuck at the top of the range. */
+const STUCK_SHARE = 0.001
 
 /**
  * What brings the fewest even number of bits that hold a 16-bit picture's values to the full range, since instruments
@@ -136,7 +144,9 @@ const gainOf = async (picture: Pipeline): Promise<number> => {
     await sample.removeAlpha().toColourspace('rgb16').raw({ depth: 'ushort' }).toBuffer(),
   )
   const levels = new Uint16Array(buffer)
-  const bits = [8, 10, 12, 14].find((bits) => levels.every((level) => level < 2 ** bits))
+  const fitsIn = (bits: number): boolean =>
+    levels.filter((level) => level >= 2 ** bits).length <= STUCK_SHARE * levels.length
+  const bits = [8, 10, 12, 14].find(fitsIn)
   return bits === undefined || levels.every((level) => level % 257 === 0) ? 1 : (2 ** 16 - 1) / (2 ** bits - 1)
 }
 
@@ -149,13 +159,13 @@ const byHeader = async (
     decoder()(bytes, { autoOrient: true, limitInputPixels: false, failOn, ignoreIcc })
   const header = await open().metadata()
   checkPixels(header)
-  if (['float', 'double'].includes(header.depth)) {
-    fail('BadPicture', 'its floating-point values do not say what white is: save it with 8 or 16 bits')
+  if (!/char|short/.test(header.depth)) {
+    fail('BadPicture', 'its 32-bit or floating-point values do not say what white is: save it with 8 or 16 bits')
   }
   const size = shrunkSize(header.autoOrient, target)
   return decoding(bytesToDecode(header, size !== undefined), async () => {
     if (header.compression === 'hevc') return fromHeic(bytes, header, size)
-    const gain = header.depth === 'ushort' && header.format !== 'heif' ? await gainOf(open(true)) : 1
+    const gain = header.depth.endsWith('short') && header.format !== 'heif' ? await gainOf(open(true)) : 1
     return pixelsOf(gain > 1 ? open().linear(gain) : open(), size)
   })
 }
