@@ -9,9 +9,6 @@ import { browserCache } from '../models/hub/browser-cache.js'
 import { fetchFrom, type HubCache } from '../models/hub/fetch-model.js'
 import type { HubOptions } from '../models/hub/requests.js'
 
-/**
- * Loads `dinov2-small` or `hf:OWNER/NAME[@REVISION]`.
- */
 export const fetchModel = async (name: string, options: ModelOverrides & HubOptions = {}): Promise<Model> =>
   withOverrides(await fetchFrom(browserCache(options), addressOf(name), options), options)
 

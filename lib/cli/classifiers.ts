@@ -57,7 +57,7 @@ export const checkReplaceable = async (path: string): Promise<void> => {
   const header = await attemptAsync(async () =>
     readChecked(path).then((bytes) => (bytes.length > 8 ? headerIn(bytes) : undefined)),
   )
-  if (header._tag === 'Left' || !header.right?.metadata.some(([name]) => name === 'classifier_format'))
+  if (header._tag === 'Left' || header.right?.metadata.classifier_format === undefined)
     fail('Unwritable', `cannot write ${path}: it is not a classifier, and would be lost`, { path })
 }
 

@@ -5,7 +5,7 @@ import { NO_MODEL, PRESET_NAMES, type Model, type PresetName } from '../core/mod
 import { PRECISIONS, type Precision } from '../core/ops.js'
 import type { HubOptions } from '../models/hub/requests.js'
 import { BACKEND_NAMES } from '../node/engine.js'
-import { hubFolder } from '../node/hub-cache.js'
+import { hubFolder } from '../node/hub-settings.js'
 import { loadModel, modelNames } from '../node/model.js'
 import { anyNumber, count, listOf, positiveNumber } from './arguments.js'
 import { warn, withProgress } from './terminal.js'
@@ -79,7 +79,7 @@ export const modelFrom = async ({
   return preset === undefined ? loaded : { ...loaded, preset }
 }
 
-const MODEL_FOR_PICTURES = 'dinov2-small'
+const MODEL_FOR_PICTURES = 'siglip2-base'
 
 /** `modelFrom`, with a default for pictures. */
 export const modelFor = ({ kind }: Dataset, options: ModelOptions): Promise<Model> => {

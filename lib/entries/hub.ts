@@ -13,7 +13,7 @@ export type { HubOptions } from '../models/hub/requests.js'
 export const fetchClassifier = /* @__PURE__ */ asOutcomeAsync(fetchCalls.fetchClassifier)
 
 /**
- * Loads `dinov2-small` or `hf:OWNER/NAME[@REVISION]`.
+ * Loads `siglip2-base`, `dinov2-small` or `hf:OWNER/NAME[@REVISION]`.
  * @example
  * const model = unwrap(await loadModel('dinov2-small', { onProgress: (done, total) => (bar.value = done / total) }))
  */

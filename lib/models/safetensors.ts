@@ -20,7 +20,7 @@ const METADATA = '__metadata__'
 /** A file whose metadata has this key is checked against it when read, and has it filled in when written. */
 export const CHECKSUM = 'met_checksum'
 
-const LENGTH_BYTES = 8
+export const LENGTH_BYTES = 8
 const OPENING_BRACE = 0x7b
 
 const Entry = v.object({ dtype: v.string(), shape: v.array(Natural), data_offsets: v.strictTuple([Natural, Natural]) })
@@ -70,8 +70,8 @@ const tensorAt = (body: Uint8Array, name: string, entry: Entry, adopt: boolean):
 }
 
 /** The format has tensors fill the body without gaps or overlaps, so a small file cannot claim much memory. */
-const checkCoverage = (entries: readonly Entry[], length: number): void => {
-  const spans = entries.map((entry) => entry.data_offsets).sort((a, b) => a[0] - b[0] || a[1] - b[1])
+const checkCoverage = (entries: Header['entries'], length: number): void => {
+  const spans = entries.map(([, entry]) => entry.data_offsets).sort((a, b) => a[0] - b[0] || a[1] - b[1])
   const covered = spans.reduce(
     (reached, [begin, end]) =>
       begin === reached && end >= begin ? end : fail(BAD, 'its tensors overlap or leave gaps'),
@@ -94,28 +94,47 @@ const bytesOf = (file: unknown): Uint8Array => {
 }
 
 interface Header {
-  readonly metadata: readonly (readonly [string, string])[]
-  readonly names: readonly string[]
-  readonly entries: readonly Entry[]
+  readonly metadata: Named<string>
+  readonly entries: readonly (readonly [string, Entry])[]
   readonly bodyStart: number
 }
 
-/** The header, if these first bytes of a file hold all of it. What it claims is held to the limits. */
-export const headerIn = (bytes: Uint8Array): Header | undefined => {
+/** Where the header ends, from a file's first nine bytes. */
+export const headerEnd = (bytes: Uint8Array): number => {
+  if (!isSafetensors(bytes)) fail(BAD, bytes.length === 0 ? 'the file is empty' : 'it is not a safetensors file')
   const headerBytes = Number(viewOf(bytes).getBigUint64(0, true))
   checkLimit('the size of the header', headerBytes, LIMITS.headerBytes)
-  const bodyStart = LENGTH_BYTES + headerBytes
-  if (bodyStart > bytes.length) return undefined
+  return LENGTH_BYTES + headerBytes
+}
+
+export const parseHeader = (bytes: Uint8Array): Header => {
+  const bodyStart = headerEnd(bytes)
+  if (bodyStart > bytes.length) fail(BAD, 'the file is cut short within its header')
   const text = new TextDecoder().decode(bytes.subarray(LENGTH_BYTES, bodyStart))
   const { [METADATA]: notes, ...described } = conformJson(BAD, 'the header', Fields, text)
-  const metadata = Object.entries(conform(BAD, 'the metadata', Fields, notes ?? {})).map(
-    ([name, note]) => [name, conform(BAD, `the metadata ${quoted(name)}`, v.string(), note)] as const,
-  )
-  const names = Object.keys(described)
-  const entries = names.map((name) => conform(BAD, `the entry ${quoted(name)}`, Entry, described[name]))
-  const elements = entries.reduce((total, { shape }, at) => total + checkedSize(quoted(names[at]), shape), 0)
+  const each = <A>(fields: Named<unknown>, what: string, schema: v.GenericSchema<unknown, A>): [string, A][] =>
+    Object.entries(fields).map(([name, field]) => [name, conform(BAD, `${what} ${quoted(name)}`, schema, field)])
+  const metadata = each(conform(BAD, 'the metadata', Fields, notes ?? {}), 'the metadata', v.string())
+  return { metadata: Object.fromEntries(metadata), entries: each(described, 'the entry', Entry), bodyStart }
+}
+
+const withinLimits = (header: Header): Header => {
+  const elements = header.entries.reduce((total, [name, { shape }]) => total + checkedSize(quoted(name), shape), 0)
   checkLimit('the number of elements', elements, LIMITS.elements)
-  return { metadata, names, entries, bodyStart }
+  return header
+}
+
+/** The header, if these first bytes of a file hold all of it. What it claims is held to the limits. */
+export const headerIn = (bytes: Uint8Array): Header | undefined =>
+  headerEnd(bytes) > bytes.length ? undefined : withinLimits(parseHeader(bytes))
+
+/** All of a file that comes before its body, padded so that the body is aligned. */
+export const headerBytesOf = (fields: Named<unknown>): Uint8Array => {
+  const text = new TextEncoder().encode(JSON.stringify(fields))
+  const bytes = new Uint8Array(LENGTH_BYTES + Math.ceil(text.length / 8) * 8).fill(0x20)
+  viewOf(bytes).setBigUint64(0, BigInt(bytes.length - LENGTH_BYTES), true)
+  bytes.set(text, LENGTH_BYTES)
+  return bytes
 }
 
 /**
@@ -127,16 +146,12 @@ export const decodeSafetensors = (
   { adopt = false }: { readonly adopt?: boolean } = {},
 ): TensorFile => {
   const bytes = bytesOf(file)
-  if (!isSafetensors(bytes)) fail(BAD, bytes.length === 0 ? 'the file is empty' : 'it is not a safetensors file')
-  const { metadata, names, entries, bodyStart } =
-    headerIn(bytes) ?? fail(BAD, 'the file is cut short within its header')
+  const { metadata, entries, bodyStart } = withinLimits(parseHeader(bytes))
   const body = bytes.subarray(bodyStart)
   checkCoverage(entries, body.length)
-  const notesByName = Object.fromEntries(metadata)
-  const named = names.map((name, at) => [name, entries[at]] as const)
-  if (CHECKSUM in notesByName && notesByName[CHECKSUM] !== checksumFor(notesByName, named, body)) failAsDamaged()
-  const tensors = named.map(([name, entry]) => [name, tensorAt(body, name, entry, adopt)] as const)
-  return { tensors: Object.fromEntries(tensors), metadata: notesByName }
+  if (CHECKSUM in metadata && metadata[CHECKSUM] !== checksumFor(metadata, entries, body)) failAsDamaged()
+  const tensors = entries.map(([name, entry]) => [name, tensorAt(body, name, entry, adopt)] as const)
+  return { tensors: Object.fromEntries(tensors), metadata }
 }
 
 interface Writer {
@@ -175,17 +190,15 @@ export const encodeSafetensors = (
   ])
   const headerWith = (checksum: string): Uint8Array => {
     const notes = Object.entries({ ...file.metadata, ...(CHECKSUM in file.metadata && { [CHECKSUM]: checksum }) })
-    const header = { [METADATA]: Object.fromEntries(notes.sort(byName)), ...Object.fromEntries(entries) }
-    return new TextEncoder().encode(JSON.stringify(header))
+    return headerBytesOf({ [METADATA]: Object.fromEntries(notes.sort(byName)), ...Object.fromEntries(entries) })
   }
   // Every checksum has one length, so the body can be placed before its own is known.
-  const bodyStart = LENGTH_BYTES + Math.ceil(headerWith(checksumOf('', [])).length / 8) * 8
-  const bytes = new Uint8Array(bodyStart + bodyBytes).fill(0x20, LENGTH_BYTES, bodyStart)
+  const bodyStart = headerWith(checksumOf('', [])).length
+  const bytes = new Uint8Array(bodyStart + bodyBytes)
   const view = viewOf(bytes)
-  view.setBigUint64(0, BigInt(bodyStart - LENGTH_BYTES), true)
   for (const { data, writer, begin } of placed) {
     for (let at = 0; at < data.length; at++) writer.write(view, bodyStart + begin + at * writer.bytes, data[at])
   }
-  bytes.set(headerWith(checksumFor(file.metadata, entries, bytes.subarray(bodyStart))), LENGTH_BYTES)
+  bytes.set(headerWith(checksumFor(file.metadata, entries, bytes.subarray(bodyStart))))
   return bytes
 }

@@ -10,7 +10,8 @@ import type { HubOptions } from '../models/hub/requests.js'
 import { openQueries } from './data/dataset.js'
 import { readChecked } from './data/heads.js'
 import { writeAtomically } from './files.js'
-import { diskCache, withEnvironment } from './hub-cache.js'
+import { diskCache } from './hub-cache.js'
+import { withEnvironment } from './hub-settings.js'
 
 export interface FileOptions extends Watch, DataOptions {
   /** The most worker threads that embed pictures; one for each core unless given. */

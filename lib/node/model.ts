@@ -7,13 +7,15 @@ import type { Watch } from '../core/progress.js'
 import type { Model } from '../core/model.js'
 import { modelFromBytes, modelFromFile } from '../models/model-file.js'
 import { withOverrides, type ModelOverrides } from '../models/overrides.js'
-import { CONFIG_FILE } from '../models/pretrained.js'
+import { CONFIG_FILE, WEIGHTS_FILE } from '../models/pretrained.js'
 import { isSafetensors } from '../models/safetensors.js'
 import { addressOf, isHubName, PINNED_MODELS } from '../models/hub/address.js'
 import { assembleModel, fetchFrom } from '../models/hub/fetch-model.js'
-import type { HubOptions } from '../models/hub/requests.js'
-import { readBytes, readHashed } from './files.js'
-import { diskCache, withEnvironment } from './hub-cache.js'
+import { NO_WEIGHTS, type HubOptions } from '../models/hub/requests.js'
+import { readChecked } from './data/heads.js'
+import { sha256 } from './files.js'
+import { diskCache, readModelFile } from './hub-cache.js'
+import { withEnvironment } from './hub-settings.js'
 
 const SHIPPED = fileURLToPath(new URL('../../models/', import.meta.url))
 const EXTENSION = '.safetensors'
@@ -40,22 +42,27 @@ const decodeModel = async (bytes: Uint8Array, watch: Watch): Promise<Model> => {
   return fail('BadModel', 'it is neither a safetensors file nor a PyTorch checkpoint')
 }
 
-const fromFolder = async (folder: string): Promise<Model> =>
-  assembleModel(async (name, limit) => readHashed(join(folder, name), limit))
+const fromFolder = (folder: string): Promise<Model> =>
+  assembleModel(async (file) => {
+    const path = join(folder, file.name)
+    if (file.name === WEIGHTS_FILE && !existsSync(path)) fail('UnsupportedModel', NO_WEIGHTS)
+    const bytes = await readModelFile(path, file)
+    return { bytes, sha256: sha256(bytes) }
+  })
 
 const findModel = async (name: string, options: HubOptions): Promise<Model> => {
   const path = modelPath(name)
   if (isFile(join(path, CONFIG_FILE))) return await within(path, async () => fromFolder(path))
   if (isHubName(name) && !isFile(path)) return await fetchFrom(diskCache, addressOf(name), withEnvironment(options))
   if (existsSync(path) && !statSync(path).isDirectory())
-    return await within(path, async () => decodeModel(await readBytes(path), options))
+    return await within(path, async () => decodeModel(await readChecked(path), options))
   const fault = existsSync(path) ? `the folder has no ${CONFIG_FILE}` : 'no such file'
   const names = `${modelNames().join(', ')} and hf:OWNER/NAME`
   return fail('Unreadable', `cannot read ${path}: ${fault}, and the models with names are ${names}`, { path })
 }
 
 /**
- * Loads a shipped model, `dinov2-small`, `hf:OWNER/NAME[@REVISION]`, a folder in the hub's layout, a safetensors file or
+ * Loads a named model, `hf:OWNER/NAME[@REVISION]`, a folder in the hub's layout, a safetensors file or
  * a PyTorch checkpoint. A model from the hub is downloaded once. `options` can replace or supply its preprocessing.
  */
 export const loadModel = async (nameOrPath: string, options: ModelOverrides & HubOptions = {}): Promise<Model> => {

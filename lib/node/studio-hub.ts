@@ -4,51 +4,57 @@ import { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import type { ReadableStream } from 'node:stream/web'
 import { LIMITS } from '../core/limits.js'
+import { PINNED_MODELS } from '../models/hub/address.js'
+import { urlOf, type HubOptions, type Place } from '../models/hub/requests.js'
 import { REPOSITORY, REVISION } from '../models/model-file.js'
 import { CONFIG_FILE, PREPROCESSOR_FILE, WEIGHTS_FILE } from '../models/pretrained.js'
-import { PINNED_MODELS } from '../models/hub/address.js'
-import { describe, urlOf, type HubFile, type HubOptions } from '../models/hub/requests.js'
-import { diskCache, withEnvironment } from './hub-cache.js'
+import { diskCache } from './hub-cache.js'
+import { withEnvironment } from './hub-settings.js'
 
-const fileAt = (path: string): HubFile | undefined => {
+/** The page learns from these which commit a branch stands at, how far it has got, and why it must wait or stop. */
+const PASSED_ON = ['x-repo-commit', 'content-length', 'content-range', 'retry-after', 'ratelimit', 'x-error-message']
+
+const placeAt = (path: string): Place | undefined => {
   const [, repository = '', encoded = '', name = ''] = /^(.+)\/resolve\/([^/]+)\/([^/]+)$/.exec(path) ?? []
   const revision = encoded.replaceAll('%2F', '/').replaceAll('%2B', '+')
   const isModelFile = [CONFIG_FILE, PREPROCESSOR_FILE, WEIGHTS_FILE].includes(name)
   return isModelFile && REPOSITORY.test(repository) && REVISION.test(revision)
-    ? { repository, revision, name, mostBytes: LIMITS.fileBytes }
+    ? { repository, revision, name }
     : undefined
 }
 
 /** Every user of this machine can reach the server, so it gives out no cached model but those that are public. */
-const cachedCopy = async (file: HubFile): Promise<Uint8Array | undefined> => {
+const cachedCopy = async (place: Place): Promise<Uint8Array | undefined> => {
   const pinned = [...PINNED_MODELS.values()].find(
-    ({ repository, revision }) => repository === file.repository && revision === file.revision,
+    ({ repository, revision }) => repository === place.repository && revision === place.revision,
   )
-  const kept = pinned && diskCache.obtain({ ...file, sha256: pinned.hashes[file.name] }, { offline: true })
-  return (await kept?.catch(() => undefined))?.bytes
+  if (pinned === undefined) return undefined
+  const isTower = pinned.isTower && place.name === WEIGHTS_FILE
+  const file = { ...place, isTower, sha256: pinned.hashes[place.name], mostBytes: LIMITS.fileBytes, decode: () => {} }
+  return (await diskCache.obtain(file, { offline: true }).catch(() => undefined))?.bytes
 }
 
 /** Answers with a model's file from the cache on disk, or else passes it on from the hub, with no token. */
-export const relayHub = async (
-  path: string,
-  { method }: IncomingMessage,
-  response: ServerResponse,
-): Promise<unknown> => {
-  const file = fileAt(path)
-  if (file === undefined) return response.writeHead(404).end()
-  const { endpoint, offline } = withEnvironment<HubOptions>({})
-  if (method === 'HEAD') {
-    // The page asks which commit a branch stands at, so that the files which it exports name that commit.
-    const { commit } = offline ? {} : await describe(file, { endpoint })
-    return response.writeHead(200, commit ? { 'x-repo-commit': commit } : {}).end()
+export const relayHub = async (path: string, request: IncomingMessage, response: ServerResponse): Promise<unknown> => {
+  const place = placeAt(path)
+  if (place === undefined) return response.writeHead(404).end()
+  const { range } = request.headers
+  const bytes = await cachedCopy(place)
+  if (bytes) {
+    const [, first, last] = /^bytes=(\d+)-(\d*)$/.exec(range ?? '') ?? []
+    const part = bytes.subarray(Number(first ?? 0), last ? Number(last) + 1 : undefined)
+    return response.writeHead(first ? 206 : 200, { 'content-length': part.length }).end(part)
   }
-  const bytes = await cachedCopy(file)
-  if (bytes) return response.writeHead(200, { 'content-length': bytes.length }).end(bytes)
+  const options = withEnvironment<HubOptions>({})
+  const init = { headers: { 'accept-encoding': 'identity', ...(range && { range }) } }
+  const remote = options.offline ? undefined : await options.fetch?.(urlOf(place, options), init).catch(() => undefined)
 
-  const request = { headers: { 'accept-encoding': 'identity' } }
-  const remote = offline ? undefined : await fetch(urlOf(file, { endpoint }), request).catch(() => undefined)
-  if (!remote?.ok || !remote.body) return response.writeHead(remote?.status ?? 502).end()
-  const length = remote.headers.has('content-encoding') ? null : remote.headers.get('content-length')
-  response.writeHead(200, length === null ? {} : { 'content-length': length })
+  if (!remote?.body || (remote.ok && remote.headers.get('content-type')?.startsWith('text/html')))
+    return response.writeHead(502).end()
+  const isEncoded = remote.headers.has('content-encoding')
+  const headers = [...remote.headers].filter(
+    ([name]) => PASSED_ON.includes(name) && !(isEncoded && /length/.test(name)),
+  )
+  response.writeHead(remote.status, { ...Object.fromEntries(headers), 'content-type': 'application/octet-stream' })
   return pipeline(Readable.fromWeb(remote.body as ReadableStream), response)
 }

@@ -10,21 +10,10 @@ import { attemptAsync } from '../../lib/core/failure.js'
 import { loadModel } from '../../lib/node/model.js'
 import { assertRefused } from '../support/classifiers.js'
 import { scratch } from '../support/command.js'
-import { COMMIT, mockHub, NARROW, WEIGHTS, WEIGHTS_HASH } from '../support/hub.js'
+import { COMMIT, setUp, NARROW, WEIGHTS, WEIGHTS_HASH } from '../support/hub.js'
 
 const NAME = 'hf:owner/narrow'
 const { weights: EXPECTED } = await loadModel(NARROW)
-
-/** A mock hub and an empty cache, named by the environment. */
-const setUp = async (options) => {
-  const [hub, home] = [await mockHub(options), scratch()]
-  for (const name of Object.keys(process.env))
-    if (/^(HF|HUGGINGFACE)_/.test(name)) Reflect.deleteProperty(process.env, name)
-  Object.assign(process.env, { HF_ENDPOINT: hub.url, HF_HOME: home })
-  const repository = join(home, 'hub', 'models--owner--narrow')
-  const snapshot = join(repository, 'snapshots', COMMIT)
-  return { ...hub, home, repository, snapshot, kept: join(snapshot, 'model.safetensors') }
-}
 
 const assertLoads = async (name = NAME, options) => assert.equal((await loadModel(name, options)).weights, EXPECTED)
 
@@ -152,7 +141,7 @@ test('no network, a 404 and wrong bytes each name the cure, and leave no weights
   assertRefused(await attemptAsync(() => loadModel(`${NAME}@absent`)), { _tag: 'NotOnHub' }, /404.*name and revision/)
   close()
   assertRefused(
-    await attemptAsync(() => loadModel('dinov2-small')),
+    await attemptAsync(() => loadModel('dinov2-small', { timeout: 0.5 })),
     { _tag: 'DownloadFailed' },
     /ECONNREFUSED.*check the network.*folder/,
   )

@@ -10,10 +10,25 @@ export interface Address {
   readonly repository: string
   readonly revision: string
   readonly hashes: Named<string | undefined>
+  /** The hash of its weights is that of their tower for pictures. */
+  readonly isTower?: boolean
 }
 
 /** The short names, each of which stands for exact bytes. */
-export const PINNED_MODELS: ReadonlyMap<string, Address> = new Map([
+export const PINNED_MODELS: ReadonlyMap<string, Address> = new Map<string, Address>([
+  [
+    'siglip2-base',
+    {
+      repository: 'google/siglip2-base-patch16-224',
+      revision: '75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2',
+      hashes: {
+        [CONFIG_FILE]: 'fe8b5fe6d5734360678fd71c11c21e1ea3364bd8598d34295d9206335973ffd7',
+        [PREPROCESSOR_FILE]: '9b36b57ebaf20f09bf4c22100ccc21877ea6bfe5aead0c00c59f8af8ccefacfc',
+        [WEIGHTS_FILE]: '90606105a4ffa90ac44b99a01272f8cbbe7632ec56a4c7dfe09ae0501682807d',
+      },
+      isTower: true,
+    },
+  ],
   [
     'dinov2-small',
     {
