@@ -1,9 +1,10 @@
 // The CPU time to add one example to a classifier of 100 classes and of 1,000, with 5 examples in each.
-//   npm run bench:adding -- [--scores characters,photos,adaptive] [--width 384] [--against OTHER/dist/index.js]
-// --against times the shipped heads under another build too, such as an earlier release's.
+//   npm run bench:adding -- [--scores evidential,adaptive,characters,photos] [--width 384] [--against OTHER/dist/entries/index.js]
+// --against times the other scores under another build too, such as an earlier release's.
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { parseArgs } from 'node:util'
+import { METRICS } from '../lib/classifier/classifier.js'
 import { formatTable } from '../lib/cli/terminal.js'
 import { median, range } from '../lib/core/collections.js'
 import { FEATURE_MEAN } from '../lib/core/model.js'
@@ -13,7 +14,7 @@ import { loadModel } from '../lib/entries/node.js'
 
 const { values } = parseArgs({
   options: {
-    scores: { type: 'string', default: 'characters,photos,adaptive' },
+    scores: { type: 'string', default: 'evidential,adaptive,characters,photos' },
     width: { type: 'string', default: '384' },
     against: { type: 'string' },
   },
@@ -46,9 +47,10 @@ const secondsToAdd = async (
 const theirs = values.against && ((await import(pathToFileURL(resolve(values.against)).href)) as typeof ours)
 const rows: string[][] = []
 for (const score of values.scores.split(',')) {
-  const options = score === 'adaptive' ? ({ metric: score } as const) : { model: ours.unwrap(await loadModel(score)) }
+  const metric = METRICS.find((name) => name === score)
+  const options = metric ? { metric } : { model: ours.unwrap(await loadModel(score)) }
   const [few, many] = [await secondsToAdd(ours, options, 100, 5), await secondsToAdd(ours, options, 1000, 5)]
-  const other = theirs && 'model' in options ? await secondsToAdd(theirs, options, 1000, 1) : undefined
+  const other = theirs && metric !== 'evidential' ? await secondsToAdd(theirs, options, 1000, 1) : undefined
   rows.push([score, ...[few, many, many / few, other, other && other / many].map((figure) => figure?.toFixed(2) ?? '')])
 }
 console.log(formatTable(['score', 'seconds at 100', 'at 1,000', 'growth', 'the other at 1,000', 'speed-up'], rows))

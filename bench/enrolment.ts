@@ -1,9 +1,12 @@
 // How well enrolled classifiers decide, as means over seeded tasks. A task enrols some classes, and up to ten others are
-// its strangers. Items labelled `examples/CLASS` are enrolled and `queries/CLASS` asked, unless --alike.
-//   npm run bench:enrolment -- DATA [SPLIT.csv] [--part val] [--model MODEL] [--metric head,cosine,adaptive]
-//     [--tasks 10x5,5x5] [--draws 500] [--cases clean,wrong,bursts,reject,balanced] [--same-group] [--alike]
+// its strangers, with up to ten queries of each. Items labelled `examples/CLASS` are enrolled and `queries/CLASS` asked, unless --alike.
+//   npm run bench:enrolment -- DATA [SPLIT.csv] [--part val] [--model MODEL] [--metric default,cosine,adaptive]
+//     [--tasks 10x5,5x5] [--draws 500] [--cases clean,wrong,bursts,counter,keep,reject,balanced] [--same-group] [--alike]
+//     [--build OTHER/dist/entries/index.js]
 // Without a split every class takes part. With --same-group a task's classes share a group of the split, such as an alphabet.
-import { fileURLToPath } from 'node:url'
+// --build measures another build on the same tasks, such as an earlier release's.
+import { resolve } from 'node:path'
+import { fileURLToPath, pathToFileURL } from 'node:url'
 import { parseArgs } from 'node:util'
 import { formatTable } from '../lib/cli/terminal.js'
 import { meanOf, range } from '../lib/core/collections.js'
@@ -13,7 +16,8 @@ import { NO_MODEL } from '../lib/core/model.js'
 import { keyOf, normals, shuffled, split, type Key } from '../lib/core/random.js'
 import { rowOf, type Floats } from '../lib/core/tensor.js'
 import { itemsByClass } from '../lib/data/catalogue.js'
-import { classifyMany, enrol, unwrap, wasm, withId } from '../lib/entries/index.js'
+import * as ours from '../lib/entries/index.js'
+import { unwrap, wasm } from '../lib/entries/index.js'
 import type { EnrolOptions, Metric, Model } from '../lib/entries/index.js'
 import { embedDataset, loadModel, loadSplit, openDataset } from '../lib/entries/node.js'
 import { listLabels } from '../lib/classifier/examples.js'
@@ -78,23 +82,29 @@ interface Task {
   readonly key: Key
   readonly examples: readonly (readonly Floats[])[]
   readonly known: readonly (readonly Floats[])[]
-  readonly strangers: readonly Floats[]
+  readonly strangers: readonly (readonly Floats[])[]
+  /** Items of the first stranger's class that are not among its queries. */
+  readonly opponents: readonly Floats[]
   /** An item of a class that is neither enrolled nor a stranger. */
   readonly outsider: Floats
 }
 
-const STRANGER_CLASSES = 10
+const [STRANGER_CLASSES, MOST_QUERIES] = [10, 10]
 
 const taskOf = (key: Key, pool: Pool, ways: number, shots: number): Task => {
   const [outsider, ...classes] = shuffled(key, pool).map(({ items, queries }, n) => {
     const drawn = shuffled(split(key, n), items)
-    return { examples: drawn.slice(0, shots), queries: queries ?? drawn.slice(shots) }
+    return {
+      examples: drawn.slice(0, shots),
+      queries: shuffled(split(key, n), queries ?? drawn.slice(shots)).slice(0, MOST_QUERIES),
+    }
   })
   return {
     key,
     examples: classes.slice(0, ways).map(({ examples }) => examples),
     known: classes.slice(0, ways).map(({ queries }) => queries),
-    strangers: classes.slice(ways, ways + STRANGER_CLASSES).flatMap(({ queries }) => queries),
+    strangers: classes.slice(ways, ways + STRANGER_CLASSES).map(({ queries }) => queries),
+    opponents: classes[ways].examples.slice(0, 3),
     outsider: outsider.examples[0],
   }
 }
@@ -112,14 +122,18 @@ const burstsOf = ({ key, examples, known }: Task): Floats[][] => {
   )
 }
 
+type Lesson = Pick<Task, 'examples'> & EnrolOptions & { readonly unknown?: Task['opponents'] }
+
 /** What each case enrols, and what it asks for. The wrong example takes the place of the first. */
 const CASES = {
   clean: ({ examples }) => ({ examples }),
   wrong: ({ examples, outsider }) => ({ examples: examples.with(0, examples[0].with(0, outsider)) }),
   bursts: (task) => ({ examples: burstsOf(task) }),
+  counter: ({ examples, opponents }) => ({ examples, unknown: opponents }),
+  keep: ({ examples }) => ({ examples, keep: 0.95 }),
   reject: ({ examples }) => ({ examples, reject: 0.9 }),
   balanced: ({ examples }) => ({ examples, balanced: true }),
-} satisfies Record<string, (task: Task) => Pick<Task, 'examples'> & EnrolOptions>
+} satisfies Record<string, (task: Task) => Lesson>
 
 const shareOf = (hits: readonly boolean[]): number => meanOf(hits.map(Number))
 
@@ -129,6 +143,7 @@ const FIGURES = [
   'kept',
   'right',
   'rejected',
+  'firstRejected',
   'reportedKept',
   'reportedRejected',
   'firstIsOdd',
@@ -136,12 +151,20 @@ const FIGURES = [
 ] as const
 type Figures = Record<(typeof FIGURES)[number], number>
 
-const figuresOf = async (task: Task, name: keyof typeof CASES, options: EnrolOptions): Promise<Figures> => {
-  const { examples, ...aims } = CASES[name](task)
+type Options = EnrolOptions & { readonly build?: typeof ours }
+
+const figuresOf = async (
+  task: Task,
+  name: keyof typeof CASES,
+  { build = ours, ...options }: Options,
+): Promise<Figures> => {
+  const { calibrate, classifyMany, enrol, withId } = build
+  const { examples, unknown, ...aims }: Lesson = CASES[name](task)
   const labelled = examples.map((rows, n) => [`${n}`, rows.map((row, at) => withId(`${n} ${at}`, row))] as const)
-  const classifier = unwrap(await enrol(labelled, { ...options, ...aims }))
+  const enrolled = unwrap(await enrol(labelled, { ...options, ...aims }))
+  const classifier = unknown ? unwrap(await calibrate(enrolled, { unknown })) : enrolled
   const truth = task.known.flatMap((rows, n) => rows.map(() => `${n}`))
-  const decisions = unwrap(await classifyMany(classifier, [...task.known.flat(), ...task.strangers]))
+  const decisions = unwrap(await classifyMany(classifier, [...task.known.flat(), ...task.strangers.flat()]))
   const [known, strangers] = [decisions.slice(0, truth.length), decisions.slice(truth.length)]
   const odd = classifier.warnings.find(({ _tag }) => _tag === 'OddExample')?.ids ?? []
   return {
@@ -153,6 +176,7 @@ const figuresOf = async (task: Task, name: keyof typeof CASES, options: EnrolOpt
     kept: shareOf(known.map(({ label }) => label !== null)),
     right: shareOf(known.map(({ label }, at) => label === truth[at])),
     rejected: shareOf(strangers.map(({ label }) => label === null)),
+    firstRejected: shareOf(strangers.slice(0, task.strangers[0].length).map(({ label }) => label === null)),
     reportedKept: classifier.rates?.kept ?? NaN,
     reportedRejected: classifier.rates?.rejected ?? NaN,
     firstIsOdd: Number(odd.includes('0 0')),
@@ -165,7 +189,7 @@ export const meanFigures = async (
   pools: readonly Pool[],
   { ways, shots, draws }: Readonly<Record<'ways' | 'shots' | 'draws', number>>,
   name: keyof typeof CASES,
-  options: EnrolOptions,
+  options: Options,
 ): Promise<Figures> => {
   if (!(name in CASES)) refuse(`there is no case ${name}, only ${Object.keys(CASES).join(', ')}`)
   if (!pools.every((pool) => pool.length >= ways + 2))
@@ -178,7 +202,7 @@ export const meanFigures = async (
     results.push(await figuresOf(taskOf(split(keyOf(0), draw), pools[draw % pools.length], ways, shots), name, options))
   }
   return Object.fromEntries(
-    FIGURES.map((figure) => [figure, 100 * meanOf(results.map((result) => result[figure]))]),
+    FIGURES.map((figure) => [figure, 100 * meanOf(results.map((result) => result[figure]).filter(Number.isFinite))]),
   ) as Figures
 }
 
@@ -187,8 +211,9 @@ const main = async (): Promise<void> => {
   const { positionals, values } = parseArgs({
     allowPositionals: true,
     options: {
-      ...{ part: text('val'), metric: text('head'), tasks: text('10x5'), draws: text('500'), cases: text('clean') },
-      ...({ model: { type: 'string' }, 'same-group': { type: 'boolean' }, alike: { type: 'boolean' } } as const),
+      ...{ part: text('val'), metric: text('default'), tasks: text('10x5'), draws: text('500'), cases: text('clean') },
+      ...({ model: { type: 'string' }, build: { type: 'string' } } as const),
+      ...({ 'same-group': { type: 'boolean' }, alike: { type: 'boolean' } } as const),
     },
   })
   if (positionals.length < 1 || positionals.length > 2) refuse('give the data, and its split file if it has one')
@@ -199,13 +224,18 @@ const main = async (): Promise<void> => {
     model,
     sameGroup: values['same-group'],
   })
+  const build = values.build === undefined ? ours : await import(pathToFileURL(resolve(values.build)).href)
   const rows: string[][] = []
   for (const task of values.tasks.split(',')) {
     const [ways, shots] = task.split('x').map(Number)
     for (const score of values.metric.split(',')) {
       for (const name of values.cases.split(',') as (keyof typeof CASES)[]) {
-        const metric = score === 'head' ? undefined : (score as Metric)
-        const figures = await meanFigures(pools, { ways, shots, draws: Number(values.draws) }, name, { model, metric })
+        const metric = score === 'default' ? undefined : (score as Metric)
+        const figures = await meanFigures(pools, { ways, shots, draws: Number(values.draws) }, name, {
+          model,
+          metric,
+          build,
+        })
         rows.push([task, score, name, ...FIGURES.map((figure) => figures[figure].toFixed(2))])
       }
     }

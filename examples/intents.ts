@@ -41,9 +41,10 @@ const SENTENCES = [
   'transfer fifty euros to my landlord',
 ]
 
-const extractor = await pipeline('feature-extraction', 'Xenova/all-MiniLM-L6-v2', { dtype: 'fp32' })
+const MODEL = 'Xenova/all-MiniLM-L6-v2'
+const extractor = await pipeline('feature-extraction', MODEL, { dtype: 'fp32' })
 const backbone: Embed<string> = (texts) => extractor([...texts], { pooling: 'mean', normalize: true })
-const router = unwrap(await enrol(INTENTS, { backbone }))
+const router = unwrap(await enrol(INTENTS, { backbone, backboneName: MODEL }))
 
 const sentences = process.argv.length > 2 ? process.argv.slice(2) : SENTENCES
 const decisions = unwrap(await classifyMany(router, sentences))

@@ -72,4 +72,4 @@ const examples = namesIn('known').map((label) => [label, filesIn(join('known', l
 const classifier = unwrap(await enrol(examples, { backbone }))
 const queries = filesIn('queries')
 const decisions = unwrap(await classifyMany(classifier, queries))
-console.table(decisions.map(({ label, score, threshold }, at) => ({ query: queries[at], label, score, threshold })))
+console.table(decisions.map(({ label, confidence }, at) => ({ query: queries[at], label, confidence })))

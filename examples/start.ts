@@ -6,7 +6,7 @@ import { inked } from './glyphs/ink.js'
 import { FIRST_QUERY, writeSamples } from './glyphs/samples.js'
 import { drawn, KNOWN, LOOK_ALIKES, STRANGERS } from './glyphs/shapes.js'
 
-/** A steadier hand draws near-copies, which any classifier gets right. */
+/** A steadier hand draws what any classifier gets right. */
 const TREMOR = 1.5
 
 const folder = process.argv[2] ?? 'samples'
@@ -19,18 +19,17 @@ const decisions = unwrap(await classifyFiles(classifier, [queries]))
 
 for (const { message } of classifier.warnings) console.warn(`Warning: ${message}`)
 
-const { classes, keep, threshold } = classifier
+const { classes } = classifier
 const line = (cells: readonly string[]): string =>
-  cells.map((cell, column) => (column < 4 ? cell.padEnd(13) : cell.padStart(9))).join('')
+  cells.map((cell, column) => (column < 4 ? cell.padEnd(13) : cell.padStart(10))).join('')
 const rows = decisions
   .toSorted((a, b) => a.score - b.score)
-  .map(({ input, label, nearest, score, vacuity }) => [
+  .map(({ input, label, nearest, confidence }) => [
     basename(input),
     classes.includes(basename(input, '.png')) ? 'yes' : 'no',
     label ?? 'unknown',
     nearest ?? '',
-    score.toFixed(3),
-    vacuity.toFixed(3),
+    `${Math.round(100 * (confidence ?? 0))}%`,
   ])
 
 const DRAWINGS_EACH = 40
@@ -45,15 +44,15 @@ const rateOf = async (glyphs: object): Promise<string> => {
 }
 
 console.log(`Enrolled ${classes.join(', ')} from the pictures in ${known}.
-A score over ${threshold.value.toFixed(3)} means unknown; that is meant to keep ${100 * keep}% of known pictures.
+Each answer is the most probable one, and its confidence is that probability.
 
-${[['picture', 'enrolled?', 'answer', 'nearest', 'score', 'vacuity'], ...rows].map(line).join('\n')}
+${[['picture', 'enrolled?', 'answer', 'nearest', 'confidence'], ...rows].map(line).join('\n')}
 
 Over the next ${DRAWINGS_EACH} drawings of each glyph:
   known glyphs kept, with the right label  ${await rateOf(KNOWN)}
   strangers rejected                       ${await rateOf(STRANGERS)}
   look-alikes rejected                     ${await rateOf(LOOK_ALIKES)}: ${Object.keys(LOOK_ALIKES).join(', ')}
-A program drew these. docs/drawings.md has figures on real handwriting.
+A program drew these. docs/models.md has figures on real handwriting.
 
 The same from the command line:
   npx met enrol ${known} --model drawings --out ${join(folder, 'glyphs.met')}

@@ -44,9 +44,11 @@ export const calibrateWith = async <I>(
     const message = `${expected} held-out examples are needed that are not enrolled, but there are ${found}`
     fail('TooFewExamples', message, { field: 'known', expected, found })
   }
-  const isTaught = twinAmong(classifier.examples.filter(({ label }) => label === null))
-  const added = withIds(unknown?.filter((one) => !isTaught(one)) ?? [], classifier.examples)
-  const change = { metric, aims, heldOut, examples: [...classifier.examples, ...added] }
+  // An example that is given as unknown becomes a counter-example.
+  const twins = new Set(unknown?.map(isEnrolled))
+  const kept = classifier.examples.map((one) => (twins.has(one) ? { ...one, label: null } : one))
+  const added = withIds(unknown?.filter((one) => !isEnrolled(one)) ?? [], kept)
+  const change = { metric, aims, heldOut, examples: [...kept, ...added] }
   const asksForFit = isAimed || perClass || metric !== classifier.metric || !(known ?? unknown ?? settings.metric)
   return asksForFit ? fit({ ...classifier, ...change }, watch) : refit(classifier, change, watch)
 }

@@ -5,7 +5,7 @@ import { toRows } from '../core/tensor.js'
 import { inChunks, stage } from '../core/work.js'
 import { opinion } from '../equations/evidence.js'
 import { isEmpty } from '../vision/pictures/flaws.js'
-import type { Classifier, Decision } from './classifier.js'
+import type { Classifier, Decision, Example } from './classifier.js'
 import { embedItems, type Embedded } from './features.js'
 import { judgeFor } from './fit.js'
 import { itemsOf, type Batch, type Item } from './inputs.js'
@@ -83,46 +83,28 @@ const decider = (classifier: Classifier<never>, scoreName: string, top = 0) => {
     const threshold = classifier.threshold.perClass?.[nearest] ?? classifier.threshold.value
     const rejection = isEmpty(query.flaw) ? 'far' : score <= threshold ? vetoOf(classifier, found) : 'score'
     const { evidence, belief, probability } = view
-    const ranked =
-      top > 0
-        ? leastOf(
-            evidence.map((e) => -e),
-            top,
-          )
-        : undefined
+    const entry = (n: number): NonNullable<Decision['top']>[number] => ({
+      label: classes[n],
+      evidence: evidence[n],
+      belief: belief[n],
+      probability: probability[n],
+    })
+    const lack = top > 0 ? evidence.map((e) => -e) : undefined
     return {
       label: rejection === null ? classes[nearest] : null,
       ...(isCalibrated(classifier)
         ? believed(classes, view, rejection === null ? nearest : classes.length)
         : { confidence: estimated(score, rejection) }),
       ...{ nearest: classes[nearest], rejection, score, scoreName, threshold, distance, ...view },
-      ...withoutAbsent({
-        ratio: tuning.ratio,
-        flaw: query.flaw,
-        top: ranked?.map((n) => ({
-          label: classes[n],
-          evidence: evidence[n],
-          belief: belief[n],
-          probability: probability[n],
-        })),
-      }),
+      ...withoutAbsent({ ratio: tuning.ratio, flaw: query.flaw, top: lack && leastOf(lack, top).map(entry) }),
       warnings: queryWarnings(classifier, query, distance),
     }
   }
 }
 
-const NOTHING_ENROLLED: Decision = {
-  ...{
-    label: null,
-    confidence: 1,
-    nearest: null,
-    rejection: 'empty',
-    score: Infinity,
-    scoreName: 'none',
-    threshold: 0,
-  },
-  ...{ distance: Infinity, evidence: [], belief: [], probability: [], vacuity: 1, warnings: [] },
-}
+const NO_OPINION: Opinion = { evidence: [], belief: [], probability: [], vacuity: 1 }
+const NO_SCORE = { score: Infinity, scoreName: 'none', threshold: 0, distance: Infinity, ...NO_OPINION, warnings: [] }
+const NOTHING_ENROLLED: Decision = { label: null, confidence: 1, nearest: null, rejection: 'empty', ...NO_SCORE }
 
 const checkCount = (field: string, count: number | undefined): void => {
   if (count === undefined || (Number.isInteger(count) && count >= 0)) return
@@ -131,7 +113,7 @@ const checkCount = (field: string, count: number | undefined): void => {
 
 const searches = new WeakMap<Classifier['examples'], Search>()
 
-const QUERIES_AT_ONCE = 512
+const QUERIES_AT_ONCE = 256
 
 /** @internal `classifyMany` for queries that have names of their own. */
 export const classifyItems = async <I>(
@@ -148,7 +130,8 @@ export const classifyItems = async <I>(
   if (classes.length === 0)
     return queries.map(() => ({ ...NOTHING_ENROLLED, ...(top && { top: [] }), ...(neighbours && { neighbours: [] }) }))
   const { name, measure, attention } = await judgeFor(classifier, { signal })
-  if (!searches.has(examples)) searches.set(examples, nearestAmong(classifier, examples))
+  const teaches = ({ label }: Example): boolean => label !== null || classifier.opponents > 0
+  if (!searches.has(examples)) searches.set(examples, nearestAmong(classifier, examples.filter(teaches)))
   const decide = decider(classifier, name, top)
   const decisions = await inChunks(queries.length, QUERIES_AT_ONCE, stage(options, 50, 100), async (from, to) => {
     const some = queries.slice(from, to)

@@ -4,14 +4,14 @@ import type { Engine } from '../core/backend.js'
 import { fail, ifAccepted, unwrap } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
 import { rowOf, type Tensor } from '../core/tensor.js'
+import { inChunks } from '../core/work.js'
 import { flawOf, type Flaw } from '../vision/pictures/flaws.js'
-import { fitPicture, type Fitted, type Picture } from '../vision/pictures/prepare.js'
+import { fitPicture, type Fitted } from '../vision/pictures/prepare.js'
 import { checkHead } from '../met/head.js'
 import { decodeBlob, isBlob, isDrawable, snapshot } from './browser-pictures.js'
 import type { Classifier, Embed, Enrolment } from './classifier.js'
-import { isPixels, itemsOf, readPixels, readVector, type Batch, type Item } from './inputs.js'
+import { isPixels, itemsOf, readPixels, readVector, type Batch, type Item, type Pixels } from './inputs.js'
 import { stack } from './rows.js'
-import { inChunks } from '../core/work.js'
 
 type Embedder<I> = Pick<Enrolment<I>, 'examples' | 'model' | 'runtime'>
 
@@ -29,10 +29,8 @@ const throughCustom = async <I>(backbone: Embed<I>, items: readonly Item[]): Pro
     batch = await backbone(items.map(({ input }) => input as I))
   } catch (cause) {
     const reason = cause instanceof Error ? cause.message : String(cause)
-    return fail('BackboneFailed', `the backbone failed on the batch that starts at ${field}: ${reason}`, {
-      field,
-      cause,
-    })
+    const message = `the backbone failed on the batch that starts at ${field}: ${reason}`
+    return fail('BackboneFailed', message, { field, cause })
   }
   const vectors = itemsOf(batch, "the backbone's result").map(({ input }) => input)
   const [expected, found] = [items.length, vectors.length]
@@ -71,7 +69,8 @@ export const embedItems = async <I, A extends Item>(
   }
 
   let encoder: Encoder | undefined
-  const prepare = (at: number, picture: Picture): Fitted => {
+  const prepare = (at: number, pixels: Pixels): Fitted => {
+    const picture = readPixels(pixels, items[at].field)
     const prepared = fitPicture(picture, (encoder as Encoder).preprocessing)
     flaws[at] = flawOf(picture, prepared.data, encoder as Encoder)
     return prepared
@@ -82,20 +81,15 @@ export const embedItems = async <I, A extends Item>(
     else if (isPixels(input) || isDrawable(input) || isBlob(input)) {
       encoder ??= encoderOf(model)
       // A blob cannot change, so it waits for its batch, and only one is held decoded at a time.
-      if (isBlob(input)) waiting.push({ at, field, input })
-      else
-        waiting.push({
-          at,
-          field,
-          input: prepare(at, readPixels(isPixels(input) ? input : snapshot(input, field), field)),
-        })
+      const held = isBlob(input) ? input : prepare(at, isPixels(input) ? input : snapshot(input, field))
+      waiting.push({ at, field, input: held })
     } else accept(at, input, field)
   }
 
   const picturesOf = async (batch: typeof waiting): Promise<Fitted[]> => {
     const pictures: Fitted[] = []
     for (const { at, input, field } of batch) {
-      pictures.push(isBlob(input) ? prepare(at, readPixels(await decodeBlob(input, field), field)) : (input as Fitted))
+      pictures.push(isBlob(input) ? prepare(at, await decodeBlob(input, field)) : (input as Fitted))
     }
     return pictures
   }

@@ -166,10 +166,8 @@ export const classifierFromBytes = <I = Input>(
     fail('NewerFormat', `${reason}: update meta-evidential-transformer`)
   }
   const [what, runtime] = ['the metadata classifier', runtimeOf(options)]
-  const model = modelFromFile(
-    { tensors: filterNamed(all, (name) => !name.startsWith(PREFIX)), metadata },
-    options.model,
-  )
+  const weights = filterNamed(all, (name) => !name.startsWith(PREFIX))
+  const model = modelFromFile({ tensors: weights, metadata }, options.model)
   const stored = {
     description: conformJson(BAD, what, v.unknown(), metadata.classifier),
     tensors: renamed(all, PREFIX, ''),
@@ -177,12 +175,8 @@ export const classifierFromBytes = <I = Input>(
   const [rows, width] = stored.tensors.examples?.shape ?? []
   if (rows > 0 && width > 0) unwrap(checkHead(model, width))
   const { description, tensors } = version < CLASSIFIER_FORMAT ? migrated(stored, model, runtime) : stored
-  const { classes, heldOutClasses, backboneName, aims, tuning, ...fitted } = conform(
-    BAD,
-    what,
-    Description,
-    description,
-  )
+  const described = conform(BAD, what, Description, description)
+  const { classes, heldOutClasses, backboneName, aims, tuning, ...fitted } = described
   const [examples, evidenceWeights] = [examplesIn(tensors, 'examples', classes), renamed(tensors, EVIDENCE, '')]
   const isEvidential = fitted.metric === 'evidential' && classesOf(examples).length > 0
   if (isEvidential && Object.keys(evidenceWeights).length === 0) fail(BAD, 'the weights of its evidence are missing')

@@ -2,6 +2,7 @@ import { fail } from '../core/failure.js'
 import { NO_MODEL, type Model } from '../core/model.js'
 import type { Watch } from '../core/progress.js'
 import { keyOf } from '../core/random.js'
+import { embeddingStage } from '../core/work.js'
 import { fitPractical } from '../met/practical-fitting.js'
 import { presetOf } from '../met/transform-weights.js'
 import type { Runtime } from './classifier.js'
@@ -10,7 +11,6 @@ import { labelledItems, type Examples } from './examples.js'
 import { isBatch, itemsOf, type Batch, type Input } from './inputs.js'
 import { checkModel, runtimeOf } from './options.js'
 import { stack } from './rows.js'
-import { embeddingStage } from '../core/work.js'
 
 export interface HeadOptions<I = Input> extends Partial<Runtime<I>>, Watch {
   /** A backbone with no head of its own, which the result then holds too. Feature vectors need none. */
@@ -22,11 +22,6 @@ export interface HeadOptions<I = Input> extends Partial<Runtime<I>>, Watch {
 /** Fewer than this say too little of what things in general look like. */
 const FEWEST_INPUTS = 20
 
-/**
- * A `practical` head, measured from inputs of the kind that you will classify, but of other classes or unlabelled.
- * It is the head that training starts from: their mean, a background, and with labels a whitening.
- * @param inputs - A batch, or inputs by label as an object or a `Map`. They must not include those you will enrol.
- */
 export const fitHead = async <I = Input>(
   inputs: Batch<NoInfer<I>> | Examples<NoInfer<I>>,
   options: HeadOptions<I> = {},
@@ -37,13 +32,8 @@ export const fitHead = async <I = Input>(
     ? itemsOf(inputs, 'inputs').map((item) => ({ ...item, label: '' }))
     : labelledItems(inputs, 'inputs')
   const [expected, found] = [FEWEST_INPUTS, items.length]
-  if (found < expected) {
-    fail('TooFewExamples', `a head needs ${expected} inputs, but there are ${found}`, {
-      field: 'inputs',
-      expected,
-      found,
-    })
-  }
+  const tooFew = `a head needs ${expected} inputs, but there are ${found}`
+  if (found < expected) fail('TooFewExamples', tooFew, { field: 'inputs', expected, found })
   const embedded = await embedItems({ model, runtime, examples: [] }, items, embeddingStage(options))
   const places = new Map([...new Set(items.map(({ label }) => label))].map((label, n) => [label, n]))
   const labels = items.map(({ label }) => places.get(label) ?? 0)

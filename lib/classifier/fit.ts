@@ -8,7 +8,7 @@ import { ratesAt, sampleOf } from './samples.js'
 import { judgeOf, type Judge } from './scoring.js'
 import { supportOf } from './shots.js'
 import { conformalQuantile, DEFAULT_KEEP, thresholdFor } from './threshold.js'
-import { aimWarnings, exampleWarnings, heldOutDoubts, oddAmong, seenInTraining } from './warnings.js'
+import { aimWarnings, exampleWarnings, heldOutDoubts, oddAmong } from './warnings.js'
 
 type Fit = Omit<Classifier, keyof Enrolment | 'classes'>
 
@@ -41,7 +41,7 @@ const ownThresholds = (classes: readonly string[], { source, trials }: Trials, k
 const fitClasses = async (enrolment: Enrolment<never>, watch: Watch, manual?: number): Promise<Fit> => {
   const [{ aims, examples }, classes] = [enrolment, classesOf(enrolment.examples)]
   const rehearsal = await rehearse(enrolment, watch)
-  const { support, tuning, judge, known, strangers, reach } = rehearsal
+  const { support, tuning, judge, known, strangers, isBroad, isSeen, reach } = rehearsal
   judges.set(examples, judge)
 
   const odd = oddAmong(classes, rehearsal)
@@ -54,11 +54,9 @@ const fitClasses = async (enrolment: Enrolment<never>, watch: Watch, manual?: nu
   const fitted = withoutAbsent({ ...choice, guaranteed, samples: known.trials.length, perClass })
   const threshold = manual === undefined ? fitted : manualThreshold(manual)
 
-  // No example can be left out of a head's training, so examples that it has seen measure nothing.
-  const seen = known.source === 'held-out' ? [] : seenInTraining(enrolment)
   const accuracy = meanOf(known.trials.map(({ label, nearest }) => Number(classes[nearest] === label)))
   const samplesOf = (view: (trials: Trials) => Trials): Pick<Fit, 'known' | 'strangers'> => ({
-    ...(known.trials.length > 0 && seen.length === 0 && { known: { ...sampleOf(view(known)), accuracy } }),
+    ...(isBroad && !isSeen && { known: { ...sampleOf(view(known)), accuracy } }),
     ...(canMeasure(strangers) && { strangers: strangerSample(view(strangers)) }),
   })
   const overThreshold = ({ source, trials }: Trials): Trials => ({
@@ -68,7 +66,6 @@ const fitClasses = async (enrolment: Enrolment<never>, watch: Watch, manual?: nu
   const [samples, rates] = [samplesOf((trials) => trials), ratesAt(samplesOf(overThreshold), 0)]
   const warnings = [
     ...(manual === undefined ? [...doubts, ...aimWarnings(aims, strangers, { isMet, shared, rates, support })] : []),
-    ...seen,
     ...exampleWarnings(enrolment, rehearsal, odd),
   ]
   return { threshold, rates, ...samples, warnings, tuning, opponents: support.opponents.flat().length, reach }

@@ -1,5 +1,5 @@
 // Queries for a classifier that was given none: its own shots, classes and counter-examples, left out in turn.
-import { largest, range } from '../core/collections.js'
+import { largest, meanOf, range } from '../core/collections.js'
 import type { Example } from './classifier.js'
 import { spreadOver } from './rows.js'
 import type { Shot, Support } from './scorers/scorer.js'
@@ -24,6 +24,9 @@ const candidatesOf = (classes: Support['classes']): (readonly Shot[])[] => {
 const dealt = <A>(items: readonly A[], count: number, fold: number): A[] => items.filter((_, at) => at % count === fold)
 
 const firstOf = (shots: readonly Shot[]): Example[] => shots.map(([first]) => first)
+
+/** The share of the classes that have a shot to leave out. */
+export const shareWithSpares = ({ classes }: Support): number => meanOf(classes.map(({ length }) => Number(length > 1)))
 
 /** Known queries: each fold leaves out one shot of each class that has another, or a tenth of a large class. */
 export const shotFolds = ({ classes, opponents }: Support): Fold[] => {

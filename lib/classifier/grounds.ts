@@ -1,5 +1,6 @@
 // What a rehearsal says of the scores to come. Where it has few, the score's usual ones make up the rest.
 import type { Enrolment, ScoreSample } from './classifier.js'
+import { shareWithSpares } from './folds.js'
 import type { Rehearsal, Trial, Trials } from './rehearsal.js'
 import { quantilesFrom, sampleOf } from './samples.js'
 import type { Quantiles } from './scorers/scorer.js'
@@ -12,13 +13,13 @@ const ENOUGH = samplesNeeded(DEFAULT_KEEP)
 /** Items of one class are much alike as strangers, so a class is worth at most this many scores. */
 const WORTH_OF_A_CLASS = 2
 
-/** Fewer classes than this say nothing of strangers at large. */
+/** Fewer classes or counter-examples than this say nothing of strangers at large. */
 const FEWEST_CLASSES = 3
 
 const classesIn = ({ trials }: Trials): number => new Set(trials.map(({ label }) => label)).size
 
 export const canMeasure = (strangers: Trials): boolean =>
-  strangers.source === 'held-out' || classesIn(strangers) >= FEWEST_CLASSES
+  (strangers.source === 'held-out' ? strangers.trials.length : classesIn(strangers)) >= FEWEST_CLASSES
 
 export const strangerSample = (strangers: Trials): ScoreSample => {
   const sample = sampleOf(strangers)
@@ -31,12 +32,13 @@ const blended = (own: ScoreSample, worth: number, usual: Quantiles): Quantiles =
   return own.scores.length === 0 ? usual : (share) => weight * at(share) + (1 - weight) * usual(share)
 }
 
-const knownEstimate = ({ known, support, guess }: Rehearsal, odd: readonly Trial[], usual?: Quantiles): Estimate => {
+const knownEstimate = (rehearsal: Rehearsal, odd: readonly Trial[], usual?: Quantiles): Estimate => {
+  const { known, support, guess, isSeen } = rehearsal
   const sample = sampleOf({ ...known, trials: known.trials.filter((trial) => !odd.includes(trial)) })
   if (known.source === 'held-out')
     return { source: 'held-out', at: blended(sample, ENOUGH, guess), exchangeable: known.trials.map((t) => t.score) }
-  // A class of one shot has no say in the sample, and leaves its say to the usual scores.
-  const worth = (sample.count * support.classes.filter(({ length }) => length > 1).length) / support.classes.length
+  // A class of one shot has no say in the sample, and examples that trained the head would flatter it.
+  const worth = isSeen && usual ? 0 : sample.count * shareWithSpares(support)
   const source = usual && worth < ENOUGH ? 'model' : worth > 0 ? 'leave-one-out' : 'spacing'
   return { source, at: blended(sample, worth, usual ?? guess) }
 }
@@ -44,14 +46,14 @@ const knownEstimate = ({ known, support, guess }: Rehearsal, odd: readonly Trial
 const strangerEstimate = ({ strangers }: Rehearsal, usual?: Quantiles): Grounds['strangers'] => {
   const [{ source, trials }, sample] = [strangers, strangerSample(strangers)]
   const own = blended(sample, ENOUGH, () => Infinity)
-  if (source === 'held-out') return { source, at: own, exchangeable: trials.map(({ score }) => score), few: true }
+  if (source === 'held-out') return { source, at: own, exchangeable: trials.map(({ score }) => score) }
   if (usual === undefined)
     return trials.length > 0
       ? { source, at: own, few: !canMeasure(strangers) || sample.scores.length === 0 }
       : undefined
   // That the classes are unlike each other does not show that strangers will be unlike them.
   const at = blended(sample, sample.count, usual)
-  return { source: canMeasure(strangers) ? source : 'model', at: (x) => Math.min(at(x), usual(x)), few: false }
+  return { source: canMeasure(strangers) ? source : 'model', at: (x) => Math.min(at(x), usual(x)) }
 }
 
 export const groundsOf = (enrolment: Enrolment<never>, rehearsal: Rehearsal, odd: readonly Trial[]): Grounds => {

@@ -20,19 +20,15 @@ export const runtimeOf = <I>({ backend = wasm, engine, backbone, backboneName }:
 export const defaultMetric = (model: Model): Metric | undefined =>
   presetOf(model) === undefined || profiledBackbone(model) === 'drawings' ? 'evidential' : undefined
 
-export const checkModel = (model: Model): Model =>
-  typeof model?.weights === 'object'
-    ? model
-    : fail('BadModel', 'model is not a model: pass the unwrapped result of loadModel or modelFromBytes', {
-        field: 'model',
-      })
+export const checkModel = (model: Model): Model => {
+  const message = 'model is not a model: pass the unwrapped result of loadModel or modelFromBytes'
+  return typeof model?.weights === 'object' ? model : fail('BadModel', message, { field: 'model' })
+}
 
-export const checkMetric = (metric: Metric): Metric =>
-  METRICS.includes(metric)
-    ? metric
-    : fail('BadOptions', `metric is ${JSON.stringify(metric)}, but must be one of ${METRICS.join(', ')}`, {
-        field: 'metric',
-      })
+export const checkMetric = (metric: Metric): Metric => {
+  const message = `metric is ${JSON.stringify(metric)}, but must be one of ${METRICS.join(', ')}`
+  return METRICS.includes(metric) ? metric : fail('BadOptions', message, { field: 'metric' })
+}
 
 const checkShare = (tag: 'BadKeep' | 'BadOptions', field: string, share: number | undefined): void => {
   if (share === undefined || (typeof share === 'number' && share > 0 && share < 1)) return

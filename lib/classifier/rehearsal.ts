@@ -5,7 +5,7 @@ import { keyOf, normals } from '../core/random.js'
 import { inChunks, stage } from '../core/work.js'
 import type { Enrolment, Example, ScoreSample, Tuning } from './classifier.js'
 import { twinAmong } from './examples.js'
-import { classFolds, opponentFolds, shotFolds, type Fold } from './folds.js'
+import { classFolds, opponentFolds, shareWithSpares, shotFolds, type Fold } from './folds.js'
 import { directionOf, meanRow, spreadOver } from './rows.js'
 import { rowsIn, type Quantiles, type Setup, type Support } from './scorers/scorer.js'
 import { judgeOf, scorerOf, vetoOf, type Judge, type Measure } from './scoring.js'
@@ -28,6 +28,10 @@ export interface Rehearsal {
   readonly known: Trials
   /** The counter-examples if there are enough, and otherwise the classes, left out in turn. */
   readonly strangers: Trials
+  /** Whether `known` speaks for most classes. */
+  readonly isBroad: boolean
+  /** Whether the score was trained on `known`, which then measures nothing. */
+  readonly isSeen: boolean
   /** What stands in for known scores where there are few, if the score has no record of its own. */
   readonly guess: Quantiles
   readonly reach: number
@@ -51,14 +55,14 @@ const SPACING = { share: 0.9, usual: 0.8 }
  */
 const guessed = async (
   enrolment: Enrolment<never>,
-  { support, judge, known, strangers }: Omit<Rehearsal, 'guess' | 'reach'>,
+  { support, judge, known, strangers, isBroad }: Omit<Rehearsal, 'guess' | 'reach'>,
 ): Promise<Pick<Rehearsal, 'guess' | 'reach'>> => {
   const means = spreadOver(support.classes, 8).map((shots) => meanRow(rowsIn(shots)))
   const [step, away] = [Math.sqrt(squaredSpacing(enrolment, means)), directionOf(normals(keyOf(0), means[0].length))]
   const [next, ...perfect] = await judge.measure([means[0].map((x, k) => x + step * away[k]), ...means], {})
   const others = support.classes.length > 1 && strangers.source !== 'held-out' ? strangers.trials : [next]
-  const n = known.trials.length
-  const [marks, rank, factor] = n > 0 ? [known.trials, 1, 1 + 1 / n] : [others, SPACING.usual, SPACING.share]
+  const margin = 1 + 1 / known.trials.length
+  const [marks, rank, factor] = isBroad ? [known.trials, 1, margin] : [others, SPACING.usual, SPACING.share]
   const [best, mark] = [median(perfect.map(({ score }) => score)), quantilesOf(marks.map(({ score }) => score))(rank)]
   return {
     guess: (share) => best + (mark - best) * factor * (share / (1 - share) / samplesNeeded(DEFAULT_KEEP)) ** 0.05,
@@ -90,7 +94,9 @@ export const rehearse = async (enrolment: Enrolment<never>, watch: Watch): Promi
     support.opponents.flat().length >= needed
       ? { source: 'held-out', trials: await leftOut(setup, opponentFolds(support), stage(watch, 60, 100)) }
       : { source: 'leave-one-out', trials: await leftOut(setup, classFolds(support), stage(watch, 60, 100)) }
-  const played = { support, tuning, judge, known, strangers }
+  const isBroad = known.source === 'held-out' || shareWithSpares(support) >= 1 / 2
+  const isSeen = known.source !== 'held-out' && scorerOf(setup).hasSeen?.(setup, support) === true
+  const played = { support, tuning, judge, known, strangers, isBroad, isSeen }
   const { guess, reach } = await guessed(enrolment, played)
   const vetoed = ({ source, trials }: Trials): Trials => ({
     source,

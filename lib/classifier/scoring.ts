@@ -29,16 +29,16 @@ export interface Measure {
   readonly isOpposed: boolean
 }
 
-export interface Judge extends Omit<Fitted, 'score'> {
+export interface Judge extends Pick<Fitted, 'name' | 'attention'> {
   readonly measure: (rows: readonly Floats[], watch: Watch) => Promise<Measure[]>
 }
 
-/** The most numbers in one temporary, which keeps memory level whatever the counts of classes and queries. */
-const LARGEST_TEMPORARY = 2 ** 19
+/** So few keep memory level and the event loop turning, whatever the count of queries. */
+const QUERIES_AT_ONCE = 128
 
 /** Fits the score to a support, and to nothing else. */
 export const judgeOf = async (setup: Setup, support: Support, { signal }: Watch): Promise<Judge> => {
-  const { score, ...fitted } = await scorerOf(setup).fit(setup, support, { signal })
+  const { score, queriesAtOnce = Infinity, ...fitted } = await scorerOf(setup).fit(setup, support, { signal })
   const P = await meansOf(support, { signal })
   const opponents = isCalibrated(setup) ? [] : support.opponents.flat()
   const nearestTo = opponents.length > 0 && nearestAmong(setup, [...opponents, ...support.classes.flat(2)])
@@ -55,7 +55,7 @@ export const judgeOf = async (setup: Setup, support: Support, { signal }: Watch)
       isOpposed: nearby && nearby[j][0].label === null,
     }))
   }
-  const together = Math.ceil(LARGEST_TEMPORARY / (P.shape[0] + P.shape[1]))
+  const together = Math.min(queriesAtOnce, QUERIES_AT_ONCE)
   const measure: Judge['measure'] = async (rows, watch) =>
     (await inChunks(rows.length, together, watch, (from, to) => measureSome(rows.slice(from, to)))).flat()
   return { ...fitted, measure }

@@ -28,8 +28,8 @@ export interface Estimate {
 
 export interface Grounds {
   readonly known: Estimate
-  /** Strangers that may be `few` in kind can show that a threshold is too loose, but not that it is too strict. */
-  readonly strangers?: Estimate & { readonly few: boolean }
+  /** Strangers of `few` classes can show that a threshold is too loose, but not that it is too strict. */
+  readonly strangers?: Estimate & { readonly few?: boolean }
   readonly likeliest?: number
 }
 
@@ -68,8 +68,11 @@ export const thresholdFor = (
   if (reject === undefined && !balanced) return { ...standard, isMet: true }
   if (strangers === undefined) return { ...standard, guaranteed: false, isMet: false }
   const strict = reject === undefined ? balancing(known, strangers) : rejecting(strangers, reject)
-  const isMet = keep === undefined ? !strangers.few || strangers.source === 'held-out' : standard.value <= strict.value
-  const loosest = strangers.few ? standard.value : keep === undefined ? Infinity : (standard.value + strict.value) / 2
+  const isGiven = strangers.source === 'held-out'
+  const isMet = keep === undefined ? isGiven || !strangers.few : standard.value <= strict.value
+  // Counter-examples may all be easy ones, so rejecting them is no reason to let more strangers in.
+  const mayLoosen = isGiven ? balanced : !strangers.few
+  const loosest = !mayLoosen ? standard.value : keep === undefined ? Infinity : (standard.value + strict.value) / 2
   const guaranteed = strict.guaranteed && isMet && (keep === undefined || standard.guaranteed)
   return { value: Math.min(strict.value, loosest), source: strict.source, guaranteed, isMet }
 }

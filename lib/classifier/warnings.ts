@@ -1,18 +1,15 @@
 // What a user could mend.
 import { largest, meanOf, quantilesOf } from '../core/collections.js'
-import { headParameters, parsedHead } from '../core/method.js'
 import type { Warning } from '../core/progress.js'
 import { SQUARED_DISTANCE_FLOOR } from '../equations/floors.js'
-import { BACKGROUND, PRACTICAL_SETTINGS, prepared } from '../met/practical.js'
-import { cosines } from '../met/prototype-scores.js'
 import { isTrainedByMet } from '../met/settings.js'
 import { describeFlaw, flawWarnings, isEmpty } from '../vision/pictures/flaws.js'
 import type { Aims, Classifier, Enrolment, Example, Rates } from './classifier.js'
 import { classesOf, groupedBy, listLabels } from './examples.js'
 import type { Embedded } from './features.js'
 import type { Rehearsal, Trial, Trials } from './rehearsal.js'
-import { lengthOf, spreadOver, stack } from './rows.js'
-import { rowsIn, type Support } from './scorers/scorer.js'
+import { dot, lengthOf, spreadOver } from './rows.js'
+import type { Support } from './scorers/scorer.js'
 import { DEFAULT_KEEP, samplesNeeded } from './threshold.js'
 
 const brief = (value: number): string => String(Number(value.toPrecision(3)))
@@ -72,52 +69,23 @@ export const exampleWarnings = (
   rehearsal: Rehearsal,
   odd: readonly Trial[],
 ): Warning[] => {
-  const [{ examples, metric, model }, { known, reach }] = [enrolment, rehearsal]
+  const [{ examples, metric, model }, { known, reach, isSeen }] = [enrolment, rehearsal]
   const [ids, labels] = [odd.map(({ id }) => id), classesOf(odd)]
   const taught = examples.some(({ flaw }) => flaw) ? examples.filter(({ label }) => label !== null) : []
   const unlike = `${ids.length} ${ids.length > 1 ? 'examples are' : 'example is'} unlike the rest of ${listLabels(labels)}`
   const isTiny = metric === 'euclidean' && reach ** 2 < 100 * SQUARED_DISTANCE_FLOOR.float32
+  const tiny = `the examples lie within ${brief(reach)}, too near for float32: scale the features up`
+  const seen = 'the model was trained on these examples, so they cannot measure it: give held-out examples'
+  const foreign = `the model was trained for ${model.method}, but a classifier does not use that method's score`
+  const [flaws, names] = [taught.map(({ flaw }) => flaw), taught.map(({ id }) => `the example ${JSON.stringify(id)}`)]
   return [
-    ...flawWarnings(
-      taught.map(({ flaw }) => flaw),
-      taught.map(({ id }) => `the example ${JSON.stringify(id)}`),
-    ),
+    ...when(isSeen, 'SeenInTraining', seen),
+    ...flawWarnings(flaws, names),
     ...when(ids.length > 0, 'OddExample', `${unlike}: check ${listLabels(ids)}`, { ids, labels }),
     ...confusions(classesOf(examples), known.trials),
-    ...when(
-      isTiny,
-      'TinyScale',
-      `the examples lie within ${brief(reach)}, too near for float32: scale the features up`,
-    ),
-    ...when(
-      model.method !== undefined && !isTrainedByMet(model),
-      'BadSetting',
-      `the model was trained for ${model.method}, but a classifier does not use that method's score`,
-    ),
+    ...when(isTiny, 'TinyScale', tiny),
+    ...when(model.method !== undefined && !isTrainedByMet(model), 'BadSetting', foreign),
   ]
-}
-
-/** The cosine above which an example is a background row, which a file may have rounded to 16 bits. */
-const SAME_ROW = 0.9999
-
-/** Warns if a `practical` head was trained on the enrolled examples, which shows in its background. */
-export const seenInTraining = ({ model, metric, examples, runtime }: Enrolment<never>): Warning[] => {
-  if (metric !== undefined || !(BACKGROUND in model.weights)) return []
-  const sought = stack(
-    rowsIn([
-      spreadOver(
-        examples.filter(({ label }) => label !== null),
-        256,
-      ),
-    ]),
-  )
-  const isSeen = runtime.backend.run((ops) => {
-    const head = parsedHead(PRACTICAL_SETTINGS, headParameters(ops, model))
-    const likeness = cosines(ops, prepared(ops, head, ops.constant(sought)), head.weights[BACKGROUND])
-    return ops.read(ops.max(likeness, -1)).data.some((cosine: number) => cosine > SAME_ROW)
-  })
-  const remedy = 'it will keep fewer known queries than was asked: calibrate with held-out examples'
-  return when(isSeen, 'SeenInTraining', `the model was trained on these examples, so ${remedy}`)
 }
 
 /** Features this many times longer or shorter than those enrolled were probably made in another way. */
@@ -170,17 +138,18 @@ export const aimWarnings = ({ keep, reject }: Aims, strangers: Trials, outcome: 
 
 const lengthsIn = new WeakMap<readonly Example[], (share: number) => number>()
 
-/** Warns of a flawed picture, or of a query that lies beyond every known example and is much longer or shorter than all. */
+/** Warns of a flawed picture, or of a query that is much longer or shorter than all examples, but points as one does. */
 export const queryWarnings = ({ examples, reach }: Classifier<never>, query: Embedded, distance: number): Warning[] => {
-  const { features, flaw } = query
+  const { features: q, flaw } = query
   if (flaw) return when(true, isEmpty(flaw) ? 'BlankPicture' : 'UnlikePictures', `the picture ${describeFlaw(flaw)}`)
   if (distance <= reach) return []
   const lengths = lengthsIn.get(examples) ?? quantilesOf(lengthsOf(examples))
   lengthsIn.set(examples, lengths)
-  const [shortest, longest, length] = [lengths(0), lengths(1), lengthOf(features)]
-  return when(
-    length > longest * SCALE_TOLERANCE || length < shortest / SCALE_TOLERANCE,
-    'ScaleMismatch',
-    `the query's features have length ${brief(length)}, but the enrolled ones ${brief(shortest)} to ${brief(longest)}`,
-  )
+  const [shortest, longest, length] = [lengths(0), lengths(1), lengthOf(q)]
+  if (length <= longest * SCALE_TOLERANCE && length >= shortest / SCALE_TOLERANCE) return []
+  // At an example's own length, the query would lie √(2 (x·x − ‖x‖ x·q / ‖q‖)) from it.
+  const isAlong = ({ features: x }: Example): boolean =>
+    2 * (dot(x, x) - (lengthOf(x) * dot(x, q)) / length) <= reach ** 2
+  const message = `the query's features have length ${brief(length)}, but the enrolled ones ${brief(shortest)} to ${brief(longest)}`
+  return when(spreadOver(examples, 256).some(isAlong), 'ScaleMismatch', message)
 }

@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import type { Command } from 'commander'
 import { fail } from '../core/failure.js'
@@ -25,13 +24,6 @@ export const checkOutputs = async (outputs: Paths, inputs: Paths): Promise<void>
     if (written.has(identityOf(path))) refuse('it is named for two outputs')
     written.add(identityOf(path))
   }
-}
-
-/** Refuses to save a classifier over what is, by its name, someone's picture or table. */
-export const checkIsNotData = (path: string): void => {
-  const isData = isPictureName(path) || /\.(csv|tsv|jsonl?|np[yz]|parquet)$/i.test(path)
-  if (isData && statSync(path, { throwIfNoEntry: false })?.size)
-    fail('Unwritable', `cannot write ${path}: it seems to hold data, which a classifier would replace`, { path })
 }
 
 export const withCacheOption = (command: Command): Command =>

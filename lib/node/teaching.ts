@@ -14,6 +14,7 @@ import { within } from '../core/messages.js'
 import type { Watch } from '../core/progress.js'
 import { stage } from '../core/work.js'
 import { withColumns } from '../data/columns.js'
+import { framedLike } from '../models/provenance.js'
 import { expectedBy, openedQueries, type FileOptions, type Queries } from './classifier.js'
 import { openDataset } from './data/dataset.js'
 import { itemsOfSet } from './file-items.js'
@@ -64,20 +65,25 @@ const arrivalsOf = async <I>(
 ): Promise<Arrival[]> => {
   const [{ examples, runtime }, { signal }] = [classifier, options]
   const [twinOf, nearestTo] = [twinAmong(examples), nearestAmong({ metric: 'euclidean', runtime }, examples)]
+  const byId = new Map(examples.map((example) => [example.id, example]))
   const arrivals: Arrival[][] = []
   for (const [at, { dataset, label }] of parts.entries()) {
     const watch = stage(stage(options, 0, READING_PERCENT), at, at + 1, parts.length)
-    const [place, labels] = [placeOf(dataset), dataset.labels.values()]
+    const place = placeOf(dataset)
+    let item = -1
+    // The items come in order, but for any that could not be read.
+    const classOf = (name: string): string =>
+      dataset.classes[dataset.labels[(item = dataset.names.indexOf(name, item + 1))]]
     for await (const items of itemsOfSet(classifier, dataset, { ...options, ...watch })) {
-      const labelled = items.map((item) => ({
-        ...item,
-        id: idOf(item.field, place),
-        label: label === undefined ? dataset.classes[labels.next().value ?? 0] : label,
+      const labelled = items.map((one) => ({
+        ...one,
+        id: idOf(one.field, place),
+        label: label === undefined ? classOf(one.field) : label,
       }))
       const newcomers = await newcomersOf(classifier, labelled, { signal })
       const rows = dataset.kind === 'images' ? newcomers.map(({ features }) => features) : []
       const nearby = (await nearestTo(rows, 1, { signal })).map(([near], k) =>
-        near?.distance < SAME_PICTURE * lengthOf(rows[k]) ? examples.find(({ id }) => id === near.id) : undefined,
+        near?.distance < SAME_PICTURE * lengthOf(rows[k]) ? byId.get(near.id) : undefined,
       )
       arrivals.push(newcomers.map((one, k) => ({ ...one, twin: twinOf(one) ?? nearby.at(k) })))
     }
@@ -110,8 +116,8 @@ export const addParts = async <I>(
   parts: readonly Part[],
   options: FileOptions,
 ): Promise<Classifier<I>> => {
-  const isFirst = classifier.examples.length === 0 && parts.length > 0
-  const before = isFirst ? { ...classifier, model: withColumns(classifier.model, parts[0].dataset) } : classifier
+  const first = classifier.examples.length === 0 && parts.at(0)?.dataset
+  const before = first ? { ...classifier, model: withColumns(framedLike(classifier.model, first), first) } : classifier
   const [read, moves] = [await arrivalsOf(before, parts, options), parts.some(({ label }) => label !== undefined)]
   const arrivals = moves ? read : followingRenames(before, read)
   const elsewhere = new Map(

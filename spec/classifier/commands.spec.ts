@@ -1,15 +1,31 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { execFile } from 'node:child_process'
+import {
+  chmodSync,
+  copyFileSync,
+  cpSync,
+  renameSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
+import { basename, join, relative } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { modelToBytes, tensor } from '../../lib/entries/index.js'
+import { listExamples, modelToBytes, renameClass, unwrap } from '../../lib/entries/index.js'
 import { writeSamples } from '../../examples/glyphs/samples.js'
 import { range } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/entries/index.js'
-import { classifyFiles, enrolFiles, loadModel } from '../../lib/entries/node.js'
-import { assertRefused } from '../support/classifiers.js'
+import { addFiles, classifyFiles, enrolFiles, loadModel } from '../../lib/entries/node.js'
+import { fingerprintOf } from '../../lib/models/provenance.js'
+import { encoderOf } from '../../lib/vision/backbones/embed.js'
+import { assertRefused, headModel } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
-import { met, scratch } from '../support/command.js'
+import { clusters } from '../support/clusters.js'
+import { MAIN, met, scratch } from '../support/command.js'
 
 const folder = scratch()
 const at = (...parts) => join(folder, ...parts)
@@ -21,15 +37,20 @@ const succeeded = (...args) => {
 }
 const resultsOf = (...args) => JSON.parse(succeeded('classify', ...args, '--json').stdout).results
 
+const listed = (file) => JSON.parse(succeeded('edit', file, '--json').stdout).examples
+
 await writeSamples(folder)
 const toy = written('toy.csv', 'label,x,y\ncat,1,0\ncat,0.9,0.1\nunknown,0,1\nunknown,0.1,0.9\n')
 const toyQueries = written('queries.csv', 'x,y\n0.95,0.05\n-50,-50\n0,1\n')
 const toyRun = met('enrol', toy, '--out', at('toy.met'))
 
-test('features enrol with no model, and the fallback threshold is stated', () => {
-  assert.is(toyRun.status, 0, toyRun.stderr)
-  assert.match(toyRun.stdout, /Threshold: +0\.1768, a margin/)
-  assert.match(toyRun.stderr, /^met: warning: keeping 95% needs 19/m)
+test('features enrol with no model and no warning, and two classes claim no rate for strangers', () => {
+  assert.equal([toyRun.status, toyRun.stderr.includes('warning')], [0, false], toyRun.stderr)
+  assert.match(toyRun.stdout, /Threshold: +0, for the most probable answer/)
+  assert.match(
+    toyRun.stdout,
+    /Known: +about \d+% kept \(\d+% to \d+%\)[^]*Strangers: +these examples cannot measure it/,
+  )
   const results = resultsOf(at('toy.met'), toyQueries)
   assert.equal(
     results.map(({ input, label }) => [basename(input), label]),
@@ -39,30 +60,34 @@ test('features enrol with no model, and the fallback threshold is stated', () =>
       ['queries.csv[2]', 'unknown'],
     ],
   )
-  const fields = ['nearest', 'score', 'threshold', 'vacuity', 'evidence', 'belief', 'probability', 'ratio']
+  const fields = ['nearest', 'score', 'threshold', 'vacuity', 'evidence', 'belief', 'probability', 'confidence']
   assert.equal(
     fields.filter((field) => !(field in results[0])),
     [],
   )
 })
 
-test('columns are matched by name if the names are the same, and otherwise by position', () => {
+test('columns are matched by name, or by position where there are no names', () => {
   const labelOf = (text) => resultsOf(at('toy.met'), written('turned.csv', text))[0].label
-  assert.equal(['Y,X\n0.05,0.95\n', 'a,b\n0.95,0.05\n', '0.95,0.05\n'].map(labelOf), ['cat', 'cat', 'cat'])
+  assert.equal(['Y,X\n0.05,0.95\n', '0.95,0.05\n'].map(labelOf), ['cat', 'cat'])
 })
 
-test("with a model, a classifier keeps the names of its own table's columns", () => {
-  const model = { weights: { feature_mean: tensor([2], [0, 0]) }, settings: {}, columns: ['a', 'b'] }
-  succeeded('enrol', toy, '--model', written('named.safetensors', modelToBytes(model)), '--out', at('named.met'))
-  assert.is(resultsOf(at('named.met'), written('turned.csv', 'y,x\n0.05,0.95\n'))[0].label, 'cat')
+test('a table whose columns have other names is refused, as a query and as examples', () => {
+  const other = written('other.csv', 'label,y_kg,x_m\ncat,0.05,0.95\n')
+  for (const args of [
+    ['classify', at('toy.met'), other],
+    ['edit', at('toy.met'), '--add', other],
+  ]) {
+    const { status, stderr } = met(...args)
+    assert.is(status, 2)
+    assert.match(stderr, /other\.csv: .*"[xy]/)
+  }
 })
 
 test('the table tells a class called unknown from a rejection, and --threshold overrides', () => {
-  const { stdout, stderr } = succeeded('classify', at('toy.met'), toyQueries, '--threshold', 0.05)
-  assert.match(stdout, /\[0\] +known +cat +cat /)
-  assert.match(stdout, /\[2\] +unknown +unknown +0\.07071 +0\.05 /)
-  assert.match(stderr, /queries\.csv\[1\]: the query's features have length 70\.7/)
-  assert.match(succeeded('classify', at('toy.met'), toyQueries).stdout, /\[2\] +known +unknown +unknown /)
+  const tableOf = (...flags) => succeeded('classify', at('toy.met'), toyQueries, ...flags).stdout
+  assert.match(tableOf(), /\[1\] +unknown .*\n.*\[2\] +known +unknown /)
+  assert.match(tableOf('--threshold', -1000), /\[0\] +unknown /)
 })
 
 test('two folders of three pictures and a loose one take one command each, and the model is not needed again', () => {
@@ -84,104 +109,165 @@ test('two folders of three pictures and a loose one take one command each, and t
   )
 })
 
-test('held-out and unknown examples give a guarantee and both error rates', () => {
+test('held-out examples give a guarantee, and those that are enrolled too are left out', () => {
   // At 0.001 … 0.1 from the prototype of cat, and the same from that of the other class.
   const rows = range(100, 1).map((n) => (n % 2 ? `cat,0.95,${0.05 + n / 1000}` : `unknown,${0.05 + n / 1000},0.95`))
-  const held = written('held.csv', ['label,x,y', ...rows].join('\n'))
-  const { stdout } = succeeded(
-    'enrol',
-    toy,
+  const held = written('held.csv', readFileSync(toy, 'utf8') + rows.join('\n'))
+  const flags = [
+    '--metric',
+    'euclidean',
     '--held-out',
     held,
     '--unknown',
-    toyQueries,
+    written('far.csv', 'x,y\n5,5\n'),
     '--keep',
     0.9,
-    '--out',
-    at('held.met'),
-    '--json',
+  ]
+  const { threshold, rates, counterExamples } = JSON.parse(
+    succeeded('enrol', toy, ...flags, '--out', at('held.met'), '--json').stdout,
   )
-  const { value, ...rest } = JSON.parse(stdout).threshold
-  assertClose(value, 0.091, 1e-5)
-  assert.equal(rest, {
-    source: 'held-out',
-    guaranteed: true,
-    samples: 100,
-    knownKept: 0.91,
-    unknownSamples: 3,
-    unknownAccepted: 2 / 3,
-  })
+  assertClose(threshold.value, 0.091, 1e-5)
+  assert.equal([threshold.guaranteed, threshold.samples, rates.kept, counterExamples], [true, 100, 0.91, 1])
+  assert.equal(listed(at('held.met')).at(-1), { id: 'far.csv[0]', label: null, note: 'counter-example' })
+  succeeded('edit', at('held.met'), '--remove', 'far.csv[0]')
+  assert.is(listed(at('held.met')).length, 4)
 })
 
-test('a saved classifier is edited by the ids of its examples, and says what each edit cost', () => {
-  const [file, id] = [at('edited.met'), (row) => `${toy}[${row}]`]
+test('a saved classifier is edited by the ids of its examples, and keeps a threshold set by hand', () => {
+  const [file, id] = [at('edited.met'), (row) => `toy.csv[${row}]`]
   succeeded('edit', at('toy.met'), '--threshold', 0.5, '--out', file)
   const more = written('more.csv', 'label,y,x\nemu,0,-1\n')
-  const changes = ['--remove', id(1), '--move', id(3), '--to', 'cat', '--rename', 'unknown', 'dog', '--add', more]
-  const { stdout, stderr } = succeeded('edit', file, ...changes, '--reject', 0.5)
-  assert.match(
-    stdout,
-    /Aim: +to reject 50% of strangers[^]*Known: +about[^]*Strangers: +about .* rejected \(an estimate/,
-  )
-  assert.match(stderr, /set by hand, 0\.5, has been replaced/)
-  const { examples } = JSON.parse(succeeded('edit', file, '--json').stdout)
+  const changes = ['--remove', at(id(1)), '--move', id(3), '--to', 'cat', '--rename', 'unknown', 'dog', '--add', more]
+  assert.match(succeeded('edit', file, ...changes).stdout, /Threshold: +0\.5, set by hand/)
+  const { stdout } = succeeded('edit', file, '--reject', 0.5)
+  assert.match(stdout, /Aim: +to reject 50% of strangers[^]*Strangers: +about \d+% rejected \(\d+% to \d+%\)/)
   assert.equal(
-    examples.map(({ id, label }) => [id, label]),
+    listed(file).map(({ id, label }) => [id, label]),
     [
       [id(3), 'cat'],
       [id(0), 'cat'],
       [id(2), 'dog'],
-      [`${more}[0]`, 'emu'],
+      ['more.csv[0]', 'emu'],
     ],
   )
   const [{ top, neighbours }] = resultsOf(file, written('one.csv', 'x,y\n-1,0\n'), '--top', 1, '--neighbours', 1)
-  assert.equal([top[0].label, neighbours], ['emu', [{ id: `${more}[0]`, label: 'emu', distance: 0 }]])
+  assert.equal([top[0].label, neighbours], ['emu', [{ id: 'more.csv[0]', label: 'emu', distance: 0 }]])
 })
 
-test('examples are added from a folder that is partly enrolled, or one by one, under labels spelt as files spell them', () => {
-  const [file, growing] = [at('growing.met'), written('growing.csv', readFileSync(toy, 'utf8'))]
-  const listed = () => JSON.parse(succeeded('edit', file, '--json').stdout).examples.map(({ label }) => label)
-  succeeded('enrol', growing, '--out', file)
-  writeFileSync(growing, 'cat,0.8,0.3\n', { flag: 'a' })
-  succeeded('edit', file, '--add', growing, '--rename', 'unknown', 'unknown ')
-  assert.equal(listed(), ['cat', 'cat', 'cat', 'unknown', 'unknown'])
-  succeeded('edit', file, '--add', written('loose.csv', 'x,y\n5,5\n'), '--to', ' cafe\u0301')
-  assert.equal(listed().slice(0, 2), ['caf\u00e9', 'cat'])
+test('a classifier holds no path that leads out of its data', () => {
+  assert.not.ok(readFileSync(at('toy.met'), 'latin1').includes(basename(folder)))
+})
 
-  const before = [file, growing].map((path) => readFileSync(path))
-  for (const [flags, cause] of [
-    [['--move', `${growing}[0]`, '--to', 'a', '--move', `${growing}[1]`, '--to', 'b'], /--to .*only once/],
-    [['--add', toy, '--add', growing], /--add .*only once/],
-    [['--rename', 'cat', ' '], /a class needs a name/],
-    [['--rename', 'cat', 'dog', '--out', growing], /seems to hold data/],
+test('edits that run at once all land', async () => {
+  const [file, labels] = [at('busy.met'), ['emu', 'gnu', 'yak']]
+  copyFileSync(at('toy.met'), file)
+  const add = (label, n) => [MAIN, 'edit', file, '--add', written(`${label}.csv`, `label,x,y\n${label},${n + 2},5\n`)]
+  await Promise.all(labels.map((label, n) => promisify(execFile)(process.execPath, add(label, n))))
+  assert.is(listed(file).length, 4 + 3)
+  assert.not.ok(existsSync(`${file}.lock`))
+})
+
+test('examples are added from a file that is partly enrolled, or one by one, under labels spelt as files spell them', () => {
+  const [file, growing] = [at('growing.met'), written('growing.csv', `${readFileSync(toy, 'utf8')}cat,0.8,0.3\n`)]
+  const labels = () => listed(file).map(({ label }) => label)
+  succeeded('edit', at('toy.met'), '--add', growing, '--rename', 'unknown', 'unknown ', '--out', file)
+  assert.equal(labels(), ['cat', 'cat', 'cat', 'unknown', 'unknown'])
+  const loose = [5, 6].map((x) => written(`loose${x}.csv`, `x,y\n${x},5\n`))
+  succeeded('edit', file, '--add', ...loose, '--to', ' cafe\u0301')
+  assert.equal(labels().slice(0, 3), ['caf\u00e9', 'caf\u00e9', 'cat'])
+})
+
+test('a folder that is added again brings only what is new, by any path and after any rename', async () => {
+  const model = unwrap(await loadModel('drawings'))
+  const first = unwrap(await enrolFiles(at('known'), { model }))
+  assert.is(listExamples(first)[0].id.split(/[\\/]/)[0], 'known')
+  assert.is(unwrap(await addFiles(first, relative('.', at('known')))), first)
+  const renamed = unwrap(await renameClass(first, 'star', 'asterisk'))
+  cpSync(at('known'), at('elsewhere'), { recursive: true })
+  renameSync(at('elsewhere', 'wave', '1.png'), at('elsewhere', 'wave', 'first.png'))
+  copyFileSync(at('queries', 'star.png'), at('elsewhere', 'star', 'new.png'))
+  const grown = unwrap(await addFiles(renamed, at('elsewhere')))
+  const added = listExamples(grown).filter(({ id }) => !listExamples(renamed).some((old) => old.id === id))
+  assert.equal(
+    added.map(({ id, label }) => [id, label]),
+    [[join('elsewhere', 'star', 'new.png'), 'asterisk']],
+  )
+})
+
+test('--learn takes a move as an example, a new folder as a class and a move into unknown as a counter-example', () => {
+  const [file, sorted] = [at('learning.met'), (...parts) => at('sorted', ...parts)]
+  succeeded('enrol', at('known'), '--model', 'drawings', '--out', file)
+  succeeded('classify', file, at('queries'), '--copy-to', sorted())
+  const placeOf = (name) => readdirSync(sorted(), { recursive: true }).find((path) => basename(path) === name)
+  for (const [name, label] of [
+    ['ladder.png', 'ladder'],
+    ['star.png', 'unknown'],
+    ['wave.png', 'spiral'],
   ]) {
-    const { status, stderr } = met('edit', file, ...flags)
+    mkdirSync(sorted(label), { recursive: true })
+    renameSync(sorted(placeOf(name)), sorted(label, name))
+  }
+  assert.match(succeeded('edit', file, '--learn', sorted()).stderr, /learned 3 new moves/)
+  const learned = listed(file).filter(({ id }) => !id.startsWith('known'))
+  assert.equal(
+    learned.map(({ id, label }) => [basename(id), label]),
+    [
+      ['ladder.png', 'ladder'],
+      ['wave.png', 'spiral'],
+      ['star.png', null],
+    ],
+  )
+  const before = readFileSync(file)
+  assert.match(succeeded('edit', file, '--learn', sorted()).stderr, /learned 0 new moves/)
+  assert.equal(readFileSync(file), before)
+})
+
+test('a trained model, a table and a read-only classifier are not replaced', () => {
+  const [model, table, locked] = [
+    written('trained.safetensors', modelToBytes(headModel('paper', 2))),
+    toyQueries,
+    at('locked.met'),
+  ]
+  copyFileSync(at('toy.met'), locked)
+  chmodSync(locked, 0o444)
+  const contents = () => [model, table, locked].map((path) => readFileSync(path))
+  const before = contents()
+  for (const [args, cause] of [
+    [['enrol', toy, '--out', model], /trained\.safetensors: it is not a classifier/],
+    [['edit', at('toy.met'), '--keep', 0.9, '--out', table], /queries\.csv: it is not a classifier/],
+    [['edit', locked, '--keep', 0.9], /locked\.met: it is read-only/],
+  ]) {
+    const { status, stderr } = met(...args)
     assert.match(stderr, cause)
     assert.is(status, 2)
   }
-  assert.equal(
-    [file, growing].map((path) => readFileSync(path)),
-    before,
-  )
+  assert.equal(contents(), before)
 })
 
-test('two lone examples claim no rate of rejection', () => {
-  const { stdout } = succeeded('enrol', written('two.csv', 'label,x,y\ncat,1,0\ndog,0,1\n'), '--out', at('two.met'))
-  assert.match(stdout, /Strangers: +these examples cannot measure it/)
+test('features of cropped pictures and of whole ones are not mixed', async () => {
+  const whole = unwrap(await loadModel(fileURLToPath(new URL('../vectors/transformers/narrow', import.meta.url))))
+  const cropped = { ...whole, preprocessing: { ...whole.preprocessing, framing: 'centre' } }
+  const setOf = (model) => ({ ...clusters({ width: encoderOf(model).width }), madeBy: fingerprintOf(model) })
+  for (const model of [undefined, whole]) {
+    const classifier = unwrap(await enrolFiles(setOf(cropped), { model }))
+    assert.is(classifier.model.preprocessing?.framing, model && 'centre')
+    assertRefused(await addFiles(classifier, setOf(whole)), { _tag: 'WrongModel' }, /on whole pictures/)
+    assertRefused(await classifyFiles(classifier, [setOf(whole)]), { _tag: 'WrongModel' }, /on whole pictures/)
+  }
 })
 
-test('a column of numbers that is mostly spoilt by text gets a warning', () => {
+test('code hears the warning of reading that the command prints', async () => {
   const table = 'label,x,y,depth\ncat,1,0,error\ncat,0.9,0.1,error\ndog,0,1,0.5\ndog,0.1,0.9,error\n'
-  assert.match(
-    succeeded('enrol', written('spoilt.csv', table), '--out', at('spoilt.met')).stderr,
-    /"depth" holds numbers/,
-  )
+  const [spoilt, heard] = [written('spoilt.csv', table), []]
+  unwrap(await enrolFiles(spoilt, { onWarning: ({ message }) => heard.push(message) }))
+  assert.match(heard[0], /"depth" holds numbers/)
+  assert.match(succeeded('enrol', spoilt, '--out', at('spoilt.met')).stderr, heard[0])
 })
 
 test('bad input gets one message with the file and the cause, exit 2, and leaves the output as it was', () => {
   mkdirSync(at('broken', 'a'), { recursive: true })
   mkdirSync(at('out'))
-  const out = written('out/old.met', 'old')
+  const out = written('out/old.met', readFileSync(at('toy.met')))
   const enrolling = (data, ...flags) => ['enrol', data, '--out', out, ...flags]
   written('broken/a/cut.png', readFileSync(at('queries', 'star.png')).subarray(0, 200))
   for (const [args, message] of [
@@ -189,16 +275,20 @@ test('bad input gets one message with the file and the cause, exit 2, and leaves
     [enrolling(at('broken'), '--model', 'characters'), /cut\.png: the picture cannot be decoded/],
     [enrolling(written('nan.csv', 'label,x,y\ncat,1,NaN\n')), /nan\.csv: .*NaN/],
     [enrolling(toy, '--model', 'characters'), /toy\.csv\[0\] has 2 numbers, but \d+ are needed/],
-    [enrolling(toy, '--held-out', toy), /toy\.csv: .*19 held-out examples are needed, but there are 4/],
+    [
+      enrolling(toy, '--held-out', toy),
+      /toy\.csv: .*19 held-out examples are needed that are not enrolled, but there are 0/,
+    ],
     [enrolling(toy, '--preset', 'paper'), /no trained head/],
     [enrolling(toy, '--keep', 95), /a share between 0 and 1/],
     [['enrol', toy, '--out', toy], /toy\.csv: it is one of the inputs/],
     [['enrol', toy, '--out', at('nowhere', 'x.met')], /nowhere does not exist/],
     [
-      ['classify', at('toy.met'), written('wide.csv', 'x,y,z\n1,2,3\n')],
+      ['classify', at('toy.met'), written('wide.csv', '1.5,2.5,3.5\n')],
       /wide\.csv\[0\] has 3 numbers, but 2 are needed/,
     ],
-    [['classify', at('toy.met'), written('moved.csv', 'y,x_cm\n0,1\n')], /moved\.csv: the column "y" has moved/],
+    [['edit', out, '--move', 'toy.csv[0]', '--to', 'a', '--to', 'b'], /--to .*only once/],
+    [['edit', out, '--rename', 'cat', ' '], /a class needs a name/],
     [['edit', at('toy.met'), '--remove', 'tom', '--out', out], /no example "tom"/],
     [['classify', at('toy.met'), at('queries', 'star.png')], /star\.png is a picture/],
     [
@@ -212,8 +302,8 @@ test('bad input gets one message with the file and the cause, exit 2, and leaves
     assert.equal([status, stdout, lines.length], [2, '', 1], stderr)
   }
   assert.equal(
-    [readdirSync(at('out')), readFileSync(out, 'utf8'), existsSync(at('nowhere'))],
-    [['old.met'], 'old', false],
+    [readdirSync(at('out')), readFileSync(out), existsSync(at('nowhere'))],
+    [['old.met'], readFileSync(at('toy.met')), false],
   )
 })
 

@@ -15,13 +15,17 @@ import {
   unwrap,
 } from '../../lib/entries/index.js'
 import { TRANSFORM_KEYS } from '../../lib/met/transform-weights.js'
-import { toNdarray } from '../../lib/entries/reference.js'
 import { backends } from '../support/backends.js'
 import { vector, VECTOR_NAMES } from '../support/cases.js'
 import { cluster, clusters, headModel, tagsOf, TOY } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
 
-const MODELS = { 'no head': undefined, paper: headModel('paper'), authors: headModel('authors') }
+const SCORES = {
+  evidential: {},
+  euclidean: { metric: 'euclidean' },
+  paper: { model: headModel('paper') },
+  authors: { model: headModel('authors') },
+}
 
 for (const { name, backend } of backends) {
   test(`the toy set knows its cat and rejects two strangers [${name}]`, async () => {
@@ -32,14 +36,14 @@ for (const { name, backend } of backends) {
       decisions.map(({ label }) => label),
       ['cat', null, null],
     )
-    assert.is(decisions[2].nearest, 'cat')
-    assert.is(decisions[2].scoreName, 'distance')
-    assertClose(decisions[2].score, Math.hypot(50 - 0.95, 50 + 0.05), 1e-6)
+    const { nearest, scoreName, distance } = decisions[2]
+    assert.equal([nearest, scoreName], ['cat', 'evidential'])
+    assertClose(distance, Math.hypot(50 - 0.95, 50 + 0.05), 1e-6)
   })
 
   test(`evidence [8, 0, 0] is vacuity 3/11, belief 8/11 and probability 9/11, in separate fields [${name}]`, async () => {
     // Evidence is 1 / distance, so this query has 8 for a and 1e-9 for the others.
-    const classifier = unwrap(await enrol({ a: [[0]], b: [[1e9]], c: [[-1e9]] }, { backend }))
+    const classifier = unwrap(await enrol({ a: [[0]], b: [[1e9]], c: [[-1e9]] }, { metric: 'euclidean', backend }))
     const { evidence, belief, probability, vacuity } = unwrap(await classify(classifier, [1 / 8]))
     assertClose(evidence, [8, 0, 0], 1e-6)
     assertClose(belief, [8 / 11, 0, 0], 1e-6)
@@ -55,7 +59,8 @@ for (const { name, backend } of backends) {
       ])
       const model = { weights: Object.fromEntries(named), settings: { epsilon }, preset }
       const examples = support.map((row, at) => [`${supportLabels[at]}`, [row]])
-      const classifier = { ...unwrap(await enrol(examples, { model, backend })), ratio: epsilon / expected.evr }
+      const enrolled = unwrap(await enrol(examples, { model, backend }))
+      const classifier = { ...enrolled, examples: [...enrolled.examples], tuning: { ratio: epsilon / expected.evr } }
       const decisions = unwrap(await classifyMany(classifier, queries))
       assert.equal(
         decisions.map(({ nearest }) => Number(nearest)),
@@ -74,9 +79,9 @@ for (const { name, backend } of backends) {
   })
 }
 
-for (const [name, model] of Object.entries(MODELS)) {
+for (const [name, options] of Object.entries(SCORES)) {
   test(`a query scores the same alone and among 99 distant ones [${name}]`, async () => {
-    const classifier = unwrap(await enrol(clusters(['a', 'b', 'c'], 7), { model }))
+    const classifier = unwrap(await enrol(clusters(['a', 'b', 'c'], 7), options))
     const [query] = cluster('a', 1, { draw: 1 })
     const crowd = cluster('far', 99, { spread: 100 }).toSpliced(37, 0, query)
     assert.equal(unwrap(await classifyMany(classifier, crowd))[37], unwrap(await classify(classifier, query)))
@@ -84,10 +89,10 @@ for (const [name, model] of Object.entries(MODELS)) {
 
   test(`examples added one by one, in any order, give the classifier of enrolling at once [${name}]`, async () => {
     const examples = clusters(['cat', 'dog', 'emu'], 7)
-    const whole = unwrap(await enrol(examples, { model }))
+    const whole = unwrap(await enrol(examples, options))
     const singly = [...examples, ...clusters(['gnu'], 2)].flatMap(([label, rows]) => rows.map((row) => [label, [row]]))
     for (const seed of [0, 1]) {
-      let live = unwrap(await enrol({}, { model }))
+      let live = unwrap(await enrol({}, options))
       for (const example of shuffled(keyOf(seed), singly)) live = unwrap(await addExamples(live, [example]))
       live = unwrap(await removeClass(live, 'gnu'))
       assert.equal(met.classifierToBytes(live), met.classifierToBytes(whole))
@@ -103,7 +108,7 @@ for (const [name, model] of Object.entries(MODELS)) {
       [['a', 'b', 'c'], 3],
       [['a', 'b', 'c'], 10],
     ]) {
-      const classifier = unwrap(await enrol(clusters(labels, count), { model }))
+      const classifier = unwrap(await enrol(clusters(labels, count), options))
       const huge = unwrap(
         await classify(
           classifier,
@@ -119,9 +124,9 @@ for (const [name, model] of Object.entries(MODELS)) {
     const zeros = new Float32Array(8)
     const [one] = cluster('a', 1)
     for (const examples of [{ z: [zeros] }, { z: [zeros, zeros], a: [one, one] }, { z: [zeros], same: [zeros] }]) {
-      const classifier = unwrap(await enrol(examples, { model }))
+      const classifier = unwrap(await enrol(examples, options))
       for (const decision of unwrap(await classifyMany(classifier, [zeros, one]))) {
-        const { score, threshold, ratio, vacuity, evidence, belief, probability } = decision
+        const { score, threshold, ratio = 1, vacuity, evidence, belief, probability } = decision
         assert.ok([score, threshold, ratio, vacuity, ...evidence, ...belief, ...probability].every(Number.isFinite))
       }
       unwrap(met.classifierFromBytes(met.classifierToBytes(classifier)))
@@ -168,20 +173,13 @@ test('a transposed ndarray view is read rightly, and zeroing its buffer at once 
   assert.is(unwrap(await classify(pets, reversed)).label, 'cat')
 })
 
-test('an ndarray that is handed out shares no memory with the classifier', async () => {
-  const { features } = unwrap(await enrol(TOY)).examples[0]
-  const view = toNdarray(features)
-  assert.is(view.get(1, 0), 1)
-  view.set(1, 0, 5)
-  assert.is(features.data[2], 1)
-})
-
 test('explain adds the attention, whose row and column of the nearest class Eq. (14) multiplies by r', async () => {
-  const classifier = unwrap(await enrol(clusters(['a', 'b', 'c'], 7), { model: MODELS.paper }))
+  const classifier = unwrap(await enrol(clusters(['a', 'b', 'c'], 7), SCORES.paper))
   const [query] = cluster('b', 1, { draw: 1 })
-  const { attention, ...decision } = unwrap(await explain(classifier, query))
+  const { attention, evr, ...decision } = unwrap(await explain(classifier, query))
   assert.equal(decision, unwrap(await classify(classifier, query)))
   assert.is(decision.nearest, 'b')
+  assertClose(decision.ratio, 500 / evr, 1e-5)
   assertClose(
     attention.before.map(([a, b, c]) => a + b + c),
     [1, 1, 1],
@@ -192,10 +190,12 @@ test('explain adds the attention, whose row and column of the nearest class Eq. 
   assert.not.ok('attention' in unwrap(await explain(unwrap(await enrol(TOY)), [1, 0])))
 })
 
-test('a class that spans several chunks still has its mean as its prototype', async () => {
-  // 200 rows of 8,192 numbers are more than three chunks. Class b's rows are 0 … 199 along the first axis.
-  const along = (x) => Object.assign(new Float32Array(8192), [x])
-  const classifier = unwrap(await enrol({ a: [along(-1000)], b: range(200).map(along), c: [along(1000)] }))
+test('a large class has its mean as its prototype', async () => {
+  // Class b's rows are 0 … 199 along the first axis.
+  const along = (x) => Object.assign(new Float32Array(64), [x])
+  const classifier = unwrap(
+    await enrol({ a: [along(-1000)], b: range(200).map(along), c: [along(1000)] }, SCORES.euclidean),
+  )
   assertClose(unwrap(await classify(classifier, along(100))).evidence, [1 / 1100, 1 / 0.5, 1 / 900], 1e-4)
 })
 

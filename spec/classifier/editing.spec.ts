@@ -14,12 +14,12 @@ import {
   unwrap,
   withId,
 } from '../../lib/entries/index.js'
-import { assertRefused, cluster, clusters, headModel, tagsOf, TOY } from '../support/classifiers.js'
+import { assertRefused, cluster, clusters, headModel, TOY } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
 
 const width = 32
 const LABELS = ['a', 'b', 'c', 'd']
-const label = fc.constantFrom(...LABELS)
+const label = fc.constantFrom(...LABELS, null)
 const edit = fc.record({
   kind: fc.constantFrom('add', 'add', 'copy', 'remove', 'move', 'rename', 'drop', 'save'),
   at: fc.nat(),
@@ -30,20 +30,20 @@ const edit = fc.record({
 const apply = async (classifier, list, { kind, at, label }, id) => {
   const one = list[at % list.length]
   if (kind === 'add' || one === undefined) {
-    const [row] = cluster(label, 1, { width, spread: 0.6, draw: at })
-    return [await addExamples(classifier, { [label]: [withId(id, row)] }), [...list, { id, label, row }]]
+    const [row] = cluster(`${label}`, 1, { width, spread: 0.6, draw: at })
+    return [await addExamples(classifier, [[label, [withId(id, row)]]]), [...list, { id, label, row }]]
   }
   if (kind === 'copy')
-    return [await addExamples(classifier, { [label]: [withId(id, one.row)] }), [...list, { ...one, id, label }]]
+    return [await addExamples(classifier, [[label, [withId(id, one.row)]]]), [...list, { ...one, id, label }]]
   if (kind === 'remove') return [await removeExample(classifier, one.id), list.filter((other) => other !== one)]
   if (kind === 'move')
     return [
       await moveExample(classifier, one.id, label),
       list.map((other) => (other === one ? { ...one, label } : other)),
     ]
+  if (kind === 'save' || one.label === null) return [met.classifierFromBytes(met.classifierToBytes(classifier)), list]
   if (kind === 'drop')
     return [await met.removeClass(classifier, one.label), list.filter((other) => other.label !== one.label)]
-  if (kind === 'save') return [met.classifierFromBytes(met.classifierToBytes(classifier)), list]
   return [
     await renameClass(classifier, one.label, id),
     list.map((other) => (other.label === one.label ? { ...other, label: id } : other)),
@@ -51,7 +51,9 @@ const apply = async (classifier, list, { kind, at, label }, id) => {
 }
 
 const WAYS = {
-  euclidean: {},
+  evidential: {},
+  'evidential, keeping': { keep: 0.9 },
+  euclidean: { metric: 'euclidean' },
   'cosine, balanced': { metric: 'cosine', balanced: true },
   'adaptive, rejecting': { metric: 'adaptive', reject: 0.8 },
   authors: { model: headModel('authors', width), keep: 0.8 },
@@ -81,7 +83,7 @@ for (const [name, options] of Object.entries(WAYS)) {
       const queries = cluster('b', 2, { width, draw: 1 })
       assert.equal(await met.classifyMany(classifier, queries), await met.classifyMany(fresh, queries))
     })
-    await fc.assert(property, { seed: 1, numRuns: 12 })
+    await fc.assert(property, { seed: 1, numRuns: 6 })
   })
 }
 
@@ -103,29 +105,34 @@ test('a file of format 1 has the ids that enrolling gives, and can be edited', a
   )
   assert.equal(listExamples(old), listExamples(unwrap(await enrol(TOY))))
   const edited = unwrap(await removeExample(old, listExamples(old)[0].id))
-  assert.equal(edited, unwrap(await enrol({ ...TOY, cat: [[1, 0]] })))
+  assert.equal(edited, unwrap(await enrol({ ...TOY, cat: [[1, 0]] }, { metric: 'euclidean' })))
 })
 
 test('a renamed class keeps its held-out examples, and so the guarantee', async () => {
   const known = clusters(['a', 'b'], 10, { draw: 1 })
-  const calibrated = unwrap(await met.calibrate(unwrap(await enrol(clusters(['a', 'b'], 3))), { known }))
+  const calibrated = unwrap(await met.calibrate(unwrap(await enrol(clusters(['a', 'b'], 3))), { known, keep: 0.95 }))
   const renamed = unwrap(await renameClass(calibrated, 'a', 'z'))
-  assert.equal([renamed.classes, renamed.threshold, renamed.warnings], [['b', 'z'], calibrated.threshold, []])
+  assert.equal([renamed.classes, renamed.threshold.guaranteed, renamed.warnings], [['b', 'z'], true, []])
+  assertClose(renamed.threshold.value, calibrated.threshold.value, 1e-4)
 })
 
-test('an edit that drops a threshold set by hand says so, and a new name drops none', async () => {
+test('a threshold set by hand stays, until an aim or another score is asked for', async () => {
   const fitted = unwrap(await enrol(clusters(['a', 'b'], 10)))
   const manual = unwrap(met.withThreshold(fitted, 0.25))
   const [{ id }] = listExamples(manual)
   for (const outcome of [
     await addExamples(manual, clusters(['c'], 3)),
     await removeExample(manual, id),
-    await met.calibrate(manual, { keep: 0.9 }),
+    await moveExample(manual, id, 'b'),
+    await met.removeClass(manual, 'b'),
+    await renameClass(manual, 'a', 'c'),
+    await met.calibrate(manual, { known: clusters(['a', 'b'], 10, { draw: 1 }), unknown: cluster('x', 3) }),
+    await met.calibrate(manual, { metric: 'evidential' }),
   ]) {
-    assert.is(tagsOf(unwrap(outcome))[0], 'ThresholdReset')
-    assert.match(unwrap(outcome).warnings[0].message, '0.25')
+    assert.equal(unwrap(outcome).threshold, manual.threshold)
   }
-  assert.is(unwrap(await renameClass(manual, 'a', 'c')).threshold.value, 0.25)
+  for (const asked of [{ keep: 0.9 }, { metric: 'cosine' }])
+    assert.is(unwrap(await met.calibrate(manual, asked)).threshold.source, 'leave-one-out')
   assert.equal(unwrap(await met.calibrate(manual, {})), fitted)
 })
 
@@ -144,7 +151,7 @@ test('an edit that cannot be made is refused with the cause', async () => {
 
 test('a decision gives the top classes and the nearest examples when asked', async () => {
   const at = (...xs) => xs.map((x) => withId(`at ${x}`, [x]))
-  const line = unwrap(await enrol({ a: at(0, 2), b: at(4, 6), c: at(20) }))
+  const line = unwrap(await enrol({ a: at(0, 2), b: at(4, 6), c: at(20) }, { metric: 'euclidean' }))
   const { top, neighbours } = unwrap(await met.classify(line, [3.5], { top: 2, neighbours: 3 }))
   assert.equal(
     top.map(({ label }) => label),

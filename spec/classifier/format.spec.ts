@@ -47,7 +47,7 @@ test('a loaded classifier holds its model and calibration, and goes on as the sa
   assert.equal(...grown.map(unwrap).map(classifierToBytes))
 })
 
-test('an empty classifier, and one with unknown examples alone, can be saved', async () => {
+test('an empty classifier, and one with a counter-example, can be saved', async () => {
   const measured = unwrap(await calibrate(unwrap(await enrol(TOY)), { unknown: [[5, 5]] }))
   for (const classifier of [unwrap(await enrol({})), measured]) {
     assert.equal(unwrap(classifierFromBytes(classifierToBytes(classifier))), classifier)
@@ -55,7 +55,7 @@ test('an empty classifier, and one with unknown examples alone, can be saved', a
 })
 
 // A fixture is written once, by the release that introduces its format, and is never made again.
-for (const version of range(CLASSIFIER_FORMAT, 1)) {
+for (const version of range(CLASSIFIER_FORMAT - 1, 1)) {
   test(`files of format ${version} load and decide as they did`, async () => {
     assert.ok(existsSync(fixtureUrl(`classifier-${version}-features.met`)), 'each format needs its fixtures')
     const pets = unwrap(classifierFromBytes(fixture(`classifier-${version}-features.met`)))
@@ -70,7 +70,7 @@ for (const version of range(CLASSIFIER_FORMAT, 1)) {
 
     const then = JSON.parse(fixture(`classifier-${version}-pictures.json`))
     const classifier = unwrap(classifierFromBytes(fixture(`classifier-${version}-pictures.met`)))
-    assert.equal([classifier.classes, classifier.threshold], [then.classes, then.threshold])
+    assert.equal([classifier.classes, classifier.threshold.value], [then.classes, then.threshold.value])
     const now = unwrap(
       await classifyMany(
         classifier,
@@ -84,6 +84,45 @@ for (const version of range(CLASSIFIER_FORMAT, 1)) {
     })
   })
 }
+
+for (const folder of range(CLASSIFIER_FORMAT - 1, 2).map((version) => `classifiers-${version}`)) {
+  const { queries, answers } = JSON.parse(fixture(`${folder}/answers.json`))
+  for (const [name, { examples, unknown, rates, guaranteed, ...then }] of Object.entries(answers)) {
+    test(`${folder}/${name}.met opens whole and answers as it did, also when saved again`, async () => {
+      const opened = unwrap(classifierFromBytes(fixture(`${folder}/${name}.met`)))
+      for (const classifier of [opened, unwrap(classifierFromBytes(classifierToBytes(opened)))]) {
+        const countOf = (isLabelled) =>
+          met.listExamples(classifier).filter(({ label }) => isLabelled === (label !== null)).length
+        assert.equal([countOf(true), countOf(false), classifier.threshold.guaranteed], [examples, unknown, guaranteed])
+        assert.equal([classifier.rates.kept, classifier.rates.rejected], [rates.kept, rates.rejected])
+        const decisions = unwrap(await classifyMany(classifier, queries))
+        for (const [field, expected] of Object.entries(then)) {
+          const now = decisions.map((decision) => decision[field])
+          if (typeof expected[0] === 'number') assertClose(now, expected, 1e-4, { label: field })
+          else assert.equal(now, expected, field)
+        }
+      }
+    })
+  }
+}
+
+test('the metric evidential makes an old classifier the one that enrolling now gives', async () => {
+  const old = unwrap(classifierFromBytes(fixture('classifiers-2/adaptive.met')))
+  const examples = met.listExamples(old).map(({ id, label, features }) => [label, [met.withId(id, features)]])
+  const upgraded = unwrap(await calibrate(old, { metric: 'evidential' }))
+  assert.equal(classifierToBytes(upgraded), classifierToBytes(unwrap(await enrol(examples))))
+})
+
+test('a backbone that was given a name opens its classifier, and no other does', async () => {
+  const backbone = (rows) => rows
+  const bytes = classifierToBytes(unwrap(await enrol(TOY, { backbone, backboneName: 'mini' })))
+  assert.equal(classifierToBytes(unwrap(classifierFromBytes(bytes, { backbone, backboneName: 'mini' }))), bytes)
+  const refusal = { _tag: 'WrongModel', field: 'backboneName' }
+  assertRefused(classifierFromBytes(bytes, { backbone, backboneName: 'e5' }), refusal, /"mini".*"e5"/)
+  assertRefused(classifierFromBytes(bytes, { backbone }), refusal, /"mini"/)
+  // Features need no backbone, and the name lasts through an edit that is made without one.
+  assert.equal(classifierToBytes(unwrap(await calibrate(unwrap(classifierFromBytes(bytes)), {}))), bytes)
+})
 
 const edited = ({ tensors = {}, metadata = {}, description = {} }) => {
   const file = decodeSafetensors(fixture('classifier-1-features.met'))
@@ -105,7 +144,7 @@ test('a file that is newer, damaged or not a classifier is refused with the caus
     [edited({ metadata: { classifier: '{' } }), 'BadClassifier', /not JSON/],
     [edited({ description: { ratio: null } }), 'BadClassifier', /"ratio"/],
     [edited({ description: { classes: twice } }), 'BadClassifier', /distinct labels/],
-    [edited({ description: { heldOutClasses: twice.slice(1) } }), 'BadClassifier', /held_out.known" is missing/],
+    [edited({ description: { heldOutClasses: twice.slice(1) } }), 'BadClassifier', /held_out" is missing/],
     [edited({ tensors: examples([3, 2], 1) }), 'BadClassifier', /3 rows, but its classes 4/],
     [edited({ tensors: examples([4, 2], NaN) }), 'BadClassifier', /NaN in row 0/],
     [edited({ tensors: headModel('paper').weights }), 'WrongWidth', /2 wide/],

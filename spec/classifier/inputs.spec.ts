@@ -179,4 +179,13 @@ test("ONNX Runtime's { dims, data } is a batch, from a backbone or given directl
   assert.equal(unwrap(await enrol({ cat: dense(TOY.cat), dog: dense(TOY.dog) })).examples, examples)
 })
 
+test('a tensor of shape [1, d] is one query or example, and one of [2, d] is not', async () => {
+  const expected = unwrap(await classify(pets, [1, 0]))
+  for (const query of [met.tensor([1, 2], [1, 0]), { dims: [1, 2], data: Float32Array.of(1, 0) }]) {
+    assert.equal(unwrap(await classify(pets, query)), expected)
+    assert.equal(unwrap(await enrol({ ...TOY, cat: [query, TOY.cat[1]] })), pets)
+  }
+  assertRefused(await classify(pets, met.tensor([2, 2], [1, 0, 0, 1])), { _tag: 'BadVector' }, /shape \[2, 2\]/)
+})
+
 test.run()

@@ -56,7 +56,7 @@ for (const { name, backend } of backends) {
   })
 }
 
-for (const metric of ['cosine', 'adaptive']) {
+for (const metric of ['evidential', 'cosine', 'adaptive']) {
   test(`zeros, copies and a lone example give finite numbers, and can be saved [${metric}]`, async () => {
     const [zeros, [one]] = [new Float32Array(40), cluster('a', 1, { width: 40 })]
     for (const examples of [
@@ -87,17 +87,15 @@ for (const metric of ['cosine', 'adaptive']) {
   })
 }
 
-test('the metric is euclidean for features, adaptive for a pretrained backbone, and replaces a head if given', async () => {
+test('the metric is evidential for features, a pretrained backbone and drawings, and replaces a head if given', async () => {
   const pretrained = unwrap(await loadModel(fileURLToPath(new URL('../vectors/transformers/narrow', import.meta.url))))
   const metricOf = async (options) => unwrap(await enrol({}, options)).metric
-  const model = headModel('paper', 2)
-  assert.equal(await Promise.all([{}, { model: pretrained }, { model }].map(metricOf)), [
-    'euclidean',
-    'adaptive',
-    undefined,
-  ])
+  const [model, drawings] = [headModel('paper', 2), unwrap(await loadModel('drawings'))]
+  for (const options of [{}, { model: pretrained }, { model: drawings }])
+    assert.is(await metricOf(options), 'evidential')
+  assert.is(await metricOf({ model }), undefined)
   const decide = async (options) => unwrap(await classify(unwrap(await enrol(TOY, options)), [1, 0.2]))
-  assert.equal(await decide({ model, metric: 'euclidean' }), await decide({}))
+  assert.equal(await decide({ model, metric: 'euclidean' }), await decide({ metric: 'euclidean' }))
 })
 
 test('fitHead measures a practical head from vectors, and a whitening only from labelled ones', async () => {

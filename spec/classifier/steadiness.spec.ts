@@ -4,15 +4,13 @@ import { meanOf, range } from '../../lib/core/collections.js'
 import * as met from '../../lib/entries/index.js'
 import { calibrate, classify, classifyMany, enrol, fitHead, unwrap, withId } from '../../lib/entries/index.js'
 import { classifyFiles, enrolFiles, loadModel } from '../../lib/entries/node.js'
-import { cluster, clusters, pictureModel, stripes, tagsOf } from '../support/classifiers.js'
+import { cluster, clusters, pictureModel, shareLabelled, stripes, tagsOf } from '../support/classifiers.js'
 import { assertClose } from '../support/close.js'
 import { realPath, withRealData } from '../support/real-data.js'
 
 const WIDE = { width: 48, spread: 0.6 }
 const LABELS = ['a', 'b', 'c', 'd', 'e']
 const warningOf = ({ warnings }, tag) => warnings.find(({ _tag }) => _tag === tag)
-const shareLabelled = async (classifier, queries) =>
-  meanOf(unwrap(await classifyMany(classifier, queries)).map(({ label }) => Number(label !== null)))
 
 /** Seven frames of each shot, each number off by about 0.02. */
 const bursts = (examples) =>
@@ -35,11 +33,7 @@ for (const metric of ['euclidean', 'cosine', 'adaptive']) {
       ]
       assert.equal([burst.threshold.source, burst.threshold.samples], [plain.threshold.source, plain.threshold.samples])
       assertClose(burst.threshold.value / plain.threshold.value, 1, 0.02)
-      assert.match(
-        warningOf(burst, 'NearCopies').message,
-        `the ${35 * shots} examples are copies or near-copies of ${5 * shots}`,
-      )
-      assert.not.ok(warningOf(plain, 'NearCopies'))
+      assert.equal(burst.warnings, [])
     }
   })
 
@@ -72,13 +66,13 @@ for (const metric of ['euclidean', 'cosine', 'adaptive']) {
       )
       reported.push(classifier.rates.kept)
     }
-    // The standard error is 0.01. Leave-one-out with its bias keeps 0.95 here.
+    // The standard error is 0.01.
     assertClose([meanOf(kept), meanOf(reported)], [0.9, 0.9], 0.03, { floor: 1 })
   })
 }
 
 test('tight classes of narrow features are not taken for bursts', async () => {
-  const classifier = unwrap(await enrol(clusters(LABELS, 5, { spread: 0.01 })))
+  const classifier = unwrap(await enrol(clusters(LABELS, 5, { spread: 0.01 }), { keep: 0.95 }))
   assert.equal([classifier.threshold.source, classifier.threshold.samples], ['leave-one-out', 25])
 })
 
@@ -94,32 +88,42 @@ test('two names for one thing are named as confused, and no others are', async (
 test('a head that has seen the examples reports no rate for them, until there are held-out ones', async () => {
   const [examples, others] = [clusters(LABELS, 5, WIDE), clusters([...'vwxyz'], 5, WIDE)]
   const seen = unwrap(await enrol(examples, { model: unwrap(await fitHead([...examples, ...others])) }))
-  assert.equal([tagsOf(seen)[0], seen.rates.kept, seen.threshold.knownKept], ['SeenInTraining', undefined, undefined])
+  assert.equal([tagsOf(seen)[0], seen.rates.kept], ['SeenInTraining', undefined])
   const held = unwrap(await calibrate(seen, { known: clusters(LABELS, 4, { ...WIDE, draw: 1 }) }))
   assert.equal([warningOf(held, 'SeenInTraining'), held.rates.kept], [undefined, 1])
   assert.not.ok(warningOf(unwrap(await enrol(examples, { model: unwrap(await fitHead(others)) })), 'SeenInTraining'))
 })
 
-test('blank and noise frames are unknown at any threshold, and are no examples', async () => {
-  const enrolled = unwrap(await enrol({ a: [stripes(5), stripes(6)], b: [stripes(40)] }, { model: pictureModel() }))
-  const loose = { ...unwrap(met.withThreshold(enrolled, 1e30)), farLimit: 1e30 }
-  const frame = (data) => ({ width: 64, height: 64, channels: 1, data })
-  const noise = frame(Uint8Array.from(cluster('noise', 1, { width: 4096 })[0], (z) => 128 + 25 * z))
-  for (const [picture, flaw] of [
-    [frame(new Uint8Array(4096)), 'blank'],
-    [noise, 'noise'],
-  ]) {
-    const decision = unwrap(await classify(loose, picture))
-    assert.equal(
-      [decision.label, decision.rejection, decision.flaw, tagsOf(decision)],
-      [null, 'far', flaw, ['BlankPicture']],
-    )
-    const { _tag, field } = (await met.addExamples(enrolled, { a: [stripes(7), picture] })).left
-    assert.equal([_tag, field], ['BlankPicture', 'examples["a"][1]'])
-    assert.is(unwrap(await calibrate(enrolled, { unknown: [picture, stripes(20)] })).threshold.unknownSamples, 1)
-  }
-  assert.is.not(unwrap(await classify(loose, stripes(20))).label, null)
+test("examples that trained a head leave the threshold to the head's validation classes", async () => {
+  const examples = clusters(LABELS, 6, WIDE)
+  const validation = [{ shots: 5, evr: 1, scores: range(101) }]
+  const { threshold } = unwrap(await enrol(examples, { model: { ...unwrap(await fitHead(examples)), validation } }))
+  assert.equal([threshold.source, threshold.value], ['model', 95])
 })
+
+for (const metric of [undefined, 'evidential'])
+  test(`blank and noise frames are unknown at any threshold, and are no examples [${metric ?? 'a head'}]`, async () => {
+    const examples = { a: [stripes(5), stripes(6)], b: [stripes(40)] }
+    const enrolled = unwrap(await enrol(examples, { model: pictureModel(), metric }))
+    const loose = { ...unwrap(met.withThreshold(enrolled, 1e30)), reach: 1e30 }
+    const frame = (data) => ({ width: 64, height: 64, channels: 1, data })
+    const noise = frame(Uint8Array.from(cluster('noise', 1, { width: 4096 })[0], (z) => 128 + 25 * z))
+    for (const [picture, flaw] of [
+      [frame(new Uint8Array(4096)), 'blank'],
+      [noise, 'noise'],
+    ]) {
+      const decision = unwrap(await classify(loose, picture))
+      assert.equal(
+        [decision.label, decision.rejection, decision.flaw, tagsOf(decision)],
+        [null, 'far', flaw, ['BlankPicture']],
+      )
+      const { _tag, field } = (await met.addExamples(enrolled, { a: [stripes(7), picture] })).left
+      assert.equal([_tag, field], ['BlankPicture', 'examples["a"][1]'])
+      assert.is(met.listExamples(unwrap(await calibrate(enrolled, { unknown: [picture, stripes(20)] }))).length, 4)
+      if (metric) assert.is(decision.confidence, 1)
+    }
+    assert.is.not(unwrap(await classify(loose, stripes(20))).label, null)
+  })
 
 withRealData(test)("a camera's bursts name as many queries as their single shots do", async () => {
   const model = unwrap(await loadModel('photos'))

@@ -1,7 +1,8 @@
 import * as assert from 'uvu/assert'
 import { initBackbone } from '../../lib/vision/backbones/backbone.js'
-import { range } from '../../lib/core/collections.js'
+import { meanOf, range } from '../../lib/core/collections.js'
 import { keyOf, normals, split } from '../../lib/core/random.js'
+import { classifyMany, unwrap } from '../../lib/entries/index.js'
 import { initTransform } from '../../lib/met/transform-weights.js'
 
 // prettier-ignore
@@ -50,5 +51,8 @@ export const assertRefused = (result, fields, message = /./) => {
   assert.equal(Object.fromEntries(Object.keys(fields).map((name) => [name, result.left[name]])), fields)
   assert.match(result.left.message, message)
 }
+
+export const shareLabelled = async (classifier, queries) =>
+  meanOf(unwrap(await classifyMany(classifier, queries)).map(({ label }) => Number(label !== null)))
 
 export const tagsOf = ({ warnings }) => warnings.map(({ _tag }) => _tag)

@@ -1,23 +1,16 @@
 // The score of a model's trained head.
-import { largest, mapNamed, quantilesOf, range, type Named } from '../../core/collections.js'
-import { headParameters } from '../../core/method.js'
+import { mapNamed, quantilesOf, type Named } from '../../core/collections.js'
+import { headParameters, parsedHead } from '../../core/method.js'
 import type { ValidationRecord } from '../../core/model.js'
 import type { Ops } from '../../core/ops.js'
 import type { Watch } from '../../core/progress.js'
-import { concatRows, rowOf, sliceRows, toRows, type Floats, type Tensor } from '../../core/tensor.js'
+import { rowOf, toRows, type Floats, type Tensor } from '../../core/tensor.js'
 import { inChunks } from '../../core/work.js'
 import { headOf, type Encoded, type Head } from '../../met/head.js'
-import { stack } from '../rows.js'
-import {
-  meansOf,
-  readScores,
-  rowsIn,
-  type Fitted,
-  type Scorer,
-  type Scores,
-  type Setup,
-  type Support,
-} from './scorer.js'
+import { BACKGROUND, PRACTICAL_SETTINGS, prepared } from '../../met/practical.js'
+import { cosines } from '../../met/prototype-scores.js'
+import { spreadOver, stack } from '../rows.js'
+import { meansOf, readScores, rowsIn, type Fitted, type Scorer, type Setup, type Support } from './scorer.js'
 
 const withHead = <R>({ model, runtime }: Setup, compute: <T>(ops: Ops<T>, head: Head<T>) => R): R =>
   runtime.backend.run((ops) => compute(ops, headOf(ops, headParameters(ops, model))))
@@ -47,37 +40,32 @@ const prototypesOf = async (setup: Setup, support: Support, watch: Watch): Promi
 }
 
 /** The most numbers in the altered sets of Eq. (8) at one time. */
-const LARGEST_SETS = 2 ** 19
+const LARGEST_SETS = 2 ** 20
 
 const fit = async (setup: Setup, support: Support, watch: Watch): Promise<Fitted> => {
   const [P, r] = [await prototypesOf(setup, support, watch), setup.tuning.ratio ?? 1]
   const [N, d] = P.rows.shape
-  const score = (queries: Tensor): Scores =>
-    withHead(setup, <T>(ops: Ops<T>, head: Head<T>) => {
-      const [task, [Q]] = [head.task(mapNamed(P, ops.constant) as Encoded<T>), queries.shape]
-      const together = head.altersSets ? Math.ceil(LARGEST_SETS / (N * (N + d))) : Q
-      const parts: Scores[] = []
-      for (const from of range(Math.ceil(Q / together)).map((at) => at * together)) {
-        ops.scope(() => {
-          const seen = task(head.encode(ops.constant(sliceRows(queries, from, from + together))))
-          parts.push(readScores(ops, { ...seen, score: seen.score(r) }))
-          return []
-        })
-      }
-      const joined = (field: 'evidence' | 'score'): Tensor => concatRows(parts.map((part) => part[field]))
-      return { evidence: joined('evidence'), score: joined('score'), nearest: parts.flatMap(({ nearest }) => nearest) }
-    })
-  const attention: Fitted['attention'] = (query) =>
-    withHead(setup, <T>(ops: Ops<T>, head: Head<T>) => {
-      const seen = head.task(mapNamed(P, ops.constant) as Encoded<T>)(head.encode(ops.constant(query)))
-      return mapNamed(seen.attention?.(r) ?? {}, (A: T) => toRows(ops.read(ops.reshape(A, [N, N]))))
-    })
-  return { name: withHead(setup, (_, head) => head.scoreName), score, attention }
+  const { scoreName: name, altersSets } = withHead(setup, (_, { scoreName, altersSets }) => ({ scoreName, altersSets }))
+  const see = <T>(ops: Ops<T>, head: Head<T>, queries: Tensor): ReturnType<ReturnType<Head<T>['task']>> =>
+    head.task(mapNamed(P, ops.constant) as Encoded<T>)(head.encode(ops.constant(queries)))
+  return {
+    name,
+    queriesAtOnce: altersSets ? Math.ceil(LARGEST_SETS / (N * (N + d))) : undefined,
+    score: (queries) =>
+      withHead(setup, (ops, head) => {
+        const seen = see(ops, head, queries)
+        return readScores(ops, { ...seen, score: seen.score(r) })
+      }),
+    attention: (query) =>
+      withHead(setup, <T>(ops: Ops<T>, head: Head<T>) =>
+        mapNamed(see(ops, head, query).attention?.(r) ?? {}, (A: T) => toRows(ops.read(ops.reshape(A, [N, N])))),
+      ),
+  }
 }
 
-/** The model's scores on its validation classes, for the fewest shots of any class. They hold at their own EVR alone. */
+/** The model's scores on its validation classes, for no more shots than any class has. They hold at their own EVR alone. */
 const recordOf = ({ model }: Setup, { classes }: Support): ValidationRecord | undefined =>
-  model.validation?.find(({ shots }) => -shots === largest(classes.map(({ length }) => -length)))
+  model.validation?.findLast(({ shots }) => classes.every(({ length }) => length >= shots))
 
 /** With fewer left-out examples than this, the record's scores are needed more than an EVR of their own. */
 const FEWEST_FOR_EVR = 19
@@ -86,8 +74,21 @@ const FEWEST_FOR_EVR = 19
 export const usesRatio = (setup: Setup): boolean =>
   setup.metric === undefined && withHead(setup, (_, head) => head.altersSets && !head.scoreName.endsWith('snatcher'))
 
+/** The cosine above which an example is a background row, which a file may have rounded to 16 bits. */
+const SAME_ROW = 0.9999
+
+/** That a `practical` head was trained on the examples shows in its background. */
+const hasSeen = ({ model, runtime }: Setup, { classes }: Support): boolean =>
+  BACKGROUND in model.weights &&
+  runtime.backend.run((ops) => {
+    const head = parsedHead(PRACTICAL_SETTINGS, headParameters(ops, model))
+    const sought = prepared(ops, head, ops.constant(stack(spreadOver(rowsIn(classes.flat()), 256))))
+    return ops.read(ops.max(cosines(ops, sought, head.weights[BACKGROUND]), -1)).data.some((c: number) => c > SAME_ROW)
+  })
+
 export const head: Scorer = {
   fit,
+  hasSeen,
   // Eq. (13) averages over a task's queries. The left-out examples take their place, so that no query depends on another.
   tune: async (setup, support, leftOut) => {
     if (!usesRatio(setup)) return {}

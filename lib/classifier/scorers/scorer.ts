@@ -32,6 +32,8 @@ export interface Fitted {
   readonly name: string
   /** Scores queries [Q, d], given their squared distances from the means of the classes' raw features [Q, N]. */
   readonly score: (queries: Tensor, squaredDistances: Tensor) => Scores | Promise<Scores>
+  /** The most queries to give `score`, if each is dear. */
+  readonly queriesAtOnce?: number
   readonly attention?: (query: Tensor) => Attention
 }
 
@@ -45,6 +47,8 @@ export interface Scorer {
   readonly tune?: (setup: Setup, support: Support, leftOut: () => Promise<Floats[]>) => Tuning | Promise<Tuning>
   /** The scores that it gave on its validation classes, which help out where examples are few. */
   readonly usual?: (setup: Setup, support: Support) => Partial<Record<'known' | 'strangers', Quantiles>>
+  /** Whether it was trained on these examples. */
+  readonly hasSeen?: (setup: Setup, support: Support) => boolean
   /** Only where beliefs are probabilities, and so all is weighed in the score: the threshold of the most probable answer. */
   readonly likeliest?: number
 }

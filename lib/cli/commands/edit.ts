@@ -10,6 +10,7 @@ import { className } from '../../data/catalogue.js'
 import { expectedBy, loadClassifier, saveClassifier } from '../../node/classifier.js'
 import { readChecked } from '../../node/data/heads.js'
 import { openEngine } from '../../node/engine.js'
+import { learnMoves } from '../../node/inbox/moves.js'
 import { withLock } from '../../node/lock.js'
 import { addParts, calibrateFiles, type Part } from '../../node/teaching.js'
 import { anyNumber, once } from '../arguments.js'
@@ -23,7 +24,7 @@ import {
 } from '../classifiers.js'
 import { datasetFrom, queriesFrom, withDataOptions, type DataOptions } from '../data-options.js'
 import { modelFrom, withBackendOptions, withDownload, type BackendOptions } from '../options.js'
-import { checkOutputs } from '../outputs.js'
+import { checkOutputs, withCacheOption } from '../outputs.js'
 import { formatTable, printJson, warn } from '../terminal.js'
 
 interface Options extends BackendOptions, DataOptions, ThresholdOptions {
@@ -33,6 +34,8 @@ interface Options extends BackendOptions, DataOptions, ThresholdOptions {
   readonly to?: string
   readonly rename?: readonly string[]
   readonly add?: readonly string[]
+  readonly learn?: string
+  readonly cache?: boolean
   readonly threshold?: number
   readonly model?: string
   readonly out?: string
@@ -48,7 +51,7 @@ const idFor = (classifier: Classifier, typed: string): string => {
 
 /** The classifier after each change that the flags ask for, in the order of the help. */
 const edited = async (saved: Classifier, options: Options): Promise<Classifier> => {
-  const { remove, move, to, rename, add = [], threshold, threads } = options
+  const { remove, move, to, rename, add = [], learn, threshold, threads, cache } = options
   const [reading, idOf] = [{ ...options, ...expectedBy(saved) }, (typed: string): string => idFor(saved, typed)]
   const labelOf = (typed: string): string =>
     saved.classes.includes(typed) ? typed : className(typed) || fail('BadArgument', 'a class needs a name')
@@ -61,12 +64,18 @@ const edited = async (saved: Classifier, options: Options): Promise<Classifier> 
   if (to === undefined || move) for (const path of add) parts.push({ dataset: await datasetFrom(path, reading) })
   else for (const dataset of await queriesFrom(add, reading)) parts.push({ dataset, label: labelOf(to) })
   if (parts.length > 0)
-    classifier = await changing('adding', (watch) => addParts(classifier, parts, { threads, ...watch }))
+    classifier = await changing('adding', (watch) => addParts(classifier, parts, { threads, cache, ...watch }))
+  if (learn !== undefined) {
+    const before = new Map(classifier.examples.map(({ id, label }) => [id, label]))
+    classifier = await changing('learning', (watch) => learnMoves(classifier, learn, { threads, cache, ...watch }))
+    const { length } = classifier.examples.filter(({ id, label }) => before.get(id) !== label)
+    console.error(`met: learned ${length} new ${length === 1 ? 'move' : 'moves'} from ${learn}`)
+  }
   if (classifier.classes.length === 0 && classifier !== saved) warn('no class is left, so every answer will be unknown')
   const calibration = await calibrationFrom(reading)
   if (Object.values(calibration).some((part) => part !== undefined))
     classifier = await changing('calibrating', (watch) =>
-      calibrateFiles(classifier, calibration, { threads, ...watch }),
+      calibrateFiles(classifier, calibration, { threads, cache, ...watch }),
     )
   return threshold === undefined ? classifier : withThreshold(classifier, threshold)
 }
@@ -125,10 +134,15 @@ export const register = (program: Command): void => {
       '--add <data...>',
       'add labelled examples that are not yet enrolled; with --to, pictures or folders of them',
     )
+    .option(
+      '--learn <folder>',
+      'learn the moves made by hand in a folder that `met classify --copy-to` wrote',
+      once(String),
+    )
   withThresholdOptions(command)
     .option('--threshold <score>', 'set the threshold by hand', anyNumber)
     .option('--out <file>', 'where to save the result, if not over the classifier')
     .option('--model <folder>', "a local copy of the hub's backbone that the classifier names")
     .option('--json', 'print the summary or the list as JSON')
-  withBackendOptions(withDataOptions(command)).action(run)
+  withBackendOptions(withCacheOption(withDataOptions(command))).action(run)
 }

@@ -14,16 +14,17 @@ import {
 } from '../classifiers.js'
 import { datasetFrom, withDataOptions, type DataOptions } from '../data-options.js'
 import { modelFor, withBackendOptions, withModelOptions, type BackendOptions, type ModelOptions } from '../options.js'
-import { checkOutputs } from '../outputs.js'
+import { checkOutputs, withCacheOption } from '../outputs.js'
 
 interface Options extends ModelOptions, BackendOptions, DataOptions, ThresholdOptions {
   readonly standalone?: boolean
+  readonly cache?: boolean
   readonly out: string
   readonly json?: boolean
 }
 
 const run = async (data: string, options: Options): Promise<void> => {
-  const { out, keep, reject, balanced, metric, heldOut, standalone, threads } = options
+  const { out, keep, reject, balanced, metric, heldOut, standalone, threads, cache } = options
   await checkOutputs([out], [data, options.model, heldOut, ...(options.unknown ?? [])])
   await checkReplaceable(out)
   const dataset = await datasetFrom(data, options)
@@ -33,12 +34,12 @@ const run = async (data: string, options: Options): Promise<void> => {
   const like = dataset.kind === 'features' ? { columns: dataset.columns, width: dataset.features.shape[1] } : {}
   const calibration = await calibrationFrom({ ...options, ...like })
   const engines = await openEngine(options.backend)
-  const settings = { model, metric, keep, reject, balanced, threads, ...engines }
+  const settings = { model, metric, keep, reject, balanced, threads, cache, ...engines }
   const enrolled = await changing('enrolling', (watch) => enrolFiles(dataset, { ...settings, ...watch }))
   const { known, unknown, perClass } = calibration
   const classifier =
     (known ?? unknown ?? perClass)
-      ? await changing('calibrating', (watch) => calibrateFiles(enrolled, calibration, { threads, ...watch }))
+      ? await changing('calibrating', (watch) => calibrateFiles(enrolled, calibration, { threads, cache, ...watch }))
       : enrolled
   await saveClassifier(out, classifier, { standalone })
   printSummary(classifier, out, options.json)
@@ -52,5 +53,5 @@ export const register = (program: Command): void => {
     .requiredOption('--out <file>', 'where to save the classifier')
     .option('--standalone', 'include the weights of a backbone from the hub, which the file otherwise only names')
     .option('--json', 'print the summary as JSON')
-  withBackendOptions(withModelOptions(withDataOptions(withThresholdOptions(command)))).action(run)
+  withBackendOptions(withModelOptions(withDataOptions(withThresholdOptions(withCacheOption(command))))).action(run)
 }
