@@ -2,7 +2,7 @@
 import { pathToFileURL } from 'node:url'
 import * as E from 'fp-ts/lib/Either.js'
 import * as v from 'valibot'
-import type { GpuEngine } from '../compute/gpu/index.js'
+import type { GpuEngine } from '../compute/gpu/engine.js'
 import { checkValues, measureImplementation, type Implementations } from './implementation.js'
 import { measure } from './index.js'
 import { OPERATION_NAMES, operations, type Operation } from './operations.js'

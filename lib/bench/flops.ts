@@ -1,8 +1,7 @@
 import type { Lazy } from '../compute/gpu/graph.js'
 import { lazyOps } from '../compute/gpu/ops.js'
-import type { Adjoints } from '../core/backend.js'
+import type { Kernels } from '../core/backend.js'
 import { compositesOf } from '../core/composites.js'
-import type { Primitives } from '../core/ops.js'
 import { productOf, sizeOf } from '../core/shape.js'
 import { filled } from '../core/tensor.js'
 import type { Call } from './operations.js'
@@ -27,7 +26,7 @@ export const flopsOf = (call: Call): number => {
     }
   const convolving = (pixels: Lazy, filters: Lazy): number => 2 * sizeOf(pixels.shape.slice(0, -1)) * size(filters)
 
-  const primitives: Primitives<Lazy> & Adjoints<Lazy> = {
+  const primitives: Kernels<Lazy> = {
     ...lazyOps,
     ...Object.fromEntries(
       (['add', 'sub', 'mul', 'div', 'maximum', 'greater'] as const).map((name) => [name, counted(lazyOps[name])]),

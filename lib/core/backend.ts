@@ -8,13 +8,17 @@ export interface BatchNormGradients<T> extends Affine<T> {
   readonly residual: T
 }
 
-/** What reverse mode needs of a backend beyond `Ops`. Formulas never see these. */
-export interface Adjoints<T> {
+/** A backend's own operations: `Ops`, with what `differentiate` needs beyond them. */
+export interface Kernels<T> extends Ops<T> {
+  /** Frees a value before its scope ends. Values reshaped from it stay valid. */
+  readonly release: (x: T) => void
+  /** @internal */
   readonly convolveMapsGradient: (upstream: T, filters: T, maps: Shape, window: Window) => T
+  /** @internal */
   readonly convolveFiltersGradient: (upstream: T, maps: T, filters: Shape, window: Window) => T
-  /** Sends each gradient to the first largest element of its square. */
+  /** @internal Sends each gradient to the first largest element of its square. */
   readonly maxPoolGradient: (upstream: T, maps: T) => T
-  /** Without this, `batchNorm` is differentiated through its definition. */
+  /** @internal Without this, `batchNorm` is differentiated through its definition. */
   readonly batchNormGradients?: (
     upstream: T,
     maps: T,
@@ -22,11 +26,7 @@ export interface Adjoints<T> {
     activation: Activation<T>,
     forward: BatchNormalised<T>,
   ) => BatchNormGradients<T>
-  /** Frees a value before its scope ends. Values reshaped from it stay valid. */
-  readonly release: (x: T) => void
 }
-
-export interface Kernels<T> extends Ops<T>, Adjoints<T> {}
 
 /** Passes that leave values on a device for each other. */
 export interface Session<T> {
@@ -56,20 +56,13 @@ export interface Job {
 export interface Engine {
   /** What really runs: `reference`, `wasm`, or `gpu` with its mode. */
   readonly name: string
-  /** Whether that is a GPU, which compiles for each shape and has its memory apart. */
+  /** Whether that is a GPU. */
   readonly isDevice: boolean
-  /** Runs a whole pass and reads its results back once. `compute` must not call `read`. */
+  /** @internal Runs a whole pass and reads its results back once. `compute` must not call `read`. */
   readonly evaluate: (compute: <T>(ops: Kernels<T>) => readonly T[]) => Promise<readonly Tensor[]>
-  /** The engine that should run a job. Only `auto` gives another than itself. */
+  /** @internal The engine that should run a job. Only `auto` gives another than itself. */
   readonly choose: (job: Job) => Promise<Engine>
-  /** Going: use `trainingSession`. */
-  readonly session?: InSession
-  /** Going: use compute/pairs.ts. No engine has it. */
-  readonly assist?: <R>(backend: Backend, work: (backend: Backend) => R) => Promise<R>
 }
-
-/** Going: use `placementOf`. */
-export const engineFor = async (engine: Engine, _operations: number): Promise<Engine> => engine
 
 /** An engine that also runs synchronously, so that a formula can read values midway. */
 export interface Backend extends Engine {

@@ -67,12 +67,13 @@ export const compositesOf = <T>(primitives: Primitives<T>): Composites<T> => {
       return div(held, add(exp(mul(z, -2)), 1))
     },
     dense: (x, { weight, bias }) => add(matmul(x, resident(weight), { transposeB: true }), resident(bias)),
-    attend: ({ queries, keys, values }, heads) => {
+    attend: ({ queries, keys, values, mask }, heads) => {
       const depth = shape(queries)[2] / heads
       const [Q, K, V] = [queries, keys, values].map((x) =>
         permute(reshape(x, [...shape(x).slice(0, 2), heads, depth]), [0, 2, 1, 3]),
       )
-      const A = softmax(div(matmul(Q, K, { transposeB: true }), Math.sqrt(depth)))
+      const scores = div(matmul(Q, K, { transposeB: true }), Math.sqrt(depth))
+      const A = softmax(mask === undefined ? scores : add(scores, reshape(mask, shape(mask).toSpliced(1, 0, 1, 1))))
       return reshape(permute(matmul(A, V), [0, 2, 1, 3]), shape(queries))
     },
     argmin: (x) => {

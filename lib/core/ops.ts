@@ -98,6 +98,9 @@ export interface Dense {
   readonly packed?: Tensor
 }
 
+/** Queries [n, asking, d], keys and values [n, tokens, d], and any mask [n, tokens]. */
+export type Attention<T> = Readonly<Record<'queries' | 'keys' | 'values', T>> & { readonly mask?: T }
+
 /** Operations defined by the primitives. A backend overrides those that it does better. */
 export interface Composites<T> {
   readonly neg: (x: T) => T
@@ -119,15 +122,16 @@ export interface Composites<T> {
   readonly logSumExp: (x: T) => T
   /** Zero mean and unit variance, with 1e-5 under the root and no gain or bias. */
   readonly layerNorm: (x: T) => T
-  /** LayerNorm with a gain, a bias and any ε. */
+  /** @internal LayerNorm with a gain, a bias and any ε. */
   readonly affineNorm: (x: T, affine: Affine<T>, epsilon: number) => T
   /** x · Φ(x), with the normal distribution Φ to within 1e-7. */
   readonly gelu: (x: T) => T
   /** GELU's approximation x · (1 + tanh(√(2 / π) · (x + 0.044715 x³))) / 2. */
   readonly tanhGelu: (x: T) => T
+  /** @internal */
   readonly dense: (x: T, layer: Dense) => T
-  /** softmax(Q Kᵀ / √depth) V in each head's own columns. Queries are [n, asking, d], the others [n, tokens, d]. */
-  readonly attend: (of: Readonly<Record<'queries' | 'keys' | 'values', T>>, heads: number, precision: Precision) => T
+  /** @internal softmax(Q Kᵀ / √depth + mask) V in each head's own columns. */
+  readonly attend: (of: Attention<T>, heads: number, precision: Precision) => T
   /** The position of each row's least value, the first of equals. */
   readonly argmin: (x: T) => number[]
   readonly precisely: (f: PreciseFunction, x: T) => T
@@ -135,9 +139,9 @@ export interface Composites<T> {
   readonly detach: (x: T) => T
   /** A `scope` that reverse mode does not record: it runs `compute` again when it needs the gradient. */
   readonly recomputed: (compute: () => readonly T[]) => readonly T[]
-  /** Convolution, a folded batch norm and the activation, as one layer of inference. */
+  /** @internal Convolution, a folded batch norm and the activation, as one layer of inference. */
   readonly convolutionLayer: (maps: T, filters: T, window: Window, affine: Affine<T>, activation: Activation<T>) => T
-  /** Normalises each channel by the batch's own statistics, then applies `affine` and the activation. */
+  /** @internal Normalises each channel by the batch's own statistics, then applies `affine` and the activation. */
   readonly batchNorm: (maps: T, affine: Affine<T>, activation: Activation<T>) => BatchNormalised<T>
 }
 

@@ -42,21 +42,10 @@ export {
 
 export { differentiate, type Differentiated, type Objective } from '../compute/autodiff/index.js'
 export { wasm } from '../compute/wasm/index.js'
-export type { Adjoints, Backend, BatchNormGradients, Engine, Kernels, Session } from '../core/backend.js'
+export type { Backend, Engine, Kernels } from '../core/backend.js'
 export type { Named } from '../core/collections.js'
 export { UNKNOWN } from '../core/episode.js'
-export type {
-  Activation,
-  Affine,
-  BatchNormalised,
-  Composites,
-  Dense,
-  Operand,
-  Ops,
-  PreciseFunction,
-  Precision,
-  Primitives,
-} from '../core/ops.js'
+export type { Composites, Operand, Ops, PreciseFunction, Precision, Primitives } from '../core/ops.js'
 export { keyOf, normals, split, uniforms, type Key } from '../core/random.js'
 export type { Shape, Transposes, Window } from '../core/shape.js'
 export { digamma, logGamma, trigamma } from '../core/special.js'

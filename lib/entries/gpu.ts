@@ -2,23 +2,18 @@
  * The GPU backend, on gpu.js, for pages and workers. Node has `openEngine` in the `node` entry instead.
  * @module
  */
+import { choosing } from '../compute/gpu/auto.js'
 import * as gpuCalls from '../compute/gpu/index.js'
+import { wasm } from '../compute/wasm/index.js'
+import type { Engine } from '../core/backend.js'
+import type { Watch } from '../core/progress.js'
 import { asOutcomeAsync } from '../core/public-call.js'
 
-import { choosing } from '../compute/gpu/auto.js'
-
-import { wasm } from '../compute/wasm/index.js'
-import type { Watch } from '../core/progress.js'
-import type { Engine } from '../core/backend.js'
-
-export type { GpuMode } from '../compute/gpu/devices/device.js'
-export type { DeviceEngine, GpuUsage } from '../compute/gpu/engine.js'
-export type { GpuLimits } from '../compute/gpu/passes.js'
-export { type GpuEngine, type GpuOptions } from '../compute/gpu/index.js'
+export type { GpuEngine, GpuOptions, GpuUsage } from '../compute/gpu/engine.js'
 
 /**
- * WebAssembly SIMD for small jobs, and a real GPU, if there is one, once the work would repay it. Never a software
- * renderer. If the GPU fails the work goes on without it, and `onWarning` or else the console is told.
+ * WebAssembly SIMD for small jobs, and for large ones a real GPU, if it proves faster. Never a software renderer.
+ * If the GPU fails the work goes on without it, and `onWarning` or else the console is told.
  */
 export const autoEngine = async (options?: Pick<Watch, 'onWarning'>): Promise<Engine> =>
   choosing(wasm, gpuCalls.openGpu, options)

@@ -42,6 +42,7 @@ export const againstReference = {
   'Winograd convolution and gradients, over tiles that overhang': convolution([3, 9, 6, 9], [10, 9, 3, 3], 1, 1),
   'a Winograd filter gradient in several parts': convolution([4, 20, 20, 8], [8, 8, 3, 3], 1, 1),
   'convolution and gradients of side 1': convolution([2, 5, 3, 8], [7, 8, 1, 1], 1, 0),
+  'convolution and gradients over one column of patches': convolution([2, 12, 4, 3], [5, 3, 4, 4], 4, 0),
   'batch norm and its gradients, with residual, leaky ReLU and pooling': (ops) => {
     const objective = (taped, { x, scale, shift, residual }) => {
       const { output, ...statistics } = taped.batchNorm(x, { scale, shift }, { residual, slope: 0.1, pool: true })
@@ -58,6 +59,29 @@ export const againstReference = {
     ops.matmul(random(ops, 3, 2, 5, 7), random(ops, 3, 2, 7, 9)),
     ops.matmul(random(ops, 3, 7, 5), random(ops, 3, 2, 7), { transposeA: true, transposeB: true }),
   ],
+  'products and distances over squares that overhang, with a last round of terms that is short': (ops) => [
+    ops.matmul(random(ops, 2, 21, 33), random(ops, 2, 21, 70), { transposeA: true }),
+    ops.squaredDistances(random(ops, 67, 32), random(ops, 35, 32)),
+  ],
+  'a dense layer, GELU, and LayerNorm of rows that lie far from zero': (ops) => {
+    const layer = { weight: noise('weight', [33, 19]), bias: noise('bias', [33]), precision: 'float32' }
+    const affine = { scale: random(ops, 37), shift: ops.constant(noise('shift', [37])) }
+    return [
+      ops.dense(random(ops, 2, 17, 19), layer),
+      ...[ops.gelu, ops.tanhGelu].map((gelu) => gelu(ops.mul(random(ops, 99), 12))),
+      ops.affineNorm(ops.add(random(ops, 2, 3, 37), 30), affine, 1e-6),
+    ]
+  },
+  'attention over several tiles of keys, from one query, with heads of odd depth, and with a mask': (ops) =>
+    [
+      [66, 131, 16],
+      [1, 5, 24],
+      [3, 4, 6],
+    ].map(([asking, tokens, d]) => {
+      const [keys, values] = ['keys', 'values'].map((name) => ops.constant(noise(name, [2, tokens, d], -4, 4)))
+      const mask = asking > 1 ? ops.mul(ops.greater(random(ops, 2, tokens), 0.5), -1e30) : undefined
+      return ops.attend({ queries: ops.mul(random(ops, 2, asking, d), 4), keys, values, mask }, 2, 'float32')
+    }),
   'pairwise distances at widths 640 and 1': (ops) => [
     ops.squaredDistances(random(ops, 75, 640), random(ops, 5, 640)),
     ops.squaredDistances(random(ops, 1, 1), random(ops, 8, 1)),
@@ -77,7 +101,7 @@ export const againstReference = {
     ...[0, 1, -1].map((axis) => ops.sum(random(ops, 3, 131, 5), axis)),
     ops.max(ops.sub(random(ops, 2, 4099, 3), 2), 1, true),
     ops.sum(random(ops, 3, 1), 1),
-    ops.softmax(random(ops, 3, 5)),
+    ops.softmax(ops.sub(ops.mul(random(ops, 5, 37), 9), 200)),
   ],
   'permute, gather, scatter and concat': (ops) => [
     ops.permute(random(ops, 2, 3, 5, 7), [2, 0, 3, 1]),
@@ -114,6 +138,21 @@ export const byHand = {
       squaredDistances(constant(tensor([1, 2], [10000, 1])), constant(tensor([1, 2], [10000, 2]))),
     ],
     [[1]],
+  ],
+  'weights that half floats hold exactly come through a rounded layer, beside zeros too': [
+    (ops) => {
+      const weight = tensor(
+        [35, 2],
+        range(70).map((at) => (at % 2 === 0 ? at * (at % 4 === 0) - 0.5 * (at === 8) : 0)),
+      )
+      const rounded = ops.dense(ops.constant(filled([32, 2], 2)), {
+        weight,
+        bias: filled([35], 1000),
+        precision: 'int16',
+      })
+      return [ops.gather(rounded, [31])]
+    },
+    [range(35).map((n) => (n === 4 ? 1015 : 1000 + (n % 2 === 0 ? 4 * n : 0)))],
   ],
   '5,760 ones sum to 5,760 in a reduction, a product and a convolution': [
     (ops) => {

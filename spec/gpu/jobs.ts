@@ -3,12 +3,16 @@ import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { embed, encoderOf } from '../../lib/vision/backbones/embed.js'
+import { embed, embedFitted, encoderOf } from '../../lib/vision/backbones/embed.js'
 import { reference } from '../../lib/compute/reference/index.js'
-import { dotProductsOn, squaredDistancesOn } from '../../lib/compute/pairs.js'
+import { squaredDistancesOn } from '../../lib/compute/pairs.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { noise, randomEncoder } from '../../lib/bench/inputs.js'
-import { range } from '../../lib/core/collections.js'
+import { differentiate } from '../../lib/compute/autodiff/index.js'
+import { opsFor } from '../../lib/compute/gpu/ops.js'
+import { keyOf } from '../../lib/core/random.js'
+import { inferMaps, trainMaps } from '../../lib/vision/backbones/forward.js'
+import { mapNamed, range } from '../../lib/core/collections.js'
 import { MetError } from '../../lib/core/failure.js'
 import { rowOf, takeRows } from '../../lib/core/tensor.js'
 import { checkpointFromBytes, checkpointToBytes } from '../../lib/lab/training/checkpoint.js'
@@ -20,6 +24,7 @@ import { measureShard } from '../../lib/lab/training/shard.js'
 import { train } from '../../lib/lab/training/train.js'
 import { methodNamed } from '../../lib/lab/baselines/methods.js'
 import { assertClose } from '../support/close.js'
+import { picturesOfThreeShapes } from './pictures.js'
 
 const engine = await openNodeGpu({ allowSoftware: true })
 test.after(() => engine.close())
@@ -30,37 +35,83 @@ const counted = async (count, job) => {
   return [await job(), engine.usage()[count] - before]
 }
 
-test("the transformer's features match PyTorch", async () => {
-  const path = fileURLToPath(new URL('../vectors/transformers/narrow-registers', import.meta.url))
-  const { input, output } = decodeSafetensors(readFileSync(`${path}-expected.safetensors`)).tensors
-  const [images] = await reference.evaluate(({ constant, permute }) => [permute(constant(input), [0, 2, 3, 1])])
-  const encoder = { ...encoderOf(await loadModel(path)), batchSize: images.shape[0] }
-  assertClose(await embed(engine, encoder, images), output, 1e-4)
-})
+for (const name of ['narrow-registers', 'narrow-siglip']) {
+  const path = fileURLToPath(new URL(`../vectors/transformers/${name}`, import.meta.url))
 
-test('10,000 × 1,000 distances and products go to the device, few do not, and all match wasm', async () => {
+  test(`the features of ${name} match PyTorch`, async () => {
+    const { input, output } = decodeSafetensors(readFileSync(`${path}-expected.safetensors`)).tensors
+    const [images] = await reference.evaluate(({ constant, permute }) => [permute(constant(input), [0, 2, 3, 1])])
+    assertClose(await embed(engine, encoderOf(await loadModel(path, { precision: 'float32' })), images), output, 1e-4)
+  })
+
+  test(`${name} takes pictures of three shapes in one pass, with half floats, and matches wasm`, async () => {
+    const [rounded, exact] = [await loadModel(path), await loadModel(path, { precision: 'float32' })].map(encoderOf)
+    const fitted = picturesOfThreeShapes(exact)
+    const [{ features }, passes] = await counted('readbacks', () => embedFitted(engine, rounded, fitted))
+    assert.is(passes, 1)
+    // A half float has 11 bits.
+    assertClose(features, (await embedFitted(wasm, exact, fitted)).features, 2 ** -10, { floor: 1 })
+  })
+}
+
+test('10,000 × 1,000 distances go to the device, few do not, and all match wasm', async () => {
   const b = noise('b', [1000, 40])
-  for (const [pairwise, rows, passes] of [
-    [squaredDistancesOn, 10_000, 1],
-    [dotProductsOn, 10, 0],
-  ]) {
+  for (const rows of [10_000, 10]) {
     const a = noise('a', [rows, 40])
-    const [found, readbacks] = await counted('readbacks', () => pairwise({ backend: wasm, engine }, a, b))
-    const wanted = await pairwise({ backend: wasm }, a, b)
-    assert.equal([found.shape, readbacks], [[rows, 1000], passes])
+    const [found, readbacks] = await counted('readbacks', () => squaredDistancesOn({ backend: wasm, engine }, a, b))
+    const wanted = await squaredDistancesOn({ backend: wasm }, a, b)
+    assert.equal([found.shape, readbacks], [[rows, 1000], Number(rows > 10)])
     assert.ok(wanted.data.every((value, at) => Math.abs(found.data[at] - value) <= 1e-5 * Math.abs(value)))
   }
 })
 
+test('a weight stays on the device in its packed form alone', async () => {
+  const own = await openNodeGpu({ allowSoftware: true, residentBytes: 4 * (64 * 8 + 8) })
+  const layer = { weight: noise('weight', [8, 64]), bias: noise('bias', [8]), precision: 'float32' }
+  const uploads = []
+  for (const _ of range(3)) {
+    await own.evaluate(({ constant, dense }) => [dense(constant(noise('x', [1, 64])), layer)])
+    uploads.push(own.usage().uploads)
+  }
+  await own.close()
+  assert.equal(uploads, [3, 4, 5])
+})
+
+test('maps that are held in parts give the gradients and the features of a ResNet-12 as wasm does', async () => {
+  const { backbone, model } = randomEncoder({ name: 'resnet12', channels: 3, widths: [8, 4, 4, 4] }, 16)
+  const compute = (ops) => {
+    const [weights, images] = [mapNamed(model.weights, ops.constant), noise('images', [6, 16, 16, 3])]
+    const objective = (taped, learned) => {
+      const { maps } = trainMaps(taped, backbone, learned, taped.constant(images), {
+        key: keyOf(1),
+        step: 0,
+        rate: 0.1,
+      })
+      return { loss: taped.mul(maps, taped.constant(noise('upstream', taped.shape(maps)))) }
+    }
+    const { gradients } = differentiate(ops, objective, weights, (name) => name.includes('running'))
+    return [inferMaps(ops, backbone, weights, ops.constant(images)), ...Object.values(gradients)]
+  }
+  // Winograd's points for three pictures in the first block.
+  const inParts = compute(opsFor({ wide: true, largestBytes: 3 * 36 * 16 * 8 * 4 }))
+  assert.equal(
+    inParts[0].parts.map(({ shape }) => shape[0]),
+    [3, 3],
+  )
+  const found = await engine.session(({ pass }) => pass({ read: inParts, keep: [], later: [] }))
+  for (const [at, wanted] of (await wasm.evaluate(compute)).entries())
+    assertClose(found[at], wanted, 1e-3, { floor: 0.01 })
+})
+
 test('a short batch is padded to a size that is compiled already, and gives its own rows', async () => {
-  const encoder = { ...randomEncoder({ name: 'conv4', channels: 1, widths: [4, 4, 4, 4] }, 16), batchSize: 16 }
+  const encoder = randomEncoder({ name: 'conv4', channels: 1, widths: [4, 4, 4, 4] }, 16)
   const images = noise('images', [4, 16, 16, 1])
   const whole = await embed(engine, encoder, images)
   const [short, compilations] = await counted('compilations', () => embed(engine, encoder, takeRows(images, [2, 0])))
   assert.equal([short, compilations], [takeRows(whole, [2, 0]), 0])
 })
 
-const [SIZE, CLASSES, EACH] = [16, 12, 10]
+const [SIZE, CLASSES, EACH] = [16, 16, 10]
 const pictures = noise('pictures', [CLASSES * EACH, SIZE * SIZE * 3], 0, 100)
 const patterns = noise('patterns', [CLASSES, SIZE * SIZE * 3], 0, 150)
 const dataset = {
@@ -93,7 +144,7 @@ const checkpointsOn = async (session, resumed) => {
   }
   const checkpoints = []
   const onCheckpoint = async (checkpoint) => void checkpoints.push(checkpoint)
-  const split = dataset.classes.map((name) => ({ name, part: 'train' }))
+  const split = dataset.classes.map((name, at) => ({ name, part: at < 12 ? 'train' : 'val' }))
   await train(dataset, split, recipe, workbench, { onCheckpoint }, resumed)
   return checkpoints
 }

@@ -1,10 +1,10 @@
-import type { Engine, InSession } from '../../core/backend.js'
+import type { Engine, InSession, Session } from '../../core/backend.js'
 import { MetError } from '../../core/failure.js'
 import type { Tensor } from '../../core/tensor.js'
-import type { Device, GpuMode, Meter } from './devices/device.js'
-import type { Step } from './graph.js'
+import type { Device, Meter } from './devices/device.js'
+import type { Lazy, Step } from './graph.js'
 import { opsFor } from './ops.js'
-import { runnerOn, type GpuLimits, type Wanted } from './passes.js'
+import { runnerOn, type Wanted } from './passes.js'
 
 /** What an engine holds now, and what it has done since it was opened. */
 export interface GpuUsage {
@@ -22,34 +22,37 @@ export interface GpuUsage {
   readonly reopenings: number
 }
 
-export interface DeviceEngine extends Pick<Engine, 'evaluate'> {
-  readonly session: InSession
-  readonly usage: () => GpuUsage
-  /** Waits for the passes that were asked for, then frees everything. Later passes are refused. */
-  readonly close: () => Promise<void>
-}
-
-export interface GpuOptions extends GpuLimits {
+/** Beyond each bound on what is kept between passes, the least recently used goes. */
+export interface GpuOptions {
+  /** Compiled kernels, one for each operation and shape. The default is 1,024. */
+  readonly kernels?: number
+  /** Bytes of weights, in the form in which the kernels read them. The default is 512 MiB. */
+  readonly residentBytes?: number
   /** By default WebGPU is tried, then WebGL2. */
-  readonly mode?: GpuMode
+  readonly mode?: GpuEngine['mode']
   /** Accepts a renderer that runs on the CPU. That is for tests: it is far slower than the `wasm` backend. */
   readonly allowSoftware?: boolean
 }
 
 /** An engine on a GPU. Its name gives the mode, as in `gpu (webgpu)`, and says so if the renderer is software. */
-export interface GpuEngine extends Omit<Engine, 'session'>, DeviceEngine {
-  readonly mode: GpuMode
+export interface GpuEngine extends Engine {
+  readonly mode: 'webgpu' | 'webgl2'
   /** The device, as it describes itself. */
   readonly adapter: string
+  readonly usage: () => GpuUsage
+  /** Waits for the passes that were asked for, then frees everything. Later passes are refused. */
+  readonly close: () => Promise<void>
+  /** @internal */
+  readonly session: InSession
 }
 
 const lost = (sequel: string): MetError => new MetError({ _tag: 'GpuFailed', message: `the GPU was lost, ${sequel}` })
 
-/** Runs the passes that `opsFor` records, one at a time. `open` is called again whenever the device has been lost. */
+/** @internal Runs the passes that `opsFor` records, one at a time. `open` is called again if the device is lost. */
 export const engineOn = async <Buffer>(
   open: (meter: Meter) => Promise<Device<Buffer>>,
-  limits: GpuLimits,
-): Promise<DeviceEngine> => {
+  limits: GpuOptions,
+): Promise<Pick<GpuEngine, 'evaluate' | 'session' | 'usage' | 'close'>> => {
   const counts = { bytes: 0, peakBytes: 0, compilations: 0, uploads: 0, readbacks: 0, allocations: 0, submits: 0 }
   let runner = runnerOn(await open(counts), limits, counts)
   let reopenings = 0
@@ -84,7 +87,7 @@ export const engineOn = async <Buffer>(
     return done
   }
 
-  const session: InSession = async (work) => {
+  const session = async <R>(work: (session: Session<Lazy>) => Promise<R>): Promise<R> => {
     const kept = new Map<Step, Buffer>()
     let owner: typeof runner | undefined
     const pass = async (wanted: Wanted): Promise<readonly Tensor[]> => {
@@ -102,7 +105,11 @@ export const engineOn = async <Buffer>(
   }
 
   const evaluate: Engine['evaluate'] = (compute) =>
-    session(({ ops, pass }) => pass({ read: compute(ops), keep: [], later: [] }))
+    session(({ pass }) => {
+      const read = compute(ops)
+      runner.prepare(read)
+      return pass({ read, keep: [], later: [] })
+    })
 
   return {
     evaluate,

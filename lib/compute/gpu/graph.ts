@@ -24,6 +24,8 @@ export type Step = {
 export interface Lazy {
   readonly shape: Shape
   readonly step: Step
+  /** Of maps that are too large for one buffer. */
+  readonly parts?: readonly Lazy[]
 }
 
 let made = 0

@@ -4,12 +4,7 @@ import { findWebGl2 } from './devices/webgl2.js'
 import type { GpuEngine, GpuOptions } from './engine.js'
 import { engineBy, openWebGpu } from './open.js'
 
-export type { GpuEngine, GpuOptions }
-
-/**
- * An engine on the GPU that `navigator.gpu` or WebGL2 offers, or the reason that there is none.
- * gpu.js is loaded only once a GPU has been found.
- */
+/** WebGPU if it is offered, and otherwise WebGL2. */
 export const openGpu = async (options: GpuOptions = {}): Promise<GpuEngine> => {
   const webGpu = await attemptAsync(() =>
     openWebGpu(options.mode === 'webgl2' ? undefined : globalThis.navigator?.gpu, options),

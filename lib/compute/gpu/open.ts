@@ -2,7 +2,7 @@
 /// <reference types="@webgpu/types" />
 import { causeOf } from '../../core/messages.js'
 import { fail, MetError } from '../../core/failure.js'
-import type { Adapter, Device, GpuMode, Meter, Offer } from './devices/device.js'
+import type { Adapter, Device, Meter, Offer } from './devices/device.js'
 import { MissingLibrary } from './devices/gpu-js.js'
 import { findWebGpu } from './devices/webgpu.js'
 import { engineOn, type GpuEngine, type GpuOptions } from './engine.js'
@@ -16,7 +16,7 @@ export const noGpu = (adapter?: Adapter): never =>
 
 /** An engine on what `find` offers. It is asked again whenever the device has been lost. */
 export const engineBy = async <Buffer>(
-  mode: GpuMode,
+  mode: GpuEngine['mode'],
   find: () => Offer<Buffer> | undefined | Promise<Offer<Buffer> | undefined>,
   options: GpuOptions,
 ): Promise<GpuEngine> => {

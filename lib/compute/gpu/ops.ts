@@ -1,19 +1,20 @@
 import type { Kernels } from '../../core/backend.js'
 import { compositesOf } from '../../core/composites.js'
 import type { Primitives } from '../../core/ops.js'
-import { reshaped } from '../../core/shape.js'
+import { reshaped, sameShape } from '../../core/shape.js'
 import type { Device } from './devices/device.js'
 import { constant, resident, type Lazy } from './graph.js'
-import { binary, reduction, sum, unary } from './kernels/arithmetic.js'
+import { binary, gelu, reduction, sum, tanhGelu, unary } from './kernels/arithmetic.js'
 import { batchNorm, batchNormGradients } from './kernels/batch-norm.js'
-import { convolve, convolveFiltersGradient, convolveMapsGradient, layerBy } from './kernels/convolution.js'
+import * as direct from './kernels/convolution.js'
 import { concat, gather, permute, scatter } from './kernels/layout.js'
 import { maxPool, maxPoolGradient } from './kernels/pooling.js'
 import { narrowProduct, productsBy } from './kernels/products.js'
+import { rowKernels } from './kernels/rows.js'
 import { tiledProduct } from './kernels/tiles.js'
 import { fastConvolutions } from './kernels/winograd.js'
 
-const primitives: Primitives<Lazy> = {
+const primitives: Omit<Primitives<Lazy>, 'matmul' | 'squaredDistances' | 'convolve'> = {
   precision: 'float32',
   constant,
   resident,
@@ -32,35 +33,36 @@ const primitives: Primitives<Lazy> = {
   sqrt: unary('sqrt'),
   sum,
   max: reduction('Math.max(total, next)', -Infinity),
-  reshape: ({ shape, step }, target) => ({ shape: reshaped(shape, target), step }),
+  reshape: (x, target) => (sameShape(x.shape, target) ? x : { shape: reshaped(x.shape, target), step: x.step }),
   permute,
   gather,
   scatter,
   concat,
-  ...productsBy(narrowProduct),
-  convolve,
   maxPool,
   scope: (compute) => compute(),
 }
 
-/** The operations as a record of what to run. The engine sees each value's last use, so scopes have nothing to do. */
-export const lazyOps: Kernels<Lazy> = {
-  ...primitives,
-  ...compositesOf(primitives),
-  convolveMapsGradient,
-  convolveFiltersGradient,
-  maxPoolGradient,
-  release: () => undefined,
-}
+/** WebGPU's default limit for one buffer. Larger maps are split on any device, since small buffers are reused better. */
+const LARGEST_PART = 2 ** 27
 
-/** The same operations, each by the fastest kernel that a device can run. */
+/**
+ * The operations as a record of what to run, each by the fastest kernel that a device has. The engine sees each value's
+ * last use, so scopes have nothing to do.
+ */
 export const opsFor = ({ wide, largestBytes }: Pick<Device<unknown>, 'wide' | 'largestBytes'>): Kernels<Lazy> => {
-  const fastest = { ...lazyOps, ...(wide && { ...productsBy(tiledProduct), ...fastConvolutions(largestBytes) }) }
+  const products = productsBy(wide ? tiledProduct : narrowProduct)
+  const convolutions = wide ? fastConvolutions(Math.min(largestBytes, LARGEST_PART)) : direct
+  const all = { ...primitives, ...products, convolve: convolutions.convolve }
+  const defined = compositesOf(all)
   return {
-    ...fastest,
-    ...compositesOf(fastest),
-    convolutionLayer: layerBy(fastest.convolve),
-    batchNorm,
-    batchNormGradients,
+    ...{ ...defined, ...all, ...(wide && rowKernels(defined)) },
+    ...{ gelu, tanhGelu, batchNorm, batchNormGradients, maxPoolGradient },
+    convolutionLayer: direct.layerBy(convolutions.convolve),
+    convolveMapsGradient: convolutions.convolveMapsGradient,
+    convolveFiltersGradient: convolutions.convolveFiltersGradient,
+    release: () => undefined,
   }
 }
+
+/** For following shapes through a formula as it is defined. */
+export const lazyOps: Kernels<Lazy> = { ...opsFor({ wide: false, largestBytes: 0 }), batchNormGradients: undefined }

@@ -6,15 +6,9 @@ import { tensor, type Tensor } from '../../core/tensor.js'
 import type { Device, Launch, Program } from './devices/device.js'
 import { inputsOf, stepsFor, type Lazy, type Step } from './graph.js'
 
-/** What an engine may keep between passes. Beyond each bound, the least recently used goes. */
-export interface GpuLimits {
-  /** Compiled kernels, one for each operation and shape. The default is 1,024. */
-  readonly kernels?: number
-  /** Bytes of weights, and of what is packed or folded from them. The default is 512 MiB. */
-  readonly residentBytes?: number
-}
+type Limits = Partial<Record<'kernels' | 'residentBytes', number>>
 
-export interface PassCounts {
+interface PassCounts {
   compilations: number
   uploads: number
   readbacks: number
@@ -25,6 +19,8 @@ export type Wanted = Parameters<Session<Lazy>['pass']>[0]
 /** One device with its caches. A session's `kept` values are used by a pass, and replaced by those that it leaves. */
 export interface Runner<Buffer> {
   readonly device: Device<Buffer>
+  /** Writes the kernels of a pass that waits its turn, so that the device does not stand idle meanwhile. */
+  readonly prepare: (read: readonly Lazy[]) => void
   readonly pass: (wanted: Wanted, kept: Map<Step, Buffer>) => Promise<readonly Tensor[]>
   readonly kernels: () => number
   readonly close: () => void
@@ -40,7 +36,7 @@ const stepsOf = (values: readonly Lazy[]): Step[] => values.map(({ step }) => st
 const failed = (reason: string): MetError =>
   new MetError({ _tag: 'GpuFailed', message: `the GPU could not finish (${reason}): use a smaller batch, or wasm` })
 
-export const runnerOn = <Buffer>(device: Device<Buffer>, limits: GpuLimits, counts: PassCounts): Runner<Buffer> => {
+export const runnerOn = <Buffer>(device: Device<Buffer>, limits: Limits, counts: PassCounts): Runner<Buffer> => {
   const programs = new LRUCache<string, Program<Buffer>>({
     max: limits.kernels ?? 1024,
     dispose: (program) => program.destroy(),
@@ -57,19 +53,24 @@ export const runnerOn = <Buffer>(device: Device<Buffer>, limits: GpuLimits, coun
     readonly residents: Map<string, { readonly buffer: Buffer; readonly bytes: number }>
   }
 
-  /** For each kernel among the steps, the way to run it. All that are new compile at once. */
-  const compiled = async (steps: readonly Step[], fresh: Fresh): Promise<Map<Step, readonly [Launch, string]>> => {
-    const launches = new Map<Step, readonly [Launch, string]>()
-    const missing = new Map<string, Launch>()
-    for (const step of steps) {
-      if ('tensor' in step) continue
-      const operands = step.arguments.map((x) => (typeof x === 'number' ? undefined : quadsOf(x)))
-      const quads = quadsOf(step)
-      const launch = { source: step.source(device.dialect), operands, quads, threads: step.threads ?? quads }
-      const key = device.keyOf(launch)
-      launches.set(step, [launch, key])
-      if (!programs.has(key)) missing.set(key, launch)
-    }
+  /** For each step that is a kernel, the way to run it and the key of its program. */
+  const written = new WeakMap<Step, readonly [Launch, string]>()
+  const launchesOf = (steps: readonly Step[]): (readonly [Step, Launch, string])[] =>
+    steps.flatMap((step) => {
+      if ('tensor' in step) return []
+      if (!written.has(step)) {
+        const operands = step.arguments.map((x) => (typeof x === 'number' ? undefined : quadsOf(x)))
+        const quads = quadsOf(step)
+        const launch = { source: step.source(device.dialect), operands, quads, threads: step.threads ?? quads }
+        written.set(step, [launch, device.keyOf(launch)])
+      }
+      return [[step, ...(written.get(step) as [Launch, string])] as const]
+    })
+
+  /** All the kernels that are new compile at once. */
+  const compiled = async (steps: readonly Step[], fresh: Fresh): Promise<ReturnType<typeof launchesOf>> => {
+    const launches = launchesOf(steps)
+    const missing = new Map(launches.flatMap(([, launch, key]) => (programs.has(key) ? [] : [[key, launch] as const])))
     counts.compilations += missing.size
     await Promise.all([...missing].map(async ([key, launch]) => fresh.programs.set(key, await device.compile(launch))))
     return launches
@@ -77,20 +78,23 @@ export const runnerOn = <Buffer>(device: Device<Buffer>, limits: GpuLimits, coun
 
   const execute = async ({ read, keep, later }: Wanted, live: Map<Step, Buffer>, fresh: Fresh): Promise<Tensor[]> => {
     const find = (step: Step): Buffer | undefined =>
-      step.recipe === undefined
-        ? live.get(step)
-        : (fresh.residents.get(step.recipe) ?? residents.get(step.recipe))?.buffer
+      live.get(step) ?? (fresh.residents.get(step.recipe ?? '') ?? residents.get(step.recipe ?? ''))?.buffer
     const isReady = (step: Step): boolean => find(step) !== undefined
-    const hold = (step: Step, buffer: Buffer): unknown =>
-      step.recipe === undefined
-        ? live.set(step, buffer)
-        : fresh.residents.set(step.recipe, { buffer, bytes: bytesOf(step) })
     const drop = (step: Step): void => {
       const buffer = live.get(step)
       if (buffer !== undefined && live.delete(step)) device.free(buffer)
     }
 
     const steps = stepsFor(stepsOf([...read, ...keep]), isReady).filter((step) => !isReady(step))
+    // A weight that is only packed or folded need not stay beside what was made of it.
+    const lasting = new Set([
+      ...stepsOf([...read, ...keep]),
+      ...steps.filter(({ recipe }) => !recipe).flatMap(inputsOf),
+    ])
+    const hold = (step: Step, buffer: Buffer): unknown =>
+      step.recipe && lasting.has(step)
+        ? fresh.residents.set(step.recipe, { buffer, bytes: bytesOf(step) })
+        : live.set(step, buffer)
     const largest = steps.reduce((most, step) => Math.max(most, bytesOf(step)), 0)
     if (largest > device.largestBytes)
       throw new RangeError(`one value needs ${largest} bytes, and it allows ${device.largestBytes}`)
@@ -105,7 +109,7 @@ export const runnerOn = <Buffer>(device: Device<Buffer>, limits: GpuLimits, coun
       counts.uploads++
       hold(step, device.upload(step.tensor.data, quadsOf(step)))
     }
-    for (const [step, [launch, key]] of launches) {
+    for (const [step, launch, key] of launches) {
       if ('arguments' in step && !isReady(step)) {
         const program = (programs.get(key) ?? fresh.programs.get(key)) as Program<Buffer>
         const values = step.arguments.map((x) => (typeof x === 'number' ? x : (find(x) as Buffer)))
@@ -124,6 +128,10 @@ export const runnerOn = <Buffer>(device: Device<Buffer>, limits: GpuLimits, coun
 
   return {
     device,
+    prepare: (read) => {
+      const isHeld = ({ recipe = '' }: Step): boolean => residents.has(recipe)
+      launchesOf(stepsFor(stepsOf(read), isHeld).filter((step) => !isHeld(step)))
+    },
     pass: async (wanted, kept) => {
       const fresh: Fresh = { programs: new Map(), residents: new Map() }
       const faultSince = device.watch()

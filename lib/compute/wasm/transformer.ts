@@ -85,7 +85,8 @@ type Fused = Pick<Composites<Value>, 'dense' | 'attend' | 'gelu' | 'tanhGelu' | 
 export const transformerKernels = (heap: Heap, defined: Composites<Value>): Fused => ({
   dense: (x, layer) => (layer.precision === 'int16' ? roundedDense(heap, x, layer) : defined.dense(x, layer)),
 
-  attend: ({ queries, keys, values }, heads, precision) => {
+  attend: ({ queries, keys, values, mask }, heads, precision) => {
+    if (mask) return defined.attend({ queries, keys, values, mask }, heads, precision)
     const [[images, asking, width], [, tokens]] = [queries.shape, keys.shape]
     const [out, product, depth] = [heap.allocate(queries.shape), ROW_PRODUCTS[precision], width / heads]
     for (let at = 0; at < images * heads; at++) {

@@ -1,4 +1,4 @@
-import type { Backend, Engine } from '../../core/backend.js'
+import type { Backend, InSession } from '../../core/backend.js'
 import type { Dataset } from '../../core/dataset.js'
 import type { Model } from '../../core/model.js'
 import type { Tensor } from '../../core/tensor.js'
@@ -12,7 +12,7 @@ import type { Shard } from './shard.js'
 export interface Workbench {
   readonly backend: Backend
   /** A device that is to hold a backbone while it trains. */
-  readonly session?: Engine['session']
+  readonly session?: InSession
   /** Lets the event loop run between steps, so that progress shows and an abort can arrive. */
   readonly pause: () => Promise<void>
   /** The features of some of the data set's items under a model, and their maps if asked. */

@@ -1,4 +1,4 @@
-import { engineFor, type Engine } from '../../core/backend.js'
+import type { Engine } from '../../core/backend.js'
 import { filterNamed, mapNamed, range } from '../../core/collections.js'
 import { fail } from '../../core/failure.js'
 import type { Model, Preprocessing } from '../../core/model.js'
@@ -7,6 +7,7 @@ import { sizeOf } from '../../core/shape.js'
 import { concatRows, filled, sliceRows, takeRows, tensor, type Tensor } from '../../core/tensor.js'
 import type { Fitted } from '../pictures/prepare.js'
 import { architectures, backboneOf, featureWidth, isBackboneWeight, type Backbone } from './backbone.js'
+import { countOnDevice, stripsOf } from './device-batch.js'
 import { inferMaps, poolMaps } from './forward.js'
 import { transformerOf } from './transformer-weights.js'
 import { transformerFeatures, type VisionTransformer } from './vision-transformer.js'
@@ -113,18 +114,11 @@ export const workOf = ({ model, backbone, preprocessing: { size } }: Encoder): n
   return uses * weights.reduce((sum, { data }) => sum + data.length, 0)
 }
 
-/** A device compiles for each shape, so there a short batch is filled up to 1/64, 1/16, 1/4 or all of a whole one. */
-const padded = (images: Tensor, { batchSize }: Encoder): Tensor => {
-  const [count, ...picture] = images.shape
-  const size = [64, 16, 4, 1].map((parts) => Math.ceil(batchSize / parts)).find((size) => size >= count) ?? count
-  return size === count ? images : concatRows([images, filled([size - count, ...picture], 0)])
-}
-
 /** The first `wanted` results of `encode`. */
-const encodeOn = async (given: Engine, encoder: Encoder, images: Tensor, wanted: number): Promise<Tensor[]> => {
-  const [count] = images.shape
-  const engine = await engineFor(given, count * workOf(encoder))
-  const batch = engine.session ? padded(images, encoder) : images
+const encodeOn = async (engine: Engine, encoder: Encoder, images: Tensor, wanted: number): Promise<Tensor[]> => {
+  const [count, ...picture] = images.shape
+  const blanks = engine.isDevice ? countOnDevice(count, encoder.preprocessing) - count : 0
+  const batch = blanks > 0 ? concatRows([images, filled([blanks, ...picture], 0)]) : images
   const results = await engine.evaluate((ops) => encode(ops, encoder, batch).slice(0, wanted))
   return results.map((result) => sliceRows(result, 0, count))
 }
@@ -143,13 +137,32 @@ export const embedWithMaps = async (
   return { features, maps }
 }
 
-/** The features of one or more pictures, and their maps if those are wanted. The pictures of each shape make one pass. */
+const embedAsStrips = async (
+  engine: Engine,
+  encoder: Encoder<VisionTransformer>,
+  pictures: readonly Fitted[],
+): Promise<Tensor> => {
+  const { backbone, preprocessing } = encoder
+  const { pixels, extent, positions, mask } = stripsOf(backbone, preprocessing, pictures)
+  const images = standardise(pixels, preprocessing, extent)
+  const [features] = await engine.evaluate((ops) => {
+    const [strips, own, hidden] = [images, positions, mask].map(ops.constant)
+    const attend: typeof ops.attend = (of, ...settings) => ops.attend({ ...of, mask: hidden }, ...settings)
+    return [transformerFeatures({ ...ops, attend }, backbone, strips, own)]
+  })
+  return sliceRows(features, 0, pictures.length)
+}
+
+/** The features of one or more pictures, and their maps if those are wanted. On the CPU each shape makes one pass. */
 export const embedFitted = async (
   engine: Engine,
   encoder: Encoder,
   pictures: readonly Fitted[],
   withMaps = false,
 ): Promise<{ readonly features: Tensor; readonly maps?: Tensor }> => {
+  const { backbone } = encoder
+  if (engine.isDevice && isTransformer(backbone))
+    return { features: await embedAsStrips(engine, { ...encoder, backbone }, pictures) }
   const shapes = pictures.map(({ height, width }) => `${height} ${width}`)
   const groups = [...new Set(shapes)].map((shape) => range(shapes.length).filter((at) => shapes[at] === shape))
   const passes: Tensor[][] = []

@@ -38,13 +38,16 @@ export interface VisionTransformer extends TransformerSettings {
   readonly probe?: Probe
 }
 
-/** The tokens [n, leading + patches, d] of images [n, height, width, channels]. */
-export const embedTokens = <T>(ops: Ops<T>, transformer: VisionTransformer, images: T): T => {
+/** The tokens [n, leading + patches, d] of images [n, height, width, channels], whose patches may have `own` positions. */
+export const embedTokens = <T>(ops: Ops<T>, transformer: VisionTransformer, images: T, own?: T): T => {
   const { add, concat, convolve, gather, reshape, resident, shape } = ops
   const { patches, positions, leading, antialias } = transformer
   const maps = convolve(images, resident(patches.weight), { stride: patches.weight.shape[2], padding: 0 })
   const [n, rows, columns, d] = shape(maps)
-  const placed = add(maps, add(resident(patches.bias), resident(positionsAt(positions, rows, columns, antialias))))
+  const placed = add(
+    maps,
+    add(resident(patches.bias), own ?? resident(positionsAt(positions, rows, columns, antialias))),
+  )
   const count = rows * columns
   if (leading === undefined) return reshape(placed, [n, count, d])
   const [shared] = leading.shape
@@ -99,7 +102,7 @@ const probed = <T>(ops: Ops<T>, settings: TransformerSettings, { token, norm, la
 }
 
 /** The features [n, d]: after the last block and the last LayerNorm, what the probe finds or else the class token. */
-export const transformerFeatures = <T>(ops: Ops<T>, transformer: VisionTransformer, images: T): T => {
+export const transformerFeatures = <T>(ops: Ops<T>, transformer: VisionTransformer, images: T, positions?: T): T => {
   const { reshape, scope, shape } = ops
   const { blocks, norm, probe, epsilon } = transformer
   const last = blocks.reduce(
@@ -107,7 +110,7 @@ export const transformerFeatures = <T>(ops: Ops<T>, transformer: VisionTransform
       const wanted = !probe && at === blocks.length - 1 ? (tokens: T): T => classTokens(ops, tokens) : undefined
       return scope(() => [applyBlock(ops, transformer, block, x, wanted)])[0]
     },
-    scope(() => [embedTokens(ops, transformer, images)])[0],
+    scope(() => [embedTokens(ops, transformer, images, positions)])[0],
   )
   const tokens = normalised(ops, last, norm, epsilon)
   const [n, , d] = shape(tokens)

@@ -1,7 +1,5 @@
 import type { Dialect } from '../kernels/source.js'
 
-export type GpuMode = 'webgpu' | 'webgl2'
-
 /** A kernel in gpu.js's subset of JavaScript, with what a device must know to compile and launch it. */
 export interface Launch {
   readonly source: string

@@ -1,9 +1,10 @@
 /// <reference types="@webgpu/types" />
 import { LRUCache } from 'lru-cache'
+import { GROUP } from '../kernels/source.js'
 import { bufferPool, type Pooled } from './buffers.js'
 import { adapterOf, type Adapter, type Device, type Meter, type Offer, type Program } from './device.js'
 import { loadGpuJs } from './gpu-js.js'
-import { dialect, wgslOf, WORKGROUP_SIZE } from './wgsl.js'
+import { dialect, wgslOf } from './wgsl.js'
 
 // GPUBufferUsage, GPUMapMode and GPUShaderStage are not globals in Node.
 const [MAP_READ, COPY_SOURCE, COPY_TARGET, UNIFORM, STORAGE, COMPUTE] = [0x1, 0x4, 0x8, 0x40, 0x80, 0x4]
@@ -53,6 +54,11 @@ const open = async (adapter: GPUAdapter, meter: Meter): Promise<Device<Pooled>> 
     meter.submits++
   }
 
+  const finish = (): Promise<unknown> => {
+    submit()
+    return device.queue.onSubmittedWorkDone()
+  }
+
   const bindGroupOf = (layout: GPUBindGroupLayout, bound: readonly Pooled[]): GPUBindGroup => {
     const key = bound.map(({ id }) => id).join()
     const resources = [{ buffer: uniforms.buffer, size: SLOT }, ...bound.map(({ buffer }) => ({ buffer }))]
@@ -64,7 +70,8 @@ const open = async (adapter: GPUAdapter, meter: Meter): Promise<Device<Pooled>> 
   }
 
   const programOf = (pipeline: GPUComputePipeline, layout: GPUBindGroupLayout): Program<Pooled> => ({
-    run: ({ quads, threads }, values) => {
+    run: async ({ quads, threads }, values) => {
+      await pool.makeRoom(16 * quads, VALUE, finish)
       if (recording && (recording.launches === SUBMIT.launches || recording.bytes > SUBMIT.bytes)) submit()
       const current = record()
       const result = pool.take(16 * quads, VALUE)
@@ -72,7 +79,7 @@ const open = async (adapter: GPUAdapter, meter: Meter): Promise<Device<Pooled>> 
       current.bytes += 16 * quads
       slots.setUint32(slot, threads, true)
       values.filter((x) => typeof x === 'number').forEach((x, at) => slots.setFloat32(slot + 4 + 4 * at, x, true))
-      const groups = Math.max(1, Math.ceil(threads / WORKGROUP_SIZE))
+      const groups = Math.max(1, Math.ceil(threads / GROUP.threads))
       const rows = Math.ceil(groups / device.limits.maxComputeWorkgroupsPerDimension)
       current.pass.setPipeline(pipeline)
       current.pass.setBindGroup(0, bindGroupOf(layout, [result, ...values.filter((x) => typeof x !== 'number')]), [

@@ -1,10 +1,8 @@
 // gpu.js translates a kernel's body. The frame around it is written here, since gpu.js's own loads one number at a
-// time, divides only floats, and lets a thread write no more than four numbers.
-import type { Dialect } from '../kernels/source.js'
+// time, divides only floats, lets a thread write no more than four numbers, and has no workgroup memory.
+import { GROUP, type Dialect } from '../kernels/source.js'
 import type { Launch } from './device.js'
 import { settingsFor, type GpuJs } from './gpu-js.js'
-
-export const WORKGROUP_SIZE = 64
 
 export const dialect: Dialect = {
   number: (operand, position) => `${operand}[${position}]`,
@@ -14,8 +12,8 @@ export const dialect: Dialect = {
 /** A function that gpu.js knows only by its types. Its arguments are a and b. */
 interface Native {
   readonly name: string
-  readonly argumentTypes: readonly ('Integer' | 'Number')[]
-  readonly returnType: 'Integer' | 'Number' | 'Array(4)'
+  readonly argumentTypes: readonly (keyof typeof TYPES)[]
+  readonly returnType: keyof typeof TYPES
   readonly body: string
 }
 
@@ -26,6 +24,18 @@ const NATIVES: readonly Native[] = [
   { name: 'quot', argumentTypes: ['Integer', 'Integer'], returnType: 'Integer', body: 'return a / b;' },
   { name: 'rem', argumentTypes: ['Integer', 'Integer'], returnType: 'Integer', body: 'return a % b;' },
   { name: 'put', argumentTypes: ['Integer', 'Number'], returnType: 'Number', body: 'result[a] = b; return b;' },
+  { name: 'share', argumentTypes: ['Integer', 'Array(4)'], returnType: 'Number', body: 'tile[a] = b; return 0;' },
+  { name: 'fromTile', argumentTypes: ['Integer'], returnType: 'Array(4)', body: 'return tile[a];' },
+  { name: 'meet', argumentTypes: [], returnType: 'Number', body: 'workgroupBarrier(); return 0;' },
+  {
+    ...{ name: 'halves', argumentTypes: ['Number', 'Number'], returnType: 'Number' },
+    // As a float32 the pair must not be subnormal, or a store may flush it. That moves a tiny b by at most 8e-6.
+    body: 'let bits = pack2x16float(vec2(a, b)); return bitcast<f32>(bits | select(0u, 1u << 23, abs(b) < 8e-6));',
+  },
+  {
+    ...{ name: 'widened', argumentTypes: ['Number', 'Number'], returnType: 'Array(4)' },
+    body: 'return vec4(unpack2x16float(bitcast<u32>(a)), unpack2x16float(bitcast<u32>(b)));',
+  },
 ]
 
 const declared = ({ name, argumentTypes, returnType }: Native): object => {
@@ -58,16 +68,20 @@ export const wgslOf = ({ WebGPUKernel, utils }: GpuJs, { source, operands }: Lau
       @group(0) @binding(${at + 2}) var<storage, read> user_${name}: array<vec4<f32>>;
       fn get_user_${name}(z: i32, y: i32, at: i32) -> f32 { return user_${name}[at >> 2][at & 3]; }`,
   )
+  // Threads that meet must all get there, so they leave only as a whole group.
+  const leader = source.includes('meet()') ? 'first' : 'threadGid.x'
   return `
     struct Params { threads: u32, ${numbers.map((name) => `user_${name}: f32`)} }
     @group(0) @binding(0) var<uniform> params: Params;
     @group(0) @binding(1) var<storage, read_write> result: array<f32>;
+    var<workgroup> tile: array<vec4<f32>, ${GROUP.quads}>;
     ${bindings.join('')}
     ${natives.map(defined).join('\n')}
-    @compute @workgroup_size(${WORKGROUP_SIZE})
-    fn main(@builtin(global_invocation_id) id: vec3<u32>, @builtin(num_workgroups) groups: vec3<u32>) {
-      let threadGid = vec3<u32>(id.x + id.y * groups.x * ${WORKGROUP_SIZE}, 0, 0);
-      if (threadGid.x >= params.threads) { return; }
+    @compute @workgroup_size(${GROUP.threads})
+    fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u, @builtin(local_invocation_index) me: u32) {
+      let first = (id.x + id.y * groups.x) * ${GROUP.threads};
+      let threadGid = vec3u(first + me, 0, 0);
+      if (${leader} >= params.threads) { return; }
       let data_index = i32(threadGid.x);
       ${kernel.translatedBody}
     }`

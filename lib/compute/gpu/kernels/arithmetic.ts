@@ -1,8 +1,10 @@
 import type { Named } from '../../../core/collections.js'
+import { NORMAL_TAIL } from '../../../core/composites.js'
 import type { Operand } from '../../../core/ops.js'
 import { broadcastShape, broadcastStrides, reductionOf, type Shape } from '../../../core/shape.js'
 import { filled } from '../../../core/tensor.js'
 import { constant, kernel, type Lazy } from '../graph.js'
+import { eachPart, joined } from './parts.js'
 import { coordinates, eachNumber, HERE, strided, type Dialect } from './source.js'
 
 const shapeOf = (x: Operand<Lazy>): Shape => (typeof x === 'number' ? [] : x.shape)
@@ -11,7 +13,10 @@ const shapeOf = (x: Operand<Lazy>): Shape => (typeof x === 'number' ? [] : x.sha
  * A `formula` in the operands' names, number by number, with broadcasting. It may follow some `statements`.
  * A plain number is an argument of the kernel and not part of its text, so a new rate or scale compiles nothing.
  */
-export const elementwise = (operands: Named<Operand<Lazy>>, formula: string, statements = ''): Lazy => {
+export const elementwise = (operands: Named<Operand<Lazy>>, formula: string, statements = ''): Lazy =>
+  joined(eachPart(operands, (part) => onWhole(part, formula, statements)))
+
+const onWhole = (operands: Named<Operand<Lazy>>, formula: string, statements: string): Lazy => {
   const entries = Object.entries(operands)
   const shape = entries.reduce((wider: Shape, [, x]) => broadcastShape(wider, shapeOf(x)), [])
   const body = ({ number }: Dialect): string => {
@@ -64,3 +69,21 @@ export const reduction =
   }
 
 export const sum = reduction('total + next', 0)
+
+export const sumOfAll = (values: readonly Lazy[]): Lazy => values.reduce((a, b) => binary('u + v')(a, b))
+
+const series = NORMAL_TAIL.c.reduce((text, c) => `(${text} + ${c}) * t`, '0')
+
+export const gelu = (x: Lazy): Lazy =>
+  elementwise(
+    { x },
+    `Math.max(x, 0) - Math.abs(x) * ${series} * Math.exp(x * x / -2)`,
+    `const t = 1 / (1 + ${NORMAL_TAIL.p} * Math.abs(x));`,
+  )
+
+export const tanhGelu = (x: Lazy): Lazy =>
+  elementwise(
+    { x },
+    `held / (1 + Math.exp(held * (held * held * 0.044715 + 1) * ${-2 * Math.sqrt(2 / Math.PI)}))`,
+    'const held = Math.max(x, -9);',
+  )

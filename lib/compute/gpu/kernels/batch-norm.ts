@@ -1,11 +1,13 @@
 // Batch normalisation in training. Fused, so that the backward pass needs only a layer's input, and not the six maps
 // that the definition goes through.
-import type { Adjoints } from '../../../core/backend.js'
+import type { Kernels } from '../../../core/backend.js'
+import type { Named } from '../../../core/collections.js'
 import { NORM_EPSILON } from '../../../core/composites.js'
-import type { Activation, Affine, BatchNormalised, Composites } from '../../../core/ops.js'
+import type { Composites } from '../../../core/ops.js'
 import { sizeOf } from '../../../core/shape.js'
 import type { Lazy } from '../graph.js'
-import { elementwise, sum } from './arithmetic.js'
+import { elementwise, sum, sumOfAll } from './arithmetic.js'
+import { eachPart, joined } from './parts.js'
 import { maxPool, maxPoolGradient } from './pooling.js'
 
 const DEVIATION = `Math.sqrt(variance + ${NORM_EPSILON})`
@@ -13,36 +15,41 @@ const NORMALISED = `((x - mean) / ${DEVIATION})`
 
 const pixelsOf = ({ shape }: Lazy): number => sizeOf(shape.slice(0, -1))
 
-const channelSums = (maps: Lazy): Lazy => sum({ ...maps, shape: [pixelsOf(maps), ...maps.shape.slice(-1)] }, 0)
-
-const channelMeans = (maps: Lazy): Lazy => elementwise({ total: channelSums(maps), n: pixelsOf(maps) }, 'total / n')
-
-const activated = (
-  x: Lazy,
-  { mean, variance }: Omit<BatchNormalised<Lazy>, 'output'>,
-  { scale, shift }: Affine<Lazy>,
-  { residual, slope }: Activation<Lazy>,
-): Lazy =>
-  elementwise(
-    { x, mean, variance, scale, shift, residual: residual ?? 0, slope },
-    'Math.max(z, z * slope)',
-    `const z = ${NORMALISED} * scale + shift + residual;`,
+/** Each channel's sum of a formula. It is taken part by part, so that the formula's values are never all held. */
+const channelSums = (operands: Named<Lazy>, formula: string): Lazy =>
+  sumOfAll(
+    eachPart(operands, (part) => {
+      const terms = formula in part ? part[formula] : elementwise(part, formula)
+      return sum({ ...terms, shape: [pixelsOf(terms), ...terms.shape.slice(-1)] }, 0)
+    }),
   )
 
+const channelMeans = (operands: Named<Lazy>, formula: string): Lazy =>
+  elementwise({ total: channelSums(operands, formula), n: pixelsOf(operands.x) }, 'total / n')
+
+const activated = (operands: Named<Lazy | number>): Lazy =>
+  elementwise(operands, 'Math.max(z, z * slope)', `const z = ${NORMALISED} * scale + shift + residual;`)
+
 export const batchNorm: Composites<Lazy>['batchNorm'] = (x, affine, activation) => {
-  const mean = channelMeans(x)
-  const variance = channelMeans(elementwise({ x, mean }, '(x - mean) * (x - mean)'))
-  const y = activated(x, { mean, variance }, affine, activation)
-  return { output: activation.pool ? maxPool(y) : y, mean, variance }
+  const mean = channelMeans({ x }, 'x')
+  const variance = channelMeans({ x, mean }, '(x - mean) * (x - mean)')
+  const parts = eachPart({ x, residual: activation.residual ?? 0 }, (part) => {
+    const y = activated({ ...part, ...affine, mean, variance, slope: activation.slope })
+    return activation.pool ? maxPool(y) : y
+  })
+  return { output: joined(parts), mean, variance }
 }
 
-export const batchNormGradients: Adjoints<Lazy>['batchNormGradients'] = (upstream, x, affine, activation, forward) => {
-  const { mean, variance, output } = forward
-  const y = activation.pool ? activated(x, forward, affine, activation) : output
-  const unpooled = activation.pool ? maxPoolGradient(upstream, y) : upstream
-  const g = elementwise({ unpooled, y, slope: activation.slope }, 'y > 0 ? unpooled : unpooled * slope')
-  const shift = channelSums(g)
-  const scale = channelSums(elementwise({ g, x, mean, variance }, `g * ${NORMALISED}`))
+export const batchNormGradients: Kernels<Lazy>['batchNormGradients'] = (upstream, x, affine, activation, forward) => {
+  const [{ mean, variance, output }, { residual = 0, slope, pool }] = [forward, activation]
+  const parts = eachPart({ x, residual, upstream, output }, ({ upstream, output, ...part }) => {
+    const y = pool ? activated({ ...part, ...affine, mean, variance, slope }) : output
+    const unpooled = pool ? maxPoolGradient(upstream, y) : upstream
+    return slope === 1 ? unpooled : elementwise({ unpooled, y, slope }, 'y > 0 ? unpooled : unpooled * slope')
+  })
+  const g = joined(parts)
+  const shift = channelSums({ g }, 'g')
+  const scale = channelSums({ g, x, mean, variance }, `g * ${NORMALISED}`)
   const maps = elementwise(
     { g, x, mean, variance, gain: affine.scale, shift, scale, n: pixelsOf(x) },
     `(g - (shift + ${NORMALISED} * scale) / n) * gain / ${DEVIATION}`,

@@ -5,7 +5,7 @@ import { range } from '../../../core/collections.js'
 import { sizeOf, type Shape } from '../../../core/shape.js'
 import { kernel, type Lazy } from '../graph.js'
 import { view } from './layout.js'
-import { checkCount, coordinates, eachNumber, HERE, strided, type Dialect } from './source.js'
+import { checkCount, coordinates, HERE, strided, type Dialect } from './source.js'
 
 const LANES = range(4)
 
@@ -21,10 +21,12 @@ export interface Factor {
 /** One row for each term, padded to whole quads, so that one fetch brings four neighbouring columns. */
 export const packed = ({ value, shape, strides, columns, columnStride }: Factor): Lazy => {
   const width = 4 * Math.ceil(columns / 4)
-  const position = strided(HERE, [...shape, width], [...strides, columnStride])
-  if (width === columns && position === strided(HERE, [sizeOf(value.shape)], [1])) return value
-  const label = `pack ${shape} ${strides} ${columns} ${columnStride}`
-  return kernel([sizeOf(shape), width], { value }, ({ number }) => eachNumber(number('value', position)), label)
+  const [padded, steps] = [
+    [...shape, width],
+    [...strides, columnStride],
+  ]
+  const isPacked = width === columns && strided(HERE, padded, steps) === strided(HERE, [sizeOf(value.shape)], [1])
+  return isPacked ? value : view(value, padded, steps)
 }
 
 /** What is done to each sum before it is written. */

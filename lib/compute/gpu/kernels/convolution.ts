@@ -7,7 +7,7 @@ import { permute } from './layout.js'
 import { maxPool } from './pooling.js'
 import { checkCount } from './source.js'
 
-export const sizesOf = (maps: Shape, filters: Shape, window: Window): Convolution => {
+const sizesOf = (maps: Shape, filters: Shape, window: Window): Convolution => {
   const sizes = convolutionOf(maps, filters, window)
   checkCount(sizes.images * Math.max(sizes.height * sizes.width, sizes.outHeight * sizes.outWidth), 'pixels')
   return sizes

@@ -6,7 +6,12 @@ import { checkCount, coordinates, eachNumber, HERE, strided } from './source.js'
 
 /** A dense copy of the view of `x` that has this shape and these strides. */
 export const view = (x: Lazy, shape: Shape, strides: readonly number[]): Lazy =>
-  kernel(shape, { x }, ({ number }) => eachNumber(number('x', strided(HERE, shape, strides))))
+  kernel(
+    shape,
+    { x },
+    ({ number }) => eachNumber(number('x', strided(HERE, shape, strides))),
+    `view ${shape} ${strides}`,
+  )
 
 export const permute = (x: Lazy, axes: readonly number[]): Lazy => {
   const reordered = (values: readonly number[]): number[] => axes.map((axis) => values[axis])

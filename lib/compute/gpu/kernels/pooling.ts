@@ -1,5 +1,6 @@
 import { pooledShape, stridesOf, type Shape } from '../../../core/shape.js'
 import { kernel, type Lazy } from '../graph.js'
+import { eachPart, joined, partsOf } from './parts.js'
 import { coordinates, eachNumber, HERE, strided, type Dialect } from './source.js'
 
 /** Declares the square whose top left is at `corner`, as n0 … n3 in reading order, and its `largest`. */
@@ -11,14 +12,14 @@ const readSquare = ({ number }: Dialect, maps: Shape, corner: string): string =>
   return `${reads.join('\n')}\nconst largest = Math.max(Math.max(n0, n1), Math.max(n2, n3));`
 }
 
-export const maxPool = (maps: Lazy): Lazy => {
+const pooled = (maps: Lazy): Lazy => {
   const shape = pooledShape(maps.shape)
   const [image, down, across] = stridesOf(maps.shape)
   const corner = strided(HERE, shape, [image, 2 * down, 2 * across, 1])
   return kernel(shape, { maps }, (dialect) => eachNumber('largest', readSquare(dialect, maps.shape, corner)))
 }
 
-export const maxPoolGradient = (upstream: Lazy, maps: Lazy): Lazy => {
+const unpooled = ({ upstream, maps }: Readonly<Record<'upstream' | 'maps', Lazy>>): Lazy => {
   const [, height, width, channels] = pooledShape(maps.shape)
   const [, down, across] = stridesOf(maps.shape)
   const [image, y, x, channel] = coordinates(HERE, maps.shape)
@@ -43,3 +44,7 @@ export const maxPoolGradient = (upstream: Lazy, maps: Lazy): Lazy => {
     ),
   )
 }
+
+export const maxPool = (maps: Lazy): Lazy => joined(partsOf(maps).map(pooled))
+
+export const maxPoolGradient = (upstream: Lazy, maps: Lazy): Lazy => joined(eachPart({ upstream, maps }, unpooled))

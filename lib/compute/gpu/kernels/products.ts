@@ -1,10 +1,15 @@
-import type { Primitives } from '../../../core/ops.js'
+import type { Ops } from '../../../core/ops.js'
 import { distancesShape, productOf, type Shape, type Transposes } from '../../../core/shape.js'
-import type { Lazy } from '../graph.js'
+import { resident, type Lazy } from '../graph.js'
 import { contract, type Contraction, type Factor } from './contraction.js'
 
+interface Options extends Transposes, Pick<Contraction, 'summand' | 'finish'> {
+  /** Lets `b`, which is one matrix, be kept as half floats. */
+  readonly mayRound?: boolean
+}
+
 /** A matrix product, or any other sum over pairs of numbers from its factors. */
-export type Multiply = (a: Lazy, b: Lazy, options: Transposes & Pick<Contraction, 'summand' | 'finish'>) => Lazy
+export type Multiply = (a: Lazy, b: Lazy, options: Options) => Lazy
 
 export const rightFactor = (a: Shape, b: Lazy, transposes: Transposes): Factor => {
   const { batches, k, n, shared } = productOf(a, b.shape, transposes)
@@ -28,10 +33,19 @@ export const narrowProduct: Multiply = (a, b, options) => {
   return { shape, step }
 }
 
-export const productsBy = (multiply: Multiply): Pick<Primitives<Lazy>, 'matmul' | 'squaredDistances'> => ({
+export const productsBy = (multiply: Multiply): Pick<Ops<Lazy>, 'matmul' | 'squaredDistances' | 'dense'> => ({
   matmul: (a, b, transposes = {}) => multiply(a, b, transposes),
   squaredDistances: (a, b) => ({
     shape: distancesShape(a.shape, b.shape),
     step: multiply(a, b, { transposeB: true, summand: (u, v) => `(${u} - ${v}) * (${u} - ${v})` }).step,
   }),
+  dense: (x, { weight, bias, precision }) =>
+    multiply(x, resident(weight), {
+      transposeB: true,
+      mayRound: precision !== 'float32',
+      finish: {
+        operands: { bias: resident(bias) },
+        statements: ({ number }, total, column) => `${total} += ${number('bias', column)};`,
+      },
+    }),
 })

@@ -2,6 +2,7 @@
 // and shader compilers see constants. In that subset a local variable is a float32, and so is every quotient, which
 // would spoil positions past 2²⁴. Positions are therefore built inline from loop counters and three integer functions
 // that each device supplies: `whole(x)`, `quot(a, b)` and `rem(a, b)`.
+import { range } from '../../../core/collections.js'
 import { sizeOf, stridesOf, type Shape } from '../../../core/shape.js'
 
 /** How a device reads a kernel's operands. */
@@ -11,6 +12,15 @@ export interface Dialect {
   /** The `quad`-th run of four numbers in one fetch. */
   readonly quad: (operand: string, quad: string) => string
 }
+
+/**
+ * On a wide device, so many neighbouring threads have a tile of so many quads in common. They write it with
+ * `share(at, quad)`, wait for each other with `meet()`, and read it with `fromTile(at)`.
+ */
+export const GROUP = { threads: 64, quads: 512 }
+
+/** A statement for each of `count` things. */
+export const unrolled = (count: number, text: (at: number) => string): string => range(count).map(text).join('\n')
 
 /** Float32 counts exactly up to here. */
 const LARGEST_COUNT = 2 ** 24

@@ -1,61 +1,105 @@
-// The hot loop of wide devices. A thread keeps a tile of 8 rows × 4 columns in registers, and so loads 12 numbers for
-// each 32 multiply-adds.
+// The hot loop of wide devices. A group of threads makes a square of 64 × 64 sums. It brings 16 terms of each factor at
+// a time into its tile, and from there each thread adds to the 8 × 8 sums in its registers. So memory is read for two
+// numbers in each 64 multiply-adds.
 import { range } from '../../../core/collections.js'
 import { productOf } from '../../../core/shape.js'
-import { wideKernel } from '../graph.js'
-import { packed, TIMES } from './contraction.js'
-import { rightFactor, type Multiply } from './products.js'
-import { checkCount, coordinates, type Dialect } from './source.js'
+import { wideKernel, type Lazy } from '../graph.js'
+import { packed, TIMES, type Factor } from './contraction.js'
+import { narrowProduct, rightFactor, type Multiply } from './products.js'
+import { checkCount, coordinates, GROUP, unrolled, type Dialect } from './source.js'
 
-const TILE_ROWS = 8
-const LANES = range(4)
+const [SIDE, TERMS] = [64, 16]
+
+/** The right factor's place in the tile, after the left one. Both hold 16 quads for each term. */
+const RIGHT = GROUP.quads / 2
+
+/** Like `packed`, with eight half floats in each quad. */
+const halved = ({ value, shape: [, k], strides: [, termStride], columns, columnStride }: Factor): Lazy => {
+  const width = 4 * Math.ceil(columns / 8)
+  const [term, pair] = coordinates('this.thread.x', [k, width])
+  const body = ({ number }: Dialect): string => {
+    const at = (half: number): string =>
+      number('value', `${term} * ${termStride} + (${pair} * 2 + ${half}) * ${columnStride}`)
+    return `put(this.thread.x, halves(${at(0)}, ${at(1)}));`
+  }
+  return wideKernel(k * width, [k, width], { value }, body, `halve ${termStride}`)
+}
 
 export const tiledProduct: Multiply = (a, b, options) => {
-  const { transposeA, summand = TIMES, finish } = options
+  const { transposeA, summand = TIMES, finish, mayRound } = options
   const sizes = productOf(a.shape, b.shape, options)
   const { k, n, shared, shape } = sizes
   // A factor that all batches share sees them as one tall matrix.
   const [batches, m] = shared && !transposeA ? [1, sizes.batches * sizes.m] : [sizes.batches, sizes.m]
-  const rows = range(Math.max(1, Math.min(m, TILE_ROWS)))
-  const [bands, quads] = [Math.ceil(m / rows.length), Math.ceil(n / 4)]
-  for (const count of [batches, bands, quads]) checkCount(count, 'rows or columns')
-  const [batch, band, quad] = coordinates('this.thread.x', [batches, bands, quads])
-  const rowAt = (row: number): string => `(whole(band) * ${rows.length} + ${row})`
-  const eachSum = (text: (total: string, row: number, lane: number) => string): string =>
-    rows.flatMap((row) => LANES.map((lane) => text(`total${row}x${lane}`, row, lane))).join('\n')
-  // Where a row's terms lie in whole quads, one fetch brings four of them.
-  const depth = !transposeA && k % 4 === 0 ? 4 : 1
+  // Most of a square would be wasted.
+  if (Math.min(m, n) < SIDE / 2) return narrowProduct(a, b, options)
+  const grid = [batches, Math.ceil(m / SIDE), Math.ceil(n / SIDE), 8, 8]
+  for (const count of grid) checkCount(count, 'rows or columns')
+  const [batch, band, strip, down, across] = coordinates('this.thread.x', grid)
+  const right = (mayRound ? halved : packed)(rightFactor(a.shape, b, options))
+  const [rowStep, termStep] = transposeA ? [1, m] : [k, 1]
 
   const body = (dialect: Dialect): string => {
-    const left = (row: number): string => {
-      const along = transposeA ? `${rowAt(row)} + p * ${m}` : `${rowAt(row)} * ${k / depth} + p`
-      return (depth === 4 ? dialect.quad : dialect.number)('a', `whole(batch) * ${(m * k) / depth} + ${along}`)
-    }
-    const addTerm = (term: number): string => `
-      const v${term} = ${dialect.quad('right', `(whole(batch) * ${shared ? 0 : k} + p * ${depth} + ${term}) * ${quads} + whole(quad)`)};
-      ${eachSum((total, row, lane) => `${total} += ${summand(depth === 4 ? `u${row}[${term}]` : `u${row}`, `v${term}[${lane}]`)};`)}`
-    const write = (row: number): string => {
-      const column = 'whole(quad) * 4 + lane'
-      const position = `(whole(batch) * ${m} + ${rowAt(row)}) * ${n} + ${column}`
-      return `
-        const sums${row} = [${LANES.map((lane) => `total${row}x${lane}`)}];
-        for (let lane = 0; lane < 4; lane++) {
-          if (${rowAt(row)} < ${m} && ${column} < ${n}) {
-            let total = sums${row}[lane];
+    const { number, quad } = dialect
+    const left = (row: number): string =>
+      number(
+        'a',
+        `whole(batch) * ${m * k} + (whole(band) * 64 + whole(part) * 8 + ${row}) * ${rowStep} + whole(term) * ${termStep}`,
+      )
+    const rightRow = `(whole(batch) * ${shared ? 0 : k} + whole(term)) * ${Math.ceil(n / (mayRound ? 8 : 4))}`
+    const fetchRight = mayRound
+      ? `const both = ${quad('right', `${rightRow} + whole(strip) * 8 + whole(part)`)};
+         const near = widened(both[0], both[1]); const far = widened(both[2], both[3]);`
+      : unrolled(
+          2,
+          (half) =>
+            `const ${['near', 'far'][half]} = ${quad('right', `${rightRow} + whole(strip) * 16 + whole(part) * 2 + ${half}`)};`,
+        )
+    const sumsOf = (row: number, half: number): string =>
+      `[${range(4, 4 * half).map((column) => `total${row}x${column}`)}]`
+    const eachSum = (text: (total: string, row: number, column: number) => string): string =>
+      unrolled(8, (row) => unrolled(8, (column) => text(`total${row}x${column}`, row, column)))
+    const [row, column] = ['(whole(band) * 64 + whole(down) * 8 + i)', '(whole(strip) * 64 + whole(across) * 8 + j)']
+    const position = `(whole(batch) * ${m} + ${row}) * ${n} + ${column}`
+    return `
+      const batch = ${batch}; const band = ${band}; const strip = ${strip}; const down = ${down}; const across = ${across};
+      ${eachSum((total) => `let ${total} = 0;`)}
+      for (let round = 0; round < ${Math.ceil(k / TERMS)}; round++) {
+        for (let load = 0; load < 2; load++) {
+          const term = round * 16 + load * 8 + across;
+          const part = down;
+          const slot = (load * 8 + across) * 16 + part;
+          share(whole(slot), [${range(4).map(left)}]);
+          share(whole(slot) + 8, [${range(4, 4).map(left)}]);
+        }
+        for (let load = 0; load < 2; load++) {
+          const term = round * 16 + load * 8 + down;
+          const part = across;
+          const slot = ${RIGHT} + (load * 8 + down) * 16 + part;
+          ${fetchRight}
+          share(whole(slot), near);
+          share(whole(slot) + 8, far);
+        }
+        meet();
+        for (let p = 0; p < 16; p++) {
+          ${k % TERMS === 0 ? '' : `if (round * 16 + p >= ${k}) { break; }`}
+          ${unrolled(2, (half) => `const u${half} = fromTile(p * 16 + whole(down) + ${8 * half});`)}
+          ${unrolled(2, (half) => `const v${half} = fromTile(p * 16 + whole(across) + ${RIGHT + 8 * half});`)}
+          ${eachSum((total, i, j) => `${total} += ${summand(`u${i >> 2}[${i % 4}]`, `v${j >> 2}[${j % 4}]`)};`)}
+        }
+        meet();
+      }
+      for (let i = 0; i < 8; i++) {
+        let near = [0, 0, 0, 0]; let far = [0, 0, 0, 0];
+        ${unrolled(8, (i) => `if (i === ${i}) { near = ${sumsOf(i, 0)}; far = ${sumsOf(i, 1)}; }`)}
+        for (let j = 0; j < 8; j++) {
+          if (${row} < ${m} && ${column} < ${n}) {
+            let total = j < 4 ? near[rem(j, 4)] : far[rem(j, 4)];
             ${finish?.statements(dialect, 'total', column, position) ?? ''}
             put(${position}, total);
           }
-        }`
-    }
-    return `
-      const batch = ${batch}; const band = ${band}; const quad = ${quad};
-      ${eachSum((total) => `let ${total} = 0;`)}
-      for (let p = 0; p < ${k / depth}; p++) {
-        ${rows.map((row) => `const u${row} = ${left(row)};`).join('\n')}
-        ${range(depth).map(addTerm).join('')}
-      }
-      ${rows.map(write).join('')}`
+        }
+      }`
   }
-  const operands = { a, right: packed(rightFactor(a.shape, b, options)), ...finish?.operands }
-  return wideKernel(batches * bands * quads, shape, operands, body)
+  return wideKernel(batches * grid[1] * grid[2] * GROUP.threads, shape, { a, right, ...finish?.operands }, body)
 }

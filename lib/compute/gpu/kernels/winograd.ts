@@ -1,12 +1,14 @@
 // Winograd's F(4 × 4, 3 × 3), after Lavin and Gray (2016): Y = Aᵀ [(G g Gᵀ) ⊙ (Bᵀ d B)] A for each tile d, which is 36
 // multiplications in place of 144. The sum over channels is one matrix product at each of the 36 points.
-import type { Adjoints } from '../../../core/backend.js'
-import { range } from '../../../core/collections.js'
+import type { Kernels } from '../../../core/backend.js'
+import { range, type Named } from '../../../core/collections.js'
 import { convolutionOf, sizeOf, type Shape, type Window } from '../../../core/shape.js'
 import { wideKernel, type Lazy } from '../graph.js'
-import { sum } from './arithmetic.js'
+import { sum, sumOfAll } from './arithmetic.js'
 import type { Finish } from './contraction.js'
 import * as direct from './convolution.js'
+import { permute } from './layout.js'
+import { eachPart, joined } from './parts.js'
 import { coordinates } from './source.js'
 import { tiledProduct } from './tiles.js'
 
@@ -142,36 +144,59 @@ const filtersGradient = (upstream: Lazy, maps: Lazy, filters: Shape): Lazy => {
   )
 }
 
+/** For 1 × 1 filters, and for maps that are one column of patches. */
+const asProduct = (maps: Lazy, filters: Lazy, finish?: Finish): Lazy => {
+  const [[images, height, width], [outputs, inputs, side]] = [maps.shape, filters.shape]
+  const terms = side * side * inputs
+  const windows = { shape: [images, height / side, width / side, terms], step: maps.step }
+  const { step } = side === 1 ? filters : permute(filters, [0, 2, 3, 1])
+  return tiledProduct(windows, { shape: [outputs, terms], step }, { transposeB: true, finish })
+}
+
 /** With fewer channels than this, the transforms cost more than they save. */
 const FEWEST_CHANNELS = 8
 
 type Convolutions = { readonly convolve: direct.Convolve } & Pick<
-  Adjoints<Lazy>,
+  Kernels<Lazy>,
   'convolveMapsGradient' | 'convolveFiltersGradient'
 >
 
-/** For wide devices: Winograd where it suits, a 1 × 1 layer as one product, and the direct way for the rest. */
+/**
+ * For wide devices: Winograd where it suits, one product where each window is a run of memory, and the direct way for the
+ * rest. Images are taken in such parts that no value has more than `largestBytes`.
+ */
 export const fastConvolutions = (largestBytes: number): Convolutions => {
-  const suits = (maps: Shape, filters: Shape, window: Window): boolean => {
-    const { side, stride, padding, inputs, outputs } = direct.sizesOf(maps, filters, window)
-    const fits = 4 * POINTS * tilingOf(maps).tiles * Math.max(inputs, outputs) <= largestBytes
-    return side === 3 && stride === 1 && padding === 1 && Math.min(inputs, outputs) >= FEWEST_CHANNELS && fits
+  const planOf = (maps: Shape, filters: Shape, window: Window) => {
+    const { side, stride, padding, inputs, outputs } = convolutionOf(maps, filters, window)
+    const suits = side === 3 && stride === 1 && padding === 1 && Math.min(inputs, outputs) >= FEWEST_CHANNELS
+    // Every layer is sized as for Winograd, so that the layers of a block agree on their parts.
+    const largest = POINTS * tilingOf([1, ...maps.slice(1)]).tiles * Math.max(inputs, outputs / stride ** 2)
+    const isProduct = stride === side && padding === 0 && (side === 1 || (maps[2] === side && maps[1] % side === 0))
+    return { suits, isProduct, most: Math.max(1, Math.floor(largestBytes / 4 / largest)) }
   }
   return {
-    convolve: (maps, filters, window, finish) => {
-      if (suits(maps.shape, filters.shape, window)) return convolved(maps, filterPoints(filters, false), finish)
-      const { side, stride, padding, inputs, outputs } = convolutionOf(maps.shape, filters.shape, window)
-      return side === 1 && stride === 1 && padding === 0
-        ? tiledProduct(maps, { ...filters, shape: [outputs, inputs] }, { transposeB: true, finish })
-        : direct.convolve(maps, filters, window, finish)
+    convolve: (all, filters, window, finish) => {
+      const { suits, isProduct, most } = planOf(all.shape, filters.shape, window)
+      const points = filterPoints(filters, false)
+      const onPart = ({ maps, ...operands }: Named<Lazy | number> & { readonly maps: Lazy }): Lazy => {
+        const own = finish && { ...finish, operands }
+        if (suits) return convolved(maps, points, own)
+        return isProduct ? asProduct(maps, filters, own) : direct.convolve(maps, filters, window, own)
+      }
+      return joined(eachPart({ ...finish?.operands, maps: all }, onPart, most))
     },
-    convolveMapsGradient: (upstream, filters, maps, window) =>
-      suits(maps, filters.shape, window)
-        ? convolved(upstream, filterPoints(filters, true))
-        : direct.convolveMapsGradient(upstream, filters, maps, window),
-    convolveFiltersGradient: (upstream, maps, filters, window) =>
-      suits(maps.shape, filters, window)
-        ? filtersGradient(upstream, maps, filters)
-        : direct.convolveFiltersGradient(upstream, maps, filters, window),
+    convolveMapsGradient: (all, filters, maps, window) => {
+      const [{ suits, most }, points] = [planOf(maps, filters.shape, window), filterPoints(filters, true)]
+      const onPart = ({ upstream }: { readonly upstream: Lazy }): Lazy =>
+        suits
+          ? convolved(upstream, points)
+          : direct.convolveMapsGradient(upstream, filters, [upstream.shape[0], ...maps.slice(1)], window)
+      return joined(eachPart({ upstream: all }, onPart, most))
+    },
+    convolveFiltersGradient: (upstream, maps, filters, window) => {
+      const { suits, most } = planOf(maps.shape, filters, window)
+      const gradient = suits ? filtersGradient : direct.convolveFiltersGradient
+      return sumOfAll(eachPart({ upstream, maps }, (part) => gradient(part.upstream, part.maps, filters, window), most))
+    },
   }
 }
