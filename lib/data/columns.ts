@@ -3,43 +3,42 @@ import { fileOf, type Dataset, type FeatureSet } from '../core/dataset.js'
 import { fail } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import { tensor, type Tensor } from '../core/tensor.js'
+import { listed } from '../core/wording.js'
 
-/**
- * Where each of the model's columns is in the set, if both have the same names. Refuses columns that their names and
- * their positions would match differently.
- */
-const orderIn = (model: Model, set: FeatureSet): number[] | undefined => {
+/** pandas heads a bare matrix 0, 1, 2… and R heads it V1, V2, V3…, which name nothing but positions. */
+const areNames = (columns: readonly string[] = []): boolean =>
+  columns.some((name, at) => name !== String(at) && name !== `v${at + 1}`)
+
+/** Where each of the model's columns is in the set, unless they go by position. Refuses a table of other names. */
+const orderIn = ({ columns: known = [] }: Model, set: FeatureSet): number[] | undefined => {
   const { columns = [] } = set
-  const known = model.columns ?? []
-  if (known.length === 0 || known.length !== columns.length) return undefined
+  if (known.length !== columns.length || known.every((name, at) => name === columns[at])) return undefined
   const positions = new Map(columns.map((name, at) => [name, at]))
-  const order = known.map((name) => positions.get(name) ?? -1)
-  if (new Set([-1, ...order]).size === known.length + 1) return order
-  const moved = known.find((name, was) => positions.has(name) && columns[was] !== name)
-  if (moved === undefined) return undefined
-  const fault = `the column ${JSON.stringify(moved)} has moved, and other columns have new names`
-  return fail('WrongColumns', `${fileOf(set)}: ${fault}: give them all the names that they had`)
+  const [order, missing] = [
+    known.map((name) => positions.get(name) ?? -1),
+    known.filter((name) => !positions.has(name)),
+  ]
+  if (missing.length === 0 && positions.size === known.length) return order
+  if (missing.length === known.length && !(areNames(known) && areNames(columns))) return undefined
+  const fault = `its features are ${listed(columns)}, but those seen before are ${listed(known)}`
+  return fail('WrongColumns', `${fileOf(set)}: ${fault}: rename them, or give them in that order with no header`)
 }
 
-/** The model, with the names of the data's columns unless it has the same already, and with their maker if it has none. */
+/** The model, with the names of the data's columns and with their maker, unless it has its own. */
 export const withColumns = (model: Model, dataset: Dataset): Model => {
   if (dataset.kind !== 'features') return model
   const { columns, madeBy } = dataset
-  const isRenamed = columns !== undefined && orderIn(model, dataset) === undefined
-  return {
-    ...model,
-    ...(isRenamed && { columns }),
-    ...(model.madeBy === undefined && madeBy !== undefined && { madeBy }),
-  }
+  const takesNames = orderIn(model, dataset) === undefined && columns !== undefined && !areNames(model.columns)
+  return { ...model, ...(takesNames && { columns }), ...(!model.madeBy && madeBy && { madeBy }) }
 }
 
-/** The features in the model's order if both have the same names, and otherwise as they stand. */
+/** The features in the model's order. */
 export const inOrderOf = (model: Model, set: FeatureSet): Tensor => {
-  const { features } = set
-  const [order, width] = [orderIn(model, set), features.shape[1]]
-  if (order === undefined || order.every((from, to) => from === to)) return features
+  const { shape, data } = set.features
+  const [order, width] = [orderIn(model, set), shape[1]]
+  if (order === undefined) return set.features
   return tensor(
-    features.shape,
-    features.data.map((_, at) => features.data[at - (at % width) + order[at % width]]),
+    shape,
+    data.map((_, at) => data[at - (at % width) + order[at % width]]),
   )
 }

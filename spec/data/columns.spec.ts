@@ -3,7 +3,8 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
 import { attempt, attemptAsync, unwrap } from '../../lib/core/failure.js'
-import { toRows } from '../../lib/core/tensor.js'
+import { tensor, toRows } from '../../lib/core/tensor.js'
+import { inOrderOf, withColumns } from '../../lib/data/columns.js'
 import { decodeFeatureTable } from '../../lib/data/tables/feature-table.js'
 import { decodeLabels } from '../../lib/data/tables/lists.js'
 import { openDataset, openQueries } from '../../lib/node/data/dataset.js'
@@ -65,6 +66,7 @@ test('whole numbers among other measurements are features', () => {
 test('a doubtful column is named, and either list of columns to ignore settles it', () => {
   for (const [name, columns] of [
     ['fold', { ...SERIES, label, fold: repeating }],
+    ['score', { ...SERIES, score: fraction, label }],
     ['y', { ...MEASUREMENTS, label, y: code }],
     ['X', { X: scattered, ...MEASUREMENTS, label }],
     ['index', { index: fraction, ...MEASUREMENTS, label }],
@@ -81,10 +83,42 @@ test("a classifier's own columns settle those of its queries", () => {
   assert.is(featuresOf(query, { labelled: false, columns: ['v1', 'v2', 'v3', 'age'] }, 1), 'age,v1,v2,v3')
 })
 
-test('every read says what became of each column, and warns of an odd feature', () => {
-  const { reading, warnings } = unwrap(read({ X: shuffled, ...SERIES, score: fraction, label, said: () => 'hello' }))
-  assert.is(reading, 'label: "label"; 4 features: "V1", "V2", "V3" and "score"; passed over: "X", "said"')
-  assert.equal(warnings, ['the column "score" is not named like the rest, yet is read as a feature'])
+test('every read says what became of each column', () => {
+  const { reading } = unwrap(read({ X: shuffled, ...SERIES, label, said: () => 'hello' }))
+  assert.is(reading, 'label: "label"; 3 features: "V1", "V2" and "V3"; passed over: "X", "said"')
+})
+
+test('measurements among words are refused, and a stray number among text is passed over', () => {
+  const withNumbers = (count) => ({
+    ...MEASUREMENTS,
+    label,
+    lead: (row) => (row < count ? fraction(row) : `n.d.${row}`),
+  })
+  assertRefused(read(withNumbers(4)), { field: 'ignoreColumns' }, /"lead" holds both numbers and text/)
+  assert.is(featuresOf(withNumbers(4), { ignoreColumns: ['lead'] }), 'length,width')
+  assert.is(featuresOf(withNumbers(1)), 'length,width')
+})
+
+test('columns go by name, by position only where a table has no names, and other names are refused', () => {
+  const set = (columns) => ({ kind: 'features', names: ['q.csv[0]'], features: tensor([1, 2], [1, 2]), columns })
+  const asked = (known, columns) => attempt(() => toRows(inOrderOf({ columns: known }, set(columns)))[0])
+  const BODY = ['height', 'weight']
+  assert.equal(unwrap(asked(BODY, ['weight', 'height'])), [2, 1])
+  assert.equal(unwrap(asked(['v1', 'v2'], ['v2', 'v1'])), [2, 1])
+  for (const bare of [undefined, ['0', '1'], ['v1', 'v2']]) {
+    assert.equal([...unwrap(asked(BODY, bare)), ...unwrap(asked(bare, BODY))], [1, 2, 1, 2])
+    assert.equal(withColumns({ columns: bare }, set(BODY)).columns, BODY)
+    assert.equal(withColumns({ columns: BODY }, set(bare)).columns, BODY)
+  }
+  for (const other of [
+    ['weight_kg', 'height_m'],
+    ['height', 'mass'],
+    ['x1', 'x2'],
+    ['height', 'height'],
+  ]) {
+    assertRefused(asked(BODY, other), { _tag: 'WrongColumns' }, /^q.csv: .*"height" and "weight": rename them/)
+    assert.throws(() => withColumns({ columns: BODY }, set(other)), /rename them/)
+  }
 })
 
 test('the label is the column so named, or the one asked for, or the only text that repeats', () => {

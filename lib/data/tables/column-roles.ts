@@ -92,7 +92,8 @@ export const featuresAmong = <A extends Numbers>(
   const hasAllKnown = known.size > 0 && columns.filter(({ name }) => known.has(columnName(name))).length === known.size
   const inSeries = seriesAmong(columns.map(({ name }) => name))
   const fractions = new Set(columns.filter((column) => !isWhole(column)))
-  const isEmbedding = columns.some(({ name }) => inSeries(name)) && [...fractions].every(({ name }) => inSeries(name))
+  const apart = columns.filter(({ name }) => !inSeries(name))
+  const isEmbedding = apart.length < (apart.some((column) => fractions.has(column)) ? 0.5 : 1) * columns.length
 
   /** Whether a column is a feature, or else the reason to doubt it. */
   const rulingOn = (column: A): boolean | string => {
@@ -100,7 +101,8 @@ export const featuresAmong = <A extends Numbers>(
     if (known.has(columnName(name))) return true
     // Only the columns before the first heading are an index: a later one has merely lost its name.
     const isIndex = name === '' ? isFirst : isIdentifier(name)
-    if (fractions.has(column)) return !isIndex || 'is headed like an index, but holds fractions'
+    if (fractions.has(column) && isIndex) return 'is headed like an index, but holds fractions'
+    if (fractions.has(column)) return !isEmbedding || inSeries(name) || 'is not named like the features'
     const [isTelling, isUnique] = [values.length >= TELLING_ROWS, distinct(values) === values.length]
     const countsRows = isUnique && isRun(values)
     if (countsRows && (isTelling || (hasAllKnown && values.length > 1))) return columns.length === 1

@@ -22,8 +22,6 @@ import { BAD_TABLE, columnName, columnOf, type Table } from './table.js'
 export interface FeatureRows extends Pick<FeatureSet, 'features' | 'columns' | 'madeBy' | 'splitFolders'> {
   readonly labels?: readonly string[]
   readonly reading?: string
-  /** As text, since they may come from another thread. */
-  readonly warnings?: readonly string[]
 }
 
 /** Queries need no labels, and any that their file has are not read. */
@@ -162,17 +160,9 @@ const endsInTotal = (labels: readonly string[], fields: readonly Field[]): boole
     return Math.abs(total - above) <= 0.01 * Math.max(Math.abs(total), 1)
   })
 
-const odditiesOf = (used: readonly Field[], unused: readonly Field[]): string[] => {
-  const inSeries = seriesAmong(used.map(({ name }) => name))
-  const apart = used.map(({ name }) => name).filter((name) => !inSeries(name))
-  const spoilt = unused.filter(({ texts }) => texts.some((cell) => /^-?\d+[.,]\d+$/.test(cell)))
-  return [
-    ...(2 * apart.length < used.length ? apart : []).map(
-      (name) => `the column ${quoted(name)} is not named like the rest, yet is read as a feature`,
-    ),
-    ...spoilt.map(({ name }) => `${quoted(name)} holds numbers among its text, and is not read as a feature`),
-  ]
-}
+/** A column of measurements in which most of the first cells are words, such as `n.d.`, would otherwise be lost. */
+const isSpoilt = ({ name, texts }: Field): boolean =>
+  !isIdentifier(name) && 4 * texts.filter((cell) => /^-?\d+[.,]\d+$/.test(cell)).length > texts.length
 
 /** `savetxt` writes a label of 3 as it writes the features, with many zeros. */
 const plainLabel = (label: string): string =>
@@ -196,6 +186,11 @@ export const featuresIn = (table: Table, options: FeatureOptions): FeatureRows =
   checkFaults(used, 'NotFinite', vector ? {} : { field: 'ignoreColumns' })
   if (label && !vector && endsInTotal(label.texts, used))
     fail(BAD_TABLE, 'its last row is the total of the others: delete it')
+  const spoilt = label && !vector ? fields.find((field) => field !== label && isSpoilt(field)) : undefined
+  if (spoilt) {
+    const doubt = `the column ${quoted(spoilt.name)} holds both numbers and text`
+    fail('AmbiguousData', `${doubt}: mend it, or list it among the columns to ignore`, { field: 'ignoreColumns' })
+  }
 
   const features = sideBySide(used, rows)
   // One number on each line is one vector, as `savetxt` writes it, unless each item is known to have one feature.
@@ -203,13 +198,12 @@ export const featuresIn = (table: Table, options: FeatureOptions): FeatureRows =
     return { features: tensor([1, rows], features.data), reading: readingOf(rows, 'its one column') }
   const taken = new Set([label, ...used].map((field) => field?.at))
   const [usedNames, others] = [used.map(({ name }) => name), names.filter((_, at) => !taken.has(at))]
-  const unused = fields.filter(({ at }) => !taken.has(at) && at !== labelAt)
+
   return {
     features,
     labels: delimiter === SPACE ? label?.texts.map(plainLabel) : label?.texts,
     ...(isHeaded && !vector && { columns: usedNames.map(columnName) }),
     reading: readingOf(features.shape[1], listed(usedNames), label && quoted(label.name), others),
-    warnings: settled || options.columns || options.ignoreColumns ? [] : odditiesOf(used, unused),
   }
 }
 

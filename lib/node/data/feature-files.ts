@@ -65,8 +65,8 @@ export const openFeatures = async (path: string, options: FeatureOptions): Promi
     const forms = 'a folder of pictures, or features as NumPy arrays, CSV, JSON or Parquet'
     fail('BadFeatures', `${path}: data must be ${forms}. For one of the paper's data sets, give its unpacked folder`)
   }
-  const { labels, warnings = [], reading, features, splitFolders, ...about } = await rowsAt(path, options)
-  for (const text of warnings) options.onWarning?.({ _tag: 'OddColumn', message: `${path}: ${text}` })
+  const { labels, reading, features, splitFolders, ...about } = await rowsAt(path, options)
+
   // What `met embed` wrote has its classes from folders, one of which may be called -1.
   const none = labels && !about.madeBy ? markOfUnlabelled(labels) : undefined
   const kept = range(features.shape[0]).filter((row) => none === undefined || labels?.[row] !== none)
