@@ -3,34 +3,32 @@ import { pathToFileURL } from 'node:url'
 import * as E from 'fp-ts/lib/Either.js'
 import * as v from 'valibot'
 import type { GpuEngine } from '../compute/gpu/engine.js'
-import { checkValues, measureImplementation, type Implementations } from './implementation.js'
-import { measure } from './index.js'
-import { OPERATION_NAMES, operations, type Operation } from './operations.js'
+import { checkValues, measure, measureImplementation, type Implementation, type Implementations } from './measure.js'
+import { isOurs, operationNamed, type OperationName } from './operations.js'
 import { plainLoops } from './plain.js'
 import { fail, MetError, refuse, type Outcome } from '../core/failure.js'
 import { causeOf, within } from '../core/messages.js'
-import type { BenchRequest, BenchResult } from './isolated.js'
+import { labelOf, type BenchRequest, type BenchResult } from './isolated.js'
 import { openEngine, type BackendName } from '../node/engine.js'
 import { readBytes } from '../node/files.js'
 import { peakMemory } from './machine.js'
 import { enableRelaxedSimd } from '../node/relaxed-simd.js'
 
-const IMPLEMENTATIONS = v.pipe(v.record(v.picklist(OPERATION_NAMES), v.function()), v.minEntries(1))
+const IMPLEMENTATIONS = v.pipe(v.record(v.string(), v.function()), v.minEntries(1))
 
 const load = async (path: string): Promise<Implementations> => {
   await readBytes(path)
   const { default: found } = (await import(pathToFileURL(path).href)) as { default?: unknown }
-  const wanted = `an object with a function for some of ${OPERATION_NAMES.join(', ')}`
-  if (!v.is(IMPLEMENTATIONS, found)) fail('BenchFailed', `${path}: its default export must be ${wanted}, and no more`)
+  if (!v.is(IMPLEMENTATIONS, found))
+    fail('BenchFailed', `${path}: its default export must be an object with a function for each operation`)
   return found as Implementations
 }
 
 const onBackend = async (name: BackendName, { operation, sizes, seconds }: BenchRequest): Promise<BenchResult> => {
   const { engine, backend } = await openEngine(name)
-  const { readsMidway }: Operation = operations[operation]
-  const chosen = readsMidway ? backend : engine
+  const chosen = operationNamed(operation).readsMidway ? backend : engine
   const idle = peakMemory()
-  const measurement = await measure(chosen, operation, sizes, seconds)
+  const measurement = await measure(chosen, operation as OperationName, sizes, seconds)
   const { adapter, usage }: Partial<GpuEngine> = chosen
   return { ...measurement, adapter, memory: { idle, peak: peakMemory(), device: usage?.().peakBytes } }
 }
@@ -38,13 +36,13 @@ const onBackend = async (name: BackendName, { operation, sizes, seconds }: Bench
 const run = async (request: BenchRequest): Promise<BenchResult> => {
   const { operation, on, sizes, seconds } = request
   if (typeof on === 'string' && on !== 'plain') return onBackend(on, request)
-  const [label, implementations] = on === 'plain' ? [on, plainLoops] : [on.module, await load(on.module)]
-  const implementation = implementations[operation] ?? fail('BenchFailed', `${label} has no ${operation}`)
+  const label = labelOf(request)
+  const implementation = (on === 'plain' ? plainLoops : await load(on.module))[operation] as Implementation
   const idle = peakMemory()
   const { measurement, outputs } = await measureImplementation(label, implementation, operation, sizes, seconds)
   // The peak is read first, as the reference takes memory of its own.
   const result = { ...measurement, memory: { idle, peak: peakMemory() } }
-  if (on === 'plain') return result
+  if (on === 'plain' || !isOurs(operation)) return result
   return { ...result, error: await within(label, async () => checkValues(operation, sizes, outputs, on.tolerance)) }
 }
 
@@ -53,10 +51,8 @@ const request = JSON.parse(process.argv[2]) as BenchRequest | string
 const [work, problem] =
   typeof request === 'string'
     ? [load(request).then(Object.keys), `${request} cannot be loaded`]
-    : [
-        run(request),
-        `${request.operation} failed on ${typeof request.on === 'string' ? request.on : request.on.module}`,
-      ]
+    : [run(request), `${request.operation} failed on ${labelOf(request)}`]
+
 const answer: Outcome<unknown, string> = await work.then(E.right<never, unknown>, (error: unknown) =>
   error instanceof MetError ? E.left(error.failure) : refuse('BenchFailed', `${problem}: ${causeOf(error)}`),
 )

@@ -1,17 +1,19 @@
 import { fork } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
-import type { Measurement } from './index.js'
-import type { OperationName, Sizes } from './operations.js'
+import type { Measurement } from './measure.js'
+import type { Sizes } from './operations.js'
 import { refuse, unwrap, type Outcome } from '../core/failure.js'
 import type { BackendName } from '../node/engine.js'
 
 export interface BenchRequest {
-  readonly operation: OperationName
+  readonly operation: string
   /** A backend, the plain loops, or the path of a module with `Implementations` and the error that it is allowed. */
   readonly on: BackendName | 'plain' | { readonly module: string; readonly tolerance: number }
   readonly sizes: Sizes
   readonly seconds: number
 }
+
+export const labelOf = ({ on }: BenchRequest): string => (typeof on === 'string' ? on : on.module)
 
 export interface BenchResult extends Measurement {
   readonly adapter?: string
@@ -39,7 +41,7 @@ const ask = async <A>(what: string, request: BenchRequest | string): Promise<A> 
 
 /** Measures one operation in a fresh process. */
 export const benchInProcess = async (request: BenchRequest): Promise<BenchResult> =>
-  ask(`${request.operation} on ${typeof request.on === 'string' ? request.on : request.on.module}`, request)
+  ask(`${request.operation} on ${labelOf(request)}`, request)
 
 /** The operations that a module implements. */
-export const operationsIn = async (module: string): Promise<readonly OperationName[]> => ask(module, module)
+export const operationsIn = async (module: string): Promise<readonly string[]> => ask(module, module)

@@ -43,7 +43,7 @@ export const DEFAULT_SIZES: Sizes = {
 /** One call: from inputs in JavaScript's memory, with weights resident, to the values that are read back. */
 export type Call = <T>(ops: Kernels<T>) => readonly T[]
 
-export interface Operation {
+interface Operation {
   /** The sizes that it depends on. */
   readonly describe: (sizes: Sizes) => string
   /** How many numbers its largest value holds. */
@@ -66,6 +66,9 @@ const headWeights = (width: number): Named<Tensor> => withoutAbsent(transformWei
 const picturesOf = ({ images, imageSize }: Sizes, channels = 3): Tensor =>
   noise('images', [images, imageSize, imageSize, channels])
 
+const describeMaps = ({ images, imageSize, channels }: Sizes): string =>
+  [images, imageSize, imageSize, channels].join('×')
+
 const onScores = {
   describe: ({ queries, ways }: Sizes): string => `Q=${queries} N=${ways}`,
   largest: ({ queries, ways }: Sizes): number => queries * ways,
@@ -86,7 +89,7 @@ const onEpisode = {
 }
 
 const onBackbone = {
-  describe: ({ backbone, images, imageSize }: Sizes): string => `${backbone} ${images}×${imageSize}×${imageSize}×3`,
+  describe: (sizes: Sizes): string => `${sizes.backbone} ${describeMaps({ ...sizes, channels: 3 })}`,
   largest: ({ backbone, images, imageSize }: Sizes): number =>
     images * imageSize ** 2 * architectures[backbone].defaultWidths[0],
   inputs: (sizes: Sizes): Named<Tensor> => ({
@@ -139,7 +142,7 @@ export const operations = {
       (ops) => [ops.matmul(ops.constant(a), ops.constant(b))],
   },
   convolution: {
-    describe: ({ images, imageSize, channels }) => `${images}×${imageSize}×${imageSize}×${channels}, 3×3`,
+    describe: (sizes) => `${describeMaps(sizes)}, 3×3`,
     largest: ({ images, imageSize, channels }) => Math.max(images * imageSize ** 2, 9 * channels) * channels,
     inputs: (sizes) => ({
       maps: picturesOf(sizes, sizes.channels),
@@ -252,8 +255,16 @@ export type OperationName = keyof typeof operations
 
 export const OPERATION_NAMES = Object.keys(operations) as readonly OperationName[]
 
+export const isOurs = (name: string): name is OperationName => Object.hasOwn(operations, name)
+
+/** An operation that we lack is given an episode, and may depend on any size. */
+export const operationNamed = (name: string): Omit<Operation, 'prepare'> =>
+  isOurs(name)
+    ? operations[name]
+    : { ...onEpisode, describe: (sizes) => `${onEpisode.describe(sizes)} ${describeMaps(sizes)}` }
+
 /** The seeded inputs of an operation, by name. Each call makes a fresh copy of the same numbers. */
-export const inputsOf = (name: OperationName, sizes: Sizes): Named<Tensor> => operations[name].inputs(sizes)
+export const inputsOf = (name: string, sizes: Sizes): Named<Tensor> => operationNamed(name).inputs(sizes)
 
 /** This library's form of an operation, on its inputs. */
 export const callOf = (name: OperationName, sizes: Sizes): Call =>

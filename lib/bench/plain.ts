@@ -1,6 +1,6 @@
 // Each single operation as the loops that one would write without a library: the baseline of `met bench`.
 import type { Floats } from '../core/tensor.js'
-import type { Implementations } from './implementation.js'
+import type { Implementations } from './measure.js'
 
 /** Rows of a [m, k] by rows of b [n, k]. */
 const dotProducts = (a: Floats, b: Floats, m: number, k: number, n: number): Float32Array => {

@@ -1,5 +1,6 @@
 import Benchmark from 'benchmark'
 import { median } from '../core/collections.js'
+import { fail } from '../core/failure.js'
 
 /** The mean seconds of a call, over as many calls as fill `least` seconds (one, if that is 0). */
 export const secondsPerCall = async (work: () => unknown, least = 0): Promise<number> => {
@@ -27,19 +28,24 @@ export interface Timing {
 
 const LEAST_SAMPLES = 3
 
-const sample = (work: () => Promise<unknown>, maxTime: number): Promise<Benchmark.Stats> =>
+const sample = (work: () => unknown, maxTime: number): Promise<Benchmark.Stats> =>
   new Promise((resolve, reject) => {
     const benchmark: Benchmark = new Benchmark({
       defer: true,
       maxTime,
       minSamples: LEAST_SAMPLES,
-      fn: (deferred: Benchmark.Deferred) => work().then(() => deferred.resolve(), reject),
+      fn: (deferred: Benchmark.Deferred) =>
+        Promise.resolve()
+          .then(work)
+          .then(() => deferred.resolve(), reject),
       onComplete: () => (benchmark.error ? reject(benchmark.error) : resolve(benchmark.stats)),
     }).run()
   })
 
-/** Times a first call, warms up for half of `seconds`, then samples for about `seconds`. */
-export const timeCalls = async (work: () => Promise<unknown>, seconds: number): Promise<Timing> => {
+/** Times a first call, warms up for half of `seconds`, then samples for about `seconds`. A promise is waited for. */
+export const timeCalls = async (work: () => unknown, seconds = 1): Promise<Timing> => {
+  if (!(seconds >= 0 && seconds < Infinity))
+    fail('BadOptions', `seconds is ${seconds}, but must be a number, 0 or more`, { field: 'seconds' })
   const cold = await secondsPerCall(work)
   await secondsPerCall(work, seconds / 2)
   const { sample: samples, rme } = await sample(work, seconds)

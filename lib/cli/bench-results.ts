@@ -59,7 +59,7 @@ const COLUMNS: readonly (readonly [string, (row: Row) => string | undefined])[] 
   ['warm ms', ({ warm }) => figure(warm.median)],
   ['range', ({ warm }) => `${figure(warm.least)} to ${figure(warm.most)}`],
   ['±', ({ warm }) => `${warm.margin.toFixed(1)}%`],
-  ['GFLOP/s', ({ gigaflopsPerSecond }) => figure(gigaflopsPerSecond)],
+  ['GFLOP/s', ({ gigaflopsPerSecond: rate }) => (rate === undefined ? undefined : figure(rate))],
   [
     'peak MB',
     ({ memory: { peak, device } }) =>

@@ -6,8 +6,7 @@ import * as assert from 'uvu/assert'
 import { reference } from '../../lib/compute/reference/index.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { flopsOf } from '../../lib/bench/flops.js'
-import { checkValues } from '../../lib/bench/implementation.js'
-import { measure } from '../../lib/bench/index.js'
+import { checkValues, measure } from '../../lib/bench/measure.js'
 import { callOf, inputsOf, OPERATION_NAMES } from '../../lib/bench/operations.js'
 import { plainLoops } from '../../lib/bench/plain.js'
 import { timeCalls } from '../../lib/bench/timing.js'
@@ -64,6 +63,17 @@ test('a call that fails while it is sampled fails the measurement', async () => 
   assert.is(outcome, 'lost')
 })
 
+test('a synchronous function is timed, and what it throws fails the measurement', async () => {
+  const busy = () => {
+    for (const begun = performance.now(); performance.now() - begun < 2;);
+  }
+  const { cold, warm } = await timeCalls(busy, 0.01)
+  assert.ok(cold >= 2 && warm.least >= 1.9 && warm.samples >= 3, JSON.stringify({ cold, warm }))
+  let calls = 0
+  assert.is(await timeCalls(() => assert.ok(calls++ < 3, 'lost'), 0).catch((error) => error.message), 'lost')
+  assert.match(await timeCalls(busy, NaN).catch((error) => error.message), 'seconds is NaN')
+})
+
 test('met bench reports each operation on each backend at the given sizes', () => {
   const flags = ['--backend', 'reference,wasm', '--queries', 9, '--ways', 4, '--width', 6, '--seconds', 0.01]
   const { results, machine } = JSON.parse(met('bench', 'distance', 'evr', ...flags, '--json').stdout)
@@ -96,11 +106,37 @@ test("a user's module is checked, and timed beside ours and the plain loop", () 
   assert.ok(own.error > 0 && own.error < 1e-5)
 })
 
+test('an operation that we lack is timed on an episode at each size, and is said to be unchecked', () => {
+  const module = join(folder, 'own.mjs')
+  writeFileSync(
+    module,
+    `export default { sorting: ({ support }) => (console.log(support.shape), () => support.data.toSorted()) }`,
+  )
+  const { status, stdout, stderr } = met(
+    'bench',
+    'sorting',
+    '--module',
+    module,
+    '--sweep',
+    'ways=2,3',
+    ...BRIEFLY,
+    '--json',
+  )
+  const rows = JSON.parse(stdout).results.map(({ operation, swept, warm, flops, error }) => [
+    operation,
+    swept,
+    warm.median > 0,
+    flops ?? error,
+  ])
+  assert.equal([status, ...rows], [0, ['sorting', 2, true, undefined], ['sorting', 3, true, undefined]])
+  assert.match(stderr, /\[ 10, 6 \][^]*\[ 15, 6 \][^]*"sorting" is none of our operations/)
+})
+
 for (const [kind, body, status, message] of [
   ['wrong values', '{ evr: () => () => [[1]] }', 1, /evr gives 1 at \[0\]\[0\], where the reference has/],
   ['NaN', '{ evr: () => () => [[NaN]] }', 1, /evr gives NaN/],
   ['too few values', '{ distance: () => () => [[1]] }', 1, /flat arrays, of length 45/],
-  ['an operation that we lack', '{ evrr: () => () => [[1]] }', 2, /its default export must be/],
+  ['no function', '{ evr: [[1]] }', 2, /its default export must be/],
   ['a call that throws', '{ evr: () => () => missing }', 2, /missing is not defined/],
 ]) {
   test(`a module with ${kind} gets no row`, () => {
@@ -133,7 +169,7 @@ for (const [flags, message] of [
   [['--plot', join(folder, 'plot.svg')], '--plot needs --sweep'],
   [['evr', '--sweep', 'width=2,4'], 'width is no size of evr'],
   [['--compare', 'package.json'], 'met bench --json'],
-  [['softmax'], 'Allowed choices are matmul'],
+  [['softmax'], 'there is no operation "softmax", only matmul'],
   [['--backend', 'wasm,cuda'], 'Expected one of reference'],
   [['--ways', 0], 'a whole number above 0'],
   [['--width', 1e6], 'the limit is 134217728'],

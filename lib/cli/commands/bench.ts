@@ -1,18 +1,11 @@
-import { Argument, InvalidArgumentError, Option, type Command } from 'commander'
+import { InvalidArgumentError, Option, type Command } from 'commander'
 import * as E from 'fp-ts/lib/Either.js'
 import { BACKBONE_NAMES } from '../../vision/backbones/backbone.js'
-import { BENCH_TOLERANCE } from '../../bench/implementation.js'
-import { checkSizes } from '../../bench/index.js'
-import {
-  DEFAULT_SIZES,
-  OPERATION_NAMES,
-  operations,
-  type Operation,
-  type OperationName,
-  type Sizes,
-} from '../../bench/operations.js'
+import { BENCH_TOLERANCE, checkSizes } from '../../bench/measure.js'
+import { DEFAULT_SIZES, isOurs, OPERATION_NAMES, operationNamed, type Sizes } from '../../bench/operations.js'
 import { plainLoops } from '../../bench/plain.js'
 import { attemptAsync, fail, unwrap } from '../../core/failure.js'
+import { quoted } from '../../core/messages.js'
 import { benchInProcess, operationsIn, type BenchRequest } from '../../bench/isolated.js'
 import { BACKEND_NAMES, openEngine } from '../../node/engine.js'
 import { writeAtomically } from '../../node/files.js'
@@ -55,20 +48,22 @@ const resized = (sizes: Sizes, { size }: Sweep, value: number): Sizes => ({
   [size === 'image-size' ? 'imageSize' : size]: value,
 })
 
-const dependsOn = (name: OperationName, sweep: Sweep): boolean =>
-  operations[name].describe(resized(DEFAULT_SIZES, sweep, 1)) !== operations[name].describe(DEFAULT_SIZES)
+const dependsOn = (name: string, sweep: Sweep): boolean =>
+  operationNamed(name).describe(resized(DEFAULT_SIZES, sweep, 1)) !== operationNamed(name).describe(DEFAULT_SIZES)
 
 /** What cannot run on a GPU runs on `wasm` instead, which is not worth doing twice. */
-const contendersFor = (name: OperationName, asked: Options['backend']): Options['backend'] => {
-  const { readsMidway }: Operation = operations[name]
-  const able = asked.filter((on) => on !== 'plain' || name in plainLoops)
-  return [...new Set(able.map((on) => (readsMidway && on !== 'reference' ? 'wasm' : on)))]
+const contendersFor = (name: string, asked: Options['backend']): Options['backend'] => {
+  const able = asked.filter((on) => isOurs(name) && (on !== 'plain' || name in plainLoops))
+  return [...new Set(able.map((on) => (operationNamed(name).readsMidway && on !== 'reference' ? 'wasm' : on)))]
 }
 
-const planOf = async (asked: readonly OperationName[], sizes: Sizes, options: Options): Promise<Planned[]> => {
+const planOf = async (asked: readonly string[], sizes: Sizes, options: Options): Promise<Planned[]> => {
   const { backend, module, tolerance, sweep, seconds } = options
   const own = module === undefined ? undefined : await operationsIn(module)
   const wanted = asked.length > 0 ? [...new Set(asked)] : (own ?? OPERATION_NAMES)
+  const choices = new Set<string>([...OPERATION_NAMES, ...(own ?? [])])
+  const stray = wanted.find((name) => !choices.has(name))
+  if (stray !== undefined) fail('BadOptions', `there is no operation ${quoted(stray)}, only ${[...choices].join(', ')}`)
   const names = wanted.filter((name) => sweep === undefined || dependsOn(name, sweep))
   if (names.length === 0) fail('BadOptions', `${sweep?.size} is no size of ${wanted.join(' or ')}`)
   if (own && !names.some((name) => own.includes(name))) fail('BadOptions', `${module} has only ${own.join(', ')}`)
@@ -98,7 +93,7 @@ const measureAll = (plan: readonly Planned[]): Promise<Row[]> =>
     return rows
   })
 
-const bench = async (asked: readonly OperationName[], options: Options): Promise<void> => {
+const bench = async (asked: readonly string[], options: Options): Promise<void> => {
   const { backend, module, tolerance: _, sweep, plot, compare, seconds, json, ...sizes } = options
   if (plot !== undefined && sweep === undefined) fail('MissingOption', '--plot needs --sweep')
   await checkOutputs([plot], [module, compare])
@@ -107,6 +102,8 @@ const bench = async (asked: readonly OperationName[], options: Options): Promise
   if (backend.includes('gpu')) await openEngine('gpu')
   const results = withRatios(await measureAll(plan), saved?.results)
 
+  for (const name of new Set(results.map(({ operation }) => operation).filter((name) => !isOurs(name))))
+    warn(`${quoted(name)} is none of our operations, so it is timed but its values are not checked`)
   if (saved && describeMachine(saved.machine) !== describeMachine(machine))
     warn(`${compare} was measured on ${JSON.stringify(describeMachine(saved.machine))}`)
   if (saved && results.every(({ overSaved }) => overSaved === undefined))
@@ -128,14 +125,17 @@ export const register = (program: Command): void => {
   program
     .command('bench')
     .description('time the core operations, cold and warm, at your sizes')
-    .addArgument(new Argument('[operations...]', 'what to time; all, if none is named').choices(OPERATION_NAMES))
+    .argument('[operations...]', `some of ${OPERATION_NAMES.join(', ')} or of the module's; all, if none is named`)
     .option(
       '--backend <names>',
       `some of ${CONTENDERS.join(', ')}, with commas between; plain is ordinary JavaScript loops`,
       listOf(oneOf(CONTENDERS)),
       ['auto', 'plain'],
     )
-    .option('--module <file>', 'a JavaScript module with your own form of some operations, to check and to time')
+    .option(
+      '--module <file>',
+      'a JavaScript module with operations to time: your own, or your forms of ours, which are checked',
+    )
     .option(
       '--tolerance <share>',
       "the module's error allowed, as a share of an output's largest value",
