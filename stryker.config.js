@@ -1,20 +1,23 @@
-// `npm run mutate`. Stryker copies these files to a sandbox and writes every mutant there, each behind a switch in the
-// environment. So the specs are bundled once, and most mutants cost one start of Node: the quickest specs run first.
-const BUNDLE = 'spec/bundle'
-const STAGES = ['^met-', '^training-pinned', '^equations-']
-
+// `npm run mutate`. Stryker writes every mutant into a copy of the files, each behind a switch, so one bundle serves all.
 export default {
   mutate: ['lib/equations/*.ts', 'lib/met/*.ts'],
   ignorePatterns: ['/*', '!/lib', '!/spec', '!/package.json', '!/tsconfig.json'],
   buildCommand: [
-    'esbuild spec/met/*.spec.ts spec/lab/pinned.spec.ts spec/equations/eq-*.spec.ts spec/equations/vectors.spec.ts',
-    '--bundle --splitting --format=esm --platform=node --entry-names=[dir]-[name]',
-    `--external:uvu --external:sharp --external:piscina --external:gpu.js --external:webgpu --outdir=${BUNDLE}`,
+    'esbuild spec/mutant-specs.ts --bundle --format=esm --platform=node --outfile=spec/bundle/specs.js',
+    '--alias:uvu=./spec/mutant-runner.js --alias:uvu/assert=uvu/assert --external:uvu/assert --external:fast-check',
+    '--ignore-annotations --external:sharp --external:piscina --external:gpu.js --external:webgpu',
   ].join(' '),
-  commandRunner: { command: STAGES.map((files) => `uvu ${BUNDLE} "${files}" --bail`).join(' && ') },
+  plugins: ['./spec/mutant-runner.js'],
+  testRunner: 'uvu',
+  coverageAnalysis: 'perTest',
+  disableTypeChecks: false,
+  // Each load of the bundle stays in memory.
+  maxTestRunnerReuse: 100,
   concurrency: 1,
   cleanTempDir: 'always',
-  timeoutMS: 60_000,
+  timeoutMS: 120_000,
+  dryRunTimeoutMinutes: 20,
   reporters: ['clear-text', 'progress-append-only'],
+  clearTextReporter: { logTests: false, reportTests: false },
   thresholds: { high: 95, low: 90, break: 90 },
 }

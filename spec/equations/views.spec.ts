@@ -70,8 +70,13 @@ for (const { name, backend, tolerance } of backends) {
         [() => equations.trainingLoss(ops, equations.paperLosses, x, [-1, -2], 1), /^queryLabels\[1\] is -2/],
         [() => equations.alteredPrototypes(ops, x, x, [0, 0.5]), /^nearest\[1\] is 0.5/],
         [() => equations.crossAttention(ops, x, [2], 2), /^nearest\[0\] is 2/],
+        [() => equations.crossAttention(ops, ops.reshape(x, [1, 2, 2]), [0, 1], 2), /^nearest has 2 entries/],
       ])
-        assert.throws(call, ({ failure }) => failure._tag === 'BadArgument' && message.test(failure.message))
+        assert.throws(
+          call,
+          ({ failure: { _tag, field, message: said } }) =>
+            _tag === 'BadArgument' && message.test(said) && said.match(/^\w+/)[0] === field,
+        )
     }))
 }
 

@@ -35,7 +35,7 @@ export const literalGradients = (episode, stepFor) => {
 export const asShipped = ({ preset, epsilon, lambda, weights, support, supportLabels, queries, queryLabels }) => ({
   model: {
     preset,
-    settings: { epsilon, lambda },
+    settings: { epsilon, lambda, auxiliaryWeight: 0 },
     weights: Object.fromEntries(Object.entries(weights).map(([key, value]) => [TRANSFORM_KEYS[key], toTensor(value)])),
   },
   features: toTensor([...support, ...queries]),
