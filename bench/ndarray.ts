@@ -1,6 +1,6 @@
 // Each function of the `ndarray` entry against the loops that one would write instead, at `met bench`'s default sizes.
-// Each time is the least of 9 rounds. Ours come from the build, as tsx slows every closure by naming it.
-// Usage: npx tsx bench/ndarray.ts [--float64] [NAME…]. It exits 1 if one takes over twice as long.
+// Each time is the least of 40 short rounds. Ours come from the build, as tsx slows every closure by naming it.
+// Usage: npm run bench:ndarray -- [--float64] [NAME…]. It exits 1 if one takes over twice as long.
 import { plainLoops } from 'meta-evidential-transformer/bench'
 import * as met from 'meta-evidential-transformer/ndarray'
 import ndarray from 'ndarray'
@@ -123,11 +123,11 @@ const microseconds = (call: () => unknown): number => {
     for (let at = 0; at < batch; at++) call()
     const { user, system } = process.cpuUsage(begun)
     calls += batch
-    if (user + system > 20_000) return (user + system) / calls
+    if (user + system > 10_000) return (user + system) / calls
   }
 }
 
-const ROUNDS = 9
+const ROUNDS = 40
 const asked = process.argv.filter((word) => word in PAIRS)
 for (const [name, [ours, loop]] of Object.entries(PAIRS).filter(
   ([name]) => asked.length === 0 || asked.includes(name),

@@ -41,20 +41,19 @@ export {
 } from '../equations/transform.js'
 
 export { differentiate, type Differentiated, type Objective } from '../compute/autodiff/index.js'
-export { wasm } from '../compute/wasm/index.js'
-export type { Backend, Engine, Kernels } from '../core/backend.js'
+
+export type { Backend, Kernels } from '../core/backend.js'
 export type { Named } from '../core/collections.js'
 export { UNKNOWN } from '../core/episode.js'
-export type { Composites, Operand, Ops, PreciseFunction, Precision, Primitives } from '../core/ops.js'
-export { keyOf, normals, split, uniforms, type Key } from '../core/random.js'
-export type { Shape, Transposes, Window } from '../core/shape.js'
-export { digamma, logGamma, trigamma } from '../core/special.js'
-export { tensor, toRows, type Floats, type Tensor } from '../core/tensor.js'
+export type { Operand, Ops } from '../core/ops.js'
+export { keyOf, normals, split, type Key } from '../core/random.js'
+export type { Shape } from '../core/shape.js'
+
+export { tensor, type Tensor } from '../core/tensor.js'
 export type { Case, Matrix, Trace, Vector } from '../verify/case.js'
 export { TOLERANCES, type Comparison, type Tolerance } from '../verify/compare.js'
 export { type CaseOptions } from '../verify/fresh.js'
-export type { KnownDeparture } from '../verify/departures.js'
-export { type Reading } from '../verify/trace.js'
+
 export { type Departure, type Verdict } from '../verify/verify.js'
 
 /**

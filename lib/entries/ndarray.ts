@@ -6,12 +6,15 @@
  * @module meta-evidential-transformer/ndarray
  */
 import { view, type Array64 } from '../compute/reference/arrays.js'
+import * as fused from '../compute/reference/fused.js'
 import { referenceOps as ops } from '../compute/reference/index.js'
 import { largest, type Named } from '../core/collections.js'
+import { partitionQueries, UNKNOWN } from '../core/episode.js'
 import { fail } from '../core/failure.js'
 import { contiguous, type Floats, type View } from '../core/tensor.js'
+import { checkClasses } from '../equations/classes.js'
 import type { Opinion } from '../equations/evidence.js'
-import * as loops from '../equations/loops.js'
+import { SQUARED_DISTANCE_FLOOR, VARIANCE_FLOOR } from '../equations/floors.js'
 import { trainingLoss } from '../equations/losses.js'
 import * as sets from '../equations/prototypes.js'
 import { attention as attentionOf, type SetTransform } from '../equations/transform.js'
@@ -165,24 +168,35 @@ const equationsOf = <Weights extends PaperWeights>(reading: Reading): Equations<
 
 const printed = equationsOf(READINGS.paper)
 
+/** The array, once there is a class for each of its rows. */
+const classed = (x: Array64, field: string, classes: readonly number[], least = 0): Array64 => {
+  checkClasses(field, classes, x.shape[1], x.shape[0], least)
+  return x
+}
+
 /** The formulas as printed, which this entry also exports one by one. */
 export const paper: Equations = {
   ...printed,
   setDistance: (V) => (U) =>
     checkedAfter((take) => {
       const [more, fewer] = [...checkedSets(U, V, take)].sort((a, b) => b.shape.length - a.shape.length)
-      return loops.setDistanceLoop(view, more, fewer)
+      return fused.setDistance(more, fewer, SQUARED_DISTANCE_FLOOR.float64)
     }),
-  evr: (e) => checkedAfter((take) => loops.evrLoop(take('evidence', e, 'Q', 'N'))),
+  evr: (e) => checkedAfter((take) => fused.evr(take('evidence', e, 'Q', 'N'), VARIANCE_FLOOR)),
   crossAttention: (c, r) => (A) =>
     A?.shape?.length === 3
-      ? checkedAfter((take) => loops.crossAttentionLoop(view, checkedAttention(A, take), c, amount('r', r)))
+      ? checkedAfter((take) =>
+          fused.crossAttention(classed(checkedAttention(A, take), 'nearest', c), c, amount('r', r)),
+        )
       : printed.crossAttention(c, r)(A),
-  closedSetLoss: (labels) => (e) => loops.lossLoop(checkedEvidence(e), labels),
+  closedSetLoss: (labels) => (e) => fused.closedSetLoss(classed(checkedEvidence(e), 'labels', labels), labels),
   loss:
     (queryLabels, lambda = 1) =>
-    (e) =>
-      loops.lossLoop(checkedEvidence(e), queryLabels, amount('lambda', lambda)),
+    (evidence) => {
+      const e = classed(checkedEvidence(evidence), 'queryLabels', queryLabels, UNKNOWN)
+      const open = READINGS.paper.open(ops, ops.gather(e, partitionQueries(queryLabels).unknown))
+      return fused.closedSetLoss(e, queryLabels) + amount('lambda', lambda) * open.data[0]
+    },
 }
 /** What the authors' released code computes. */
 export const authors: Equations<AuthorsWeights> = equationsOf(READINGS.authors)
@@ -195,9 +209,7 @@ export const prototypes =
   (labels: readonly number[]): PipeStep<'features', Staged<'prototypes'>> =>
   (support) => {
     const N = Math.min(Math.floor(largest([0, ...labels])) + 1 || 1, labels.length)
-    const P = loops.prototypesLoop(view, shaped('support', support, 'S', 'd'), labels, N)
-    // The formula names an empty class.
-    return Number.isFinite(sumOf(P.data)) ? P : sets.prototypes(ops, checked('support', support, 'S', 'd'), labels, N)
+    return checkedAfter((take) => sets.prototypes(ops, take('support', support, 'S', 'd'), labels, N))
   }
 
 /** The attention of Eq. (6), from P [..., N, d] to A [..., N, N]. */
@@ -209,7 +221,7 @@ export const attention =
   }
 
 /** Eq. (2), from the evidence [Q, N]. */
-export const opinion: PipeStep<'evidence', Opinion<Array64>> = (e) => loops.opinionLoop(view, checkedEvidence(e))
+export const opinion: PipeStep<'evidence', Opinion<Array64>> = (e) => fused.opinion(checkedEvidence(e))
 
 /** From P′ [N, d] to the class c of each query. */
 export const nearest =

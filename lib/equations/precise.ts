@@ -25,7 +25,7 @@ const slope = (a: number, x: number): number => x * trigamma(a + x)
 const sumOf = (values: readonly number[]): number => values.reduce((total, value) => total + value)
 
 /** The divergence below, for the N numbers of evidence that start at `from`. */
-export const divergenceAt = (e: Floats, from: number, N: number): number => {
+const divergenceAt = (e: Floats, from: number, N: number): number => {
   let [terms, total] = [0, 0]
   for (let at = from; at < from + N; at++) {
     terms += g(1, e[at])

@@ -11,7 +11,7 @@ export interface Tolerance {
   readonly fields?: Named<number>
 }
 
-/** Each is at least four times the worst float32 error measured in its fields: docs/verifying.md has the figures. */
+/** Each is at least four times the worst float32 error measured in its fields: docs/equations.md has the figures. */
 const FLOAT32_TIERS: readonly (readonly [number, readonly string[]])[] = [
   [2e-5, ['prototypes', 'distances', 'evidence', 'belief', 'vacuity', 'closedLoss', 'backward.closedLoss']],
   [5e-5, ['transformed', 'snatcherScore']],

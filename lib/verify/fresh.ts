@@ -40,10 +40,6 @@ const weightsOf = (key: Key, preset: Case['preset'], d: number): Case['weights']
   }
 }
 
-/**
- * The inputs of a new case: clusters of features, random weights, and labels in no order. The default sizes, ε and λ
- * vary, so that a port which swaps two axes or fixes a constant fails. `trace` gives its `expected`.
- */
 export const freshCase = (key: Key, options: CaseOptions = {}): Case => {
   const drawn = <A>(name: string, choices: readonly A[]): A => sample(split(key, name), choices, 1)[0]
   const {

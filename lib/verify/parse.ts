@@ -1,18 +1,13 @@
 import * as v from 'valibot'
 import { mapNamed, type Named } from '../core/collections.js'
-import { fail, type Failure } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { authors } from '../equations/presets.js'
 import { waysOf, type Case, type Numbers } from './case.js'
 import { caseSchema } from './schema.js'
 import { fieldsOf, INPUT_AXES, STEPS, type Axis } from './steps.js'
 
-/** Why a case was refused. `path` leads to the field, as in `weights.key[2]`. */
-export interface CaseFailure extends Failure<'MalformedCase'> {
-  readonly path: string
-}
-
 /** The most features in a row, and the most numbers in all altered sets and their attention, Q · N · (N + d). */
-export const CASE_LIMITS = { width: 1024, altered: 2 ** 22 } as const
+const CASE_LIMITS = { width: 1024, altered: 2 ** 22 } as const
 
 type AxisSizes = Readonly<Record<Axis, number>>
 
@@ -140,7 +135,6 @@ export const checkSizes = ({ Q, N, d }: Omit<AxisSizes, 'S'>): void => {
     malformed('queries', `are too many: Q · N · (N + d) is ${altered}, and the limit is ${CASE_LIMITS.altered}`)
 }
 
-/** A case from parsed JSON, or the path of a field that prevents it and the shape that the field must have. */
 export const parseCase = (input: unknown): Case => {
   const episode = checkTypes(input)
   checkSizes({ Q: episode.queries.length, N: waysOf(episode), d: episode.support[0].length })

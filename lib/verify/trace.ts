@@ -140,11 +140,6 @@ export const checkFinite = (backend: Backend, fields: Trace): Trace => {
   return fields
 }
 
-/**
- * Every intermediate, loss and gradient of an episode, from its inputs alone. Dropout is off.
- * @param input - A `Case`, or parsed JSON that should be one.
- * @param options - `backward` adds the gradients of the loss's terms and for the intermediates.
- */
 export const trace = (backend: Backend, input: unknown, options: { readonly backward?: boolean } = {}): Trace => {
   const episode = parseInputs(input)
   const reading = READINGS[episode.preset]

@@ -3,7 +3,7 @@ import { withoutAbsent } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import type { Case, Trace } from './case.js'
 import { compare, TOLERANCES, type Comparison, type Tolerance } from './compare.js'
-import { knownDepartures, type KnownDeparture } from './departures.js'
+import { knownDepartures } from './departures.js'
 import { parseCase } from './parse.js'
 import { fieldsOf } from './steps.js'
 import { breakTies } from './ties.js'
@@ -11,7 +11,7 @@ import { backwardOf, checkFinite, gradientsOf, READINGS, valuesOf, type Reading 
 
 /** The first field that differs. `known` is there if some other reading of the paper gives the port's values. */
 export interface Departure extends Comparison {
-  readonly known?: Pick<KnownDeparture, 'name' | 'description'>
+  readonly known?: { readonly name: string; readonly description: string }
 }
 
 export interface Verdict {
@@ -71,11 +71,6 @@ const toleranceFor = (backend: Backend, given: Partial<Tolerance>): Tolerance =>
   return fields === undefined || (fields === float32.fields && isOwn) ? rest : { ...rest, fields }
 }
 
-/**
- * Compares whichever `expected` fields a case has with this library's, and finds the first that differs.
- * @param input - A `Case`, or parsed JSON that should be one.
- * @param tolerances - By default, those for the backend's precision. A `relative` without `fields` holds for every field.
- */
 export const verify = (backend: Backend, input: unknown, tolerances: Partial<Tolerance> = {}): Verdict => {
   const tolerance = toleranceFor(backend, tolerances)
   const episode = parseCase(input)

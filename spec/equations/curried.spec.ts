@@ -55,7 +55,7 @@ for (const name of VECTOR_NAMES) {
   })
 }
 
-test('each equation that is written out as a loop equals its formula, and leaves its arguments as they were', () => {
+test('each fused pass equals its formula, and leaves its arguments as they were', () => {
   const [Q, N, d, c, labels] = [4, 3, 5, [2, 0, 1, 2], [2, -1, 0, -1]]
   for (const Store of [Float32Array, Float64Array]) {
     const numbers = (...shape) => ndarray(Store.from(noise(shape.join(), shape, 0, 9).data), shape)

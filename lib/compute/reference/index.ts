@@ -54,7 +54,10 @@ const squaredDistances = (a: Array64, b: Array64): Array64 => {
   for (let at = 0; at < m * n; at++) {
     const [fromA, fromB] = [Math.floor(at / n) * d, (at % n) * d]
     let total = 0
-    for (let p = 0; p < d; p++) total += (A[fromA + p] - B[fromB + p]) * (A[fromA + p] - B[fromB + p])
+    for (let p = 0; p < d; p++) {
+      const difference = A[fromA + p] - B[fromB + p]
+      total += difference * difference
+    }
     out[at] = total
   }
   return view(out, [m, n])
@@ -64,8 +67,12 @@ const gather = ({ data, shape }: Array64, indices: readonly number[]): Array64 =
   rules.checkIndices(indices, shape[0])
   const out = zeros([indices.length, ...shape.slice(1)])
   const [rows, width] = [out.data, rules.sizeOf(shape.slice(1))]
-  for (let row = 0; row < indices.length; row++)
-    for (let p = 0, from = indices[row] * width; p < width; p++) rows[row * width + p] = data[from + p]
+  for (let row = 0; row < indices.length; row++) {
+    const from = indices[row] * width
+    // A block copy repays the making of its view only for wide rows.
+    if (width > 32) rows.set(data.subarray(from, from + width), row * width)
+    else for (let p = 0; p < width; p++) rows[row * width + p] = data[from + p]
+  }
   return out
 }
 
