@@ -1,12 +1,22 @@
-import { relative } from 'node:path'
+import { join, relative } from 'node:path'
 import ts from 'typescript'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { INSTALLED, packageOf } from '../../scripts/manifest.js'
+import { INSTALLED, manifest, packageOf } from '../../scripts/manifest.js'
 import { compile, linkedProject, NAME, ROOT, writeFiles } from '../support/consumer.js'
-import { declarationsOf } from './surface.js'
+import { pagesIn } from '../docs/pages.js'
 
-const { exports, files, symbolAt } = declarationsOf(ROOT)
+const entries = Object.values(manifest.exports).flatMap((to) =>
+  to.import ? [join(ROOT, to.import.replace(/js$/, 'd.ts'))] : [],
+)
+const program = ts.createProgram(entries, { module: ts.ModuleKind.NodeNext, types: [], noLib: true })
+const checker = program.getTypeChecker()
+const original = (symbol) => (symbol?.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol)
+const symbolAt = (node) => original(checker.getSymbolAtLocation(node))
+const files = program.getSourceFiles().filter((file) => !program.isSourceFileFromExternalLibrary(file))
+const exports = entries
+  .flatMap((file) => checker.getExportsOfModule(symbolAt(program.getSourceFile(file))))
+  .map((symbol) => ({ name: symbol.name, symbol: original(symbol) }))
 
 const descendants = (node) => [
   node,
@@ -45,6 +55,19 @@ test('every type that a public signature reaches is exported', () => {
   const enrol = exports.find(({ name }) => name === 'enrol').symbol
   assert.ok(typesNamedBy(enrol).some(({ name }) => name === 'Classifier'))
   assert.equal(missing, [])
+})
+
+test('no type is exported that neither a value nor the manual leads to', () => {
+  const manual = pagesIn(ROOT)
+    .map(({ program }) => program)
+    .join('')
+  const isRoot = ({ name, symbol }) => symbol.flags & ts.SymbolFlags.Value || new RegExp(`\\b${name}\\b`).test(manual)
+  const reached = new Set(exports.filter(isRoot).map(({ symbol }) => symbol))
+  for (const symbol of reached) for (const type of typesNamedBy(symbol)) reached.add(type)
+  assert.equal(
+    exports.filter(({ symbol }) => !reached.has(symbol)).map(({ name }) => name),
+    [],
+  )
 })
 
 test('the public declarations name only packages that are installed with this one', () => {

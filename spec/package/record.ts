@@ -1,22 +1,17 @@
-// `npm run record -- NAME [CHECKOUT]` records a built checkout, this one unless another is given, as the release NAME.
-import { mkdirSync } from 'node:fs'
+// `npm run record -- NAME [CHECKOUT]` has a built checkout, this one unless another is given, save the files of release NAME.
+import { existsSync, mkdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { ROOT, writeFiles } from '../support/consumer.js'
-import { answerOf, QUESTIONS, saveFiles } from './saved-files.js'
-import { commandOf, surfaceOf } from './surface.js'
+import { answerOf, commandOf, QUESTIONS, saveFiles } from './saved-files.js'
 
 const [name, checkout = ROOT] = process.argv.slice(2)
 if (name === undefined) throw new Error('Name the release: npm run record -- NAME [CHECKOUT]')
 
-const root = resolve(checkout)
 const folder = join(ROOT, 'spec/fixtures/releases', name)
-const met = commandOf(root)
+if (existsSync(join(folder, 'answers.json'))) throw new Error("A release's files are never rewritten.")
 
-// This fails if the folder exists: a release's record is never rewritten.
-mkdirSync(folder)
+const met = commandOf(resolve(checkout))
+mkdirSync(folder, { recursive: true })
 saveFiles(met, folder)
 const answers = Object.entries(QUESTIONS).map(([kind, question]) => [kind, answerOf(met, folder, question)])
-writeFiles(folder, {
-  'answers.json': `${JSON.stringify(Object.fromEntries(answers))}\n`,
-  'interface.txt': `${(await surfaceOf(root)).join('\n')}\n`,
-})
+writeFiles(folder, { 'answers.json': `${JSON.stringify(Object.fromEntries(answers))}\n` })

@@ -1,7 +1,13 @@
 // The files that a release saves, and the questions that every later version must answer from them as it did.
 import { readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { writeFiles } from '../support/consumer.js'
+import { output, writeFiles } from '../support/consumer.js'
+
+/** Runs the command of the checkout at `root`. */
+export const commandOf =
+  (root) =>
+  (cwd, ...args) =>
+    output(cwd, process.execPath, join(root, 'bin/met.js'), ...args)
 
 const PRESETS = ['paper', 'authors', 'practical']
 const words = (line) => line.split(' ')
@@ -32,7 +38,7 @@ export const saveFiles = (met, folder) => {
     met(folder, ...words(line))
   for (const drawn of ['figures', 'report.html', 'tables.md', 'tables.tex'])
     rmSync(join(folder, 'study', drawn), { recursive: true })
-  // A study names its data by absolute paths, which mean nothing on another machine.
+  // Absolute paths mean nothing on another machine.
   for (const path of readdirSync(folder, { recursive: true }).filter((path) => path.endsWith('.json')))
     writeFiles(folder, { [path]: readFileSync(join(folder, path), 'utf8').replaceAll(folder, '.') })
 }
