@@ -80,7 +80,15 @@ const compareWithFullDecode = async (): Promise<void> => {
 const measureMemory = async (): Promise<void> => {
   const report = 'data:text/javascript,process.on("exit",()=>console.log(process.resourceUsage().maxRSS))'
   const met = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url))
-  const flags = ['--model', values.model, '--threads', values.threads, '--out', join(root, 'features.npz')]
+  const flags = [
+    '--no-cache',
+    '--model',
+    values.model,
+    '--threads',
+    values.threads,
+    '--out',
+    join(root, 'features.npz'),
+  ]
   const folder = await folderOf(8000, 2, Number(values.count))
   const output = execFileSync(process.execPath, ['--import', report, met, 'embed', folder, ...flags], {
     encoding: 'utf8',

@@ -48,10 +48,12 @@ for (const [file, ...args] of [
   ['study.json', 'reproduce', data, '--split', split, '--out', '.', '--list', 'models'],
 ]) {
   withShell(`met ${args[0]} leaves ${file} whole when a write falls short`, () => {
-    const folder = folderOf({ [file]: OLD })
+    // A classifier replaces nothing but another.
+    const old = file === 'c.met' ? readFileSync(classifier) : Buffer.from(OLD)
+    const folder = folderOf({ [file]: old })
     const { status, stderr } = cramped(folder, args)
     assert.match(stderr, /^met: cannot write .*: the file is larger than this system allows\n$/m)
-    assert.equal([status, readFileSync(join(folder, file), 'utf8')], [2, OLD])
+    assert.equal([status, readFileSync(join(folder, file)).equals(old)], [2, true])
     assert.not.ok(readdirSync(folder).some((name) => name.endsWith('.part')))
   })
 }

@@ -1,95 +1,104 @@
 // The README's main job as a new user meets it: an installed tarball, an empty cache and real photographs.
 import { spawnSync } from 'node:child_process'
-import { cpSync, readdirSync, readFileSync } from 'node:fs'
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
+import { range } from '../../lib/core/collections.js'
 import { withChromium } from '../support/browser.js'
 import { ROOT } from '../support/consumer.js'
 import { inPage } from '../support/hub-page.js'
 import { withHub } from '../support/hub.js'
+import { treeOf } from '../support/inbox.js'
 import { commandOf, installedProject, tarball, withInstall } from '../support/installed.js'
-import { realPath, unpacked, withRealData } from '../support/real-data.js'
+import { unpacked, withRealData } from '../support/real-data.js'
 
 const KNOWN = ['Banana', 'Arla-Standard-Milk', 'Red-Bell-Pepper', 'Tropicana-Apple-Juice']
-const COMMIT = 'ed25f3a31f01632728cabb09d1542f84ab7b0056'
+const NEW = 'Avocado'
 
 const COMMANDS = readFileSync(join(ROOT, 'README.md'), 'utf8')
   .match(/(?<=^npx met )(enrol examples|classify things\.met) [^#\r\n]*/gm)
   .map((line) => line.trim().split(/ +/))
 
-/** Five examples of each product, and an inbox with a new photograph of each and one of something else. */
-const layOut = (project) => {
-  const photographs = (part, product, count) => {
-    const folder = join(unpacked('groceries'), part, product)
-    return readdirSync(folder)
-      .sort()
-      .slice(0, count)
-      .map((name) => join(folder, name))
-  }
-  for (const product of KNOWN) {
-    photographs('examples', product, 5).forEach((path, at) =>
-      cpSync(path, join(project, 'examples', product, `${at}.jpg`)),
-    )
-    cpSync(photographs('queries', product, 1)[0], join(project, 'inbox', `${product}.jpg`))
-  }
-  cpSync(realPath('vectors/images/wide.jpg'), join(project, 'inbox', 'stranger.jpg'))
+const photographs = (part, product, count) => {
+  const folder = join(unpacked('groceries'), part, product)
+  return readdirSync(folder)
+    .sort()
+    .slice(0, count)
+    .map((name) => join(folder, name))
 }
 
-const answersInPage = (project, weights, names) =>
+/** Five examples of each product. The inbox has a new photograph of each, strangers, a HEIC, a sidecar and a cut file. */
+const layOut = (project) => {
+  const put = (path, ...names) => cpSync(path, join(project, ...names))
+  for (const product of KNOWN) {
+    photographs('examples', product, 5).forEach((path, at) => put(path, 'examples', product, `${at}.jpg`))
+    put(photographs('queries', product, 1)[0], 'inbox', `${product}.jpg`)
+  }
+  photographs('queries', NEW, 4).forEach((path, at) => put(path, 'inbox', `${NEW}-${at}.jpg`))
+  put(join(ROOT, 'spec/fixtures/pictures/turned.heic'), 'inbox', 'IMG_1.HEIC')
+  writeFileSync(join(project, 'inbox', 'Banana.xmp'), '<x:xmpmeta/>')
+  writeFileSync(join(project, 'inbox', 'cut.jpg'), readFileSync(join(project, 'inbox', 'Banana.jpg')).subarray(0, 2000))
+}
+
+const answersInPage = (project, file, names) =>
   inPage(
-    async ({ endpoint, names }) => {
-      const { classifyMany, fetchClassifier, unwrap } = globalThis.met
-      const classifier = unwrap(await fetchClassifier(await (await fetch('/things.met')).arrayBuffer(), { endpoint }))
+    async ({ file, names }) => {
+      const { classifierFromBytes, classifyMany, unwrap } = globalThis.met
+      const classifier = unwrap(classifierFromBytes(await (await fetch(`/${file}`)).arrayBuffer()))
       const pictures = await Promise.all(names.map(async (name) => (await fetch(`/${name}`)).blob()))
-      return unwrap(await classifyMany(classifier, pictures)).map(({ label, score }) => ({ label, score }))
+      return unwrap(await classifyMany(classifier, pictures)).map(({ label, confidence }) => ({ label, confidence }))
     },
-    (endpoint) => ({ endpoint, names }),
-    {
-      project,
-      files: Object.fromEntries([
-        ...['things.met', ...names].map((name) => [`/${name}`, { file: join(project, name) }]),
-        ...readdirSync(weights).map((name) => [
-          `/facebook/dinov2-small/resolve/${COMMIT}/${name}`,
-          { file: join(weights, name) },
-        ]),
-      ]),
-    },
+    { file, names },
+    { project, files: Object.fromEntries([file, ...names].map((name) => [`/${name}`, { file: join(project, name) }])) },
   )
 
 withInstall('tarball', withHub(withRealData(withChromium(test))))(
-  "the README's commands sort photographs, then do so offline, and Chromium gives the same answers",
+  "the README's commands sort photographs and learn from moves, then do so offline, and Chromium gives the same answers",
   async () => {
     const project = installedProject(tarball(), '--ignore-scripts')
     layOut(project)
-    const cache = join(project, 'cache')
-    const met = (args, env = {}) => {
-      const options = { cwd: project, encoding: 'utf8', env: { ...process.env, HF_HUB_CACHE: cache, ...env } }
-      const { status, stdout, stderr } = spawnSync(process.execPath, [commandOf(project), ...args], options)
-      assert.is(status, 0, stderr)
-      return { stdout, stderr }
+    const at = (...names) => join(project, ...names)
+    const env = { ...process.env, HF_HUB_CACHE: at('hub'), XDG_CACHE_HOME: at('caches'), MET_FEATURE_CACHE: '' }
+    const met = (args, expected = 0) => {
+      const result = spawnSync(process.execPath, [commandOf(project), ...args], { cwd: project, encoding: 'utf8', env })
+      assert.is(result.status, expected, result.stderr)
+      return result
+    }
+    const assertSorted = (folderOfNew) => {
+      const known = KNOWN.map((product) => `${product}/${product}.jpg`)
+      const others = [
+        'Banana/Banana.xmp',
+        'unknown/IMG_1.HEIC',
+        ...range(4).map((n) => `${folderOfNew}/${NEW}-${n}.jpg`),
+      ]
+      assert.equal(Object.keys(treeOf(at('sorted'))).sort(), [...known, ...others].sort())
     }
 
-    assert.is(COMMANDS.length, 2)
-    assert.match(met(COMMANDS[0]).stderr, /dinov2-small/)
-    met(COMMANDS[1])
-    for (const product of KNOWN) assert.equal(readdirSync(join(project, 'sorted', product)), [`${product}.jpg`])
-    assert.equal(readdirSync(join(project, 'sorted/unknown')), ['stranger.jpg'])
+    const [enrol, classify] = COMMANDS
+    assert.match(met(enrol).stderr, /siglip2-base/)
+    env.HF_HUB_OFFLINE = '1'
+    assert.match(met(classify, 2).stderr, /cut\.jpg: .*damaged/)
+    assertSorted('unknown')
+    const saved = readFileSync(at('things.met'))
+    assert.ok(saved.length < 200e3, 'the classifier names its backbone')
+    met(enrol)
+    assert.ok(readFileSync(at('things.met')).equals(saved))
 
-    const saved = readFileSync(join(project, 'things.met'))
-    assert.ok(saved.length < 100e3, 'the classifier names its backbone')
-    COMMANDS.forEach((args) => met(args, { HF_HUB_OFFLINE: '1' }))
-    assert.ok(readFileSync(join(project, 'things.met')).equals(saved))
+    mkdirSync(at('sorted', NEW))
+    for (const n of range(2))
+      renameSync(at('sorted', 'unknown', `${NEW}-${n}.jpg`), at('sorted', NEW, `${NEW}-${n}.jpg`))
+    met(['edit', 'things.met', '--learn', 'sorted'])
+    met(classify, 2)
+    assertSorted(NEW)
 
-    const { results } = JSON.parse(met(['classify', 'things.met', 'inbox', '--json'], { HF_HUB_OFFLINE: '1' }).stdout)
-    const weights = join(cache, 'models--facebook--dinov2-small/snapshots', COMMIT)
-    const names = results.map(({ input }) => input.replaceAll('\\', '/'))
-    const answers = await answersInPage(project, weights, names)
-    assert.equal(
-      answers.map(({ label }) => label),
-      results.map(({ label }) => label),
-    )
-    answers.forEach(({ score }, at) => assert.ok(Math.abs(score - results[at].score) < 0.01, `${names[at]}: ${score}`))
+    met([...enrol.slice(0, 2), '--out', 'whole.met', '--standalone'])
+    const names = ['inbox/Banana.jpg', `inbox/${NEW}-0.jpg`]
+    const { results } = JSON.parse(met(['classify', 'whole.met', ...names, '--json']).stdout)
+    for (const [n, { label, confidence }] of (await answersInPage(project, 'whole.met', names)).entries()) {
+      assert.is(label, results[n].label)
+      assert.ok(Math.abs(confidence - results[n].confidence) < 0.01, `${names[n]}: ${confidence}`)
+    }
   },
 )
 

@@ -19,6 +19,7 @@ import { deserialize, serialize } from 'node:v8'
 import { crc32 } from 'node:zlib'
 import type { Watch } from '../../core/progress.js'
 import { fingerprintOf } from '../../models/provenance.js'
+import { isBackboneWeight } from '../../vision/backbones/backbone.js'
 import type { Encoder } from '../../vision/backbones/embed.js'
 import { reasonOf, sha256 } from '../files.js'
 import { withFile } from './sources.js'
@@ -91,7 +92,7 @@ export const openCache = ({ cache, onWarning }: CacheOptions, mostBytes = MOST_B
   return { get, put }
 }
 
-/** A file of at most this size is hashed sooner than its hash is looked up. */
+/** Files are hashed in parts of this size. One that fits is hashed sooner than its hash is looked up. */
 const part = Buffer.allocUnsafe(2 ** 18)
 
 /** Some disks tell the time to two seconds, so a file that changed more lately could change again unseen. */
@@ -115,9 +116,12 @@ export const digestOf = (path: string, given?: Cache): string =>
 /** All that a picture's features depend on, besides the picture. */
 export const recipeOf = ({ model }: Encoder, engine: string): string => {
   const { version } = createRequire(import.meta.url)('../../../package.json') as { version: string }
-  const { weights, origin, preprocessing, transformer, settings } = model
+  const { weights, origin, preprocessing, transformer } = model
   const hash = createHash('sha256')
-  if (origin === undefined) for (const { data } of Object.values(weights)) hash.update(data)
-  const about = [version, engine, fingerprintOf(model), origin?.sha256, preprocessing, transformer, settings]
+  const names = origin ? [] : Object.keys(weights).filter(isBackboneWeight)
+  for (const name of names.sort()) hash.update(weights[name].data)
+  // A model that was saved and read again may list its settings in another order.
+  const settings = Object.entries({ ...preprocessing, ...transformer }).filter(([, value]) => value !== undefined)
+  const about = [version, engine, fingerprintOf(model), origin?.sha256, settings.sort()]
   return hash.update(JSON.stringify(about)).digest('hex')
 }

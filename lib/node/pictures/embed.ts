@@ -86,7 +86,8 @@ async function* remembered(set: ImageSet, items: readonly number[], encoder: Enc
   const keyOf = (item: number): string | undefined =>
     ifAccepted(() => sha256(recipe + digestOf(sources[item].path, cache)))
   const met = new Set<string>()
-  const plan = await inChunks(items.length, 1, { signal: options.signal }, (at) => {
+  const waiting = { signal: options.signal, onProgress: () => options.onProgress?.(0, items.length) }
+  const plan = await inChunks(items.length, 1, waiting, (at) => {
     const key = keyOf(items[at])
     const isNew = key === undefined || (!met.has(key) && cache.get(key) === undefined)
     if (key !== undefined && isNew) met.add(key)
