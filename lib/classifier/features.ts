@@ -58,8 +58,6 @@ export const embedItems = async <I, A extends Item>(
 ): Promise<Embedded<A>[]> => {
   const { model, runtime } = enrolment
   if (runtime === undefined) throw new TypeError('expected a classifier: pass unwrap(await enrol(…))')
-  if (model.training?.normalisedFeatures)
-    fail('WrongModel', 'the model is for normalised features, which a classifier does not make: train one without that')
   const rows = new Array<Float32Array>(items.length)
   const flaws: (Flaw | undefined)[] = items.map(({ flaw }) => flaw)
   let width = widthOf(enrolment)

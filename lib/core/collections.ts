@@ -17,6 +17,8 @@ export const range = (count: number, start = 0): number[] => {
   return numbers
 }
 
+export const distinct = <A>(values: readonly A[]): A[] => [...new Set(values)]
+
 /** Consecutive runs of at most `size` items. */
 export const chunksOf = <A>(items: readonly A[], size: number): A[][] =>
   range(Math.ceil(items.length / size)).map((chunk) => items.slice(chunk * size, (chunk + 1) * size))

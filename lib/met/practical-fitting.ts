@@ -1,7 +1,7 @@
 // What `practical` measures of the training features. A classifier can do this much, so it imports no loss.
 import type { Backend } from '../core/backend.js'
 import { filterNamed, range } from '../core/collections.js'
-import { headParameters, parsedHead, type TrainingData } from '../core/method.js'
+import { headParameters, NORMALISATION, parsedHead, type TrainingData } from '../core/method.js'
 import { FEATURE_MEAN, type Model } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
 import { sample, split, type Key } from '../core/random.js'
@@ -61,7 +61,7 @@ export const fitPractical = (backend: Backend, key: Key, start: Model, data: Tra
   const fitted = (soFar: Model, features: Tensor, fit: <T>(ops: Ops<T>, rows: T) => T): Tensor =>
     backend.run((ops) => ops.read(fit(ops, prepared(ops, parametersOf(ops, soFar), ops.constant(features)))))
   const { weights } = withLayout(key, start, practicalVariant.layout(data.features.shape[1], {}))
-  const learned = filterNamed(weights, (name) => name !== WHITENING && name !== BACKGROUND)
+  const learned = filterNamed(weights, (name) => ![WHITENING, BACKGROUND, NORMALISATION].includes(name))
   const centred = {
     ...start,
     settings: { ...start.settings, backgroundClasses: data.classes },

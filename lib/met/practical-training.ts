@@ -60,12 +60,7 @@ const choices = ({ weights }: Model): Settings[][] => [
       ]
     : []),
   alternatives('temperature', [0.5, 1, 2]),
-  [
-    { setWeight: 0 },
-    ...[0.5, 2].flatMap((setWeight) =>
-      alternatives('epsilon', [1, 30, 1000]).map((choice) => ({ ...choice, setWeight })),
-    ),
-  ],
+  [{ setWeight: 0 }, ...[0.5, 2].flatMap((setWeight) => [1, 30, 1000].map((epsilon) => ({ epsilon, setWeight })))],
 ]
 
 export const practicalTraining = defineTraining(PRACTICAL_SETTINGS, {

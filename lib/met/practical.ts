@@ -1,6 +1,6 @@
-// MET with the additions of docs/practical.md. With all of them switched off it is the preset `paper`.
+// MET with the additions of docs/experiments.md. With all of them switched off it is the preset `paper`.
 import { linear } from '../core/layers.js'
-import type { HeadParameters } from '../core/method.js'
+import { NORMALISATION, normalised, type HeadParameters } from '../core/method.js'
 import { FEATURE_MEAN } from '../core/model.js'
 import type { Operand, Ops } from '../core/ops.js'
 import { flag, positive, real, trainingOnly, whole, type ValuesOf } from '../core/settings.js'
@@ -20,12 +20,8 @@ export const EVIDENCE_BIAS = 'practical.evidence_bias'
 export const PRACTICAL_SETTINGS = {
   ...COMMON_SETTINGS,
   ...{ centre: flag(true), normalise: flag(true), learnedEvidence: flag(true) },
-  ...{
-    smoothing: real(0.25),
-    backgroundWeight: real(0.5),
-    crowdingWeight: real(0.25),
-    backgroundSharpness: positive(15),
-  },
+  ...{ smoothing: real(0.25), backgroundSharpness: positive(15) },
+  ...{ backgroundWeight: real(0.5), crowdingWeight: real(0.25) },
   ...{ temperature: positive(1), vacuityWeight: real(1), setWeight: real(0) },
   lambda: trainingOnly(real(0.1)),
   whitening: trainingOnly(real(0.5)),
@@ -43,9 +39,10 @@ const LARGEST_LOG_EVIDENCE = 30
 
 /** Centred, whitened and normalised features, as far as the settings and weights ask. */
 export const prepared = <T>(ops: Ops<T>, { weights, settings }: PracticalParameters<T>, features: T): T => {
-  const normalised = (x: T): T => (settings.normalise ? ops.layerNorm(x) : x)
-  const rows = normalised(settings.centre ? ops.sub(features, weights[FEATURE_MEAN]) : features)
-  return WHITENING in weights ? normalised(linear(ops, rows, weights[WHITENING])) : rows
+  const scaled = (x: T): T => (settings.normalise ? ops.layerNorm(x) : x)
+  const given = normalised(ops, features, weights[NORMALISATION])
+  const rows = scaled(settings.centre ? ops.sub(given, weights[FEATURE_MEAN]) : given)
+  return WHITENING in weights ? scaled(linear(ops, rows, weights[WHITENING])) : rows
 }
 
 /** @param hidden - In training, [M]: very negative for the background rows of the episode's own classes, else 0. */

@@ -25,38 +25,21 @@ const trainingOf = (preset: Preset, losses: Losses, defaults: Settings): Trainin
     opponents: true,
     defaults: () => ({ ...FAITHFUL, ...defaults }),
     init: (_, key, model, { features }) => withLayout(key, model, transformLayout(preset, features.shape[1])),
-    loss: (ops, { weights: stored, settings }, { features }, episode, key?: Key) => {
+    loss: (ops, { weights: stored, settings }, { features: x }, episode, key?: Key) => {
       const weights = transformWeights(stored)
-      const [support, queries] = [episode.support, episode.queries].map((rows) => ops.gather(features, rows))
-      const [reading, task] = [
-        { ...preset, ...lossesFor(settings, losses) },
-        { ...episode, support, queries },
-      ]
+      const [support, queries] = [episode.support, episode.queries].map((rows) => ops.gather(x, rows))
+      const reading = { ...preset, ...lossesFor(settings, losses) }
+      const task = { ...episode, support, queries }
       const terms = episodeLoss(ops, reading, weights, task, settings.lambda, key && split(key, 'prototypes'))
       if (settings.auxiliaryWeight === 0) return terms
       const noise = (label: number): Key | undefined => key && split(key, 'auxiliary', label)
-      const auxiliaryLoss = featAuxiliaryLoss(
-        ops,
-        (n) => preset.transform(ops, weights, noise(n)),
-        features,
-        episode,
-        TAU_2,
-      )
+      const auxiliaryLoss = featAuxiliaryLoss(ops, (n) => preset.transform(ops, weights, noise(n)), x, episode, TAU_2)
       return { ...terms, auxiliaryLoss, loss: ops.add(terms.loss, ops.mul(settings.auxiliaryWeight, auxiliaryLoss)) }
     },
   })
 
-export const paperTraining = trainingOf(paper, paperLosses, {
-  rate: 0.002,
-  momentum: 0,
-  weightDecay: 0.005,
-  decayFactor: 0.9,
-})
+const PAPER = { rate: 0.002, momentum: 0, weightDecay: 0.005, decayFactor: 0.9 }
+const AUTHORS = { rate: 2e-4, headRate: 2e-3, momentum: 0.9, weightDecay: 5e-4, decayFactor: 0.5 }
 
-export const authorsTraining = trainingOf(authors, authorsLosses, {
-  rate: 2e-4,
-  headRate: 2e-3,
-  momentum: 0.9,
-  weightDecay: 5e-4,
-  decayFactor: 0.5,
-})
+export const paperTraining = trainingOf(paper, paperLosses, PAPER)
+export const authorsTraining = trainingOf(authors, authorsLosses, AUTHORS)

@@ -1,5 +1,5 @@
 // The presets `paper` and `authors`: Algorithm 2 with nothing added, in two readings of the equations.
-import type { HeadParameters } from '../core/method.js'
+import { NORMALISATION, normalised, type HeadParameters } from '../core/method.js'
 import type { Ops } from '../core/ops.js'
 import { choice, positive, real, trainingOnly, type Schema, type ValuesOf } from '../core/settings.js'
 import { recognise } from '../equations/algorithm-2.js'
@@ -38,7 +38,7 @@ export const publishedHead = <T>(
   return {
     scoreName: settings.score,
     altersSets: true,
-    encode: transform.project,
+    encode: (features) => transform.project(normalised(ops, features, weights[NORMALISATION])),
     project: (items) => ({ ...items, ...transform.project(items.rows) }),
     task: (P) => {
       const set = transformSet(ops, transform, projected(transform, P))

@@ -11,10 +11,7 @@ import { TRAININGS } from './variants.js'
 // The EVR grows with the features' scale, so no one ε suits every backbone. The setting `epsilonRule` finds one.
 
 /** 1, 3, 10, … 3,000,000. */
-const EPSILONS = alternatives(
-  'epsilon',
-  range(7).flatMap((power) => [10 ** power, 3 * 10 ** power]),
-)
+const EPSILONS = range(7).flatMap((power) => alternatives('epsilon', [10 ** power, 3 * 10 ** power]))
 
 /** The paper's rule: an ε that no task's EVR is above, so that r ≥ 1 as Theorem 1 needs. */
 const withEpsilonAboveEvr = (backend: Backend, model: Model, table: Tensor, episodes: readonly Episode[]): Model => {

@@ -1,8 +1,5 @@
-import * as E from 'fp-ts/lib/Either.js'
 import { mapNamed, type Named } from '../core/collections.js'
-import { refuse, type Outcome } from '../core/failure.js'
-import type { HeadParameters } from '../core/method.js'
-import type { Model, PresetName } from '../core/model.js'
+import type { PresetName } from '../core/model.js'
 import type { Key } from '../core/random.js'
 import type { Tensor } from '../core/tensor.js'
 import { freshWeights, type WeightLayout } from '../core/weights.js'
@@ -28,7 +25,10 @@ export const hasTransform = (weights: Named<unknown>): boolean => TRANSFORM_KEYS
 export const presetOf = ({
   weights,
   preset,
-}: Pick<HeadParameters<unknown>, 'weights' | 'preset'>): PresetName | undefined =>
+}: {
+  weights: Named<unknown>
+  preset?: PresetName
+}): PresetName | undefined =>
   hasTransform(weights) ? (preset ?? (TRANSFORM_KEYS.outWeight in weights ? 'authors' : 'paper')) : undefined
 
 const VECTORS: Named<number> = { outBias: 0, normGain: 1, normBias: 0 }
@@ -42,15 +42,3 @@ export const transformLayout = ({ weightNames }: Preset, d: number): WeightLayou
 /** Random weights for the paper's transform, or for FEAT's block, which `authors` has. */
 export const initTransform = (key: Key, preset: PresetName, d: number): Named<Tensor> =>
   freshWeights(key, transformLayout(preset === 'authors' ? authors : paper, d))
-
-/** The preset of a model whose transform takes features of this width. */
-export const checkTransform = (model: Model, width: number): Outcome<PresetName> => {
-  const preset = presetOf(model)
-  if (preset === undefined)
-    return refuse('MissingWeights', 'there is no trained head: give a model that has one, or train one')
-  const expected = model.weights[TRANSFORM_KEYS.query].shape[0]
-  const message = `the features are ${width} wide, but the model's head takes ${expected}`
-  return expected === width
-    ? E.right(preset)
-    : refuse('WrongWidth', message, { field: 'features', expected, found: width })
-}

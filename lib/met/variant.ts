@@ -19,8 +19,8 @@ export interface Observation<T> extends Omit<Recognition<T>, 'scores'> {
   readonly transformed: T
   /** The head's score [Q] for a factor r of Eq. (14). */
   readonly score: (r: Operand<T>) => T
-  /** The attention of each altered set before and after Eq. (14), [Q, N, N]; none without a transform. */
-  readonly attention?: (r: Operand<T>) => { readonly before: T; readonly after: T }
+  /** The attention of each altered set before and after Eq. (14), [Q, N, N]. */
+  readonly attention: (r: Operand<T>) => { readonly before: T; readonly after: T }
 }
 
 /** MET from features to scores, for whatever preset and weights a model has. Classifiers and evaluation share it. */
@@ -47,5 +47,5 @@ export interface Variant<S = SettingValues> {
   readonly settings: Schema<S>
   /** Its weights for features of width d, with those of the optional ones that are among `weights`. */
   readonly layout: (d: number, weights: Named<Tensor>) => WeightLayout
-  head<T>(ops: Ops<T>, parameters: HeadParameters<T, S>): Head<T>
+  head<T>(this: void, ops: Ops<T>, parameters: HeadParameters<T, S>): Head<T>
 }

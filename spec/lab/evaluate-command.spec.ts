@@ -1,6 +1,6 @@
 import { execSync, spawnSync } from 'node:child_process'
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { parseHTML } from 'linkedom'
 import Papa from 'papaparse'
 import { test } from 'uvu'
@@ -159,11 +159,18 @@ test('met reproduce fills every cell, and a second run repeats no job', () => {
     assert.match(stdout, `## ${title}`)
   }
   assert.not.match(stdout, '| – |')
+  assert.match(stdout, "The paper's Table 3.")
   const times = () => readdirSync(at('study/models')).map((file) => statSync(at(`study/models/${file}`)).mtimeMs)
   const before = times()
   assert.match(succeed(...study('study')).stderr, /^0 of \d+ jobs/m)
   assert.equal(times(), before)
   assert.match(succeed(...study('study', '--episodes', 11, '--estimate')).stdout, /^12 of 20 jobs/)
+})
+
+test("no file in a study's folder says where it lies", () => {
+  const files = readdirSync(at('study'), { recursive: true }).map((file) => at(`study/${file}`))
+  assert.ok(files.length > 30)
+  for (const file of files) assert.not(statSync(file).isFile() && readFileSync(file).includes(basename(root)), file)
 })
 
 test("the report holds every figure, fetches nothing, and keeps a class's name as text", () => {

@@ -2,9 +2,15 @@ import { readFileSync } from 'node:fs'
 import fc from 'fast-check'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { auroc, averagePrecision, fpr95, oscr, rocCurve, sweepOf } from '../../lib/lab/evaluation/metrics.js'
+import { auroc, detection, rocCurve, sweepOf } from '../../lib/lab/evaluation/metrics.js'
 import { estimate, pairedDifference, summarise } from '../../lib/lab/evaluation/summary.js'
 import { assertClose } from '../support/close.js'
+
+const [averagePrecision, fpr95, oscr] = ['aupr', 'fpr95', 'oscr'].map(
+  (name) =>
+    (...queries) =>
+      detection[name](sweepOf(...queries)),
+)
 
 const sides = (known, unknown) => [
   [...known, ...unknown],

@@ -4,13 +4,14 @@ import { range } from '../../lib/core/collections.js'
 import { keyOf } from '../../lib/core/random.js'
 import { tensor } from '../../lib/core/tensor.js'
 import { augment } from '../../lib/lab/training/augment.js'
-import { adam, clipped, sgd, stepDecay, warmCosine } from '../../lib/lab/training/optimisers.js'
+import { adam, FRESH_STATE, sgd, stepDecay, stepped, warmCosine } from '../../lib/lab/training/optimisers.js'
+import { advance } from '../../lib/lab/training/stage.js'
 import { assertClose } from '../support/close.js'
 
 /** The weight after each gradient, from 1 and at a rate of 0.1. */
 const path = (optimiser, gradients) => {
-  let now = { weights: { w: tensor([1], [1]) }, state: optimiser.init() }
-  return gradients.map((g) => (now = optimiser.step(now, { w: tensor([1], [g]) }, () => 0.1)).weights.w.data[0])
+  let now = { weights: { w: tensor([1], [1]) }, state: FRESH_STATE }
+  return gradients.map((g) => (now = stepped(optimiser, now, { w: tensor([1], [g]) }, () => 0.1)).weights.w.data[0])
 }
 
 test('SGD with weight decay', () => assertClose(path(sgd(0, 0.5), [2, 2]), [0.75, 0.5125], 1e-6))
@@ -25,15 +26,18 @@ test('a step changes nothing that it was given, and keeps weights with no gradie
   const optimiser = adam(0.1)
   const gradients = { w: tensor([2], [1, 2]) }
   const weights = { w: tensor([2], [3, 4]), kept: tensor([1], [5]) }
-  const before = optimiser.step({ weights, state: optimiser.init() }, gradients, () => 0.1)
+  const before = stepped(optimiser, { weights, state: FRESH_STATE }, gradients, () => 0.1)
   const copy = structuredClone({ before, gradients })
-  assert.is(optimiser.step(before, gradients, () => 0.1).weights.kept, weights.kept)
+  assert.is(stepped(optimiser, before, gradients, () => 0.1).weights.kept, weights.kept)
   assert.equal({ before, gradients }, copy)
 })
 
 test('clipping scales all gradients by one factor', () => {
-  const { a, b } = clipped({ a: tensor([1], [3]), b: tensor([1], [-4]) }, 1)
-  assertClose([a.data[0], b.data[0]], [0.6, -0.8], 1e-6)
+  const both = (a, b) => ({ a: tensor([1], [a]), b: tensor([1], [b]) })
+  const stage = { optimiser: sgd(0, 0), clip: 1, rate: () => 1 }
+  const measured = { terms: { loss: 0 }, gradients: both(3, -4), replaced: {} }
+  const { a, b } = advance(stage, { weights: both(0, 0), state: FRESH_STATE }, measured).after.weights
+  assertClose([a.data[0], b.data[0]], [-0.6, 0.8], 1e-6)
 })
 
 test('schedules', () => {

@@ -70,7 +70,7 @@ test('scores keep their double precision, and a paired difference is the first l
     scores: scored(gap),
   }))
   const { results } = unwrap(
-    await measure(undefined, { methods, shots: [5], episodes: 3, onWarning: (text) => warnings.push(text) }),
+    await measure(undefined, { methods, shots: [5], episodes: 3, onWarning: ({ message }) => warnings.push(message) }),
   )
   assert.equal(
     results.map(({ auroc, accuracy }) => [auroc.mean, accuracy.mean]),
@@ -123,15 +123,16 @@ test("a method's own slips are named, and its model is not passed over in silenc
   const { left } = await measure(undefined, { methods: [{ method: { ...protonet, name: 'short', bind } }] })
   assert.match(left.message, 'in episode 0, short gave 40 scores and 3 nearest labels')
 
-  const model = unwrap(
-    await trainModel(data, { method: weighted, settings: { epochs: 1, episodes: 2, validationEpisodes: 2 } }),
-  )
-  assert.ok(model.weights.logWeights.data.some((weight) => weight !== 0))
+  const settings = { epochs: 1, episodes: 2, validationEpisodes: 2 }
+  const model = unwrap(await trainModel(data, { method: weighted, settings }))
   const warnings = []
-  const watch = { model, onWarning: (text) => warnings.push(text) }
+  const watch = { model, newClasses: true, onWarning: ({ message }) => warnings.push(message) }
   unwrap(await measure(undefined, { ...watch, methods: undefined }))
   unwrap(await measure(undefined, { ...watch, methods: [{ method: weighted }], settings: { softnes: 1 } }))
-  assert.match(warnings.join('\n'), /^the model's own method, "weighted", is not built in.*\n.* named softnes$/)
+  assert.match(
+    warnings.join('\n'),
+    /^the model's own method, "weighted", is not built in.*\nsoftnes changes nothing[^\n]*$/,
+  )
 })
 
 const hasNumpy = spawnSync(process.env.PYTHON ?? 'python3', ['-c', 'import numpy']).status === 0

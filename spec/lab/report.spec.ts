@@ -14,7 +14,7 @@ import { markdownOf } from '../../lib/lab/report/markdown.js'
 import { figuresOf } from '../../lib/lab/report/page.js'
 import { outlineOf } from '../../lib/lab/report/findings.js'
 import { evaluateMethods, trainModel, writeReport } from '../../lib/entries/node.js'
-import { methodNamed, methods } from '../../lib/lab/baselines/methods.js'
+import { methodNamed } from '../../lib/lab/baselines/methods.js'
 import { launchChromium, withChromium } from '../support/browser.js'
 import { clusters } from '../support/clusters.js'
 import { scratch } from '../support/command.js'
@@ -27,7 +27,9 @@ const SMALL = { episodes: 6, queries: 3 }
 const settings = { epochs: 1, episodes: 1, validationEpisodes: 2, epsilon: 250 }
 const model = unwrap(await trainModel(data, { method: methodNamed('met'), preset: 'paper', settings }))
 const NAMES = ['protonet', 'protonet-probability', 'protonet-normalised', 'knn', 'oslo', 'snatcher', 'met', 'adaptive']
-const record = unwrap(await evaluateMethods(data, { ...SMALL, model, methods: NAMES, sources: { data: 'first.npz' } }))
+const record = unwrap(
+  await evaluateMethods(data, { ...SMALL, model, newClasses: true, methods: NAMES, sources: { data: 'first.npz' } }),
+)
 const other = unwrap(
   await evaluateMethods(clusters({ classes: 11, seed: 1 }), {
     ...SMALL,
@@ -39,11 +41,7 @@ const other = unwrap(
 
 const studyOf = (results, options = {}, curves = []) => {
   const study = { ...outlineOf([{ ...record, results }]), name: 'toy', results, curves }
-  return focused(
-    [study],
-    options,
-    methods.map(({ name }) => name),
-  )[0]
+  return focused([study], options)[0]
 }
 
 /** A 1-shot result whose every metric has these values in its episodes. */
@@ -199,7 +197,7 @@ test('the EVR histogram has round ticks and marks ε', () => {
   }
 })
 
-test('a slight change looks slight, and a method with nothing to learn has no curve', () => {
+test('a slight change looks slight, and a run of no epochs has no curve', () => {
   assert.equal(
     [spanning([60, 61], 5), spanning([99, 100], 5), spanning([10, 90], 5)],
     [
@@ -208,16 +206,16 @@ test('a slight change looks slight, and a method with nothing to learn has no cu
       [10, 90],
     ],
   )
-  const curve = (name, accuracies, collapsed) => ({
+  const curve = (name, accuracies) => ({
     name,
-    epochs: accuracies.map((accuracy, at) => ({ epoch: at + 1, loss: 1 - 0.008 * at, accuracy, auroc: 60, collapsed })),
+    epochs: accuracies.map((accuracy, epoch) => ({
+      epoch,
+      loss: epoch > 0 ? 1 - 0.008 * epoch : null,
+      accuracy,
+      auroc: 60,
+    })),
   })
-  const curves = [
-    curve('moves', [50, 51]),
-    curve('still', [50, 50]),
-    curve('stuck', [20, 20], true),
-    curve('short', [50]),
-  ]
+  const curves = [curve('moves', [50, 51, 52]), curve('stuck', [20, 20, 20]), curve('short', [50])]
   const [validation, loss] = trainingFigures(studyOf(record.results, {}, curves))
   assert.equal(
     loss.panels.map(({ title }) => title),
@@ -225,7 +223,7 @@ test('a slight change looks slight, and a method with nothing to learn has no cu
   )
   assert.equal(ticksOf(loss.panels[0], 'y'), ['0', '0.5', '1'])
   assert.ok(ticksOf(validation.panels[0], 'y').length >= 3)
-  assert.match(loss.caption, /changed nothing: still\. .*one epoch: short\./)
+  assert.match(loss.caption, /nothing to learn or only one epoch: short\./)
 })
 
 withChromium(test)('at 390 pixels the page does not scroll sideways, and no figure is shrunk or broken', async () => {

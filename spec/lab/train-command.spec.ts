@@ -7,6 +7,9 @@ import * as assert from 'uvu/assert'
 import { meanOf } from '../../lib/core/collections.js'
 import { toRows } from '../../lib/core/tensor.js'
 import { decodeNpz } from '../../lib/data/tables/features.js'
+import { methodNamed } from '../../lib/lab/baselines/methods.js'
+import { trainOnThreads } from '../../lib/lab/training/train-model.js'
+import { openDataset } from '../../lib/node/data/dataset.js'
 import { modelFromBytes } from '../../lib/models/model-file.js'
 import { assertClose } from '../support/close.js'
 import { clusters, featuresCsv, splitCsv } from '../support/clusters.js'
@@ -17,7 +20,6 @@ const root = folderOf({
   'data.csv': featuresCsv(clusters({ classes: 20 })),
   'noise.csv': featuresCsv(clusters({ classes: 20, spread: 1e4 })),
   'few.csv': featuresCsv(clusters({ items: 7 })),
-  'wide.csv': featuresCsv(clusters({ classes: 20, width: 128 })),
   'settings.json': '{"lambda": 3, "headRate": 0.01, "seed": 9}',
 })
 const at = (name) => join(root, name)
@@ -35,11 +37,20 @@ const trained = (data, name, ...flags) => {
   assert.is(status, 0, stderr)
   return readFileSync(at(name))
 }
+/** The epochs after each stage's start. */
 const logOf = (name) =>
   readFileSync(at(`${name}.log.jsonl`), 'utf8')
     .trim()
     .split('\n')
     .map(JSON.parse)
+    .filter(({ epoch }) => epoch > 0)
+/** The weights after the last epoch, whichever was the best. */
+const lastWeights = async (data, recipe) => {
+  let last
+  const onCheckpoint = async ({ episodes }) => void (last = episodes?.weights)
+  await trainOnThreads(data, recipe, { threads: 1, onCheckpoint })
+  return last
+}
 
 test('the same seed gives the same file, and another seed another', () => {
   const [first, again, other] = [1, 1, 2].map((seed, run) =>
@@ -109,15 +120,15 @@ test('an annealed λ weighs the open-set loss less, until the annealing ends', (
   assert.ok(first > 0 && first < 0.9 && Math.abs(second - 1) < 1e-3, `${first}, ${second}`)
 })
 
-test("TANE's rate is halved for features of width 128, and whole for narrow ones", () => {
+test("TANE's rate is halved for features of width 128, and whole for narrow ones", async () => {
   // Adam's first step moves each weight by exactly the rate, and the scale starts at 10.
-  for (const [data, rate] of [
-    ['data.csv', 0.01],
-    ['wide.csv', 0.005],
+  for (const [width, rate] of [
+    [8, 0.01],
+    [128, 0.005],
   ]) {
-    const file = trained(at(data), 'tane', ...HEAD, '--method', 'tane', ...set({ epochs: 1, episodes: 1 }))
-    const step = Math.abs(modelFromBytes(file).weights['tane.scale'].data[0] - 10)
-    assert.ok(Math.abs(step - rate) < 1e-5, `${data}: ${step}`)
+    const recipe = { method: methodNamed('tane'), settings: { epochs: 1, episodes: 1, validationEpisodes: 1 } }
+    const step = Math.abs((await lastWeights(clusters({ classes: 20, width }), recipe))['tane.scale'].data[0] - 10)
+    assert.ok(Math.abs(step - rate) < 1e-5, `${width}: ${step}`)
   }
 })
 
@@ -134,15 +145,13 @@ test('from pictures the loss falls, whatever the threads, and the model serves o
 })
 
 test('after joint training, the mean is that of the trained backbone', () => {
-  writeFileSync(
-    at('all.csv'),
-    splitCsv(clusters(), () => ['train', '']),
-  )
-  const { weights } = modelFromBytes(
-    trained(pictures, 'moved', ...WHOLE, '--split', at('all.csv'), '--set', 'rate=0.01'),
-  )
+  const parts = splitCsv(clusters(), (label) => [label < 8 ? 'train' : 'val', ''])
+  writeFileSync(at('eight.csv'), parts)
+  const flags = [...WHOLE, '--split', at('eight.csv'), ...set({ rate: 0.01, pretrainEpochs: 0 })]
+  const { weights, training } = modelFromBytes(trained(pictures, 'moved', ...flags))
+  assert.not.match(training['search.kept'], /epoch 0$/)
   assert.is(met('embed', pictures, '--model', at('moved'), '--out', at('moved.npz')).status, 0)
-  const rows = toRows(decodeNpz(readFileSync(at('moved.npz')), { labelled: false }).features)
+  const rows = toRows(decodeNpz(readFileSync(at('moved.npz')), { labelled: false }).features).slice(0, 8 * 8)
   assertClose(
     weights.feature_mean,
     rows[0].map((_, k) => meanOf(rows.map((row) => row[k]))),
@@ -171,13 +180,14 @@ test('a run that is killed in either stage goes on to the same file as an unbrok
 })
 
 for (const backbone of ['resnet12', 'resnet18']) {
-  test(`${backbone} trains with the paper's loss`, () => {
-    const flags = [...WHOLE, '--backbone', backbone, '--preset', 'paper', ...set({ pretrainEpochs: 1, epochs: 1 })]
-    const [before, after] = [0, 1].map((epochs) =>
-      modelFromBytes(trained(pictures, backbone, ...flags, ...set({ epochs }))),
-    )
+  test(`${backbone} trains with the paper's loss`, async () => {
+    const episode = { ways: 2, unknownWays: 2, shots: 2, queries: 3, episodes: 1, validationEpisodes: 1 }
+    const settings = { ...episode, backbone, widths: '8,8,8,16', pretrainEpochs: 0, weightDecay: 0 }
+    const recipe = { method: methodNamed('met'), preset: 'paper', preprocessing: { size: 16 } }
+    const after = async (epochs) =>
+      lastWeights(await openDataset(pictures), { ...recipe, settings: { ...settings, epochs } })
     const name = 'encoder.layer1.0.conv1.weight'
-    assert.not.equal(before.weights[name].data, after.weights[name].data)
+    assert.not.equal((await after(1))[name].data, (await after(2))[name].data)
   })
 }
 
@@ -207,6 +217,7 @@ for (const method of ['relationnet', 'peeler', 'glocal']) {
       '--episodes',
       5,
       '--json',
+      '--new-classes',
     )
     assert.not.match(JSON.parse(stdout).results[0].adaptation ?? '', /on features|global energy only/)
   })
@@ -223,11 +234,10 @@ test('a rate of 1000 stops with the step and the term, and leaves the old model'
   assert.ok(old.equals(readFileSync(at('set'))))
 })
 
-test('chance accuracy is reported as a collapse', () => {
-  assert.match(
-    met('train', at('noise.csv'), '--out', at('noise'), ...HEAD).stderr,
-    /collapsed: .* no better than chance/,
-  )
+test('chance accuracy is reported as a collapse, and the model is not called trained', () => {
+  const { stdout, stderr } = met('train', at('noise.csv'), '--out', at('noise'), ...HEAD)
+  assert.match(stderr, /collapsed: .* no better than chance/)
+  assert.match(stdout, /^Saved met \(practical\) into .*, but the stage episodes gained nothing/)
 })
 
 test('too few examples and bad settings are refused before any work', () => {

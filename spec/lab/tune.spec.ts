@@ -3,13 +3,11 @@ import { join } from 'node:path'
 import * as E from 'fp-ts/lib/Either.js'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { wasm } from '../../lib/compute/wasm/index.js'
 import { byDistance, distanceLogits, knownCrossEntropy, spaceOf } from '../../lib/met/prototype-scores.js'
 import { unwrap } from '../../lib/core/failure.js'
 import { keyOf, normals } from '../../lib/core/random.js'
 import { tensor } from '../../lib/core/tensor.js'
 import { withLayout } from '../../lib/core/weights.js'
-import { normalised } from '../../lib/data/normalised.js'
 import { caveatsOf } from '../../lib/lab/evaluation/record.js'
 import { searchOf } from '../../lib/lab/evaluation/search.js'
 import { modelToBytes } from '../../lib/models/model-file.js'
@@ -50,8 +48,8 @@ const weighing = (factor) => ({
   },
 })
 const SMALL = { epochs: 2, episodes: 15, validationEpisodes: 5 }
-const tune = async (method, settings = {}, set = data) =>
-  unwrap(await tuneModel(set, { method, settings: { ...SMALL, ...settings } }, { split })).model
+const tune = async (method, settings = {}, set = data, normalise = false) =>
+  unwrap(await tuneModel(set, { method, settings: { ...SMALL, ...settings } }, { split, normalise })).model
 const notesOn = (model) => caveatsOf('it', { search: searchOf(model) }).map((caveat) => caveat.join(' '))
 const meritsOf = async (method, settings) => {
   const merits = []
@@ -70,18 +68,18 @@ test("the search keeps the best epoch of the best optimiser, whatever the method
     ['sgd', 0.01],
   ]) {
     const merits = await meritsOf(weighing(1), { optimiser, headRate })
-    tried.push(...merits.map((merit, epoch) => [merit, `${optimiser} at ${headRate}, epoch ${epoch + 1}`]))
+    tried.push(...merits.map((merit, epoch) => [merit, `${optimiser} at ${headRate}, epoch ${epoch}`]))
   }
   assert.equal([trainings, end, kept], [3, ...tried.sort(([a], [b]) => b - a)[0]])
-  // With gains of 1 the head is ProtoNet.
-  assert.is(start, (await meritsOf(methodNamed('protonet'), {}))[0])
+  // A loss of 0 leaves the head at its start.
+  assert.is(start, (await meritsOf(weighing(0), {})).at(-1))
   assert.ok(model.weights.gains.data[1] < 0.9 && end > start + 1)
   assert.equal(notesOn(model), [])
 })
 
-test('a head that ends level with its start, or below it, is marked', async () => {
+test('a head that ends level with its start is marked, and none ends below it', async () => {
   assert.match(notesOn(await tune(weighing(0)))[0], /^§ it did not learn: .* ended within 0.25 points of its start/)
-  assert.match(notesOn(await tune(weighing(-1), { headRate: 0.01 }))[0], /^§ it did not learn: .* ended below/)
+  assert.is(searchOf(await tune(weighing(-1), { headRate: 0.01 })).kept, 'adam at 0.01, epoch 0')
   const plain = await tune(methodNamed('protonet-probability'))
   assert.equal([searchOf(plain), notesOn(plain)], [{ trainings: 0, choices: 7 }, []])
 })
@@ -95,19 +93,8 @@ test('an optimiser that diverges drops out, and the search fails only if all do'
 
 test('neither normalising nor the search reads the test classes', async () => {
   const other = changed(data, (x, at) => (partOf(data.labels[Math.floor(at / 8)]) === 'test' ? 100 - x : x))
-  const bytesFrom = async (set) => modelToBytes(await tune(weighing(1), {}, normalised(wasm, set, split)))
+  const bytesFrom = async (set) => modelToBytes(await tune(weighing(1), {}, set, true))
   assert.equal(await bytesFrom(other), await bytesFrom(data))
-})
-
-test("features are centred on the training classes' mean, and then pass LayerNorm", () => {
-  const features = tensor([3, 4], Float32Array.of(3, 1, 2, 2, 1, 3, 2, 2, 9, 9, 1, 1)) // the first two average 2
-  const set = { kind: 'features', classes: ['a', 'b'], labels: [0, 0, 1], names: ['1', '2', '3'], features }
-  const parts = [
-    { name: 'a', part: 'train' },
-    { name: 'b', part: 'test' },
-  ]
-  const r = Math.SQRT2
-  assertClose(normalised(wasm, set, parts).features.data, [r, -r, 0, 0, -r, r, 0, 0, 1, 1, -1, -1], 1e-4)
 })
 
 test('a study gives every row the same features, search and seeds, unless each is to keep its own', async () => {
@@ -128,18 +115,14 @@ test('a study gives every row the same features, search and seeds, unless each i
   for (const line of await trainingsOf('own')) assert.match(line, /^train (?!.*--normalise)/)
 })
 
-test('a head for normalised features is refused for others, and its search reaches the results', () => {
+test('met tune writes its log, and its search reaches the results', () => {
   const DATA = [at('data.csv'), '--split', at('split.csv')]
   const briefly = ['epochs=1', 'episodes=2', 'validationEpisodes=2'].flatMap((setting) => ['--set', setting])
   const model = at('paper.safetensors')
   assert.is(met('tune', ...DATA, '--preset', 'paper', '--normalise', ...briefly, '--out', model).status, 0)
-  assert.is(JSON.parse(readFileSync(`${model}.log.jsonl`, 'utf8')).epoch, 1)
-  const evaluate = (...flags) => met('evaluate', ...DATA, '--model', model, '--episodes', 2, '--json', ...flags)
-  assert.is(JSON.parse(evaluate('--normalise').stdout).results[0].search.trainings, 3)
-  for (const { status, stderr } of [evaluate(), met('enrol', at('data.csv'), '--model', model, '--out', at('a.met'))]) {
-    assert.is(status, 2)
-    assert.match(stderr, 'normalise')
-  }
+  assert.match(readFileSync(`${model}.log.jsonl`, 'utf8'), /^.*"epoch":0,.*\n.*"epoch":1,.*\n$/)
+  const { stdout } = met('evaluate', ...DATA, '--model', model, '--episodes', 2, '--json')
+  assert.is(JSON.parse(stdout).results[0].search.trainings, 3)
 })
 
 test.run()

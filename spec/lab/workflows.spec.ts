@@ -8,7 +8,6 @@ import * as assert from 'uvu/assert'
 import { shellLine } from '../../lib/cli/shell.js'
 import { quantilesOf } from '../../lib/core/collections.js'
 import { attempt, unwrap } from '../../lib/core/failure.js'
-import { modelFromBytes, modelToBytes } from '../../lib/models/model-file.js'
 import { evaluateMethods, makeSplit, planStudy, trainModel, trainToFile, tuneModel } from '../../lib/entries/node.js'
 import { classPool } from '../../lib/data/pool.js'
 import { decodeSplit } from '../../lib/data/split-file.js'
@@ -31,10 +30,10 @@ const SMALL = { epochs: 1, episodes: 2, validationEpisodes: 2, shots: 1 }
 const train = (settings, options, method = met) =>
   trainModel(data, { method, settings: { ...SMALL, ...settings } }, options)
 const model = unwrap(await train({ setWeight: 0 }))
-const evaluate = (options) => evaluateMethods(data, { model, shots: [1], episodes: 2, ...options })
+const evaluate = (options) => evaluateMethods(data, { model, newClasses: true, shots: [1], episodes: 2, ...options })
 const warningsOf = async (job) => {
   const warnings = []
-  unwrap(await job({ onWarning: (warning) => warnings.push(warning) }))
+  unwrap(await job({ onWarning: ({ _tag, message }) => _tag === 'NoGain' || warnings.push(message) }))
   return warnings.join('\n')
 }
 
@@ -61,11 +60,8 @@ test('training, evaluation and a study refuse a wrong setting with the nearest r
 })
 
 test("a setting that will change nothing gets a warning, and the caller's own method may read any", async () => {
-  assert.match(await warningsOf((watch) => train({ neighbours: 3 }, watch)), /^neighbours .* does not read it$/)
-  assert.match(
-    await warningsOf((watch) => evaluate({ settings: { lambda: 2 }, ...watch })),
-    /^lambda .* only in training/,
-  )
+  assert.match(await warningsOf((watch) => train({ neighbours: 3 }, watch)), /^neighbours changes nothing/)
+  assert.match(await warningsOf((watch) => evaluate({ settings: { lambda: 2 }, ...watch })), /^lambda changes nothing/)
   assert.match(await warningsOf((watch) => evaluate({ settings: { epsilon: 2 }, ...watch })), /while setWeight is 0/)
   const own = { ...protonet, name: 'metric-net' }
   const trained = unwrap(await train({ myOwn: 'x' }, {}, own))
@@ -73,10 +69,8 @@ test("a setting that will change nothing gets a warning, and the caller's own me
   unwrap(await evaluate({ methods: [{ method: own }], settings: { myOwn: 'y' } }))
 })
 
-test('a file with wrong settings opens with a warning, and runs on the defaults', async () => {
-  const saved = modelToBytes({ ...model, settings: { ...model.settings, epsilon: '5', steps: 'many' } })
-  const opened = modelFromBytes(saved)
-  assert.match(opened.warnings.join(), /^the model's epsilon is ignored/)
+test("a model's wrong settings are passed over with a warning", async () => {
+  const opened = { ...model, settings: { ...model.settings, epsilon: '5', steps: 'many' } }
   assert.match(await warningsOf((watch) => evaluate({ model: opened, methods: ['oslo'], ...watch })), "model's steps")
   const { results } = unwrap(await evaluate({ model: opened, methods: ['met', 'oslo'] }))
   assert.equal([results[0].settings.epsilon, results[1].settings.steps], [500, 2])
@@ -90,16 +84,15 @@ test('each result reports the settings that it ran with', async () => {
   )
 })
 
-test('an abort is a failure, except from trainToFile, which throws as it always has', async () => {
+test('an abort is a failure', async () => {
   const stopping = () => {
     const controller = new AbortController()
     const stop = () => controller.abort('enough')
     return { signal: controller.signal, onStep: stop, onProgress: stop }
   }
-  for (const { left } of [await train({}, stopping()), await evaluate(stopping())])
+  const toFile = trainToFile(data, { method: met, settings: SMALL }, { out: at('stopped'), ...stopping() })
+  for (const { left } of [await toFile, await train({}, stopping()), await evaluate(stopping())])
     assert.equal([left._tag, left.cause], ['Aborted', 'enough'])
-  const thrown = trainToFile(data, { method: met, settings: SMALL }, { out: at('stopped'), ...stopping() })
-  assert.is(await thrown.catch((reason) => reason), 'enough')
 })
 
 test('a wrong option is refused by name', async () => {
@@ -119,12 +112,12 @@ test('a wrong option is refused by name', async () => {
     assert.match(outcome.left.message, cause)
 })
 
-test('a model that was tuned on normalised features is measured on no others, and lends no method its search', async () => {
+test('a model that was trained on plain features is measured on no others, and none lends a method its search', async () => {
   const split = decodeSplit(readFileSync(at('split.csv')))
   const tuned = unwrap(await tuneModel(data, { method: met, settings: SMALL }, { split, normalise: true }))
   const options = { split, model: tuned.model, methods: ['met-snatcher', 'protonet'] }
-  assert.is((await evaluate(options)).left._tag, 'WrongModel')
-  const { results } = unwrap(await evaluate({ ...options, normalise: true }))
+  assert.is((await evaluate({ split, normalise: true })).left._tag, 'WrongModel')
+  const { results } = unwrap(await evaluate(options))
   assert.equal(
     results.map(({ search }) => search?.trainings),
     [3, undefined],

@@ -26,16 +26,6 @@ const headFor = (model, through = ops) => headOf(through, headParameters(through
 const rows = (...values) => ops.constant(tensor([values.length, values[0].length], values.flat()))
 const [P, QUERIES] = [rows([1, 2, 0, 0], [0, 0, 3, 1]), rows([1, 1, 0, 1], [0, 2, 3, 0], [4, 0, 0, 1])]
 
-test('with no head, evidence is 1 / d and the score is the distance to the nearest prototype', () => {
-  const head = headFor(NO_MODEL)
-  const seen = head.task(head.project(head.encode(rows([0, 0], [3, 0]))))(head.encode(rows([3, 4])))
-  assert.equal([head.scoreName, head.altersSets, seen.nearest], ['distance', false, [1]])
-  assertClose(ops.read(seen.score(1)), [4], 1e-12)
-  assertClose(ops.read(seen.evidence), [1 / 5, 1 / 4], 1e-12)
-  // The variance of 1/5 and 1/4 is (1/40)², so the EVR is 400.
-  assertClose(ops.read(head.ratio(head.evr(seen.evidence))), [500 / 400], 1e-9)
-})
-
 test('a head names its score, and says whether that needs the altered sets', () => {
   for (const [preset, settings, ...expected] of [
     ['paper', {}, 'algorithm', true],

@@ -1,14 +1,18 @@
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { reference, referenceOps as ops } from '../../lib/compute/reference/index.js'
+import { wasm } from '../../lib/compute/wasm/index.js'
 import { meanOf, range } from '../../lib/core/collections.js'
 import { attempt } from '../../lib/core/failure.js'
 import { headParameters } from '../../lib/core/method.js'
 import { keyOf } from '../../lib/core/random.js'
-import { filled } from '../../lib/core/tensor.js'
+import { filled, takeRows } from '../../lib/core/tensor.js'
+import { withWeights } from '../../lib/core/weights.js'
+import { train } from '../../lib/lab/training/train.js'
 import { met, metMethods } from '../../lib/met/met.js'
 import { asShipped, vector } from '../support/cases.js'
 import { assertClose } from '../support/close.js'
+import { clusters } from '../support/clusters.js'
 
 const { training } = met
 const transductive = metMethods.find((method) => method.transductive)
@@ -20,19 +24,40 @@ const termsOf = (head, key, { features: table, episode: task } = { features, epi
   return Object.fromEntries(Object.entries(terms).map(([name, x]) => [name, ops.read(x).data[0]]))
 }
 
-test("the published presets train as the paper and the authors' code say", () => {
-  const both = { optimiser: 'sgd', epochs: 200, decayEvery: 20, select: 'accuracy' }
-  assert.equal(training.defaults('paper'), {
-    ...both,
-    rate: 0.002,
-    momentum: 0,
-    weightDecay: 0.005,
-    decayFactor: 0.9,
+// The paper's appendix gives the first schedule, and the authors' code the second.
+for (const [preset, { rate, decay, momentum, factor }] of Object.entries({
+  paper: { rate: 0.002, decay: 0.005, momentum: 0, factor: 0.9 },
+  authors: { rate: 10 * 2e-4, decay: 5e-4, momentum: 0.9, factor: 0.5 },
+})) {
+  test(`under ${preset} a weight of the head takes the path of the published optimiser, for 200 epochs`, async () => {
+    // A loss of w has a gradient of 1.
+    const init = (...given) => withWeights(training.init(...given), { w: filled([1], 50) })
+    const method = {
+      ...met,
+      training: { ...training, init, loss: (on, { weights }) => ({ loss: on.total(weights.w) }) },
+    }
+    const settings = { episodes: 1, validationEpisodes: 1, shots: 1, queries: 2 }
+    const data = clusters({ classes: 20, spread: 2 })
+    const embed = async (items) => ({ features: takeRows(data.features, items) })
+    const workbench = { backend: wasm, embed, pause: async () => {} }
+    const { history } = await train(data, undefined, { method, preset, settings }, workbench)
+    let [w, velocity] = [50, 0]
+    const path = range(200).map((epoch) => {
+      const [before, slope] = [w, 1 + decay * w]
+      velocity = momentum * velocity + slope
+      w -= rate * factor ** Math.floor(epoch / 20) * (slope + momentum * velocity)
+      return before
+    })
+    assertClose(
+      history.slice(1).map(({ terms }) => terms.loss),
+      path,
+      2e-6,
+    )
+    assert.ok(history.every(({ merit, accuracy, auroc }) => merit === accuracy && merit !== auroc))
   })
-  assert.equal(training.defaults('authors'), {
-    ...{ ...both, rate: 2e-4, headRate: 2e-3, momentum: 0.9 },
-    ...{ weightDecay: 5e-4, decayFactor: 0.5 },
-  })
+}
+
+test('new training is practical, and only that is fitted again after the backbone moves', () => {
   assert.equal([training.opponents, training.defaultPreset], [true, 'practical'])
   assert.equal(
     ['paper', 'practical', undefined].map((preset) => training.refits({ preset })),
@@ -72,7 +97,7 @@ test("ε is left alone, put at the tasks' largest EVR, or offered for validation
   )
 })
 
-test('validation chooses the settings that docs/practical.md lists, and those of the background only if there is one', () => {
+test('validation chooses the settings that docs/experiments.md lists, and those of the background only if there is one', () => {
   const groupsOf = (method, weights) => method.training.choices({ preset: 'practical', weights, settings: {} })
   const namesIn = (groups) => groups.map((group) => Object.keys(group.at(-1)).join())
   const last = ['temperature', 'epsilon,setWeight']

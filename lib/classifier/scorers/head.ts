@@ -58,7 +58,7 @@ const fit = async (setup: Setup, support: Support, watch: Watch): Promise<Fitted
       }),
     attention: (query) =>
       withHead(setup, <T>(ops: Ops<T>, head: Head<T>) =>
-        mapNamed(see(ops, head, query).attention?.(r) ?? {}, (A: T) => toRows(ops.read(ops.reshape(A, [N, N])))),
+        mapNamed(see(ops, head, query).attention(r), (A: T) => toRows(ops.read(ops.reshape(A, [N, N])))),
       ),
   }
 }

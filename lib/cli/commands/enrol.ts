@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
 import { unwrap } from '../../core/failure.js'
-import { checkTransform, presetOf } from '../../met/transform-weights.js'
+import { checkTrainedHead } from '../../met/head.js'
+import { presetOf } from '../../met/transform-weights.js'
 import { saveClassifier } from '../../node/classifier.js'
 import { openEngine } from '../../node/engine.js'
 import { calibrateFiles, enrolFiles } from '../../node/teaching.js'
@@ -30,7 +31,7 @@ const run = async (data: string, options: Options): Promise<void> => {
   const dataset = await datasetFrom(data, options)
   const model = await modelFor(dataset, options)
   // A preset is a way to read a head, so asking for one without a head is refused, not ignored.
-  if (options.preset !== undefined && presetOf(model) === undefined) unwrap(checkTransform(model, 0))
+  if (options.preset !== undefined && presetOf(model) === undefined) unwrap(checkTrainedHead(model, 0))
   const like = dataset.kind === 'features' ? { columns: dataset.columns, width: dataset.features.shape[1] } : {}
   const calibration = await calibrationFrom({ ...options, ...like })
   const engines = await openEngine(options.backend)

@@ -14,14 +14,7 @@ import { featTransform, transformed } from '../../equations/transform.js'
 import { checkTrainedHead } from '../../met/head.js'
 import { presetOf, TRANSFORM_KEYS, transformLayout, transformWeights } from '../../met/transform-weights.js'
 import { RELATIVE_TEMPERATURES } from './protonet.js'
-import {
-  byDistance,
-  byProbability,
-  distanceLogits,
-  knownCrossEntropy,
-  spaceOf,
-  type Space,
-} from '../../met/prototype-scores.js'
+import * as S from '../../met/prototype-scores.js'
 import { TEMPERATURE_SETTINGS, temperatureOf, withStatistics } from './statistics.js'
 import { untrained } from './weights.js'
 
@@ -31,8 +24,14 @@ export const FEAT_TEMPERATURE = 64
 const SETTINGS = { ...TEMPERATURE_SETTINGS, beta: trainingOnly(real(0.1)) }
 
 /** The untransformed queries, and the prototypes after FEAT's block. `noise` turns dropout on. */
-export const featSpace = <T>(ops: Ops<T>, weights: Named<T>, features: T, episode: Episode, noise?: Key): Space<T> => {
-  const { queries, prototypes } = spaceOf(ops, features, episode)
+export const featSpace = <T>(
+  ops: Ops<T>,
+  weights: Named<T>,
+  features: T,
+  episode: Episode,
+  noise?: Key,
+): S.Space<T> => {
+  const { queries, prototypes } = S.spaceOf(ops, features, episode)
   return { queries, prototypes: transformed(ops, featTransform(ops, transformWeights(weights), noise), prototypes) }
 }
 
@@ -63,8 +62,8 @@ const training: Training<ValuesOf<typeof SETTINGS>> = {
   init: (_, key, model, data) => withFeatBlock(key, model, data),
   loss: (ops, head, { features }, episode, key) => {
     const tau = temperatureOf(head.settings, FEAT_TEMPERATURE)
-    const logits = distanceLogits(ops, featSpace(ops, head.weights, features, episode, key), tau)
-    const closedLoss = knownCrossEntropy(ops, logits, episode)
+    const logits = S.distanceLogits(ops, featSpace(ops, head.weights, features, episode, key), tau)
+    const closedLoss = S.knownCrossEntropy(ops, logits, episode)
     const [weights, noise] = [transformWeights(head.weights), (n: number): Key => key && split(key, 'auxiliary', n)]
     const auxiliaryLoss = featAuxiliaryLoss(ops, (n) => featTransform(ops, weights, noise(n)), features, episode, tau)
     return { loss: ops.add(closedLoss, ops.mul(auxiliaryLoss, head.settings.beta)), closedLoss, auxiliaryLoss }
@@ -76,7 +75,7 @@ export const feat = defineMethod(SETTINGS, {
   name: 'feat',
   transductive: false,
   check: checkFeat('feat'),
-  bind: (ops, head, table) => (episode) => byDistance(ops, featSpace(ops, head.weights, table.features, episode)),
+  bind: (ops, head, table) => (episode) => S.byDistance(ops, featSpace(ops, head.weights, table.features, episode)),
   training,
 })
 
@@ -87,7 +86,7 @@ export const featProbability = defineMethod(SETTINGS, {
   check: checkFeat('feat'),
   bind: (ops, head, table) => (episode) => {
     const space = featSpace(ops, head.weights, table.features, episode)
-    return byProbability(ops, distanceLogits(ops, space, temperatureOf(head.settings, FEAT_TEMPERATURE)), space)
+    return S.byProbability(ops, S.distanceLogits(ops, space, temperatureOf(head.settings, FEAT_TEMPERATURE)), space)
   },
   training: { ...training, choices: () => [RELATIVE_TEMPERATURES] },
 })

@@ -3,6 +3,7 @@ import { PRESET_NAMES, type Settings } from '../../core/model.js'
 import type { Watch } from '../../core/progress.js'
 import { BACKBONE_SETTINGS, checkSetting, type Schema } from '../../core/settings.js'
 import { adaptive } from '../../classifier/scorers/adaptive.js'
+import { evidential } from '../../met/evidence/method.js'
 import { feat, featProbability } from './feat.js'
 import { glocal } from './glocal.js'
 import { knn } from './knn.js'
@@ -35,7 +36,7 @@ export const baselines: readonly Method[] = [
   oslo,
 ]
 
-export const methods: readonly Method[] = [...baselines, adaptive, ...metMethods]
+export const methods: readonly Method[] = [...baselines, adaptive, evidential, ...metMethods]
 
 export const methodNamed = (name: string): Method => {
   const names = methods.map((method) => method.name)

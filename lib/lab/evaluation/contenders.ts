@@ -80,12 +80,8 @@ export const prepareContenders = async (
       const head = { ...model, weights: filterNamed(model.weights, (name) => !isBackboneWeight(name)) }
       const ready = lacksNormalisation ? withWeights(head, { [NORMALISATION]: meanFeature(training.features) }) : head
       const seen = lacksMean && normalisedRows(backend, training, ready.weights[NORMALISATION]).features
-      contenders[at] = {
-        method,
-        model: seen ? withWeights(ready, { [FEATURE_MEAN]: meanFeature(seen) }) : ready,
-        table,
-        items,
-      }
+      const fitted = seen ? withWeights(ready, { [FEATURE_MEAN]: meanFeature(seen) }) : ready
+      contenders[at] = { method, model: fitted, table, items }
     }
   }
   return contenders

@@ -1,6 +1,7 @@
 import type { Catalogue } from '../../core/dataset.js'
 import { UNKNOWN } from '../../core/episode.js'
 import { nameOf, type EvaluationResult } from './record.js'
+import type { Breakdown } from './tally.js'
 import type { Observed } from './trial.js'
 import { formatCsv } from '../../data/tables/table.js'
 
@@ -29,25 +30,19 @@ export const queryRows = (
     }),
   )
 
-export const classesCsv = (results: readonly EvaluationResult[]): string =>
-  formatCsv([
-    ['method', 'shots', 'class', 'role', 'queries', 'accuracy', 'rejected', 'mean_score'],
-    ...results.flatMap((result) =>
-      result.breakdown.classes.map(({ name, role, queries, accuracy = '', rejected, meanScore }) => [
-        ...[nameOf(result), result.shots],
-        ...[name, role, queries, accuracy, rejected, meanScore],
-      ]),
-    ),
-  ])
+const csvOf =
+  (columns: readonly string[], rowsOf: (breakdown: Breakdown) => (string | number)[][]) =>
+  (results: readonly EvaluationResult[]): string =>
+    formatCsv([
+      ['method', 'shots', ...columns],
+      ...results.flatMap((result) => rowsOf(result.breakdown).map((row) => [nameOf(result), result.shots, ...row])),
+    ])
+
+export const classesCsv = csvOf(['class', 'role', 'queries', 'accuracy', 'rejected', 'mean_score'], ({ classes }) =>
+  classes.map((one) => [one.name, one.role, one.queries, one.accuracy ?? '', one.rejected, one.meanScore]),
+)
 
 /** The matrix's cells that are not zero. Unknown is a blank, so that it differs from a class named `unknown`. */
-export const confusionCsv = (results: readonly EvaluationResult[]): string =>
-  formatCsv([
-    ['method', 'shots', 'actual', 'predicted', 'count'],
-    ...results.flatMap((result) =>
-      result.breakdown.confusion.map(({ actual, predicted, count }) => [
-        ...[nameOf(result), result.shots],
-        ...[actual ?? '', predicted ?? '', count],
-      ]),
-    ),
-  ])
+export const confusionCsv = csvOf(['actual', 'predicted', 'count'], ({ confusion }) =>
+  confusion.map(({ actual, predicted, count }) => [actual ?? '', predicted ?? '', count]),
+)

@@ -68,17 +68,11 @@ const isOwnModel = (method: Method, model: Model): boolean =>
 
 const entryOf = (entrant: Entrant, method: Method, model: Model, sweep: Described['sweep']): Entry => {
   const { name, transductive, overrides } = method
+  const used = parseSettings(readAtTest(method, model), { ...model.settings, ...overrides }) as Settings
   const described = {
     ...{ method: name, label: entrant.label ?? name, sweep, transductive, adaptation: method.adaptation?.(model) },
-    ...{
-      model: entrant.source,
-      preset: presetOf(model),
-      search: isOwnModel(method, model) ? searchOf(model) : undefined,
-    },
-    settings: {
-      ...model.settings,
-      ...(parseSettings(readAtTest(method, model), { ...model.settings, ...overrides }) as Settings),
-    },
+    ...{ model: entrant.source, preset: presetOf(model), settings: { ...model.settings, ...used } },
+    search: isOwnModel(method, model) ? searchOf(model) : undefined,
   }
   return { method, model, described }
 }
@@ -87,10 +81,7 @@ const entryOf = (entrant: Entrant, method: Method, model: Model, sweep: Describe
 export const entriesOf = (lineup: Lineup): (Entry | Imported)[] => {
   const { model: shared = NO_MODEL, settings, sweep } = lineup
   const points = sweep ? [...new Set(sweep.values)].map((value) => ({ name: sweep.name, value })) : [undefined]
-  const settingsAt = (point: Described['sweep']): Settings => ({
-    ...settings,
-    ...(point && { [point.name]: point.value }),
-  })
+  const settingsAt = (at: Described['sweep']): Settings => ({ ...settings, ...(at && { [at.name]: at.value }) })
   const entries = (lineup.methods ?? defaultMethods(shared, lineup)).flatMap((given): (Entry | Imported)[] => {
     if (isImported(given)) return [given]
     const entrant: Entrant = typeof given === 'string' ? { method: given } : given

@@ -88,24 +88,19 @@ export const evaluateMethods = async (
     })),
   )
   warnIfReversed(results, options)
+  const itemsHash = await datasetHash(dataset, items)
   const record: EvaluationRecord = {
     format: EVALUATION_FORMAT,
     positive: 'unknown',
-    data: {
-      path: data && wayTo(data, dirname(out ?? '')),
-      kind: dataset.kind,
-      sha256: await datasetHash(dataset, items),
-    },
+    data: { path: data && wayTo(data, dirname(out ?? '')), kind: dataset.kind, sha256: itemsHash },
     ...{ split: placed(splitSource), part, roles, seed, episodes, ways, unknownWays, queries },
     backend: { backbone: dataset.kind === 'images' ? engine.name : undefined, heads: backend.name },
     results,
     differences: differencesOf(results),
   }
+  const header = Buffer.from(formatCsv([QUERY_COLUMNS]))
   const outputs = [
-    [
-      exportQueries,
-      () => Buffer.concat([Buffer.from(formatCsv([QUERY_COLUMNS])), ...cells.flat().flatMap(({ rows }) => rows)]),
-    ],
+    [exportQueries, () => Buffer.concat([header, ...cells.flat().flatMap(({ rows }) => rows)])],
     [options.exportClasses, () => classesCsv(results)],
     [options.exportConfusion, () => confusionCsv(results)],
     [out, () => `${JSON.stringify(record)}\n`],

@@ -32,11 +32,7 @@ export interface Scores {
   /** Whether a query's score depends on the other queries. Tables mark such a method. */
   readonly transductive?: boolean
   /** For each query its nearest label, and a score that is higher for unknown. */
-  readonly episodes: readonly {
-    readonly id: string
-    readonly nearest: readonly number[]
-    readonly scores: readonly number[]
-  }[]
+  readonly episodes: readonly ({ readonly id: string } & Readonly<Record<'nearest' | 'scores', readonly number[]>>)[]
 }
 
 const EPISODES_FORMAT = 1

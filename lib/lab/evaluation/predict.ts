@@ -7,14 +7,8 @@ import type { Ops } from '../../core/ops.js'
 import type { Watch } from '../../core/progress.js'
 import { sizeOf } from '../../core/shape.js'
 import { concatRows, takeRows, type Floats, type Tensor } from '../../core/tensor.js'
-import {
-  headParameters,
-  NORMALISATION,
-  normalised,
-  type Method,
-  type Prediction,
-  type Table,
-} from '../../core/method.js'
+import { headParameters, NORMALISATION, normalised } from '../../core/method.js'
+import type { Method, Prediction, Table } from '../../core/method.js'
 
 /** A method's answer for each query of one episode. */
 export interface EpisodePrediction {
@@ -34,30 +28,10 @@ export const faultIn = ({ queries, ways }: Episode, { nearest, scores }: Episode
 /** The most numbers of a table that are on a backend at once: 64 MB in float32, before a method's projections. */
 const LARGEST_GROUP = 2 ** 24
 
-/** Runs of consecutive episodes that use at most `largest` different rows between them, or one episode. */
-export const groupEpisodes = (episodes: readonly Episode[], largest: number): Episode[][] => {
-  const groups: Episode[][] = []
-  const used = new Set<number>()
-  for (const episode of episodes) {
-    const rows = [...episode.support, ...episode.queries]
-    if (groups.length === 0 || used.size + rows.filter((row) => !used.has(row)).length > largest) {
-      groups.push([])
-      used.clear()
-    }
-    for (const row of rows) used.add(row)
-    groups[groups.length - 1].push(episode)
-  }
-  return groups
-}
-
 /** Some rows of a table, on a backend. */
-export const rowsOn = <T>(
-  { constant }: Ops<T>,
-  { features, maps }: Table<Tensor>,
-  rows: readonly number[],
-): Table<T> => ({
-  features: constant(takeRows(features, rows)),
-  maps: maps && constant(takeRows(maps, rows)),
+export const rowsOn = <T>(ops: Ops<T>, { features, maps }: Table<Tensor>, rows: readonly number[]): Table<T> => ({
+  features: ops.constant(takeRows(features, rows)),
+  maps: maps && ops.constant(takeRows(maps, rows)),
 })
 
 /** A whole table as a head with this `NORMALISATION` sees it. */
@@ -94,15 +68,14 @@ export const mapPredictions = <A>(
   const { features } = normalisedRows(backend, table, mean)
   const maps = method.readsMaps?.(model) ? table.maps : undefined
   const rowSize = features.shape[1] + (maps ? sizeOf(maps.shape.slice(1)) : 0)
+  const [fitting, [{ support, queries }]] = [LARGEST_GROUP / rowSize, episodes.slice(-1)]
+  const together = features.shape[0] <= fitting ? episodes.length : fitting / (support.length + queries.length)
   const results: A[] = []
-  for (const group of groupEpisodes(episodes, LARGEST_GROUP / rowSize)) {
+  for (const group of chunksOf(episodes, Math.ceil(together))) {
     const { rows, episodes: renumbered } = compactEpisodes(group)
     backend.run((ops) => {
-      const predict = method.bind(
-        ops,
-        headParameters(ops, { ...model, weights }),
-        rowsOn(ops, { features, maps }, rows),
-      )
+      const head = headParameters(ops, { ...model, weights })
+      const predict = method.bind(ops, head, rowsOn(ops, { features, maps }, rows))
       renumbered.forEach((episode, at) => {
         signal?.throwIfAborted()
         ops.scope(() => {

@@ -2,12 +2,13 @@ import { withoutAbsent } from '../../core/collections.js'
 import type { Catalogue, Part, Split } from '../../core/dataset.js'
 import { fail } from '../../core/failure.js'
 import { checkLimit } from '../../core/limits.js'
-import type { Model } from '../../core/model.js'
+import { NO_MODEL, type Model } from '../../core/model.js'
 import type { Watch } from '../../core/progress.js'
 import { checkSetting, choice } from '../../core/settings.js'
 import { listed } from '../../core/wording.js'
 import type { Protocol } from '../../data/episodes.js'
 import { classPool, withFreshOpponents } from '../../data/pool.js'
+import { seenBy } from '../seen.js'
 import { checkTrial, type Trial } from './trial.js'
 
 /** What is left out is as in the paper: 1,000 episodes of 5 + 5 test classes with 15 queries each, at 1 and 5 shots. */
@@ -35,22 +36,19 @@ export const protocolOf = (options: ProtocolOptions): Required<Omit<ProtocolOpti
   ...withoutAbsent(options),
 })
 
-/** The part that a class has served one of the models in. */
-export const seenAs = (models: readonly Model[], name: string): Part | undefined =>
-  (['train', 'val'] as const).find((part) => models.some(({ seen }) => seen?.[part].includes(name)))
-
 /** The split with each class that a model has seen moved to the part in which it did, so that it is no test class. */
-const withoutSeen = (classes: readonly string[], models: readonly Model[], options: ProtocolOptions): Split => {
-  const { split = classes.map((name) => ({ name, part: 'test' as const })), newClasses } = options
-  if (newClasses) return split
-  return split.map((entry) =>
-    entry.part === 'train' ? entry : { ...entry, part: seenAs(models, entry.name) ?? entry.part },
-  )
+export const withoutSeen = (split: Split, models: readonly Model[]): Split => {
+  const seen = models.flatMap((model) => seenBy(model) ?? [])
+  const [train, val] = (['train', 'val'] as const).map((part) => new Set(seen.flatMap((classes) => classes[part])))
+  return split.map((entry) => ({
+    ...entry,
+    part: entry.part === 'train' || train.has(entry.name) ? 'train' : val.has(entry.name) ? 'val' : entry.part,
+  }))
 }
 
 /** One trial for each number of shots, on classes that are new to all the `models` that will meet it. */
 export const trialsOf = (
-  { classes, labels }: Catalogue,
+  { classes, labels, madeBy }: Catalogue & { readonly madeBy?: string },
   options: ProtocolOptions & Watch,
   models: readonly Model[] = [],
 ): Trial[] => {
@@ -58,7 +56,8 @@ export const trialsOf = (
   checkSetting({ roles: choice('fixed', ['fixed', 'any']) }, 'roles', roles)
   if (shots.length === 0) fail('BadOptions', 'there is no number of shots to measure', { field: 'shots' })
   checkLimit('the number of episodes', episodes, MOST_EPISODES)
-  const [given, split] = [withoutSeen(classes, [], options), withoutSeen(classes, models, options)]
+  const given = options.split ?? classes.map((name) => ({ name, part: 'test' as const }))
+  const split = options.newClasses ? given : withoutSeen(given, [...models, { ...NO_MODEL, madeBy }])
   const seen = given.filter((entry, at) => entry.part === part && split[at].part !== part).map(({ name }) => name)
   const left = split.filter((entry) => entry.part === part).length
   if (seen.length > 0) {

@@ -83,20 +83,17 @@ export const caveatsOf = (
 ]
 
 /** a − b in each metric, episode by episode. Refuses results that did not meet the same episodes. */
-export const pairedDifferences = (a: EvaluationResult, b: EvaluationResult): Summary =>
-  a.episodesSha256 === b.episodesSha256
-    ? byMetric((metric) => pairedDifference(a.breakdown.perEpisode[metric], b.breakdown.perEpisode[metric]))
-    : fail(
-        'BadArgument',
-        `${nameOf(a)} (${a.shots}-shot) and ${nameOf(b)} (${b.shots}-shot) did not meet the same episodes`,
-      )
+export const pairedDifferences = (a: EvaluationResult, b: EvaluationResult): Summary => {
+  const both = [a, b].map((result) => `${nameOf(result)} (${result.shots}-shot)`).join(' and ')
+  if (a.episodesSha256 !== b.episodesSha256) fail('BadArgument', `${both} did not meet the same episodes`)
+  return byMetric((metric) => pairedDifference(a.breakdown.perEpisode[metric], b.breakdown.perEpisode[metric]))
+}
 
 /** Each result minus the first of the same shots, episode by episode. */
 export const differencesOf = (results: readonly EvaluationResult[]): Difference[] =>
   results.flatMap((result) => {
     const first = results.find(({ shots }) => shots === result.shots) ?? result
-    const of = (metric: string): Estimate =>
-      pairedDifference(result.breakdown.perEpisode[metric], first.breakdown.perEpisode[metric])
+    const { accuracy, auroc } = pairedDifferences(result, first)
     const names = { label: nameOf(result), against: nameOf(first), shots: result.shots }
-    return first === result ? [] : [{ ...names, accuracy: of('accuracy'), auroc: of('auroc') }]
+    return first === result ? [] : [{ ...names, accuracy, auroc }]
   })

@@ -3,8 +3,11 @@ import { UNKNOWN, type Episode } from '../../core/episode.js'
 import { detection, sweepOf, type ThresholdSweep } from './metrics.js'
 import type { EpisodePrediction } from './predict.js'
 
-export const METRIC_NAMES = ['accuracy', 'auroc', 'aupr', 'fpr95', 'oscr'] as const
-export type MetricName = (typeof METRIC_NAMES)[number]
+type Answer = Omit<EpisodePrediction, 'details'>
+
+export const METRIC_TITLES = { accuracy: 'Accuracy', auroc: 'AUROC', aupr: 'AUPR', fpr95: 'FPR95', oscr: 'OSCR' }
+export type MetricName = keyof typeof METRIC_TITLES
+export const METRIC_NAMES = Object.keys(METRIC_TITLES) as MetricName[]
 export type ByMetric<A> = Readonly<Record<MetricName, A>>
 
 export const byMetric = <A>(f: (metric: MetricName) => A): ByMetric<A> =>
@@ -23,20 +26,14 @@ export const estimate = (values: readonly number[]): Estimate => {
 }
 
 /** The mean of a − b over the same episodes. Their shared difficulty cancels, so its interval is the narrower. */
-export const pairedDifference = (a: readonly number[], b: readonly number[]): Estimate => {
-  if (a.length !== b.length) throw new RangeError(`cannot pair ${a.length} episodes with ${b.length}`)
-  return estimate(a.map((value, episode) => value - b[episode]))
-}
+export const pairedDifference = (a: readonly number[], b: readonly number[]): Estimate =>
+  estimate(a.map((value, episode) => value - b[episode]))
 
-export const sweepEpisode = (
-  { queryLabels }: Episode,
-  { nearest, scores }: Omit<EpisodePrediction, 'details'>,
-): ThresholdSweep =>
-  sweepOf(
-    scores,
-    queryLabels.map((label) => label === UNKNOWN),
-    queryLabels.map((label, query) => label === nearest[query]),
-  )
+export const sweepEpisode = ({ queryLabels }: Episode, { nearest, scores }: Answer): ThresholdSweep => {
+  const unknown = queryLabels.map((label) => label === UNKNOWN)
+  const correct = queryLabels.map((label, query) => label === nearest[query])
+  return sweepOf(scores, unknown, correct)
+}
 
 /** One episode's metrics, in percent. Accuracy is over the known queries, with no rejection. */
 export const metricsOf = (sweep: ThresholdSweep): ByMetric<number> => {
@@ -47,20 +44,9 @@ export const metricsOf = (sweep: ThresholdSweep): ByMetric<number> => {
 export type Summary = ByMetric<Estimate>
 
 /** Each metric in percent, computed for each episode and then averaged. */
-export const summarise = (
-  episodes: readonly Episode[],
-  predictions: readonly Omit<EpisodePrediction, 'details'>[],
-): Summary => {
+export const summarise = (episodes: readonly Episode[], predictions: readonly Answer[]): Summary => {
   const metrics = episodes.map((episode, at) => metricsOf(sweepEpisode(episode, predictions[at])))
   return byMetric((metric) => estimate(metrics.map((episode) => episode[metric])))
-}
-
-export const METRIC_TITLES: ByMetric<string> = {
-  accuracy: 'Accuracy',
-  auroc: 'AUROC',
-  aupr: 'AUPR',
-  fpr95: 'FPR95',
-  oscr: 'OSCR',
 }
 
 export const formatEstimate = ({ mean, interval }: Estimate, { signed = false } = {}): string =>

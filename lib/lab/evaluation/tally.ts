@@ -40,11 +40,7 @@ export interface Breakdown {
   readonly roc: readonly number[]
   readonly classes: readonly ClassResult[]
   /** The cells that are not zero. `null` is the unknown row, or the unknown column. */
-  readonly confusion: readonly {
-    readonly actual: string | null
-    readonly predicted: string | null
-    readonly count: number
-  }[]
+  readonly confusion: readonly (Record<'actual' | 'predicted', string | null> & { readonly count: number })[]
   /** Percentiles 5, 25, 50, 75 and 95 of the cosine between a query and its nearest prototype. */
   readonly cosines?: Readonly<Record<'known' | 'unknown', readonly number[]>>
   readonly sample: Sample
@@ -62,6 +58,8 @@ export interface Tally {
   readonly measured: () => Measured
 }
 
+const NO_QUERIES = { queries: 0, score: 0, correct: 0, rejected: 0 }
+
 const entryOf = <K, V>(map: Map<K, V>, key: K, start: () => V): V =>
   map.get(key) ?? (map.set(key, start()).get(key) as V)
 
@@ -71,7 +69,7 @@ export const createTally = ({ catalogue: { classes: names, labels }, protocol }:
   const [none, knownQueries] = [names.length, protocol.ways * protocol.queries]
   const perEpisode = new Map<string, number[]>()
   const roc = new Float64Array(ROC_STEPS + 1)
-  const classes = new Map<number, Record<'queries' | 'score' | 'correct' | 'rejected', number>>()
+  const classes = new Map<number, typeof NO_QUERIES>()
   const confusion = new Map<number, number>()
   const cosines = { known: [] as number[], unknown: [] as number[] }
   let first: Observed | undefined
@@ -85,12 +83,7 @@ export const createTally = ({ catalogue: { classes: names, labels }, protocol }:
     const threshold = quantilesOf(scores.subarray(0, knownQueries), 'inverted_cdf')(CONFUSION_KEEPS)
     episode.queries.forEach((item, query) => {
       const [label, isKnown, isRejected] = [labels[item], query < knownQueries, scores[query] > threshold]
-      const sums = entryOf(classes, isKnown ? label : none + label, () => ({
-        queries: 0,
-        score: 0,
-        correct: 0,
-        rejected: 0,
-      }))
+      const sums = entryOf(classes, isKnown ? label : none + label, () => ({ ...NO_QUERIES }))
       sums.queries += 1
       sums.score += scores[query]
       sums.correct += Number(nearest[query] === episode.queryLabels[query])

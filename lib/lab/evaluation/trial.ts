@@ -138,14 +138,7 @@ export const observe = (
         fail('NotFinite', `${method.name} gave a score that is not finite in episode ${index}: ${remedy}`)
       return { ...observed(episodes[at], prediction), ...geometryOf(ops, raw, index) }
     }
-    return mapPredictions(
-      backend,
-      method,
-      model,
-      table,
-      items ? episodes.map(inRowsOf(items)) : episodes,
-      reader,
-      watch,
-    )
+    const inTable = items ? episodes.map(inRowsOf(items)) : episodes
+    return mapPredictions(backend, method, model, table, inTable, reader, watch)
   })
 }

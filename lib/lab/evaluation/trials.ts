@@ -41,8 +41,8 @@ export const runTrials = async (
 ): Promise<void> => {
   const workers = workersFor(contenders, trials, threads)
   const total = contenders.length * trials.reduce((sum, { episodes }) => sum + episodes, 0)
-  let done = 0
-  const advance = (episodes: number): void => onProgress?.((done += episodes), total)
+  let count = 0
+  const advance = (episodes: number): void => onProgress?.((count += episodes), total)
   const named = contenders.map((contender) => ({ ...contender, method: contender.method.name }))
   const workerData = { backend: backend.name, contenders: named, trials } as EvaluationSetup
   const pool: Pool<EvaluationTask, Observed[][]> | undefined =
@@ -50,17 +50,13 @@ export const runTrials = async (
   const run = async (task: EvaluationTask): Promise<readonly [EvaluationTask, Observed[][]]> => {
     if (pool) return [task, await pool.run(task)]
     await setImmediate()
-    return [
-      task,
-      observe(backend, contenders, trials[task.trial], task.block, { signal, onProgress: () => advance(1) }),
-    ]
+    const watch = { signal, onProgress: () => advance(1) }
+    return [task, observe(backend, contenders, trials[task.trial], task.block, watch)]
   }
   const tasks = trials.flatMap((trial, at) => blocksOf(trial, workers).map((block) => ({ trial: at, block })))
+  const done = pMapIterable(tasks, run, { concurrency: workers, backpressure: 2 * workers - 1 })
   try {
-    for await (const [task, outcomes] of pMapIterable(tasks, run, {
-      concurrency: workers,
-      backpressure: 2 * workers - 1,
-    })) {
+    for await (const [task, outcomes] of done) {
       signal?.throwIfAborted()
       onBlock(task, outcomes)
       if (pool) advance(outcomes.flat().length)

@@ -1,10 +1,10 @@
 import * as Plot from '@observablehq/plot'
-import { meanOf } from '../../core/collections.js'
+import { distinct, meanOf } from '../../core/collections.js'
 import { nameOf } from '../evaluation/record.js'
 import { dashed, FAINT, lineKey, METHOD_COLOURS, panel, printable, spanning } from './drawing.js'
 import type { Figure, Stroke } from './drawing.js'
 import { highlighted, listing, omissions, without, type Focused } from './focus.js'
-import { distinct, figureOf, runsOf, shotsOf, shownAt, sweepsOf, type Curve, type Row, type Study } from './findings.js'
+import { figureOf, runsOf, shotsOf, shownAt, sweepsOf, type Curve, type Row, type Study } from './findings.js'
 
 const CHANCE = { stroke: '#777777', strokeDasharray: '1 3' }
 

@@ -1,9 +1,9 @@
 import * as Plot from '@observablehq/plot'
-import { chunksOf, largest, meanOf, range } from '../../core/collections.js'
+import { chunksOf, distinct, largest, meanOf, range } from '../../core/collections.js'
 import { CONFUSION_KEEPS } from '../evaluation/tally.js'
 import { dashed, dotKey, fitting, panel, printable, ROLE_COLOURS, spanning, type Figure } from './drawing.js'
 import { A_SPACE, highlighted, listing, omissions, without, type Focused } from './focus.js'
-import { allShown, distinct, shotsOf, shownAt, type Shown, type Study } from './findings.js'
+import { allShown, shotsOf, shownAt, type Shown, type Study } from './findings.js'
 
 const ROLES = ['known', 'unknown'] as const
 

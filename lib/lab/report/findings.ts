@@ -1,6 +1,6 @@
 import { basename } from 'node:path'
 import studentQuantile from '@stdlib/stats-base-dists-t-quantile'
-import { meanOf } from '../../core/collections.js'
+import { distinct, meanOf, range } from '../../core/collections.js'
 import { describeProtocol, nameOf, type EvaluationRecord, type EvaluationResult } from '../evaluation/record.js'
 import { estimate, type Estimate } from '../evaluation/summary.js'
 
@@ -43,8 +43,6 @@ export interface Study extends Outline {
   readonly pictures?: string
 }
 
-export const distinct = <A>(values: readonly A[]): A[] => [...new Set(values)]
-
 export const shotsOf = ({ results }: Study): number[] =>
   distinct(results.map(({ shots }) => shots)).sort((a, b) => a - b)
 
@@ -83,22 +81,18 @@ export const overSeeds = (seeds: readonly (readonly number[])[]): Estimate => {
   return { mean, interval: Math.hypot(interval, studentQuantile(0.975, freedom) * error) }
 }
 
-export const figureOf = (runs: readonly EvaluationResult[], metric: string): Estimate | undefined =>
+type Runs = readonly EvaluationResult[]
+
+export const figureOf = (runs: Runs, metric: string): Estimate | undefined =>
   runs.length > 0 ? overSeeds(runs.map(({ breakdown }) => breakdown.perEpisode[metric])) : undefined
 
 /** a − b, episode by episode and seed by seed; nothing unless both met the same episodes. */
-export const differenceOf = (
-  a: readonly EvaluationResult[],
-  b: readonly EvaluationResult[],
-  metric: string,
-): Estimate | undefined => {
+export const differenceOf = (a: Runs, b: Runs, metric: string): Estimate | undefined => {
   if (a.length === 0 || a[0].episodesSha256 !== b[0]?.episodesSha256) return undefined
-  const valuesOf = (runs: readonly EvaluationResult[], seed: number): readonly number[] =>
+  const valuesOf = (runs: Runs, seed: number): readonly number[] =>
     runs[seed % runs.length].breakdown.perEpisode[metric]
-  const longer = a.length >= b.length ? a : b
-  return overSeeds(
-    longer.map((_, seed) => valuesOf(a, seed).map((value, episode) => value - valuesOf(b, seed)[episode])),
-  )
+  const seeds = range(Math.max(a.length, b.length))
+  return overSeeds(seeds.map((seed) => valuesOf(a, seed).map((value, episode) => value - valuesOf(b, seed)[episode])))
 }
 
 /** The outline of some plain evaluations: every method that is not part of a sweep, against the first. */

@@ -1,8 +1,9 @@
 // Which methods the figures with room for only a few will show, and how they own up to the rest.
+import { distinct } from '../../core/collections.js'
 import { fail } from '../../core/failure.js'
 import { quoted } from '../../core/messages.js'
 import { methods } from '../baselines/methods.js'
-import { allShown, distinct, shotsOf, shownAt, type Row, type Shown, type Study } from './findings.js'
+import { allShown, shotsOf, shownAt, type Row, type Shown, type Study } from './findings.js'
 
 /** One for each colour that a method can have. */
 const MOST_HIGHLIGHTED = 6

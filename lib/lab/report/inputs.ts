@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs'
 import { basename, dirname, join, parse, resolve } from 'node:path'
 import pMap from 'p-map'
+import { distinct } from '../../core/collections.js'
 import { fail } from '../../core/failure.js'
 import { LIMITS } from '../../core/limits.js'
 import type { Watch } from '../../core/progress.js'
@@ -9,7 +10,7 @@ import { statOf } from '../../node/data/folders.js'
 import { readAs } from '../../node/files.js'
 import { nameOf, type EvaluationRecord, type EvaluationResult } from '../evaluation/record.js'
 import { sharable } from '../paths.js'
-import { distinct, outlineOf, shotsOf, shownAt, type Curve, type Study } from './findings.js'
+import { outlineOf, shotsOf, shownAt, type Curve, type Study } from './findings.js'
 import { decodeEvaluation, decodeLog, decodeStudy, STUDY_FILE } from './results-file.js'
 
 /** A path, or an evaluation that is in memory. */

@@ -126,11 +126,7 @@ const sections = (parts: readonly Part[], heading: string, prefix: string): Elem
 const SEEDS_NOTE = 'Tables, ROC curves and sweeps average the seeds. The other figures show the first.'
 
 /** The report as one HTML file with no script and nothing to fetch. Each study has its figures and its hardest queries. */
-export const pageOf = (
-  studies: readonly Study[],
-  figures: readonly Figure[][],
-  hardest: readonly Hardest[],
-): string => {
+export const pageOf = (studies: readonly Study[], figures: readonly Figure[][], hardest: Hardest[]): string => {
   const body = chaptersOf(studies).flatMap(({ title, study, tables }) => {
     const names = studies.map(({ name }) => name)
     const tabled = withoutRepeats(tables).map(tablePart)

@@ -1,9 +1,9 @@
-import { largest, meanOf } from '../../core/collections.js'
+import { distinct, largest, meanOf } from '../../core/collections.js'
 import { caveatsOf, nameOf, type Caveat } from '../evaluation/record.js'
 import type { Search } from '../evaluation/search.js'
 import { METRIC_TITLES, type Estimate, type MetricName } from '../evaluation/summary.js'
 import { A_SPACE, omissions } from './focus.js'
-import { differenceOf, distinct, figureOf, runsOf, shotsOf, sweepsOf } from './findings.js'
+import { differenceOf, figureOf, runsOf, shotsOf, sweepsOf } from './findings.js'
 import type { Row, Section, Study } from './findings.js'
 
 /** Text, or a figure with its interval. `best` is among the rows of its group. */
@@ -46,12 +46,9 @@ const figures = (study: Study, metric: MetricName, title = METRIC_TITLES[metric]
   title,
   names: shotNames(study),
   cells: (rows) =>
-    shotsOf(study).map((shots) =>
-      withBest(
-        rows.map(({ label }) => figureOf(runsOf(study, label, shots), metric)),
-        metric,
-      ),
-    ),
+    shotsOf(study)
+      .map((shots) => rows.map(({ label }) => figureOf(runsOf(study, label, shots), metric)))
+      .map((column) => withBest(column, metric)),
 })
 
 /** Each row less `against`, or else less the row above it. */

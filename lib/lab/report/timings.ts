@@ -1,6 +1,6 @@
 import * as Plot from '@observablehq/plot'
+import { distinct } from '../../core/collections.js'
 import { dashed, lineKey, METHOD_COLOURS, panel, svgOf, type Stroke } from './drawing.js'
-import { distinct } from './findings.js'
 
 interface Point {
   readonly operation: string

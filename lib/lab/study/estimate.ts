@@ -1,5 +1,5 @@
 // A rough time for each job, from its arithmetic and a moment's measurement of this machine.
-import { architectures, initBackbone } from '../../vision/backbones/backbone.js'
+import { initBackbone } from '../../vision/backbones/backbone.js'
 import { inferMaps } from '../../vision/backbones/forward.js'
 import { wasm } from '../../compute/wasm/index.js'
 import { flopsOf } from '../../bench/flops.js'
@@ -7,6 +7,7 @@ import { secondsPerCall } from '../../bench/timing.js'
 import { mapNamed } from '../../core/collections.js'
 import { keyOf } from '../../core/random.js'
 import { filled } from '../../core/tensor.js'
+import { widthsOf } from '../training/settings.js'
 import type { Job } from './jobs.js'
 import type { BackboneRecipe } from './profiles.js'
 
@@ -20,11 +21,8 @@ const measureSpeed = async (): Promise<number> => {
   return (2 * SIDE ** 3) / (await secondsPerCall(multiply, 0.2))
 }
 
-const widthsOf = ({ backbone, settings }: BackboneRecipe): readonly number[] =>
-  typeof settings.widths === 'string' ? settings.widths.split(',').map(Number) : architectures[backbone].defaultWidths
-
 const flopsPerPicture = (recipe: BackboneRecipe): number => {
-  const backbone = { name: recipe.backbone, channels: 3, widths: widthsOf(recipe) }
+  const backbone = { name: recipe.backbone, channels: 3, widths: widthsOf({ ...recipe, ...recipe.settings }) }
   const [weights, picture] = [initBackbone(keyOf(0), backbone), filled([1, recipe.size, recipe.size, 3], 0)]
   return flopsOf((ops) => [inferMaps(ops, backbone, mapNamed(weights, ops.constant), ops.constant(picture))])
 }
@@ -38,14 +36,10 @@ const TRAINING_FACTOR = 3.5
 const [VALIDATION_EPISODES, VALIDATION_PICTURES] = [4, 30]
 
 /** The seconds that these jobs would take on one core of this machine. */
-export const coreSeconds = async (
-  jobs: readonly Job[],
-  featureWidth: number,
-  testPictures: number,
-): Promise<number> => {
+export const coreSeconds = async (jobs: readonly Job[], width: number, testPictures: number): Promise<number> => {
   const recipes = new Set(jobs.flatMap(({ work }) => work.backbone ?? []))
   const costs = new Map([...recipes].map((recipe) => [recipe, flopsPerPicture(recipe)]))
-  const episode = EPISODE + 8 * PICTURES_PER_EPISODE * featureWidth ** 2
+  const episode = EPISODE + 8 * PICTURES_PER_EPISODE * width ** 2
   const flops = jobs.map(({ stage, work: { count, backbone } }) => {
     const picture = (backbone && costs.get(backbone)) ?? 0
     const step = TRAINING_FACTOR * (PICTURES_PER_EPISODE * picture + episode)
@@ -59,13 +53,7 @@ export const coreSeconds = async (
   return flops.reduce((total, job) => total + START + job, 0) / (await measureSpeed())
 }
 
-export const mainWidth = (recipe: BackboneRecipe): number => widthsOf(recipe)[3]
-
-const UNITS = [
-  ['days', 86_400],
-  ['hours', 3600],
-  ['minutes', 60],
-] as const
+const UNITS = Object.entries({ days: 86_400, hours: 3600, minutes: 60 })
 
 export const formatDuration = (seconds: number): string => {
   const [unit, length] = UNITS.find(([, length]) => seconds >= 2 * length) ?? ['seconds', 1]

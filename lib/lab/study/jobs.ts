@@ -148,13 +148,8 @@ const jobsOfLine = (design: Design, line: Line, shots: readonly number[], seed: 
     ...(sweep ? ['--sweep', `${sweep.name}=${sweep.values.join()}`] : []),
   ]
   const work = { count: episodes * shots.length * (sweep?.values.length ?? 1), backbone }
-  const evaluation = jobOf(design, 'evaluations', {
-    name: line.label,
-    inputs: { data: inputs.data, split, model },
-    flags,
-    work,
-  })
-  return [...jobs, model, evaluation]
+  const evaluation = { name: line.label, inputs: { data: inputs.data, split, model }, flags, work }
+  return [...jobs, model, jobOf(design, 'evaluations', evaluation)]
 }
 
 /** Every job that the lines need, each once. */

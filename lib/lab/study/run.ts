@@ -15,13 +15,8 @@ export interface StudyWatch extends Omit<Watch, 'onProgress'> {
 const MAIN = fileURLToPath(new URL('../../cli/main.js', import.meta.url))
 
 /** A job as a program and its arguments. It names Node and this package in full, so it runs from any folder. */
-export const commandOf = ({ args }: Job, threads: number): string[] => [
-  process.execPath,
-  MAIN,
-  ...args,
-  '--threads',
-  `${threads}`,
-]
+export const commandOf = ({ args }: Job, threads: number): string[] =>
+  [process.execPath, MAIN].concat(args, '--threads', `${threads}`)
 
 /** Why the job failed, if it did. */
 const runJob = async (job: Job, threads: number, shown: boolean, signal?: AbortSignal): Promise<string | undefined> => {

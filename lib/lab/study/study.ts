@@ -18,14 +18,14 @@ import { loadModel, modelPath } from '../../node/model.js'
 import { loadSplit } from '../../node/data/split.js'
 import type { Row } from '../report/findings.js'
 import { planOf, validationEpisodes } from '../training/plan.js'
-import { TRAINER_SETTINGS } from '../training/settings.js'
+import { TRAINER_SETTINGS, widthsOf } from '../training/settings.js'
 import { sourceOf } from '../evaluation/evaluate.js'
-import { PAPER_PROTOCOL, seenAs, trialsOf } from '../evaluation/protocol.js'
+import { PAPER_PROTOCOL, trialsOf, withoutSeen } from '../evaluation/protocol.js'
 import { isModulePath, methodFrom } from '../method-modules.js'
 import { checkGiven } from '../baselines/methods.js'
 import { wayTo } from '../paths.js'
 import { makeFolder, writeReport } from '../report/write.js'
-import { coreSeconds, mainWidth } from './estimate.js'
+import { coreSeconds } from './estimate.js'
 import { baseline, COMPARISON, experimentsOf, REFERENCE, USUAL_EXPERIMENTS } from './experiments.js'
 import type { ExperimentName, Line } from './experiments.js'
 import { jobsOf, type Design, type Job } from './jobs.js'
@@ -133,7 +133,8 @@ export const planStudy = async (path: string, options: StudyOptions, opened?: Da
   const init = options.init === undefined ? undefined : await loadModel(options.init)
   const protocol = parseSettings(TRAINER_SETTINGS, settings)
   // Stored features do not say which classes their backbone has seen, so the jobs could not leave those out.
-  const seen = split.find((entry) => entry.part === part && (seenAs(init ? [init] : [], entry.name) ?? part) !== part)
+  const moved = withoutSeen(split, init ? [init] : [])
+  const seen = split.find((entry, at) => entry.part === part && moved[at].part !== part)
   if (seen)
     fail('WrongModel', `${options.init} has seen the ${part} class ${quoted(seen.name)}: use the split that it had`)
   const measured = { ...protocol, split, part, episodes, shots: [protocol.shots] }
@@ -169,7 +170,8 @@ export const planStudy = async (path: string, options: StudyOptions, opened?: Da
       .filter(({ stage }) => stage === 'backbones' || stage === 'models')
       .map(({ name, file }) => ({ name, file: `${file}.log.jsonl` })),
   }
-  const width = dataset.kind === 'features' ? dataset.features.shape[1] : mainWidth(backbones[0])
+  const [main] = backbones
+  const width = dataset.kind === 'features' ? dataset.features.shape[1] : widthsOf({ ...main, ...main.settings })[3]
   return {
     ...{ folder, pictures, jobs, due },
     seconds: () => coreSeconds(due, width, itemsOfPool(dataset, pool).length),

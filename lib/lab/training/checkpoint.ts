@@ -21,9 +21,7 @@ const Stages = v.record(Stage, v.object({ steps: Natural, history: v.array(Epoch
 /** @param run - Names the data and settings, so that no other run takes the checkpoint for its own. */
 export const checkpointToBytes = (checkpoint: Checkpoint, run: string): Uint8Array => {
   const parts = Object.entries(checkpoint).flatMap(([stage, { weights, best, state }]) =>
-    Object.entries({ weights, best, averages: state.averages }).map(([part, all]) =>
-      prefixed(`${stage}/${part}/`, all),
-    ),
+    Object.entries({ weights, best, averages: state.averages }).map(([of, all]) => prefixed(`${stage}/${of}/`, all)),
   )
   const stages = mapNamed(checkpoint, ({ state, history, unnamed }) => ({ steps: state.steps, history, unnamed }))
   const metadata = { [CHECKSUM]: '', met_checkpoint: CHECKPOINT_FORMAT, run, stages: JSON.stringify(stages) }
@@ -38,12 +36,7 @@ export const checkpointFromBytes = (bytes: Uint8Array, run: string): Checkpoint 
     fail('OtherRun', 'it is the checkpoint of a run with other data or settings')
   return mapNamed(conformJson('BadCheckpoint', 'the stages', Stages, metadata.stages), ({ steps, ...rest }, stage) => {
     const part = (name: string): Named<Tensor> => under(`${stage}/${name}/`, tensors)
-    return {
-      unnamed,
-      ...rest,
-      weights: part('weights'),
-      best: part('best'),
-      state: { steps, averages: part('averages') },
-    }
+    const state = { steps, averages: part('averages') }
+    return { unnamed, ...rest, weights: part('weights'), best: part('best'), state }
   })
 }

@@ -1,8 +1,9 @@
 import { mapNamed, type Named } from '../../core/collections.js'
 import { fail } from '../../core/failure.js'
+import { NO_MODEL } from '../../core/model.js'
 import type { Watch } from '../../core/progress.js'
-import { sameShape } from '../../core/shape.js'
 import type { Tensor } from '../../core/tensor.js'
+import { misfitOf } from '../../core/weights.js'
 import { meanTerms } from './gradients.js'
 import { stepsOnDevice } from './on-device.js'
 import { FRESH_STATE, sumOfSquares, type Optimised } from './optimisers.js'
@@ -35,14 +36,9 @@ export interface StageWatch extends Omit<Watch, 'onProgress'> {
 const SAME_FIGURE = 0.1
 
 /** A run knows its own weights by their giving the validation figures that were recorded for them. */
-const checkIsOwn = async (
-  stage: TrainingStage,
-  start: Named<Tensor>,
-  { weights, state, history }: Progress,
-): Promise<void> => {
-  const fits = Object.entries(start).every(
-    ([name, { shape }]) => name in weights && sameShape(weights[name].shape, shape),
-  )
+const checkIsOwn = async (stage: TrainingStage, start: Named<Tensor>, progress: Progress): Promise<void> => {
+  const { weights, state, history } = progress
+  const fits = misfitOf({ ...NO_MODEL, weights }, start) === undefined
   const found = fits && state.steps === history.length * stage.stepsPerEpoch && (await stage.validate(weights))
   const { accuracy = NaN, auroc = NaN } = history.at(-1) ?? {}
   if (!found || !(Math.hypot(found.accuracy - accuracy, found.auroc - auroc) <= SAME_FIGURE))

@@ -45,15 +45,13 @@ export const pretraining = ({ plan, settings, workbench }: Run, images: ImageSet
       const first = ((step % stepsPerEpoch) * shards + shard) * shardSize
       const positions = order.positions.slice(first, first + shardSize)
       const [drawn, ofDrawn] = [items, labels].map((all) => positions.map((at) => all[at]))
-      const pass = {
-        backbone,
-        preprocessing,
-        settings,
-        step,
-        model: { ...model, weights },
+      const pass = { backbone, preprocessing, settings, step, model: { ...model, weights } }
+      return {
+        ...pass,
         key: split(key, step, shard),
+        pixels: await images.pixels(drawn, preprocessing),
+        labels: ofDrawn,
       }
-      return { ...pass, pixels: await images.pixels(drawn, preprocessing), labels: ofDrawn }
     })
     return Promise.all(parts)
   }

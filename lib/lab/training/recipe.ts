@@ -1,22 +1,10 @@
-import {
-  architectures,
-  backboneOf,
-  featureWidth,
-  initBackbone,
-  isBackboneWeight,
-} from '../../vision/backbones/backbone.js'
+import { backboneOf, featureWidth, initBackbone, isBackboneWeight } from '../../vision/backbones/backbone.js'
 import { encoderOf } from '../../vision/backbones/embed.js'
 import { filterNamed, type Named } from '../../core/collections.js'
 import type { Dataset } from '../../core/dataset.js'
 import { fail } from '../../core/failure.js'
-import {
-  NO_MODEL,
-  PRESET_NAMES,
-  type Model,
-  type Preprocessing,
-  type PresetName,
-  type Settings,
-} from '../../core/model.js'
+import { NO_MODEL, PRESET_NAMES } from '../../core/model.js'
+import type { Model, Preprocessing, PresetName, Settings } from '../../core/model.js'
 import type { Watch } from '../../core/progress.js'
 import { keyOf, split } from '../../core/random.js'
 import { checkSetting, choice, parseSettings, withSettings, type Schema } from '../../core/settings.js'
@@ -25,7 +13,7 @@ import { withColumns } from '../../data/columns.js'
 import type { Method } from '../../core/method.js'
 import { presetOf } from '../../met/transform-weights.js'
 import { checkGiven } from '../baselines/methods.js'
-import { TRAINER_SETTINGS, type TrainingSettings } from './settings.js'
+import { TRAINER_SETTINGS, widthsOf, type TrainingSettings } from './settings.js'
 
 /** What to train. */
 export interface Recipe {
@@ -68,13 +56,8 @@ export const checkRecipe = (dataset: Dataset, recipe: Recipe, watch: Watch): voi
   if (preset !== undefined) checkSetting({ preset: choice(undefined, PRESET_NAMES) }, 'preset', preset)
   const makesBackbone = dataset.kind === 'images' && !(init && hasBackbone(init))
   const own = filterNamed(TRAINER_SETTINGS as Schema, (name) => makesBackbone || !['backbone', 'widths'].includes(name))
-  checkGiven(
-    settings,
-    method ? [method] : [],
-    { ...own, ...method?.settings?.(presetFor(recipe)) },
-    TRAINER_SETTINGS,
-    watch,
-  )
+  const read = { ...own, ...method?.settings?.(presetFor(recipe)) }
+  checkGiven(settings, method ? [method] : [], read, TRAINER_SETTINGS, watch)
 }
 
 const backboneWidth = (model: Model): number =>
@@ -88,12 +71,8 @@ const inheritedWeights = (recipe: Recipe, init: Model): Named<Tensor> => {
 }
 
 /** The model before any training, checked against the data. */
-export const startingModel = (
-  dataset: Dataset,
-  recipe: Recipe,
-  chosen: Settings,
-  settings: TrainingSettings,
-): Model => {
+export const startingModel = (dataset: Dataset, recipe: Recipe, chosen: Settings): Model => {
+  const settings = parseSettings(TRAINER_SETTINGS, chosen)
   const { init = NO_MODEL, method } = recipe
   // How the features are made outlives a head.
   const { preprocessing: given, pooling, mirror, photographsOnly, transformer, origin, madeBy, columns } = init
@@ -111,8 +90,7 @@ export const startingModel = (
     return withColumns(model, dataset)
   }
   const preprocessing = { ...(given ?? usualPreprocessing(settings)), ...recipe.preprocessing }
-  const widths = settings.widths?.split(',').map(Number) ?? architectures[settings.backbone].defaultWidths
-  const backbone = { name: settings.backbone, channels: preprocessing.mean.length, widths }
+  const backbone = { name: settings.backbone, channels: preprocessing.mean.length, widths: widthsOf(settings) }
   const fresh = hasBackbone(model) ? {} : initBackbone(split(keyOf(settings.seed), 'backbone'), backbone)
   return encoderOf({ ...model, preprocessing, weights: { ...model.weights, ...fresh } }).model
 }

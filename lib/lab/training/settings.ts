@@ -1,4 +1,4 @@
-import { BACKBONE_NAMES } from '../../vision/backbones/backbone.js'
+import { architectures, BACKBONE_NAMES, type BackboneName } from '../../vision/backbones/backbone.js'
 import { choice, flag, real, text, whole, type ValuesOf } from '../../core/settings.js'
 
 /** Every setting of the trainer with its default; docs/experiments.md explains each. Methods add their own. */
@@ -52,5 +52,8 @@ export const TRAINER_SETTINGS = {
 }
 
 export type TrainingSettings = ValuesOf<typeof TRAINER_SETTINGS>
+
+export const widthsOf = ({ backbone, widths }: { backbone: BackboneName; widths?: string }): readonly number[] =>
+  widths?.split(',').map(Number) ?? architectures[backbone].defaultWidths
 
 export const isTrainingSetting = (name: string): boolean => Object.hasOwn(TRAINER_SETTINGS, name)

@@ -15,6 +15,7 @@ import { sharedEngine, trainingSession, type BackendName } from '../../node/engi
 import { checkWritable, readAs, sha256, writeAtomically } from '../../node/files.js'
 import { embedDataset } from '../../node/pictures/embed.js'
 import { openPool, type Pool } from '../../node/pool.js'
+import { seenBy } from '../seen.js'
 import { checkpointFromBytes, checkpointToBytes, type Checkpoint } from './checkpoint.js'
 import type { Gradients } from './gradients.js'
 import type { EpochRecord, StageWatch } from './loop.js'
@@ -67,7 +68,8 @@ export const trainOnThreads = async (
     },
   }
   const settings = { ...recipe.settings, ...(options.normalise && { normalisedFeatures: true }) }
-  return train(dataset, split, { ...recipe, settings }, workbench, options, resumed).finally(() => pool?.close())
+  const init = recipe.init && { ...recipe.init, seen: seenBy(recipe.init) }
+  return train(dataset, split, { ...recipe, init, settings }, workbench, options, resumed).finally(() => pool?.close())
 }
 
 export const trainModel = async (dataset: Dataset, recipe: Recipe, options: TrainModelOptions = {}): Promise<Model> => {
@@ -75,19 +77,13 @@ export const trainModel = async (dataset: Dataset, recipe: Recipe, options: Trai
   return (await trainOnThreads(dataset, recipe, options)).model
 }
 
-export const logOf = (history: readonly EpochRecord[]): string =>
-  history
-    .map(
-      ({ stage, epoch, terms, accuracy, auroc, collapsed }) =>
-        `${JSON.stringify({ stage, epoch, ...terms, accuracy, auroc, collapsed })}\n`,
-    )
-    .join('')
+const lineOf = ({ stage, epoch, terms, accuracy, auroc, collapsed }: EpochRecord): string =>
+  `${JSON.stringify({ stage, epoch, ...terms, accuracy, auroc, collapsed })}\n`
 
-const runName = async (
-  dataset: Dataset,
-  recipe: Recipe,
-  { split, normalise = false }: TrainOptions,
-): Promise<string> => {
+export const logOf = (history: readonly EpochRecord[]): string => history.map(lineOf).join('')
+
+const runName = async (dataset: Dataset, recipe: Recipe, options: TrainOptions): Promise<string> => {
+  const { split, normalise = false } = options
   const { method, init, preprocessing } = recipe
   const start = init && [sha256(encodeSafetensors({ tensors: init.weights, metadata: {} })), init.preprocessing]
   const settings = Object.entries(settingsFor(recipe)).sort()

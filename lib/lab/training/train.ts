@@ -1,5 +1,5 @@
 import { isBackboneWeight } from '../../vision/backbones/backbone.js'
-import { filterNamed, meanOf, range } from '../../core/collections.js'
+import { distinct, filterNamed, meanOf, range } from '../../core/collections.js'
 import type { Dataset, Split } from '../../core/dataset.js'
 import type { Episode } from '../../core/episode.js'
 import { fail, unwrap } from '../../core/failure.js'
@@ -12,7 +12,7 @@ import { withWeights } from '../../core/weights.js'
 import { meanFeature } from '../../data/means.js'
 import { hasTransform } from '../../met/transform-weights.js'
 import { normalisedRows } from '../evaluation/predict.js'
-import { withSearch } from '../evaluation/search.js'
+import { withSearch, type Search } from '../evaluation/search.js'
 import type { Checkpoint } from './checkpoint.js'
 import { episodic, jointImages, trainingEpisodes } from './episodic.js'
 import { isStatistic } from './gradients.js'
@@ -69,9 +69,9 @@ const trainHead = async (
     isJoint && model.weights !== start.weights ? embed(plan.validation.items, model, maps) : firstTable
   const episodesAt = (...shots: readonly number[]): Episode[] => validationEpisodes(plan, settings, shots)
   const [calibration, episodes] = [episodesAt(settings.shots), episodesAt(1, settings.shots)]
-  const calibrated = (model: Model, { features }: Table<Tensor>): Model =>
-    training?.calibrate?.(backend, model, features, calibration) ?? model
-  const start = calibrated(initial, firstTable)
+  const calibratedOn = (table: Table<Tensor>) => (model: Model) =>
+    training?.calibrate?.(backend, model, table.features, calibration) ?? model
+  const start = calibratedOn(firstTable)(initial)
   const validate: TrainingStage['validate'] = async (weights) => {
     const model = { ...start, weights }
     return judge(backend, method, model, { table: await tableOf(model), episodes }, settings.select)
@@ -88,10 +88,8 @@ const trainHead = async (
       : stepped
 
   const table = await tableOf(trained)
-  if (plan.validatesOnTraining) return calibrated(trained, table)
-  const chosen = withBestChoices(backend, method, trained, { table, episodes }, given, (model) =>
-    calibrated(model, table),
-  )
+  if (plan.validatesOnTraining) return calibratedOn(table)(trained)
+  const chosen = withBestChoices(backend, method, trained, { table, episodes }, given, calibratedOn(table))
   if (!hasTransform(chosen.weights)) return chosen
   const validation = range(Math.min(RECORDED_SHOTS, settings.shots), 1).map((shots) =>
     validationRecord(backend, chosen, { table, episodes: episodesAt(shots) }, shots),
@@ -100,12 +98,8 @@ const trainHead = async (
 }
 
 /** Measures the training features, and trains any head on them. If they are to be normalised, it sees no others. */
-const withHead = async (
-  run: Run,
-  { method, settings: given }: Recipe,
-  from: Model,
-  perform: Perform,
-): Promise<Model> => {
+const withHead = async (run: Run, recipe: Recipe, from: Model, perform: Perform): Promise<Model> => {
+  const { method, settings: given } = recipe
   const { dataset, plan, settings, workbench } = run
   const { [NORMALISATION]: inherited, ...weights } = from.weights
   const maps = dataset.kind === 'images' && (method?.readsMaps?.(from) ?? false)
@@ -147,14 +141,14 @@ export const train = async (
   validationEpisodes(plan, settings, [settings.shots], 1)
   if (method?.training?.loss) trainingEpisodes(run, method.training)
   if (plan.training.classes.length < 2) fail('TooFewClasses', 'training needs at least 2 classes, but found 1')
-  const start = startingModel(dataset, recipe, all, settings)
+  const start = startingModel(dataset, recipe, all)
   if (jointImages(run) && (settings.normalisedFeatures || NORMALISATION in start.weights))
     fail('BadOptions', 'only frozen features can be normalised: embed the pictures first, or set freezeBackbone')
   if (plan.validatesOnTraining) watch.onWarning?.({ _tag: 'NoValidation', message: UNVALIDATED })
 
   let checkpoint = resumed
   const history: EpochRecord[] = []
-  let search = { trainings: 0 }
+  let search: Omit<Search, 'choices'> = { trainings: 0 }
   const perform: Perform = async (stage, model) => {
     if (stage.epochs === 0) return model
     const save = async (progress: Progress, first: EpochRecord): Promise<void> => {
@@ -164,13 +158,8 @@ export const train = async (
     const { weights, kept, history: own } = await runStage(run, stage, model.weights, watch, save, resumed[stage.name])
     history.push(...own)
     const [start, end] = [own[0], kept].map(({ accuracy, auroc }) => meanOf([accuracy, auroc]))
-    const found = {
-      trainings: 1,
-      start,
-      end,
-      kept: `${settings.optimiser} at ${settings.headRate ?? settings.rate}, epoch ${kept.epoch}`,
-    }
-    if (stage.name === 'episodes') search = found
+    const optimiser = `${settings.optimiser} at ${settings.headRate ?? settings.rate}`
+    if (stage.name === 'episodes') search = { trainings: 1, start, end, kept: `${optimiser}, epoch ${kept.epoch}` }
     return { ...model, weights }
   }
 
@@ -178,9 +167,8 @@ export const train = async (
   const classifier = images ? withClassifier(run, start) : start
   const backbone = images ? await perform(pretraining(run, images, classifier), classifier) : start
   const headed = await withHead(run, recipe, backbone, perform)
-  const including = (own: readonly string[], earlier: readonly string[] = []): string[] => [
-    ...new Set([...earlier, ...own]),
-  ]
+  const seenIn = (part: 'train' | 'val', own: readonly string[]): string[] =>
+    distinct([...(init?.seen?.[part] ?? []), ...own])
   const model = {
     ...headed,
     // A backbone alone keeps its last layer, for a later run that trains with `classifierWeight`.
@@ -188,8 +176,8 @@ export const train = async (
     settings: filterNamed(headed.settings, (name) => !isTrainingSetting(name)),
     training: all,
     seen: {
-      train: including(plan.training.classes, init?.seen?.train),
-      val: including(plan.validatesOnTraining ? [] : plan.validation.classes, init?.seen?.val),
+      train: seenIn('train', plan.training.classes),
+      val: seenIn('val', plan.validatesOnTraining ? [] : plan.validation.classes),
     },
   }
   const choices = method?.training?.choices?.(model).flat().length ?? 0

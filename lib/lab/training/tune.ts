@@ -1,8 +1,7 @@
 // One search on the validation classes, the same for any method, so that a comparison is of methods and not of effort.
-import * as E from 'fp-ts/lib/Either.js'
 import { largest } from '../../core/collections.js'
 import type { Dataset } from '../../core/dataset.js'
-import { attemptAsync, fail, MetError, type Failure } from '../../core/failure.js'
+import { fail, failureOf } from '../../core/failure.js'
 import type { Method } from '../../core/method.js'
 import type { Settings } from '../../core/model.js'
 import { searchOf, withSearch, type Search } from '../evaluation/search.js'
@@ -18,6 +17,10 @@ export const CANDIDATES: readonly Settings[] = [
   { optimiser: 'sgd', headRate: 1e-2 },
 ].map((candidate) => ({ ...candidate, momentum: 0.9, weightDecay: 0, select: 'both' }))
 
+type Tried = { readonly settings: Settings; readonly checkpoint: Checkpoint }
+
+const meritOf = ({ checkpoint }: Tried): number => largest(checkpoint.episodes?.history.map(({ merit }) => merit) ?? [])
+
 export const tuneModel = async (
   dataset: Dataset,
   recipe: Recipe & { readonly method: Method },
@@ -31,26 +34,24 @@ export const tuneModel = async (
     _tag === 'NoValidation' && fail('TooFewClasses', 'a search needs validation classes, and none can be spared')
   const asked = CANDIDATES.map((candidate) => ({ ...candidate, ...recipe.settings }))
   const candidates = [...new Map(asked.map((settings) => [JSON.stringify(settings), settings])).values()]
-  const tried: { readonly settings: Settings; readonly checkpoint: Checkpoint; readonly merit: number }[] = []
-  const failures: Failure[] = []
+  const tried: Tried[] = []
+  let failure: unknown
   for (const settings of candidates) {
     let checkpoint: Checkpoint = {}
     const watch = { ...options, onWarning, onCheckpoint: async (latest: Checkpoint) => void (checkpoint = latest) }
-    const outcome = await attemptAsync(() => trainOnThreads(dataset, { ...recipe, method: unchosen, settings }, watch))
-    if (E.isLeft(outcome) && outcome.left._tag !== 'Diverged') throw new MetError(outcome.left)
-    if (E.isLeft(outcome)) failures.push(outcome.left)
-    else
-      tried.push({ settings, checkpoint, merit: largest(checkpoint.episodes?.history.map(({ merit }) => merit) ?? []) })
-    if (E.isRight(outcome) && checkpoint.episodes === undefined) break
+    try {
+      await trainOnThreads(dataset, { ...recipe, method: unchosen, settings }, watch)
+      tried.push({ settings, checkpoint })
+      if (checkpoint.episodes === undefined) break
+    } catch (error) {
+      if (failureOf(error)._tag !== 'Diverged') throw error
+      failure ??= error
+    }
   }
-  if (tried.length === 0) throw new MetError(failures[0])
-  const { settings, checkpoint } = tried.reduce((best, next) => (next.merit > best.merit ? next : best))
-  const { model, history } = await trainOnThreads(
-    dataset,
-    { ...recipe, settings },
-    { ...options, onEpoch: undefined },
-    checkpoint,
-  )
+  if (tried.length === 0) throw failure
+  const { settings, checkpoint } = tried.reduce((best, next) => (meritOf(next) > meritOf(best) ? next : best))
+  const quietly = { ...options, onEpoch: undefined }
+  const { model, history } = await trainOnThreads(dataset, { ...recipe, settings }, quietly, checkpoint)
   const trainings = checkpoint.episodes ? candidates.length : 0
   return { model: withSearch(model, { ...(searchOf(model) as Search), trainings }), history, settings }
 }

@@ -2,6 +2,7 @@ import type { Backend } from '../../core/backend.js'
 import { mapNamed, meanOf, quantilesOf, range } from '../../core/collections.js'
 import { partitionQueries, type Episode } from '../../core/episode.js'
 import type { Model, Settings, ValidationRecord } from '../../core/model.js'
+import { withSettings } from '../../core/settings.js'
 import type { Tensor } from '../../core/tensor.js'
 import { mapPredictions, predictEpisodes, type Reader } from '../evaluation/predict.js'
 import { summarise } from '../evaluation/summary.js'
@@ -59,10 +60,7 @@ export const withBestChoices = (
   (method.training?.choices?.(trained) ?? []).reduce((model, group) => {
     const overruled = group.map((choice) => mapNamed(choice, (value, name) => fixed[name] ?? value))
     const distinct = new Map(overruled.map((choice) => [JSON.stringify(choice), choice]))
-    const candidates = [...distinct.values()].map((choice) => ({
-      ...model,
-      settings: { ...model.settings, ...choice },
-    }))
+    const candidates = [...distinct.values()].map((choice) => withSettings(model, choice))
     const meritOf = (candidate: Model): number => judge(backend, method, candidate, validation, 'both').merit || 0
     const merits = candidates.length > 1 ? candidates.map(meritOf) : [0]
     return calibrated(candidates[merits.indexOf(Math.max(...merits))] ?? model)
