@@ -47,8 +47,11 @@ const open = async (url, use, options) => {
   await visit(browser, url, use, options)
 }
 
-inBrowser('folders of pictures are taught, and the page and its file answer as the library does', () =>
-  open(`${studio.url}#photos`, async ({ page, choose, classes, batch, tile, text, score, exportTo }) => {
+inBrowser('with no GPU, folders of pictures are taught, and the page and its file answer as the library does', () =>
+  open(`${studio.url}#photos`, async ({ page, press, choose, classes, batch, tile, text, score, exportTo }) => {
+    await press('Use the GPU')
+    assert.is(await text('#notice'), 'This browser offers no GPU, so the processor goes on.')
+    assert.match(await text('.engine'), 'on the processor')
     const model = unwrap(await loadModel(NARROW))
     const library = unwrap(await enrolFiles(join(folder, 'discs'), { model, threads: 1 }))
     const expected = unwrap(await classifyFiles(library, queries, { threads: 1 }))
@@ -68,7 +71,7 @@ inBrowser('folders of pictures are taught, and the page and its file answer as t
       assert.equal([await text('#answer'), expected[at].label, results[at].label], [label ?? 'Unknown', label, label])
       assertClose([await score(), results[at].score], [expected[at].score, expected[at].score], 1e-3)
       const { confidence } = (await batch()).find((shown) => shown.name === name)
-      assert.ok(Math.abs(confidence - 100 * expected[at].confidence) < 1)
+      assert.ok(Math.abs(confidence - Math.min(100 * expected[at].confidence, 99)) < 1)
       assert.match(await text('#reason'), `${confidence}% confident.`)
     }
   }),
@@ -98,6 +101,13 @@ inBrowser('every file that is dropped, chosen or pasted is used or named, and no
     assert.equal([await classes(), await text('#notice')], [{ red: 5, blue: 6 }, 'Added 1 example.'])
     await button('Add the picture to blue').click()
     assert.equal(await classes(), { red: 5, blue: 6 })
+
+    await page.locator('.try input[multiple]').evaluate((input) => {
+      const data = new DataTransfer()
+      for (let n = 0; n <= 2000; n++) data.items.add(new File([], `${n}.png`))
+      Object.assign(input, { files: data.files }).dispatchEvent(new Event('change'))
+    })
+    assert.match(await text('#notice'), 'The studio takes 2000 files at a time.')
 
     await dropFolder('.try', join(folder, 'discs'))
     assert.equal([await classes(), (await batch()).length], [{ red: 5, blue: 6 }, 14])
@@ -299,7 +309,7 @@ inBrowser('holding a button records the camera, the answer follows it, and no ta
       for (const [n, [name, scene]] of Object.entries(SCENES).entries()) {
         film([scene])
         await button('Start the camera').tap()
-        await answered('Unknown')
+        await page.waitForSelector('.verdict:is(.known, .unknown)')
         await holds[name](button(`Hold to record ${name}`), () => countOf(n).nth(5).waitFor({ state: 'attached' }))
         await answered(name)
         await button('Stop the camera').tap()
@@ -326,42 +336,39 @@ inBrowser('holding a button records the camera, the answer follows it, and no ta
 )
 
 inBrowser('the camera shows after a dropped file, never records an old frame, and comes with an exported file', () =>
-  open(`${studio.url}#webcam`, async ({ page, addClass, transfer, button, holdAfter, exportTo, choose, classes }) => {
-    const answered = (label) => page.waitForSelector(`#answer:text-is("${label}")`)
-    await addClass('warm')
-    await transfer('drop', '.try', [queries[1]])
-    film([SCENES.warm])
-    await button('Start the camera').click()
-    await answered('Unknown')
-    await button('Hold to record warm').click()
-    await answered('warm')
-    await button('Stop the camera').click()
-    const recorded = await classes()
-    assert.ok(recorded.warm > 0)
+  open(
+    `${studio.url}#webcam`,
+    async ({ page, addClass, transfer, button, holdAfter, exportTo, choose, classes, score }) => {
+      const answered = (label) => page.waitForSelector(`#answer:text-is("${label}")`)
+      await addClass('warm')
+      await transfer('drop', '.try', [queries[1]])
+      film([SCENES.warm])
+      await button('Start the camera').click()
+      await answered('Unknown')
+      await button('Hold to record warm').click()
+      await answered('warm')
+      const warmScore = await score()
+      await button('Stop the camera').click()
+      const recorded = await classes()
+      assert.ok(recorded.warm > 0)
 
-    const release = await holdAfter(0)
-    film([SCENES.cold])
-    await button('Start the camera').click()
-    await page.waitForSelector('video')
-    await button('Hold to record warm').click()
-    assert.equal([await page.textContent('#answer'), await classes()], ['Looking…', recorded])
-    await release()
-    await answered('Unknown')
+      const release = await holdAfter(0)
+      film([SCENES.cold])
+      await button('Start the camera').click()
+      await page.waitForSelector('video')
+      await button('Hold to record warm').click()
+      assert.equal([await page.textContent('#answer'), await classes()], ['Looking…', recorded])
+      await release()
+      await page.waitForSelector('.nearest[data-score]')
+      assert.ok((await score()) > warmScore)
 
-    await exportTo(join(folder, 'webcam.met'))
-    await choose('Open', join(folder, 'webcam.met'))
-    film([SCENES.warm])
-    await button('Start the camera').click()
-    await answered('warm')
-  }),
-)
-
-inBrowser('without a GPU the page says so, and goes on', () =>
-  open(studio.url, async ({ press, text }) => {
-    await press('Use the GPU')
-    assert.is(await text('#notice'), 'This browser offers no GPU, so the processor goes on.')
-    assert.match(await text('.engine'), 'on the processor')
-  }),
+      await exportTo(join(folder, 'webcam.met'))
+      await choose('Open', join(folder, 'webcam.met'))
+      film([SCENES.warm])
+      await button('Start the camera').click()
+      await answered('warm')
+    },
+  ),
 )
 
 inBrowser(
@@ -380,7 +387,7 @@ inBrowser(
         await choose('Try pictures…', queries[0])
         const expected = await score()
         await press('Use the GPU')
-        await choose('Try pictures…', queries[0])
+        await choose('Try pictures…', await disc(join(folder, 'same.png'), 'red', 2.5))
         assert.match(await text('.engine'), 'on gpu (webgpu, software)')
         assert.ok(Math.abs((await score()) - expected) < 0.01)
 

@@ -107,8 +107,8 @@ inBrowser('nothing that was taught is lost without a way back, even after a relo
   }),
 )
 
-inBrowser('a wrong drawing is pointed out and can be moved or removed, and a class can be renamed', () =>
-  withSamples(async ({ page, classes, press, text, texts, choose }) => {
+inBrowser('a wrong drawing is pointed out and can be moved, a class can be renamed, and twins are told of', () =>
+  withSamples(async ({ page, addClass, classes, press, text, texts, choose }) => {
     await press('Try a sample ladder')
     await press('Add the picture to wave')
     assert.is(await focused(page), 'Add the picture to wave')
@@ -138,11 +138,7 @@ inBrowser('a wrong drawing is pointed out and can be moved or removed, and a cla
     assert.equal([await text('#answer'), await text('.nearest li')], ['<i>coil</i>', '<i>coil</i>'])
     await page.click('img.frame')
     assert.is(await text('#answer'), '<i>coil</i>')
-  }),
-)
 
-inBrowser('two classes of the same thing are said to be confused', () =>
-  withSamples(async ({ addClass, press, texts }) => {
     await addClass('twin')
     for (let copy = 0; copy < 5; copy++) {
       await press('Try a sample star')
@@ -258,7 +254,7 @@ inBrowser('“How MET decides” derives the answer by Eq. 2, and beside it Algo
       )
       const S = evidence.reduce((sum, e) => sum + e + 1, 0)
       const expected = [...evidence, 5].map((part) => (100 * part) / S)
-      expected.forEach((share, n) => assert.ok(Math.abs(shares[n] - share) < 1, `share ${n}`))
+      expected.forEach((share, n) => assert.ok(Math.abs(shares[n] - Math.min(share, 99)) < 1, `share ${n}`))
       assert.equal([await text('#answer'), await text('#own-score b')], [headline, headline.toLowerCase()])
       assert.match(await text('#reason'), `${shares.at(headline === 'Unknown' ? -1 : 0)}% confident.`)
     }
@@ -340,7 +336,7 @@ inBrowser('touch alone, at 390 × 664, teaches a class, tries it, mends it, move
         const [message, chips] = await Promise.all(
           ['.message', '.teach-as'].map((part) => page.locator(part).boundingBox()),
         )
-        assert.ok(message.y >= 0 && message.y + message.height <= chips.y)
+        assert.ok(message.y >= 0 && message.y + message.height <= chips.y && chips.y + chips.height <= 664)
       }
       await page.getByRole('option', { name: 'Example 3' }).tap()
       await button('Move').tap()
@@ -526,6 +522,19 @@ inBrowser('drawings are read rightly where a canvas is read as noise, and a file
     assert.is(await text('#answer'), 'star')
     await choose('Try pictures…', spiral)
     assert.is(await text('#reason'), 'It is hidden by this browser, until you allow the site to read canvases.')
+  }),
+)
+
+inBrowser('a browser without WebAssembly is told so in plain words', () =>
+  open(studio.url, async ({ page, settle, press, text }) => {
+    await settle()
+    await page.context().route('**/worker.js', async (route) => {
+      const response = await route.fetch()
+      await route.fulfill({ response, body: `delete self.WebAssembly;${await response.text()}` })
+    })
+    await page.reload()
+    await press('Load sample classes')
+    assert.is(await text('#reason'), 'This browser has WebAssembly turned off, or is too old.')
   }),
 )
 

@@ -1,10 +1,10 @@
 // The pictures that have been tried, with their answers, in groups.
 import { computed, signal } from '@preact/signals'
 import type { Decision } from 'meta-evidential-transformer'
-import { examplesOf, keyOf, STRANGERS } from '../project.js'
+import { examplesOf, keyOf, removeFromBatch, STRANGERS } from '../project.js'
 import { featuresOf, fitted, subject, taught, threshold, type Answer } from './answers.js'
 import { lesson, pictureOf, project } from './history.js'
-import { keepPictures } from './keeping.js'
+import { keepPictures, revise } from './keeping.js'
 import { ready } from './model.js'
 import { resource, stable, type Resource } from './resource.js'
 
@@ -59,15 +59,25 @@ export interface Tried extends Answer {
   readonly taughtAs?: string
 }
 
-/** A file that is tried again is shown once. */
-const isRepeat = ({ name, thumbnail }: Tried, at: number, all: readonly Tried[]): boolean =>
-  thumbnail !== undefined && all.findIndex((other) => other.name === name && other.thumbnail === thumbnail) < at
-
 export const tried = computed(() => {
   const classIds = new Map(lesson.value.examples.map(({ id, classId }) => [id, classId]))
-  return project.value.batch
-    .map((id): Tried => ({ id, ...pictureOf(id), decision: verdictOf(id), taughtAs: classIds.get(id) }))
-    .filter((...entry) => !isRepeat(...entry))
+  return project.value.batch.map((id): Tried => ({
+    id,
+    ...pictureOf(id),
+    decision: verdictOf(id),
+    taughtAs: classIds.get(id),
+  }))
+})
+
+// A file that is tried again gives way to its first try, and that is no step to undo.
+tried.subscribe((all) => {
+  const firsts = new Map(all.toReversed().map((one) => [one.name, one]))
+  const again = all.filter((one) => one.thumbnail && firsts.get(one.name) !== one)
+  const repeats = again.filter(({ name, thumbnail }) => firsts.get(name)?.thumbnail === thumbnail)
+  const shown = repeats.find(({ id }) => id === subject.value)
+  if (shown) subject.value = firsts.get(shown.name)?.id
+  const prune = removeFromBatch(repeats.map(({ id }) => id))
+  if (repeats.length > 0) revise((now) => ({ ...now, projects: now.projects.map(prune) }))
 })
 
 /** The pictures that the model has still to see. */

@@ -46,12 +46,17 @@ const pathOf = ({ file, folders }: Arrival): string => [...folders, file.name].j
 
 const pictureOf = (arrival: Arrival): Picture => ({ name: pathOf(arrival), source: arrival.file })
 
+/** Each is copied into the browser's storage, to wait for the model. */
+const MOST_FILES = 2000
+
 /** Files that are given to no place are tried, and so are those that came in no folder to name their class. */
 const receive = async (all: readonly Arrival[], place?: string): Promise<void> => {
   const arrivals = all
     .filter((arrival) => !isLitter(arrival))
     .sort((a, b) => pathOf(a).localeCompare(pathOf(b), undefined, { numeric: true }))
   if (arrivals.length === 0) return complain('There are no pictures in that.')
+  if (arrivals.length > MOST_FILES)
+    return complain(`The studio takes ${MOST_FILES} files at a time. For more, use the met command.`)
   if (arrivals.length === 1 && /\.met$/i.test(arrivals[0].file.name)) return openFile(arrivals[0].file)
   if (place !== undefined && place !== CLASSES) return teach(admit(arrivals.map(pictureOf)), place)
 

@@ -8,7 +8,10 @@ import { stable } from './resource.js'
 const shownId = signal(location.hash.slice(1))
 addEventListener('hashchange', () => (shownId.value = location.hash.slice(1)))
 
-export const showProject = (id: string): void => void (location.hash = shownId.value = id)
+export const showProject = (id: string): void => {
+  location.hash = shownId.value = id
+  dismiss()
+}
 
 export const project = stable(() => {
   const { projects } = history.value

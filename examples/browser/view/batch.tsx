@@ -43,6 +43,7 @@ const optionOf = ({ id, name = '', decision, lack, taughtAs, firstAnswer }: Trie
       <Thumbnail id={id} />
       <b>{decision?.confidence == null ? lack : percent(decision.confidence)}</b>
       <span class="file">{name.split('/').at(-1)}</span>
+      {decision?.runnerUp && <span class="file">or {decision.runnerUp.label ?? 'unknown'}</span>}
       {taughtAs && <span class="tag taught">taught{taughtAs !== decision?.classId && ` as ${nameOf(taughtAs)}`}</span>}
       {decision && firstAnswer && firstAnswer !== decision.classId && (
         <span class="tag changed">was {nameOf(firstAnswer)}</span>

@@ -33,7 +33,7 @@ const Opinion = ({
   const { evidence, belief, vacuity, score, scoreName, threshold, nearest, rejection } = decision
   const places = [...evidence.keys()].sort((a, b) => evidence[b] - evidence[a]).slice(0, MOST_CLASSES)
   const [N, total, isByEvidence] = [evidence.length, evidence.reduce((a, b) => a + b), scoreName === 'evidential']
-  const overrule = OVERRULES[rejection ?? '']
+  const overrule = OVERRULES[rejection ?? '']?.slice(0, -1)
   return (
     <ol class="steps">
       <Step
@@ -69,7 +69,7 @@ const Opinion = ({
         }
       >
         <p class="formula" id="own-score">
-          {overrule ?? `score ${brief(score)} ${score <= threshold ? '≤' : '>'} threshold ${brief(threshold)}.`} So{' '}
+          {overrule ?? `score ${brief(score)} ${score <= threshold ? '≤' : '>'} threshold ${brief(threshold)}`}, so{' '}
           <b>{rejection ? 'unknown' : nearest}</b>
         </p>
       </Step>

@@ -18,7 +18,7 @@ const Step = (step: Instruction): VNode => {
     return (
       <li>
         Download{' '}
-        <a href={step.download} download>
+        <a href={step.download} download={step.download}>
           {step.download}
         </a>{' '}
         into the folder.
@@ -59,7 +59,8 @@ export const Export = (): VNode => {
         </button>
         <p class="note">
           The file holds your examples’ features and the threshold, but no pictures. Put it in a folder with a{' '}
-          <code>picture.jpg</code> to try. The commands need Node 20.19, or 22.12 and later.
+          <code>picture.jpg</code> to try. A model from the hub is downloaded on first use. The commands need Node
+          20.19, or 22.12 and later.
         </p>
         {Object.entries(recipesFor(settings?.tarball)).map(([title, steps], at) => (
           <details key={title} open={at === 0}>

@@ -41,7 +41,7 @@ export const Engine = (): VNode => {
   return (
     <p class="engine note">
       <span>
-        {ready.value && `${ready.value.name?.split('/').at(-1) ?? 'The model'} on ${gpu.value ?? 'the processor'}`}
+        {ready.value && `${ready.value.name?.split('/').at(-1) ?? 'Running'} on ${gpu.value ?? 'the processor'}`}
       </span>
       {isChosen && !isBound(project.value) && (
         <button class="link" onClick={() => chooseModel()}>

@@ -6,8 +6,8 @@ import { pictureOf } from '../state/history.js'
 
 export const brief = (value: number): string => String(Number(value.toPrecision(3)))
 
-/** Only certainty is 100%. */
-export const percent = (share: number): string => `${Math.min(share < 1 ? 99 : 100, Math.round(100 * share))}%`
+/** A few examples make nothing certain. */
+export const percent = (share: number): string => `${Math.min(99, Math.round(100 * share))}%`
 
 const ICONS = {
   undo: 'M9 5 4 10l5 5M4 10h10a5 5 0 0 1 0 10h-2',

@@ -61,26 +61,27 @@ interface Row {
   readonly size: number
 }
 
-const SOURCES = {
-  'held-out': 'held out',
-  'leave-one-out': 'each left out in turn',
-  model: 'from the model’s own validation',
+const TITLES = {
+  known: { 'held-out': 'Held-out examples', 'leave-one-out': 'Examples, left out in turn', model: 'The model’s own' },
+  strangers: {
+    'held-out': 'Strangers, left out in turn',
+    'leave-one-out': 'Classes as strangers',
+    model: 'The model’s own',
+  },
 }
 
 const rowsOf = ({ known, strangers }: Summary, cut: number): Row[] => {
-  const rowOf = (kind: Row['kind'], title: string, sample?: ScoreSample): Row => ({
+  const rowOf = (kind: Row['kind'], { source, scores, far }: ScoreSample): Row => ({
     kind,
-    title: `${title}, ${sample && SOURCES[sample.source]}`,
-    dots: sample?.scores.map((score) => ({ score, isNamed: score <= cut })) ?? [],
-    size: sample ? sample.scores.length + sample.far : 0,
+    title: TITLES[kind][source],
+    dots: scores.map((score) => ({ score, isNamed: score <= cut })),
+    size: scores.length + Math.ceil(far),
   })
   const own = examplesOf(lesson.value, STRANGERS.id).flatMap((id) => verdictOf(id) ?? [])
   const dots = own.map(({ score, label }) => ({ score, isNamed: label !== null }))
-  return [
-    rowOf('known', 'Examples', known),
-    rowOf('strangers', 'Stand-ins for strangers', strangers),
-    { kind: 'strangers', title: 'Your strangers', dots, size: dots.length } as const,
-  ].filter(({ size }) => size > 0)
+  const yours: Row = { kind: 'strangers', title: 'Your strangers', dots, size: dots.length }
+  const rows = [known && rowOf('known', known), strangers && rowOf('strangers', strangers), yours]
+  return rows.flatMap((row) => (row?.size ? [row] : []))
 }
 
 const MOST_DOTS = 150

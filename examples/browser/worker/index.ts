@@ -1,13 +1,6 @@
 // All the page's use of the library runs here, so that the page itself never waits.
 import { expose, proxy, type ProxyMarked } from 'comlink'
-import {
-  classifierToBytes,
-  classifyMany,
-  groupAlike,
-  listExamples,
-  unwrap,
-  withThreshold,
-} from 'meta-evidential-transformer'
+import { classifierToBytes, classifyMany, groupAlike, listExamples, withThreshold } from 'meta-evidential-transformer'
 import type { Classifier, Decision, Engine, Watch } from 'meta-evidential-transformer'
 import { openGpu } from 'meta-evidential-transformer/gpu'
 import { keyOf, newId, type Lesson, type Picture, type Project, type Source } from '../project.js'
@@ -15,6 +8,7 @@ import { readSettings } from '../settings.js'
 import { classifierOf, lessonOf, type Features } from './lesson.js'
 import { lookAt } from './look.js'
 import { adopt, baseOf, load, type Need } from './models.js'
+import { plainly } from './plain.js'
 import { stepsFor, type Steps } from './steps.js'
 
 export type Summary = Pick<
@@ -35,11 +29,11 @@ export interface Taught {
 const taughtOf = (classifier: Classifier): Taught => {
   const { classes, metric, aims, threshold, rates, known, strangers, warnings } = classifier
   const at = (value?: number): Classifier =>
-    value === undefined ? classifier : unwrap(withThreshold(classifier, value))
+    value === undefined ? classifier : plainly(withThreshold(classifier, value))
   let last: { readonly epsilon: number; readonly stepsOf: ReturnType<typeof stepsFor> } | undefined
   return {
     summary: { classes, metric, aims, threshold, rates, known, strangers, warnings },
-    answer: async (queries, value, neighbours) => unwrap(await classifyMany(at(value), queries, { neighbours })),
+    answer: async (queries, value, neighbours) => plainly(await classifyMany(at(value), queries, { neighbours })),
     alike: (queries) => groupAlike(queries, listExamples(classifier)),
     steps: async (query, epsilon) => {
       if (last?.epsilon !== epsilon) last = { epsilon, stepsOf: stepsFor(classifier, epsilon) }

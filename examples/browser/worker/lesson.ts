@@ -1,7 +1,8 @@
 // From a lesson to its classifier, and from a saved classifier back to a lesson.
-import { addExamples, calibrate, listExamples, removeExample, unwrap, withId } from 'meta-evidential-transformer'
+import { addExamples, calibrate, listExamples, removeExample, withId } from 'meta-evidential-transformer'
 import type { Classifier } from 'meta-evidential-transformer'
 import { examplesOf, newId, STRANGERS, type Lesson } from '../project.js'
+import { plainly } from './plain.js'
 
 export type Features = ReadonlyMap<string, Float32Array>
 
@@ -15,17 +16,19 @@ export const classifierOf = async (lesson: Lesson, features: Features, base: Cla
   )
   // The base has the project's model, its score and its aims.
   const before = listExamples(base).map(({ id }) => id)
-  const empty = before.length > 0 ? unwrap(await removeExample(base, before)) : base
+  const empty = before.length > 0 ? plainly(await removeExample(base, before)) : base
   if (classes.length === 0) return empty
-  const enrolled = unwrap(await addExamples(empty, examples))
+  const enrolled = plainly(await addExamples(empty, examples))
 
   const known = classes.flatMap(({ name, heldOut }) =>
     heldOut?.length ? [[name, heldOut.map(featuresOf)] as const] : [],
   )
+  const isFitted = known.length + Object.keys(lesson.aims).length === 0 && enrolled.threshold.source !== 'manual'
+  if (isFitted) return enrolled
   const calibrated = await calibrate(enrolled, { ...lesson.aims, ...(known.length > 0 && { known }) })
   // Removing classes can leave too few held-out examples to go by.
   const isShort = calibrated._tag === 'Left' && calibrated.left._tag === 'TooFewExamples'
-  return unwrap(isShort ? await calibrate(enrolled, lesson.aims) : calibrated)
+  return plainly(isShort ? await calibrate(enrolled, lesson.aims) : calibrated)
 }
 
 export const lessonOf = (saved: Classifier): { readonly lesson: Lesson; readonly features: Features } => {

@@ -9,7 +9,7 @@ const WORDS: Partial<Record<FailureTag, string>> = {
 }
 
 /** `unwrap`, in words for the page's user. The library's own, which are for programmers, go to the console. */
-export const plainly = <A>(outcome: Outcome<A>, otherwise: string): A => {
+export const plainly = <A>(outcome: Outcome<A>, otherwise = 'That failed. The browser’s console says why.'): A => {
   if (outcome._tag === 'Right') return outcome.right
   console.warn(outcome.left.message)
   throw new Error(WORDS[outcome.left._tag] ?? otherwise)

@@ -1,7 +1,8 @@
 // MET exactly as printed, on a project's features. The models' own scores do not depend on ε, and this one does.
-import { enrol, explain, listExamples, tensor, toRows, unwrap, wasm } from 'meta-evidential-transformer'
+import { enrol, explain, listExamples, tensor, toRows, wasm } from 'meta-evidential-transformer'
 import type { Classifier, Explanation, Model, Tensor } from 'meta-evidential-transformer'
 import { prototypes } from 'meta-evidential-transformer/equations'
+import { plainly } from './plain.js'
 
 export interface Steps extends Explanation {
   readonly classes: readonly string[]
@@ -44,9 +45,9 @@ export const stepsFor = async (own: Classifier, epsilon: number): Promise<(query
   const labels = examples.map(({ label }) => classes.indexOf(label))
   const P = wasm.run((ops) => toRows(ops.read(prototypes(ops, ops.constant(matrixOf(rows)), labels, classes.length))))
   const labelled = examples.map(({ label }, at) => [label, [rows[at]]] as const)
-  const met = unwrap(await enrol(labelled, { model: paperModel(rows[0].length, epsilon) }))
+  const met = plainly(await enrol(labelled, { model: paperModel(rows[0].length, epsilon) }))
   return async (features) => {
     const [query] = normalised([features])
-    return { ...unwrap(await explain(met, query)), classes, prototypes: P, query }
+    return { ...plainly(await explain(met, query)), classes, prototypes: P, query }
   }
 }
