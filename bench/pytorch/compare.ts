@@ -1,5 +1,5 @@
 // Trains backbone and head here and in port.py, from the same weights on the same episodes, and compares the two.
-//   npx tsx bench/pytorch/compare.ts steps|curves PICTURES SPLIT BACKBONE [ARM…]
+//   npx tsx bench/pytorch/compare.ts PICTURES SPLIT BACKBONE [steps|curves]
 // BACKBONE is a pre-trained ResNet-12. PYTHON names a Python with torch, safetensors and scikit-learn.
 import { execFileSync } from 'node:child_process'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
@@ -36,21 +36,21 @@ const ARMS: Named<Pick<Recipe, 'preset'> & { readonly method: string }> = {
 }
 
 const SHARED = { queries: 5, dropRate: 0, itemsPerClass: 20, validationRoles: 'any', select: 'both' }
+const ADAM = { optimiser: 'adam', rate: 1e-4, headRate: 1e-3, weightDecay: 0 }
 
 /** `steps` keeps each arm's own optimiser, and has no dropout. In `curves` each side draws dropout of its own. */
 const MODES: Named<Settings> = {
   steps: { ...SHARED, epochs: 1, episodes: 10, validationEpisodes: 20 },
-  curves: { ...SHARED, epochs: 3, episodes: 100, optimiser: 'adam', rate: 1e-4, headRate: 1e-3, weightDecay: 0 },
+  curves: { ...SHARED, ...ADAM, epochs: 3, episodes: 100, validationEpisodes: 100 },
 }
 
 enableRelaxedSimd()
-const [mode, pictures, splitFile, backbone, ...asked] = process.argv.slice(2)
+const [pictures, splitFile, backbone, only] = process.argv.slice(2)
 const [dataset, split] = [(await openDataset(pictures)) as ImageSet, await loadSplit(splitFile)]
 const init = await loadModel(backbone)
 const preprocessing = init.preprocessing as Preprocessing
-const dropout = mode === 'curves'
 
-const runHere = async (arm: string) => {
+const runHere = async (mode: string, arm: string) => {
   const { preset, method: name } = ARMS[arm]
   const own = methodNamed(name)
   const training = own.training as Required<Training>
@@ -62,7 +62,7 @@ const runHere = async (arm: string) => {
       ...training,
       init: (...given) => (start = training.init(...given)),
       loss: (ops, head, table, episode, key) => {
-        const terms = training.loss(ops, head, table, episode, (dropout ? key : undefined) as Key)
+        const terms = training.loss(ops, head, table, episode, (mode === 'curves' ? key : undefined) as Key)
         losses.push(ops.read(terms.loss).data[0])
         return terms
       },
@@ -75,7 +75,7 @@ const runHere = async (arm: string) => {
   return { recipe, start, losses, history, weights: checkpoint.episodes?.weights ?? {} }
 }
 
-const runInPort = async (arm: string, { recipe, start }: Awaited<ReturnType<typeof runHere>>) => {
+const runInPort = async (mode: string, arm: string, { recipe, start }: Awaited<ReturnType<typeof runHere>>) => {
   const settings = parseSettings(TRAINER_SETTINGS, settingsFor(recipe))
   const plan = planOf(dataset, split, settings)
   const episodeAt = trainingEpisodes({ dataset, plan, settings } as Run, recipe.method.training as Training)
@@ -84,7 +84,7 @@ const runInPort = async (arm: string, { recipe, start }: Awaited<ReturnType<type
   const validation = validationEpisodes(plan, settings, [1, settings.shots])
   const job = {
     arm,
-    dropout,
+    dropout: mode === 'curves',
     preprocessing,
     settings: { ...start.settings, ...settings },
     training: episodes,
@@ -116,9 +116,11 @@ const distance = (a: Named<Tensor>, b: Named<Tensor>, names: readonly string[]):
 
 const PARTS = { backbone: /^encoder\.(?!.*running)/, statistics: /running/, head: /^slf_attn/ }
 
-for (const arm of asked.length > 0 ? asked : Object.keys(ARMS)) {
-  const ours = await runHere(arm)
-  const port = await runInPort(arm, ours)
+const runs = (only ? [only] : Object.keys(MODES)).flatMap((mode) => Object.keys(ARMS).map((arm) => [mode, arm]))
+
+for (const [mode, arm] of runs) {
+  const ours = await runHere(mode, arm)
+  const port = await runInPort(mode, arm, ours)
   // How far apart the two sides end, as a share of how far the port has moved.
   const apart = Object.entries(PARTS).map(([part, pattern]) => {
     const names = Object.keys(port.weights).filter((name) => pattern.test(name))
