@@ -66,11 +66,8 @@ const partsOf = ({ data, classes: counts, seed = 0, onWarning }: SplitOptions, l
     data ?? fail('NoData', 'give data to make a split, or a split to start from', { field: 'from' })
   if (counts === undefined && own !== undefined) return own
   const split = drawParts(keyOf(seed), classes, lineages, counts ?? defaultCounts(classes.length))
-  if (split.length < classes.length)
-    onWarning?.({
-      _tag: 'UnusedClasses',
-      message: `the counts leave out ${classes.length - split.length} of the ${classes.length} classes`,
-    })
+  const message = `the counts leave out ${classes.length - split.length} of the ${classes.length} classes`
+  if (split.length < classes.length) onWarning?.({ _tag: 'UnusedClasses', message })
   return split.length > 0 ? split : fail('TooFewClasses', 'the counts leave no class in the split')
 }
 
@@ -96,9 +93,8 @@ const meansOf = async (names: readonly string[], options: SplitOptions): Promise
   const all = itemsByClass(data)
   const chosen = names.map((name) => {
     const items = all[data.classes.indexOf(name)]
-    return data.kind === 'features'
-      ? items
-      : sample(keyFor(keyOf(seed), name), items, Math.min(items.length, ITEMS_FOR_A_MEAN))
+    const count = Math.min(items.length, ITEMS_FOR_A_MEAN)
+    return data.kind === 'features' ? items : sample(keyFor(keyOf(seed), name), items, count)
   })
   const { engine } = await sharedEngine(options.backend)
   const { features } = await embedDataset(data, chosen.flat(), model, { ...options, engine })
@@ -110,20 +106,15 @@ const meansOf = async (names: readonly string[], options: SplitOptions): Promise
 const byList = async (start: Split, path: string): Promise<ExplainedSplit> => {
   const names = await readAs(path, decodeNames, LIMITS.textBytes)
   if (names.length === 0) fail('BadList', `${path} names no class`)
-  const parts = names.map(
-    (name) =>
-      start.find((entry) => entry.name === name)?.part ??
-      fail('AbsentClass', `${path}: there is no class ${quoted(name)}`),
-  )
+  const absent = (name: string): never => fail('AbsentClass', `${path}: there is no class ${quoted(name)}`)
+  const parts = names.map((name) => start.find((entry) => entry.name === name)?.part ?? absent(name))
   const split = [...new Set(parts)].reduce((before, part) => withRoles(before, part, names), start)
   return { split, reasons: new Map(names.map((name) => [name, 'listed'])) }
 }
 
 const byRoute = async (start: Split, lineages: Lineages, options: SplitOptions): Promise<ExplainedSplit> => {
-  const route = routeOf(
-    options,
-    start.some(({ group }) => group !== undefined),
-  )
+  const related = start.some(({ group }) => group !== undefined)
+  const route = routeOf(options, related)
   const reasons = new Map<string, string>()
   let split = start
   for (const part of route ? PARTS : []) {
@@ -157,10 +148,8 @@ const checkFamilies = (split: Split, { groups, hierarchy, onWarning }: SplitOpti
   if (path === undefined || alone.length === 0) return
   if (alone.length === split.length)
     fail('AbsentClass', `${path} names none of the classes, such as ${quoted(alone[0])}`)
-  onWarning?.({
-    _tag: 'UnusedClasses',
-    message: `${path} does not name ${alone.length} of the ${split.length} classes: ${listed(alone)}`,
-  })
+  const message = `${path} does not name ${alone.length} of the ${split.length} classes: ${listed(alone)}`
+  onWarning?.({ _tag: 'UnusedClasses', message })
 }
 
 export const makeSplit = async (given: SplitOptions): Promise<ExplainedSplit> => {
@@ -168,10 +157,8 @@ export const makeSplit = async (given: SplitOptions): Promise<ExplainedSplit> =>
   const { data, from, list } = options
   if (from && data) for (const part of new Set(from.map((entry) => entry.part))) classPool(data, from, part)
   const lineages = await lineagesOf(options)
-  const grouped = (from ?? partsOf(options, lineages)).map((entry) => ({
-    ...entry,
-    group: lineages(entry.name).at(-1),
-  }))
+  const parts = from ?? partsOf(options, lineages)
+  const grouped = parts.map((entry) => ({ ...entry, group: lineages(entry.name).at(-1) }))
   checkFamilies(grouped, options)
   return list === undefined ? byRoute(grouped, lineages, options) : byList(grouped, list)
 }

@@ -10,12 +10,8 @@ export const mapEncoded = <T>(items: Encoded<T>, f: (part: T, name: string) => T
   mapNamed(items, f) as Encoded<T>
 
 /** Eq. (4) on encoded items. The projections are linear, so the mean of the projected is the projected mean. */
-export const encodedPrototypes = <T>(
-  ops: Ops<T>,
-  support: Encoded<T>,
-  labels: readonly number[],
-  N: number,
-): Encoded<T> => mapEncoded(support, (part) => prototypes(ops, part, labels, N))
+export const encodedPrototypes = <T>(ops: Ops<T>, support: Encoded<T>, { supportLabels, ways }: Episode): Encoded<T> =>
+  mapEncoded(support, (part) => prototypes(ops, part, supportLabels, ways))
 
 /** An episode's support and queries, out of the encoded table that it points into. */
 export const itemsOf = <T>(ops: Ops<T>, table: Encoded<T>, { support, queries }: Episode): Encoded<T>[] =>
@@ -24,7 +20,7 @@ export const itemsOf = <T>(ops: Ops<T>, table: Encoded<T>, { support, queries }:
 /** Eq. (12) for an episode's queries, [Q, N]. */
 export const evidenceIn = <T>(ops: Ops<T>, head: Head<T>, features: T, episode: Episode): T => {
   const [support, queries] = itemsOf(ops, head.encode(features), episode)
-  return head.task(encodedPrototypes(ops, support, episode.supportLabels, episode.ways))(queries).evidence
+  return head.task(encodedPrototypes(ops, support, episode))(queries).evidence
 }
 
 /** Runs `compute` for each episode, with only that episode's features on the backend. */

@@ -25,7 +25,7 @@ export const metMethod = (
       const [support, asked] = itemsOf(ops, table, episode)
       const [P, queries] = transductive
         ? refined(ops, head, parseSettings(TRANSDUCTIVE_SETTINGS, settings), episode, support, asked)
-        : [encodedPrototypes(ops, support, episode.supportLabels, episode.ways), asked]
+        : [encodedPrototypes(ops, support, episode), asked]
       const { evidence, nearest, score, transformed } = head.task(P)(queries)
       const evr = head.evr(evidence)
       const ratio = head.ratio(fixedEvr ?? evr)

@@ -23,17 +23,12 @@ const DEFAULTS: Settings = {
 const HIDDEN = -10
 
 /** An episode's evidence. Its own classes are left out of the background, as a new class would be. */
-export const practicalEvidence = <T>(
-  ops: Ops<T>,
-  parameters: PracticalParameters<T>,
-  features: T,
-  episode: Episode,
-): T => {
-  const { weights, settings } = parameters
+export const practicalEvidence = <T>(ops: Ops<T>, given: PracticalParameters<T>, features: T, episode: Episode): T => {
+  const { weights, settings } = given
   const rows = BACKGROUND in weights ? ops.shape(weights[BACKGROUND])[0] : 0
   const own = [...episode.knownClasses, ...episode.unknownClasses]
   const mask = range(rows).map((row) => (own.includes(classOfRow(row, rows, settings.backgroundClasses)) ? HIDDEN : 0))
-  const head = practicalHead(ops, parameters, mask.includes(0) ? ops.constant(tensor([rows], mask)) : 0)
+  const head = practicalHead(ops, given, mask.includes(0) ? ops.constant(tensor([rows], mask)) : 0)
   return evidenceIn(ops, head, features, episode)
 }
 

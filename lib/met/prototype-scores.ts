@@ -1,27 +1,21 @@
-import { range } from '../core/collections.js'
 import { partitionQueries, type Episode } from '../core/episode.js'
 import { crossEntropy } from '../core/layers.js'
 import type { Ops } from '../core/ops.js'
+import { sizeOf } from '../core/shape.js'
 import { oneHot } from '../core/tensor.js'
 import { distanceFrom } from '../equations/floors.js'
 import { prototypes } from '../equations/prototypes.js'
 import type { Prediction } from '../core/method.js'
 
 /** An episode's queries [Q, d] and prototypes [N, d], as a method compares them. */
-export interface Space<T> {
-  readonly queries: T
-  readonly prototypes: T
-}
+export type Space<T> = Required<Prediction<T>>['space']
 
 /** The queries' rows of a table, and each class's mean support row. Rows may be features or maps. */
 export const spaceOf = <T>(ops: Ops<T>, rows: T, { ways, support, supportLabels, queries }: Episode): Space<T> => {
-  const [, ...rest] = ops.shape(rows)
-  const chosen = ops.gather(rows, support)
-  const flat = ops.reshape(chosen, [support.length, rest.reduce((size, length) => size * length)])
-  return {
-    queries: ops.gather(rows, queries),
-    prototypes: ops.reshape(prototypes(ops, flat, supportLabels, ways), [ways, ...rest]),
-  }
+  const rest = ops.shape(rows).slice(1)
+  const flat = ops.reshape(ops.gather(rows, support), [support.length, sizeOf(rest)])
+  const P = ops.reshape(prototypes(ops, flat, supportLabels, ways), [ways, ...rest])
+  return { queries: ops.gather(rows, queries), prototypes: P }
 }
 
 export const argmax = <T>(ops: Ops<T>, x: T): number[] => ops.argmin(ops.neg(x))
@@ -53,14 +47,9 @@ const withoutLargest = <T>(ops: Ops<T>, x: T): T =>
 /** The mean of the k largest values in each row of a matrix, or of all if there are fewer. */
 export const meanOfLargest = <T>(ops: Ops<T>, x: T, k: number): T => {
   const count = Math.max(1, Math.min(Math.round(k), ops.shape(x)[1]))
-  const { total } = range(count - 1).reduce(
-    (before) => {
-      const rest = withoutLargest(ops, before.rest)
-      return { rest, total: ops.add(before.total, ops.max(rest, -1)) }
-    },
-    { rest: x, total: ops.max(x, -1) },
-  )
-  return ops.div(total, count)
+  const sumOf = (rest: T, left: number): T =>
+    left === 1 ? ops.max(rest, -1) : ops.add(ops.max(rest, -1), sumOf(withoutLargest(ops, rest), left - 1))
+  return ops.div(sumOf(x, count), count)
 }
 
 /** Scores by the squared distance to the nearest prototype. */

@@ -15,7 +15,7 @@ import { transformLayout, transformWeights } from './transform-weights.js'
 export const lossesFor = ({ loss }: CommonSettings, own: Losses): Losses =>
   loss === 'evidential' ? own : { closed: crossEntropy, open: ({ constant }) => constant(filled([], 0)) }
 
-const FAITHFUL: Settings = { optimiser: 'sgd', epochs: 200, decayEvery: 20, select: 'accuracy' }
+const FAITHFUL: Settings = { optimiser: 'sgd', epochs: 200, decayEvery: 20, momentum: 0.9, select: 'accuracy' }
 
 /** The temperature of FEAT's auxiliary loss in the authors' code. */
 const TAU_2 = 64
@@ -38,8 +38,7 @@ const trainingOf = (preset: Preset, losses: Losses, defaults: Settings): Trainin
     },
   })
 
-const PAPER = { rate: 0.002, momentum: 0, weightDecay: 0.005, decayFactor: 0.9 }
-const AUTHORS = { rate: 2e-4, headRate: 2e-3, momentum: 0.9, weightDecay: 5e-4, decayFactor: 0.5 }
-
-export const paperTraining = trainingOf(paper, paperLosses, PAPER)
-export const authorsTraining = trainingOf(authors, authorsLosses, AUTHORS)
+export const publishedTrainings = {
+  paper: trainingOf(paper, paperLosses, { rate: 0.002, momentum: 0, weightDecay: 0.005, decayFactor: 0.9 }),
+  authors: trainingOf(authors, authorsLosses, { rate: 2e-4, headRate: 2e-3, weightDecay: 5e-4, decayFactor: 0.5 }),
+}

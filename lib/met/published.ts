@@ -64,5 +64,4 @@ const variantOf = (preset: Preset): Variant<CommonSettings> => ({
   head: (ops, parameters) => publishedHead(ops, preset, parameters),
 })
 
-export const paperVariant = variantOf(paper)
-export const authorsVariant = variantOf(authors)
+export const publishedVariants = { paper: variantOf(paper), authors: variantOf(authors) }

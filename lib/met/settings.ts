@@ -19,10 +19,8 @@ export const MET_METHODS: Named<{ readonly overrides?: Settings; readonly transd
 
 export const isTrainedByMet = ({ method = '' }: Model): boolean => Object.hasOwn(MET_METHODS, method)
 
-const KNOWN = Object.values(VARIANTS).reduce<Schema>((all, { settings }) => ({ ...all, ...settings }), {
-  ...BACKBONE_SETTINGS,
-  ...TRANSDUCTIVE_SETTINGS,
-})
+const OF_PRESETS = Object.values(VARIANTS).map(({ settings }) => settings)
+const KNOWN: Schema = Object.assign({}, BACKBONE_SETTINGS, TRANSDUCTIVE_SETTINGS, ...OF_PRESETS)
 
 /** The wrong values and misspelt names among a head's settings. Names unlike any of MET's may be another method's. */
 export const settingFaults = ({ weights, settings }: Model): { readonly field: string; readonly message: string }[] =>

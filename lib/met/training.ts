@@ -6,7 +6,10 @@ import type { Model, PresetName, Settings } from '../core/model.js'
 import type { Tensor } from '../core/tensor.js'
 import { evidenceIn, mapEpisodes } from './encoded.js'
 import { headOf } from './head.js'
-import { TRAININGS } from './variants.js'
+import { practicalTraining } from './practical-training.js'
+import { publishedTrainings } from './published-training.js'
+
+const TRAININGS = { ...publishedTrainings, practical: practicalTraining }
 
 // The EVR grows with the features' scale, so no one ε suits every backbone. The setting `epsilonRule` finds one.
 

@@ -1,6 +1,6 @@
 import { quantilesOf, range } from '../core/collections.js'
 import type { Episode } from '../core/episode.js'
-import type { Settings } from '../core/model.js'
+import { alternatives } from '../core/method.js'
 import type { Ops } from '../core/ops.js'
 import { real, type ValuesOf } from '../core/settings.js'
 import { oneHot } from '../core/tensor.js'
@@ -35,7 +35,7 @@ export const refined = <T>(
   ops: Ops<T>,
   head: Head<T>,
   { batchCentring, densityWeight, refinement }: ValuesOf<typeof TRANSDUCTIVE_SETTINGS>,
-  { supportLabels, ways }: Episode,
+  episode: Episode,
   support: Encoded<T>,
   batch: Encoded<T>,
 ): readonly [P: Encoded<T>, queries: Encoded<T>] => {
@@ -49,16 +49,17 @@ export const refined = <T>(
   const asked = centred(batch)
   const penalised = densityWeight !== 0 && shape(batch.rows)[0] > 1
   const queries = penalised ? { ...asked, densityPenalty: mul(density(ops, asked.rows), densityWeight) } : asked
-  const P = encodedPrototypes(ops, centred(support), supportLabels, ways)
+  const P = encodedPrototypes(ops, centred(support), episode)
   const shares = mul(relativeBeliefs(ops, head.task(P)(queries).evidence), refinement)
-  const [shots, joining] = [constant(oneHot(supportLabels, ways)), shares].map((part) => expand(sum(part, 0), -1))
+  const members = constant(oneHot(episode.supportLabels, episode.ways))
+  const [shots, joining] = [members, shares].map((part) => expand(sum(part, 0), -1))
   const joined = (part: T, name: string): T =>
     div(add(mul(part, shots), matmul(shares, queries[name], { transposeA: true })), add(shots, joining))
   return [mapEncoded(P, joined), queries]
 }
 
-export const TRANSDUCTIVE_CHOICES: readonly (readonly Settings[])[] = [
-  [0, 0.5, 1].map((batchCentring) => ({ batchCentring })),
-  [0, 0.25, 0.5, 0.75].map((densityWeight) => ({ densityWeight })),
-  [0.1, 0.3, 1].map((refinement) => ({ refinement })),
+export const TRANSDUCTIVE_CHOICES = [
+  alternatives('batchCentring', [0, 0.5, 1]),
+  alternatives('densityWeight', [0, 0.25, 0.5, 0.75]),
+  alternatives('refinement', [0.1, 0.3, 1]),
 ]

@@ -142,7 +142,7 @@ else {
     output(ROOT, 'npm', 'run', '-s', 'example:own-method', '--', at('example'))
     const [table] = readFileSync(at('example/tables.tex'), 'utf8').split('\\end{table}')
     // Half of the features are noise, so the method that can learn to ignore them leads.
-    assert.match(table, /^protonet & .*\nMET & .*\nweighted & \$\\mathbf.*\ncosine \$\^\\P\$ & /m)
+    assert.match(table, /^protonet & .*\nMET[^&]* & .*\nweighted & \$\\mathbf.*\ncosine \$\^\\P\$ & /m, table)
     assert.match(readFileSync(at('example/report.html'), 'utf8'), />weighted<\/th>.*>cosine ¶<\/th>/)
     if (hasLatex) assertCompiles(at('example/tables.tex'))
   })

@@ -1,12 +1,11 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { pipe } from 'fp-ts/lib/function.js'
 import { range, type Named } from '../../core/collections.js'
 import type { Episode } from '../../core/episode.js'
+import { unwrap } from '../../core/failure.js'
 import { linear } from '../../core/layers.js'
 import type { Model } from '../../core/model.js'
-import { flag, real, trainingOnly, whole, type ValuesOf } from '../../core/settings.js'
+import { flag, real, trainingOnly, whole, withSettings, type ValuesOf } from '../../core/settings.js'
 import type { Ops } from '../../core/ops.js'
-import { alternatives, defineMethod, type HeadParameters } from '../../core/method.js'
+import { alternatives, defineMethod, type HeadParameters, type Table } from '../../core/method.js'
 import { checkFeat, FEAT_TEMPERATURE, featSpace, withFeatBlock } from './feat.js'
 import * as S from '../../met/prototype-scores.js'
 import { TEMPERATURE_SETTINGS, temperatureOf } from './statistics.js'
@@ -32,8 +31,9 @@ const localLayout = (d: number): WeightLayout => ({
 })
 
 /** A 1 × 1 convolution to half the channels, batch norm and PReLU. */
-const localMaps = <T>(ops: Ops<T>, weights: Named<T>, norm: W.Norm<T>, maps: T): T => {
-  const x = norm('glocal.norm', linear(ops, maps, weights['glocal.projection']), { slope: 1, pool: false })
+const localMaps = <T>(ops: Ops<T>, weights: Named<T>, norm: W.Norm<T>, table: Table<T>): T | undefined => {
+  if (!hasLocalBranch(weights)) return undefined
+  const x = norm('glocal.norm', linear(ops, W.mapsOf(table), weights['glocal.projection']), { slope: 1, pool: false })
   const positive = ops.leakyRelu(x, 0)
   return ops.add(positive, ops.mul(ops.sub(x, positive), weights['glocal.slope']))
 }
@@ -73,15 +73,10 @@ export const glocal = defineMethod(SETTINGS, {
   readsMaps,
   adaptation: ({ weights }) => (hasLocalBranch(weights) ? undefined : 'global energy only'),
   check: (model, d) =>
-    pipe(
-      checkFeat('glocal')(model, d),
-      E.chain(() => W.checkLayout('glocal', model, readsMaps(model) ? localLayout(d) : {})),
-    ),
+    W.checkLayout('glocal', unwrap(checkFeat('glocal')(model, d)), readsMaps(model) ? localLayout(d) : {}),
   bind: (ops, head, table) => {
     const { weights, settings } = head
-    const local = hasLocalBranch(weights)
-      ? localMaps(ops, weights, W.runningNorm(ops, weights), W.mapsOf(table))
-      : undefined
+    const local = localMaps(ops, weights, W.runningNorm(ops, weights), table)
     return (episode) => {
       const space = featSpace(ops, head.weights, table.features, episode)
       const logits = S.distanceLogits(ops, space, temperatureOf(settings, FEAT_TEMPERATURE))
@@ -93,15 +88,14 @@ export const glocal = defineMethod(SETTINGS, {
     defaults: () => ({ headRate: 1e-3, relativeTemperature: 0.2, opponents: 'fresh' }),
     init: (_, key, model, data) => {
       const global = withFeatBlock(key, model, data)
-      return data.mapShape
-        ? withLayout(key, global, localLayout(data.features.shape[1]))
-        : { ...global, settings: { ...global.settings, globalOnly: true } }
+      if (data.mapShape === undefined) return withSettings(global, { globalOnly: true })
+      return withLayout(key, global, localLayout(data.features.shape[1]))
     },
     loss: (ops, head, table, episode, key) =>
       W.withBatchNorm(ops, head.weights, (norm) => {
         const space = featSpace(ops, head.weights, table.features, episode, key)
         const logits = S.distanceLogits(ops, space, temperatureOf(head.settings, FEAT_TEMPERATURE))
-        const local = hasLocalBranch(head.weights) ? localMaps(ops, head.weights, norm, W.mapsOf(table)) : undefined
+        const local = localMaps(ops, head.weights, norm, table)
         const closedLoss = S.knownCrossEntropy(ops, logits, episode)
         const openLoss = marginLoss(ops, head, energyOf(ops, head, logits, local, episode), episode)
         return { loss: ops.add(closedLoss, ops.mul(openLoss, head.settings.openWeight)), closedLoss, openLoss }

@@ -22,11 +22,8 @@ export const knn = defineMethod(SETTINGS, {
       const k = head.settings.neighbours ?? (episode.support.length < 3 * episode.ways ? 1 : 3)
       const space = spaceOf(ops, rows, episode)
       const distances = distanceFrom(ops, ops.squaredDistances(space.queries, ops.gather(rows, episode.support)))
-      return {
-        nearest: argmax(ops, cosines(ops, space.queries, space.prototypes)),
-        score: ops.neg(meanOfLargest(ops, ops.neg(distances), k)),
-        space,
-      }
+      const nearest = argmax(ops, cosines(ops, space.queries, space.prototypes))
+      return { nearest, score: ops.neg(meanOfLargest(ops, ops.neg(distances), k)), space }
     }
   },
   training: fitting([{}, ...alternatives('neighbours', [1, 2, 3, 5])]),

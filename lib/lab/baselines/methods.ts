@@ -38,25 +38,16 @@ export const baselines: readonly Method[] = [
 
 export const methods: readonly Method[] = [...baselines, adaptive, evidential, ...metMethods]
 
-export const methodNamed = (name: string): Method => {
-  const names = methods.map((method) => method.name)
-  return (
-    methods[names.indexOf(name)] ??
-    fail('UnknownMethod', `there is no method "${name}": choose from ${names.join(', ')}`)
-  )
-}
+const NAMES = methods.map(({ name }) => name)
+
+export const methodNamed = (name: string): Method =>
+  methods[NAMES.indexOf(name)] ?? fail('UnknownMethod', `there is no method "${name}": choose from ${NAMES.join(', ')}`)
 
 /**
  * Refuses a setting that is wrong, and warns of one that is not `read`. One run's settings may serve several methods,
  * so any built-in method's are right, and so are `others`. The caller's own method may read any.
  */
-export const checkGiven = (
-  given: Settings,
-  used: readonly Method[],
-  read: Schema,
-  others: Schema,
-  watch: Watch,
-): void => {
+export const checkGiven = (given: Settings, used: Method[], read: Schema, others: Schema, watch: Watch): void => {
   const builtIn = methods.flatMap((method) => PRESET_NAMES.map((preset) => method.settings?.(preset)))
   const known: Schema = Object.assign({}, ...builtIn, others, read, BACKBONE_SETTINGS)
   const own = used.filter((method) => !methods.includes(method))

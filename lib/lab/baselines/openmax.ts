@@ -2,14 +2,15 @@ import * as E from 'fp-ts/lib/Either.js'
 import type { Backend } from '../../core/backend.js'
 import { range } from '../../core/collections.js'
 import { fail } from '../../core/failure.js'
-import { sample, split, type Key } from '../../core/random.js'
-import { takeRows, tensor, toRows } from '../../core/tensor.js'
+import { split, type Key } from '../../core/random.js'
+import { tensor, toRows } from '../../core/tensor.js'
 import { withWeights } from '../../core/weights.js'
 import { membersOf } from '../../data/catalogue.js'
-import { prototypes } from '../../equations/prototypes.js'
+import { episodeSampler } from '../../data/episodes.js'
+import { mapEpisodes } from '../../met/encoded.js'
 import { defineMethod, type TrainingData } from '../../core/method.js'
 import { RELATIVE_TEMPERATURES } from './protonet.js'
-import { logSoftmax, spaceOf } from '../../met/prototype-scores.js'
+import { byDistance, logSoftmax, spaceOf } from '../../met/prototype-scores.js'
 import { TEMPERATURE_SETTINGS, temperatureOf, withStatistics } from './statistics.js'
 import { fitWeibull, type Weibull } from './weibull.js'
 import { untrained } from './weights.js'
@@ -21,23 +22,19 @@ const FITTING = { episodes: 200, ways: 5, queries: 5 }
 
 /** ‖q − p_y‖ for the rightly classified queries of some episodes of the training classes. */
 const rightDistances = (backend: Backend, key: Key, data: TrainingData, shots: number): number[] => {
-  const large = membersOf(data).filter((items) => items.length > shots)
-  return range(large.length === 0 ? 0 : FITTING.episodes).flatMap((episode) => {
-    const drawn = sample(split(key, episode), large, Math.min(FITTING.ways, large.length)).map((items, label) =>
-      sample(split(key, episode, label), items, Math.min(shots + FITTING.queries, items.length)),
+  const spare = membersOf(data).map(({ length }) => length - shots)
+  const either = range(data.classes).filter((label) => spare[label] > 0)
+  if (either.length === 0) return []
+  const queries = either.reduce((least, label) => Math.min(least, spare[label]), FITTING.queries)
+  const protocol = { ways: Math.min(FITTING.ways, either.length), unknownWays: 0, shots, queries }
+  const episodeAt = episodeSampler({ ...data, classes: spare.map(String) }, { closed: [], open: [], either }, protocol)
+  const episodes = range(FITTING.episodes).map((at) => episodeAt(split(key, at)))
+  return mapEpisodes(backend, data.features, episodes, (ops, features, episode) => {
+    const { nearest, score } = byDistance(ops, spaceOf(ops, features, episode))
+    return Array.from(ops.read(score).data, Math.sqrt).filter(
+      (d, at) => d > 0 && nearest[at] === episode.queryLabels[at],
     )
-    const [support, queries] = [drawn.map((items) => items.slice(0, shots)), drawn.map((items) => items.slice(shots))]
-    const labelsOf = (classes: number[][]): number[] => classes.flatMap((items, label) => items.map(() => label))
-    const labels = labelsOf(queries)
-    const squared = backend.run((ops) => {
-      const [S, Q] = [support, queries].map((items) => ops.constant(takeRows(data.features, items.flat())))
-      return toRows(ops.read(ops.squaredDistances(Q, prototypes(ops, S, labelsOf(support), drawn.length))))
-    })
-    return squared.flatMap((row, query) => {
-      const own = row[labels[query]]
-      return own > 0 && own === Math.min(...row) ? [Math.sqrt(own)] : []
-    })
-  })
+  }).flat()
 }
 
 const logSumExp = (terms: readonly number[]): number => {
@@ -69,10 +66,8 @@ export const openmax = defineMethod(TEMPERATURE_SETTINGS, {
       const [, shape, scale] = fits.reduce((best, fit) => (gap(fit) < gap(best) ? fit : best))
       const space = spaceOf(ops, features, episode)
       const squared = ops.squaredDistances(space.queries, space.prototypes)
-      const logProbabilities = toRows(ops.read(logSoftmax(ops, ops.div(squared, -temperatureOf(settings, 1)))))
-      const scores = toRows(ops.read(squared)).map((row, at) =>
-        revisedScore(logProbabilities[at], row, { shape, scale }),
-      )
+      const logPi = toRows(ops.read(logSoftmax(ops, ops.div(squared, -temperatureOf(settings, 1)))))
+      const scores = toRows(ops.read(squared)).map((row, at) => revisedScore(logPi[at], row, { shape, scale }))
       return { nearest: ops.argmin(squared), score: ops.constant(tensor([scores.length], scores)), space }
     }
   },
@@ -87,10 +82,8 @@ export const openmax = defineMethod(TEMPERATURE_SETTINGS, {
         return [[shots, shape, scale]]
       })
       if (fits.length === 0) fail('TooFewItems', 'openmax needs a training class with two different items')
-      return withStatistics(
-        withWeights(model, { [WEIBULLS]: tensor([fits.length, 3], Float32Array.from(fits.flat())) }),
-        data,
-      )
+      const table = tensor([fits.length, 3], Float32Array.from(fits.flat()))
+      return withStatistics(withWeights(model, { [WEIBULLS]: table }), data)
     },
     choices: () => [RELATIVE_TEMPERATURES],
   },

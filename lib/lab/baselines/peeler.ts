@@ -79,12 +79,7 @@ const featureDistances = <T>(ops: Ops<T>, weights: Named<T>, rows: T, episode: E
 }
 
 /** ℓ_n = −d_n, [Q, N]. */
-const logitsOf = <T>(
-  ops: Ops<T>,
-  head: HeadParameters<T, Scaled>,
-  table: Table<T>,
-  norm: W.Norm<T>,
-): ((episode: Episode) => T) => {
+const logitsOf = <T>(ops: Ops<T>, head: HeadParameters<T, Scaled>, table: Table<T>, norm: W.Norm<T>): W.Logits<T> => {
   if (onFeatures(head.weights)) {
     const rows = standardised(ops, head, table.features)
     return (episode) => ops.neg(featureDistances(ops, head.weights, rows, episode))

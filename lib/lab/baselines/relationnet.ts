@@ -52,13 +52,11 @@ const pairSums = <T>({ add, expand, reshape, shape }: Ops<T>, queries: T, classe
   return reshape(add(expand(queries, 1), classes), [Q * N, ...rest])
 }
 
-const mapLogits = <T>(
-  ops: Ops<T>,
-  { weights, settings }: RelationHead<T>,
-  norm: W.Norm<T>,
-  maps: T,
-  episode: Episode,
-): T => {
+const lastLayer = <T>(ops: Ops<T>, weights: Named<T>, name: string, hidden: T, { queries, ways }: Episode): T =>
+  ops.reshape(W.dense(ops, weights, name, ops.leakyRelu(hidden, 0)), [queries.length, ways])
+
+const mapLogits = <T>(ops: Ops<T>, head: RelationHead<T>, norm: W.Norm<T>, maps: T, episode: Episode): T => {
+  const { weights, settings } = head
   const window = { stride: 1, padding: paddingFor(ops.shape(maps)[1]) }
   const convolved = (x: T, name: string): T => ops.convolve(x, weights[`relationnet.${name}`], window)
   const finish = (x: T, name: string): T => norm(`relationnet.${name}`, x, { slope: 0, pool: ops.shape(x)[1] > 1 })
@@ -69,37 +67,24 @@ const mapLogits = <T>(
   const last = finish(convolved(finish(pairs, 'norm1'), 'filters'), 'norm2')
   const [count, ...rest] = ops.shape(last)
   const hidden = W.dense(ops, weights, 'relationnet.fc1', ops.reshape(last, [count, sizeOf(rest)]))
-  return W.dense(ops, weights, 'relationnet.fc2', ops.leakyRelu(hidden, 0))
+  return lastLayer(ops, weights, 'relationnet.fc2', hidden, episode)
 }
 
 /** MLP([p; q; (p − q)²]), with one hidden layer. */
 const featureLogits = <T>(ops: Ops<T>, weights: Named<T>, rows: T, episode: Episode): T => {
   const { queries, prototypes } = spaceOf(ops, rows, episode)
   const differences = ops.square(pairSums(ops, queries, ops.neg(prototypes)))
-  const separate = pairSums(
-    ops,
-    linear(ops, queries, weights['relationnet.query']),
-    W.dense(ops, weights, 'relationnet.class', prototypes),
-  )
+  const ofClasses = W.dense(ops, weights, 'relationnet.class', prototypes)
+  const separate = pairSums(ops, linear(ops, queries, weights['relationnet.query']), ofClasses)
   const hidden = ops.add(separate, linear(ops, differences, weights['relationnet.difference']))
-  return W.dense(ops, weights, 'relationnet.output', ops.leakyRelu(hidden, 0))
+  return lastLayer(ops, weights, 'relationnet.output', hidden, episode)
 }
 
 /** The logit of each relation score, [Q, N]. */
-const relations = <T>(
-  ops: Ops<T>,
-  head: RelationHead<T>,
-  table: Table<T>,
-  norm: W.Norm<T>,
-): ((episode: Episode) => T) => {
-  const rows = onFeatures(head.weights) ? standardised(ops, head, table.features) : undefined
-  return (episode) => {
-    const logits =
-      rows === undefined
-        ? mapLogits(ops, head, norm, W.mapsOf(table), episode)
-        : featureLogits(ops, head.weights, rows, episode)
-    return ops.reshape(logits, [episode.queries.length, episode.ways])
-  }
+const relations = <T>(ops: Ops<T>, head: RelationHead<T>, table: Table<T>, norm: W.Norm<T>): W.Logits<T> => {
+  if (!onFeatures(head.weights)) return (episode) => mapLogits(ops, head, norm, W.mapsOf(table), episode)
+  const rows = standardised(ops, head, table.features)
+  return (episode) => featureLogits(ops, head.weights, rows, episode)
 }
 
 const sideOf = ({ settings }: Model): number => parseSettings(SETTINGS, settings).mapSide

@@ -1,15 +1,9 @@
 import { FEATURE_MEAN, type Model } from '../../core/model.js'
 import type { Ops } from '../../core/ops.js'
-import { positive, type ValuesOf } from '../../core/settings.js'
-import { rowOf } from '../../core/tensor.js'
+import { positive, withSettings, type ValuesOf } from '../../core/settings.js'
+import { withWeights } from '../../core/weights.js'
 import { meanFeature } from '../../data/means.js'
 import type { HeadParameters, TrainingData } from '../../core/method.js'
-
-const squaredDistance = (a: ArrayLike<number>, b: ArrayLike<number>): number => {
-  let total = 0
-  for (let at = 0; at < a.length; at++) total += (a[at] - b[at]) ** 2
-  return total
-}
 
 /**
  * The model with the training features' mean, and their `featureVariance`: the mean squared distance from that mean.
@@ -17,12 +11,9 @@ const squaredDistance = (a: ArrayLike<number>, b: ArrayLike<number>): number => 
  */
 export const withStatistics = (model: Model, { features, labels }: TrainingData): Model => {
   const mean = meanFeature(features)
-  const total = labels.reduce((sum, _, item) => sum + squaredDistance(rowOf(features, item), mean.data), 0)
-  return {
-    ...model,
-    weights: { ...model.weights, [FEATURE_MEAN]: mean },
-    settings: { ...model.settings, featureVariance: total / labels.length || 1 },
-  }
+  let total = 0
+  features.data.forEach((x, at) => (total += (x - mean.data[at % mean.data.length]) ** 2))
+  return withSettings(withWeights(model, { [FEATURE_MEAN]: mean }), { featureVariance: total / labels.length || 1 })
 }
 
 export const SCALE_SETTINGS = { featureVariance: positive(undefined) }
@@ -36,10 +27,8 @@ export const TEMPERATURE_SETTINGS = {
 export type Tempered = ValuesOf<typeof TEMPERATURE_SETTINGS>
 
 /** τ: the setting `temperature`; else `relativeTemperature` × the features' variance; else the published value. */
-export const temperatureOf = (
-  { temperature, relativeTemperature, featureVariance }: Tempered,
-  published: number,
-): number => temperature ?? (relativeTemperature && featureVariance ? relativeTemperature * featureVariance : published)
+export const temperatureOf = (settings: Tempered, published: number): number =>
+  settings.temperature ?? ((settings.relativeTemperature ?? 0) * (settings.featureVariance ?? 0) || published)
 
 /** The deviation of one coordinate of the training features, on average. */
 export const deviationOf = ({ featureVariance }: Scaled, d: number): number => Math.sqrt((featureVariance ?? d) / d)

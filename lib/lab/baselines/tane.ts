@@ -1,4 +1,4 @@
-import { chunksOf, range } from '../../core/collections.js'
+import { chunksOf, range, type Named } from '../../core/collections.js'
 import { partitionQueries, UNKNOWN, type Episode } from '../../core/episode.js'
 import { crossEntropy, dropout, linear } from '../../core/layers.js'
 import type { Ops } from '../../core/ops.js'
@@ -10,31 +10,24 @@ import { membersOf } from '../../data/catalogue.js'
 import { classMeans } from '../../data/means.js'
 import { defineMethod, type HeadParameters, type Method } from '../../core/method.js'
 import { argmax, cosines, softplus, spaceOf, type Space } from '../../met/prototype-scores.js'
+import { prefixed } from '../prefixed.js'
 import { deviationOf, SCALE_SETTINGS, withStatistics, type Scaled } from './statistics.js'
 import { checkLayout } from './weights.js'
 
 const MEMORY = 'tane.memory'
 const BLOCKS = ['tane.calibrator', 'tane.generator']
 
-const layoutOf = (d: number, hasMemory: boolean): WeightLayout => ({
-  ...Object.fromEntries(
-    BLOCKS.flatMap((block) =>
-      [...(hasMemory ? ['query', 'key'] : []), 'value', 'out'].map((part) => [
-        `${block}.${part}`,
-        part === 'out' ? { shape: [d, d], gain: 0.01 } : { shape: [d, d] },
-      ]),
-    ),
-  ),
-  'tane.scale': { shape: [1], value: 10 },
-})
+const layoutOf = (d: number, hasMemory: boolean): WeightLayout => {
+  const square = { shape: [d, d] }
+  const block = { ...(hasMemory && { query: square, key: square }), value: square, out: { ...square, gain: 0.01 } }
+  return Object.assign(
+    { 'tane.scale': { shape: [1], value: 10 } },
+    ...BLOCKS.map((name) => prefixed(`${name}.`, block)),
+  )
+}
 
 /** B(x; M) = x + W_o Σ_j a_j W_v m_j. With no memory each row attends to itself alone, as in the released ATT. */
-const blockOf = <T>(
-  ops: Ops<T>,
-  { weights }: HeadParameters<T, Scaled>,
-  name: string,
-  memory?: T,
-): ((x: T, noise?: Key) => T) => {
+const blockOf = <T>(ops: Ops<T>, weights: Named<T>, name: string, memory?: T): ((x: T, noise?: Key) => T) => {
   const project = (x: T, part: string): T => linear(ops, x, weights[`${name}.${part}`])
   const finish = (x: T, attended: T, noise?: Key): T =>
     ops.add(x, dropout(ops, project(attended, 'out'), 0.1, noise && split(noise, name, 'out')))
@@ -62,7 +55,7 @@ const tasksOf = <T>(
 ): ((episode: Episode, noise?: Key) => Task<T>) => {
   // Cosines ignore this factor; it only puts the attention's logits on one scale for every backbone.
   const rows = ops.div(features, deviationOf(head.settings, ops.shape(features)[1]))
-  const [calibrate, generate] = BLOCKS.map((name) => blockOf(ops, head, name, memory))
+  const [calibrate, generate] = BLOCKS.map((name) => blockOf(ops, head.weights, name, memory))
   return (episode, noise) => {
     const { queries, prototypes } = spaceOf(ops, rows, episode)
     const calibrated = calibrate(prototypes, noise)
@@ -120,11 +113,10 @@ const taneVariant = (name: string, hasMemory: boolean): Method<Scaled> => ({
   name,
   transductive: false,
   adaptation: () => (hasMemory ? "the training classes' means stand in for the base classifier's weights" : undefined),
-  check: (model, d) =>
-    checkLayout(name, model, {
-      ...layoutOf(d, hasMemory),
-      ...(hasMemory ? { [MEMORY]: { shape: [model.weights[MEMORY]?.shape[0], d] } } : {}),
-    }),
+  check: (model, d) => {
+    const memory = hasMemory && { [MEMORY]: { shape: [model.weights[MEMORY]?.shape[0], d] } }
+    return checkLayout(name, model, { ...layoutOf(d, hasMemory), ...memory })
+  },
   bind: (ops, head, { features }) => {
     const taskOf = tasksOf(ops, head, features, hasMemory ? head.weights[MEMORY] : undefined)
     return (episode) => {
@@ -143,11 +135,9 @@ const taneVariant = (name: string, hasMemory: boolean): Method<Scaled> => ({
       const started = withLayout(key, withStatistics(model, data), layoutOf(d, hasMemory))
       if (!hasMemory || started.weights[MEMORY]?.shape[0] === data.classes) return started
       const deviation = deviationOf(parseSettings(SCALE_SETTINGS, started.settings), d)
-      const memory = tensor(
-        [data.classes, d],
-        Float32Array.from(classMeans(data.features, membersOf(data)).data, (x) => x / deviation),
-      )
-      return withWeights(started, { [MEMORY]: memory })
+      const { shape, data: means } = classMeans(data.features, membersOf(data))
+      const memory = Float32Array.from(means, (x) => x / deviation)
+      return withWeights(started, { [MEMORY]: tensor(shape, memory) })
     },
     loss: (ops, head, { features }, episode, key) => {
       const memory = hasMemory ? memoryBeside(ops, head.weights[MEMORY], episode) : undefined

@@ -1,6 +1,7 @@
 import * as E from 'fp-ts/lib/Either.js'
 import type { Named } from '../../core/collections.js'
 import { NORM_EPSILON } from '../../core/composites.js'
+import type { Episode } from '../../core/episode.js'
 import { refuse, type Outcome } from '../../core/failure.js'
 import { linear } from '../../core/layers.js'
 import { FEATURE_MEAN, type Model } from '../../core/model.js'
@@ -52,6 +53,9 @@ export const normLayout = (name: string, channels: number): WeightLayout => ({
 
 /** The batch norm of this name, and the activation after it. */
 export type Norm<T> = (name: string, maps: T, activation: Activation<T>) => T
+
+/** An episode's logits, [Q, N]. */
+export type Logits<T> = (episode: Episode) => T
 
 export const RELU = { slope: 0, pool: false } as const
 

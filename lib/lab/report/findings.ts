@@ -47,11 +47,10 @@ export const shotsOf = ({ results }: Study): number[] =>
   distinct(results.map(({ shots }) => shots)).sort((a, b) => a - b)
 
 /** Each swept setting, with the results of its sweeps. */
-export const sweepsOf = ({ results }: Study): (readonly [setting: string, swept: EvaluationResult[]])[] =>
-  distinct(results.flatMap(({ sweep }) => sweep?.name ?? [])).map((name) => [
-    name,
-    results.filter(({ sweep }) => sweep?.name === name),
-  ])
+export const sweepsOf = ({ results }: Study): [setting: string, swept: EvaluationResult[]][] => {
+  const settings = distinct(results.flatMap(({ sweep }) => sweep?.name ?? []))
+  return settings.map((name) => [name, results.filter(({ sweep }) => sweep?.name === name)])
+}
 
 /** The result of each training seed. */
 export const runsOf = ({ results }: Study, label: string, shots: number): EvaluationResult[] =>
@@ -61,11 +60,7 @@ export const runsOf = ({ results }: Study, label: string, shots: number): Evalua
 export type Shown = Row & { readonly result: EvaluationResult }
 
 export const shownAt = (study: Study, shots: number): Shown[] =>
-  study.comparison.flatMap((row) =>
-    runsOf(study, row.label, shots)
-      .slice(0, 1)
-      .map((result) => ({ ...row, result })),
-  )
+  study.comparison.map((row) => ({ ...row, result: runsOf(study, row.label, shots)[0] })).filter(({ result }) => result)
 
 export const allShown = (study: Study): Shown[] => shotsOf(study).flatMap((shots) => shownAt(study, shots))
 

@@ -43,10 +43,7 @@ export const focused = (studies: readonly Study[], options: FocusOptions): Focus
   const rankOf = (method: string): number =>
     methods.some(({ name }) => name === method) ? [...RIVALS, method].indexOf(method) : -1
   const ranked = rebased.flatMap((study) =>
-    allShown(study).map(({ label, result }) => ({
-      label,
-      rank: label === study.reference ? -2 : rankOf(result.method),
-    })),
+    allShown(study).map((row) => ({ ...row, rank: row.label === study.reference ? -2 : rankOf(row.result.method) })),
   )
   const usual = distinct(ranked.sort((a, b) => a.rank - b.rank).map(({ label }) => label)).slice(0, MOST_HIGHLIGHTED)
   return rebased.map((study) => ({ ...study, highlight: asked.length > 0 ? asked : usual, confusion }))

@@ -48,12 +48,8 @@ const headOf = (header: TextTable['header']): string[] => {
 
 const floatOf = ({ title, header, groups, notes, footnotes }: TextTable, label: string): string => {
   const figures = groups.flat(2).filter((cell) => typeof cell !== 'string')
-  const caption = [
-    `${title}.`,
-    ...(figures.length > 0 ? ['Percent, with 95% intervals.'] : []),
-    ...notes,
-    ...(figures.some(({ best }) => best) ? [BOLD_NOTE] : []),
-  ]
+  const units = figures.length > 0 && 'Percent, with 95% intervals.'
+  const caption = [`${title}.`, units, ...notes, figures.some(({ best }) => best) && BOLD_NOTE].filter(Boolean)
   return [
     '\\begin{table}[htbp]',
     '\\centering',

@@ -3,7 +3,7 @@ import { fail } from '../../core/failure.js'
 import { PRESET_NAMES } from '../../core/model.js'
 import { EVALUATION_FORMAT, type EvaluationRecord } from '../evaluation/record.js'
 import { byMetric, METRIC_NAMES } from '../evaluation/summary.js'
-import type { Curve, Outline } from './findings.js'
+import type { Curve } from './findings.js'
 import { conform, conformJson, Finite, Natural } from '../../core/schema.js'
 import { textOf } from '../../data/tables/table.js'
 
@@ -95,22 +95,13 @@ export const decodeEvaluation = (bytes: Uint8Array): EvaluationRecord =>
 export const STUDY_FILE = 'study.json'
 export const STUDY_FORMAT = 1
 
-/** The index of a folder that `met reproduce` fills. Paths are from that folder. */
-export interface StudyFile extends Outline {
-  readonly format: number
-  readonly pictures?: string
-  readonly evaluations: readonly string[]
-  readonly logs: readonly { readonly name: string; readonly file: string }[]
-}
-
 const Rows = v.array(v.object({ name: Text, label: Text }))
 
 /** Earlier releases called the paper's tables experiments. */
-const Note = v.pipe(
-  Text,
-  v.transform((note) => note.replace("The paper's Experiment", "The paper's Table")),
-)
+const renamed = (note: string): string => note.replace("The paper's Experiment", "The paper's Table")
+const Note = v.pipe(Text, v.transform(renamed))
 
+/** The index of a folder that `met reproduce` fills. Paths are from that folder. */
 const StudyIndex = v.object({
   format: Natural,
   facts: v.array(Text),
@@ -123,6 +114,8 @@ const StudyIndex = v.object({
   evaluations: v.array(Text),
   logs: v.array(v.object({ name: Text, file: Text })),
 })
+
+export type StudyFile = v.InferOutput<typeof StudyIndex>
 
 export const decodeStudy = (bytes: Uint8Array): StudyFile => versioned('the study', STUDY_FORMAT, StudyIndex, bytes)
 

@@ -17,7 +17,7 @@ import { writeAtomically } from '../../node/files.js'
 import { loadModel, modelPath } from '../../node/model.js'
 import { loadSplit } from '../../node/data/split.js'
 import type { Row } from '../report/findings.js'
-import { planOf, validationEpisodes } from '../training/plan.js'
+import { planOf } from '../training/plan.js'
 import { TRAINER_SETTINGS, widthsOf } from '../training/settings.js'
 import { sourceOf } from '../evaluation/evaluate.js'
 import { PAPER_PROTOCOL, trialsOf, withoutSeen } from '../evaluation/protocol.js'
@@ -140,7 +140,6 @@ export const planStudy = async (path: string, options: StudyOptions, opened?: Da
   const measured = { ...protocol, split, part, episodes, shots: [protocol.shots] }
   const [{ pool }] = within(`the split's ${part} classes`, () => trialsOf(dataset, measured))
   const plan = planOf(dataset, split, protocol)
-  validationEpisodes(plan, protocol, [protocol.shots], 1)
 
   const backbones = backbonesOf(dataset, profile, init)
   const { footing = PROFILES[profile].footing } = options

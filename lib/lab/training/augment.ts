@@ -5,13 +5,6 @@ import type { TrainingSettings } from './settings.js'
 export type Augmentation = Pick<TrainingSettings, 'flip' | 'shift' | 'warp' | 'jitter'> &
   Partial<Pick<TrainingSettings, 'thicken'>>
 
-const QUARTER_TURNS = [
-  [1, 0],
-  [0, 1],
-  [-1, 0],
-  [0, -1],
-] as const
-
 /** Draws the `index`-th number of a picture's key from −1 to 1. */
 type Draw = (index: number) => number
 
@@ -25,7 +18,7 @@ const move = (
   draw: Draw,
 ): void => {
   const channels = from.length / (size * size)
-  const [cos, sin] = QUARTER_TURNS[turns]
+  const [cos, sin] = [Math.cos, Math.sin].map((wave) => Math.round(wave((turns * Math.PI) / 2)))
   const mirror = flip && draw(0) < 0 ? -1 : 1
   const [xx, xy, yx, yy] = [cos * mirror, sin * mirror, -sin, cos].map((entry, at) => entry + warp * draw(1 + at))
   const centre = (size - 1) / 2

@@ -1,4 +1,4 @@
-import { range } from '../../core/collections.js'
+import { distinct, range } from '../../core/collections.js'
 import type { Catalogue, Split } from '../../core/dataset.js'
 import type { Episode } from '../../core/episode.js'
 import { attempt, ifAccepted, MetError } from '../../core/failure.js'
@@ -74,10 +74,13 @@ export const planOf = (
   const judged = validation ?? training
   const validating = settings.validationRoles === 'any' ? withFreshOpponents(judged) : judged
   const perEpisode = settings.shots + settings.queries
+  const validated = subsetOf(catalogue, validating, Math.max(VALIDATION_ITEMS, perEpisode), settings)
+  // Too little data is refused before any work is done.
+  episodesOf('validation', validated, settings, 0)
   return {
     training: subsetOf(catalogue, training, Infinity, settings),
     embedded: subsetOf(catalogue, training, Math.max(settings.itemsPerClass, perEpisode), settings),
-    validation: subsetOf(catalogue, validating, Math.max(VALIDATION_ITEMS, perEpisode), settings),
+    validation: validated,
     validatesOnTraining: validation === undefined,
   }
 }
@@ -95,13 +98,8 @@ export const episodesOf = (
   throw new MetError({ ...sampler.left, message: `among the ${part} classes, ${sampler.left.message}. ${remedy}` })
 }
 
-/** `count` validation episodes for each number of shots. */
-export const validationEpisodes = (
-  { validation }: Plan,
-  settings: TrainingSettings,
-  shots: readonly number[],
-  count = settings.validationEpisodes,
-): Episode[] =>
-  [...new Set(shots)].flatMap((K) =>
-    range(count).map(episodesOf('validation', validation, { ...settings, shots: K }, settings.seed)),
-  )
+/** The validation episodes for each number of shots. */
+export const validationEpisodes = ({ validation }: Plan, settings: TrainingSettings, shots: number[]): Episode[] =>
+  distinct(shots)
+    .map((K) => episodesOf('validation', validation, { ...settings, shots: K }, settings.seed))
+    .flatMap((episodeAt) => range(settings.validationEpisodes).map(episodeAt))

@@ -67,7 +67,7 @@ const trainHead = async (
   const firstTable = await embed(plan.validation.items, initial, maps)
   const tableOf = async (model: Model): Promise<Table<Tensor>> =>
     isJoint && model.weights !== start.weights ? embed(plan.validation.items, model, maps) : firstTable
-  const episodesAt = (...shots: readonly number[]): Episode[] => validationEpisodes(plan, settings, shots)
+  const episodesAt = (...shots: number[]): Episode[] => validationEpisodes(plan, settings, shots)
   const [calibration, episodes] = [episodesAt(settings.shots), episodesAt(1, settings.shots)]
   const calibratedOn = (table: Table<Tensor>) => (model: Model) =>
     training?.calibrate?.(backend, model, table.features, calibration) ?? model
@@ -137,8 +137,7 @@ export const train = async (
   const isBegun = Object.values(resumed).some(({ unnamed }) => unnamed)
   const plan = planOf(dataset, classes, settings, init, isBegun)
   const run = { dataset, plan, settings, workbench }
-  // Drawing the first episodes refuses too little data before any work is done.
-  validationEpisodes(plan, settings, [settings.shots], 1)
+  // This refuses too few training classes or items before any work is done.
   if (method?.training?.loss) trainingEpisodes(run, method.training)
   if (plan.training.classes.length < 2) fail('TooFewClasses', 'training needs at least 2 classes, but found 1')
   const start = startingModel(dataset, recipe, all)
