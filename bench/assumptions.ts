@@ -17,7 +17,9 @@ import { classMeans } from '../lib/data/means.js'
 import { classPool, poolClasses } from '../lib/data/pool.js'
 import { embedDataset } from '../lib/node/pictures/embed.js'
 import { loadSplit } from '../lib/node/data/split.js'
-import { encodedPrototypes, headOf, type Observation } from '../lib/met/head.js'
+import { encodedPrototypes } from '../lib/met/encoded.js'
+import { headOf } from '../lib/met/head.js'
+import type { Observation } from '../lib/met/variant.js'
 import { met } from '../lib/met/met.js'
 import { headParameters } from '../lib/core/method.js'
 
@@ -55,7 +57,7 @@ const claimsOf = <T>(ops: Ops<T>, model: Model, features: Tensor, task: Task): N
     const { encode, task: observe } = headOf(ops, { ...parameters, settings: { ...parameters.settings, score } })
     const encoded = (rows: readonly number[]): ReturnType<typeof encode> =>
       encode(ops.constant(takeRows(features, rows)))
-    const P = encodedPrototypes(ops, encoded(task.support), labels, WAYS)
+    const P = encodedPrototypes(ops, encoded(task.support), { supportLabels: labels, ways: WAYS })
     return (rows) => observe(P)(encoded(rows))
   }
   const [snatcher, theorem] = ['snatcher', 'theorem'].map(observer)

@@ -9,8 +9,10 @@ import type { Encoded, Head } from './variant.js'
 export const mapEncoded = <T>(items: Encoded<T>, f: (part: T, name: string) => T): Encoded<T> =>
   mapNamed(items, f) as Encoded<T>
 
+type Labels = Pick<Episode, 'supportLabels' | 'ways'>
+
 /** Eq. (4) on encoded items. The projections are linear, so the mean of the projected is the projected mean. */
-export const encodedPrototypes = <T>(ops: Ops<T>, support: Encoded<T>, { supportLabels, ways }: Episode): Encoded<T> =>
+export const encodedPrototypes = <T>(ops: Ops<T>, support: Encoded<T>, { supportLabels, ways }: Labels): Encoded<T> =>
   mapEncoded(support, (part) => prototypes(ops, part, supportLabels, ways))
 
 /** An episode's support and queries, out of the encoded table that it points into. */

@@ -158,7 +158,7 @@ test("FEAT's auxiliary loss classifies each known item among its class centres",
   }
   // Items 0, 1 and 2, 3 give centres 1 and 5. The unknown query takes no part.
   const { table, episode } = taskOf([[[0]], [[2]]], [[3], [99], [1]], { queryLabels: [1, -1, 0] })
-  const loss = featAuxiliaryLoss(ops, doubling, ops.constant(table.features), episode, 8)
+  const loss = featAuxiliaryLoss(ops, () => doubling, ops.constant(table.features), episode, 8)
   assertClose(ops.read(loss), (log(1 + exp(-3)) + log(1 + exp(-2)) + log(1 + exp(1)) + log(2)) / 4, 1e-12)
 })
 
