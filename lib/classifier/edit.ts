@@ -7,7 +7,7 @@ import { refit } from './fit.js'
 import { describe } from './inputs.js'
 
 /** Every example, class by class, and then the counter-examples. The features are to read, and not to change. */
-export const listExamples = ({ examples }: Classifier<never>): Example[] => [...examples]
+export const listExamples = (classifier: Classifier<never>): Example[] => [...classifier.examples]
 
 export const checkEnrolled = (
   { classes }: Classifier<never>,

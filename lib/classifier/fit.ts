@@ -8,7 +8,7 @@ import { ratesAt, sampleOf } from './samples.js'
 import { judgeOf, type Judge } from './scoring.js'
 import { supportOf } from './shots.js'
 import { conformalQuantile, DEFAULT_KEEP, thresholdFor } from './threshold.js'
-import { aimWarnings, exampleWarnings, heldOutDoubts, oddAmong } from './warnings.js'
+import { aimWarnings, exampleWarnings, heldOutDoubts } from './warnings.js'
 
 type Fit = Omit<Classifier, keyof Enrolment | 'classes'>
 
@@ -44,8 +44,7 @@ const fitClasses = async (enrolment: Enrolment<never>, watch: Watch, manual?: nu
   const { support, tuning, judge, known, strangers, isBroad, isSeen, reach } = rehearsal
   judges.set(examples, judge)
 
-  const odd = oddAmong(classes, rehearsal)
-  const { isMet, ...choice } = thresholdFor(aims, groundsOf(enrolment, rehearsal, odd))
+  const { isMet, ...choice } = thresholdFor(aims, groundsOf(enrolment, rehearsal))
   const own = aims.perClass && manual === undefined ? ownThresholds(classes, known, aims.keep) : undefined
   const perClass = own?.map((value) => (value < Infinity ? value : choice.value))
   const [shared, doubts] = [classes.filter((_, n) => own?.[n] === Infinity), heldOutDoubts(enrolment, known)]
@@ -66,7 +65,7 @@ const fitClasses = async (enrolment: Enrolment<never>, watch: Watch, manual?: nu
   const [samples, rates] = [samplesOf((trials) => trials), ratesAt(samplesOf(overThreshold), 0)]
   const warnings = [
     ...(manual === undefined ? [...doubts, ...aimWarnings(aims, strangers, { isMet, shared, rates, support })] : []),
-    ...exampleWarnings(enrolment, rehearsal, odd),
+    ...exampleWarnings(enrolment, rehearsal),
   ]
   return { threshold, rates, ...samples, warnings, tuning, opponents: support.opponents.flat().length, reach }
 }

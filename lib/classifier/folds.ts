@@ -1,7 +1,7 @@
 // Queries for a classifier that was given none: its own shots, classes and counter-examples, left out in turn.
 import { largest, meanOf, range } from '../core/collections.js'
 import type { Example } from './classifier.js'
-import { spreadOver } from './rows.js'
+import { meanRow, spreadOver } from './rows.js'
 import type { Shot, Support } from './scorers/scorer.js'
 
 /** Examples that stand in for queries, and the support that remains to score them against. */
@@ -28,14 +28,26 @@ const firstOf = (shots: readonly Shot[]): Example[] => shots.map(([first]) => fi
 /** The share of the classes that have a shot to leave out. */
 export const shareWithSpares = ({ classes }: Support): number => meanOf(classes.map(({ length }) => Number(length > 1)))
 
+/**
+ * A query lies √(1 + 1/K) spreads from the mean of K shots, so a stand-in, which meets the mean of fewer, is drawn in by
+ * the ratio. Two shots give the same distance twice; there the excess makes up for a sample that is half its size.
+ */
+const drawnIn = (standIns: readonly Example[], K: number, rest: readonly Shot[]): readonly Example[] => {
+  if (rest.length < 2 || standIns.length === 0) return standIns
+  const [mean, factor] = [meanRow(firstOf(rest).map((e) => e.features)), Math.sqrt((1 + 1 / K) / (1 + 1 / rest.length))]
+  return standIns.map((one) => ({ ...one, features: mean.map((m, k) => m + factor * (one.features[k] - m)) }))
+}
+
 /** Known queries: each fold leaves out one shot of each class that has another, or a tenth of a large class. */
-export const shotFolds = ({ classes, opponents }: Support): Fold[] => {
+export const shotFolds = ({ classes, opponents }: Support, odd: ReadonlyMap<Shot, number>): Fold[] => {
   const candidates = candidatesOf(classes.filter((shots) => shots.length > 1))
   const count = Math.min(MOST_FOLDS, largest(candidates.map((shots) => shots.length)))
   return range(count).map((fold) => {
     const gone = new Set(candidates.flatMap((shots) => dealt(shots, count, fold)))
-    const rest = classes.map((shots) => shots.filter((shot) => !gone.has(shot)))
-    return { standIns: firstOf([...gone]), rest: { classes: rest, opponents } }
+    const rest = classes.map((shots) => shots.filter((shot) => !gone.has(shot) && !odd.has(shot)))
+    const standInsOf = (shots: readonly Shot[], n: number): readonly Example[] =>
+      drawnIn(firstOf(shots.filter((shot) => gone.has(shot))), shots.length, rest[n])
+    return { standIns: classes.flatMap(standInsOf), rest: { classes: rest, opponents } }
   })
 }
 

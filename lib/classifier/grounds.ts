@@ -1,9 +1,8 @@
 // What a rehearsal says of the scores to come. Where it has few, the score's usual ones make up the rest.
 import type { Enrolment, ScoreSample } from './classifier.js'
 import { shareWithSpares } from './folds.js'
-import type { Rehearsal, Trial, Trials } from './rehearsal.js'
-import { quantilesFrom, sampleOf } from './samples.js'
-import type { Quantiles } from './scorers/scorer.js'
+import type { Rehearsal, Trials } from './rehearsal.js'
+import { quantilesFrom, sampleOf, type Quantiles } from './samples.js'
 import { scorerOf } from './scoring.js'
 import { DEFAULT_KEEP, samplesNeeded, type Estimate, type Grounds } from './threshold.js'
 
@@ -32,9 +31,9 @@ const blended = (own: ScoreSample, worth: number, usual: Quantiles): Quantiles =
   return own.scores.length === 0 ? usual : (share) => weight * at(share) + (1 - weight) * usual(share)
 }
 
-const knownEstimate = (rehearsal: Rehearsal, odd: readonly Trial[], usual?: Quantiles): Estimate => {
-  const { known, support, guess, isSeen } = rehearsal
-  const sample = sampleOf({ ...known, trials: known.trials.filter((trial) => !odd.includes(trial)) })
+const knownEstimate = ({ known, support, odd, guess, isSeen }: Rehearsal, usual?: Quantiles): Estimate => {
+  const oddIds = new Set([...odd.keys()].map(([{ id }]) => id))
+  const sample = sampleOf({ ...known, trials: known.trials.filter(({ id }) => !oddIds.has(id)) })
   if (known.source === 'held-out')
     return { source: 'held-out', at: blended(sample, ENOUGH, guess), exchangeable: known.trials.map((t) => t.score) }
   // A class of one shot has no say in the sample, and examples that trained the head would flatter it.
@@ -45,19 +44,17 @@ const knownEstimate = (rehearsal: Rehearsal, odd: readonly Trial[], usual?: Quan
 
 const strangerEstimate = ({ strangers }: Rehearsal, usual?: Quantiles): Grounds['strangers'] => {
   const [{ source, trials }, sample] = [strangers, strangerSample(strangers)]
-  const own = blended(sample, ENOUGH, () => Infinity)
-  if (source === 'held-out') return { source, at: own, exchangeable: trials.map(({ score }) => score) }
-  if (usual === undefined)
-    return trials.length > 0
-      ? { source, at: own, few: !canMeasure(strangers) || sample.scores.length === 0 }
-      : undefined
+  const isFar = sample.scores.length === 0
+  const own = { source, at: isFar ? () => Infinity : quantilesFrom(sample), few: isFar || !canMeasure(strangers) }
+  if (source === 'held-out') return { ...own, exchangeable: trials.map(({ score }) => score) }
+  if (usual === undefined) return trials.length > 0 ? own : undefined
   // That the classes are unlike each other does not show that strangers will be unlike them.
   const at = blended(sample, sample.count, usual)
   return { source: canMeasure(strangers) ? source : 'model', at: (x) => Math.min(at(x), usual(x)) }
 }
 
-export const groundsOf = (enrolment: Enrolment<never>, rehearsal: Rehearsal, odd: readonly Trial[]): Grounds => {
+export const groundsOf = (enrolment: Enrolment<never>, rehearsal: Rehearsal): Grounds => {
   const { usual, likeliest } = scorerOf(enrolment)
   const { known, strangers } = usual?.({ ...enrolment, tuning: rehearsal.tuning }, rehearsal.support) ?? {}
-  return { known: knownEstimate(rehearsal, odd, known), strangers: strangerEstimate(rehearsal, strangers), likeliest }
+  return { known: knownEstimate(rehearsal, known), strangers: strangerEstimate(rehearsal, strangers), likeliest }
 }

@@ -6,8 +6,10 @@ import { inChunks, stage } from '../core/work.js'
 import type { Enrolment, Example, ScoreSample, Tuning } from './classifier.js'
 import { twinAmong } from './examples.js'
 import { classFolds, opponentFolds, shareWithSpares, shotFolds, type Fold } from './folds.js'
+import { oddShots } from './odd.js'
 import { directionOf, meanRow, spreadOver } from './rows.js'
-import { rowsIn, type Quantiles, type Setup, type Support } from './scorers/scorer.js'
+import type { Quantiles } from './samples.js'
+import { rowsIn, type Setup, type Shot, type Support } from './scorers/scorer.js'
 import { judgeOf, scorerOf, vetoOf, type Judge, type Measure } from './scoring.js'
 import { squaredSpacing, supportOf } from './shots.js'
 import { DEFAULT_KEEP, samplesNeeded } from './threshold.js'
@@ -22,6 +24,7 @@ export interface Trials {
 
 export interface Rehearsal {
   readonly support: Support
+  readonly odd: ReadonlyMap<Shot, number>
   readonly tuning: Tuning
   readonly judge: Judge
   /** The held-out examples if there are enough, and otherwise the enrolled ones, left out in turn. */
@@ -70,13 +73,23 @@ const guessed = async (
   }
 }
 
+/**
+ * A few classes show less of how near a stranger can come than all others would. So the nearer half of their scores is
+ * stretched downwards, the more the fewer they are, by a rule that was fitted on validation classes.
+ */
+const widened = (trials: readonly Trial[], N: number): Trial[] => {
+  const [middle, excess] = [median(trials.map(({ score }) => score)), Math.min(14 / (N - 1) ** 2, 2.5)]
+  return trials.map((trial) => ({ ...trial, score: trial.score - excess * Math.max(middle - trial.score, 0) }))
+}
+
 /** Fewer counter-examples than this measure nothing, unless they are enough for the share that is to be rejected. */
 const FEWEST_STRANGERS = 9
 
 export const rehearse = async (enrolment: Enrolment<never>, watch: Watch): Promise<Rehearsal> => {
   const { examples, heldOut, aims } = enrolment
   const support = await supportOf(enrolment, watch)
-  const [folds, untuned] = [shotFolds(support), { ...enrolment, tuning: {} }]
+  const odd = await oddShots(support, watch)
+  const [folds, untuned] = [shotFolds(support, odd), { ...enrolment, tuning: {} }]
   const evidence = async (): Promise<Measure['evidence'][]> =>
     (await leftOut(untuned, folds, stage(watch, 0, 20))).map((trial) => trial.evidence)
   const tuning = (await scorerOf(enrolment).tune?.(untuned, support, evidence)) ?? {}
@@ -90,17 +103,17 @@ export const rehearse = async (enrolment: Enrolment<never>, watch: Watch): Promi
       ? { source: 'held-out', trials: await tried(judge, held, stage(watch, 20, 60)) }
       : { source: 'leave-one-out', trials: await leftOut(setup, folds, stage(watch, 20, 60)) }
   const needed = aims.reject === undefined ? FEWEST_STRANGERS : samplesNeeded(aims.reject)
-  const strangers: Trials =
-    support.opponents.flat().length >= needed
-      ? { source: 'held-out', trials: await leftOut(setup, opponentFolds(support), stage(watch, 60, 100)) }
-      : { source: 'leave-one-out', trials: await leftOut(setup, classFolds(support), stage(watch, 60, 100)) }
+  const isGiven = support.opponents.flat().length >= needed
+  const trials = await leftOut(setup, isGiven ? opponentFolds(support) : classFolds(support), stage(watch, 60, 100))
+  const strangers: Trials = { source: isGiven ? 'held-out' : 'leave-one-out', trials }
   const isBroad = known.source === 'held-out' || shareWithSpares(support) >= 1 / 2
   const isSeen = known.source !== 'held-out' && scorerOf(setup).hasSeen?.(setup, support) === true
-  const played = { support, tuning, judge, known, strangers, isBroad, isSeen }
+  const played = { support, odd, tuning, judge, known, strangers, isBroad, isSeen }
   const { guess, reach } = await guessed(enrolment, played)
   const vetoed = ({ source, trials }: Trials): Trials => ({
     source,
     trials: trials.map((trial) => (vetoOf({ ...enrolment, reach }, trial) ? { ...trial, score: Infinity } : trial)),
   })
-  return { ...played, known: vetoed(known), strangers: vetoed(strangers), guess, reach }
+  const nearer = isGiven || aims.reject === undefined ? trials : widened(trials, support.classes.length)
+  return { ...played, known: vetoed(known), strangers: vetoed({ ...strangers, trials: nearer }), guess, reach }
 }

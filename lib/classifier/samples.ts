@@ -2,7 +2,9 @@
 import { meanOf } from '../core/collections.js'
 import type { Classifier, Rates, ScoreSample } from './classifier.js'
 import { groupedBy } from './examples.js'
-import type { Quantiles } from './scorers/scorer.js'
+
+/** The score that a share of queries stay within. */
+export type Quantiles = (share: number) => number
 
 const sumOf = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0)
 

@@ -1,6 +1,6 @@
 // From the scores of known queries and of strangers to a threshold, for each aim.
 import type { Aims, Threshold } from './classifier.js'
-import type { Quantiles } from './scorers/scorer.js'
+import type { Quantiles } from './samples.js'
 
 /** The share of known queries to keep when a score that is no probability is given no aim. */
 export const DEFAULT_KEEP = 0.95
@@ -71,8 +71,12 @@ export const thresholdFor = (
   const isGiven = strangers.source === 'held-out'
   const isMet = keep === undefined ? isGiven || !strangers.few : standard.value <= strict.value
   // Counter-examples may all be easy ones, so rejecting them is no reason to let more strangers in.
-  const mayLoosen = isGiven ? balanced : !strangers.few
-  const loosest = !mayLoosen ? standard.value : keep === undefined ? Infinity : (standard.value + strict.value) / 2
+  const mayLoosen = !strangers.few && (balanced || (!isGiven && keep === undefined))
   const guaranteed = strict.guaranteed && isMet && (keep === undefined || standard.guaranteed)
-  return { value: Math.min(strict.value, loosest), source: strict.source, guaranteed, isMet }
+  return {
+    value: mayLoosen ? strict.value : Math.min(strict.value, standard.value),
+    source: strict.source,
+    guaranteed,
+    isMet,
+  }
 }

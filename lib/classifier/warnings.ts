@@ -1,5 +1,5 @@
 // What a user could mend.
-import { largest, meanOf, quantilesOf } from '../core/collections.js'
+import { meanOf, quantilesOf } from '../core/collections.js'
 import type { Warning } from '../core/progress.js'
 import { SQUARED_DISTANCE_FLOOR } from '../equations/floors.js'
 import { isTrainedByMet } from '../met/settings.js'
@@ -19,23 +19,8 @@ export const percent = (share: number): string => `${Number((100 * share).toFixe
 const when = (condition: boolean, _tag: string, message: string, about?: Pick<Warning, 'ids' | 'labels'>): Warning[] =>
   condition ? [{ _tag, message, ...about }] : []
 
-/** How many times as far beyond the 80th percentile as that is from the median an odd example lies. */
-const FENCE = 3
-
-/** With fewer examples to compare there is no telling what is usual. */
-const FEWEST_COMPARED = 6
-
-/** The left-out examples that have far less evidence for their own class than is usual, and no more than a stranger has. */
-export const oddAmong = (classes: readonly string[], { known, strangers }: Rehearsal): Trial[] => {
-  if (known.source === 'held-out' || known.trials.length < FEWEST_COMPARED) return []
-  const places = new Map<string | null, number>(classes.map((label, n) => [label, n]))
-  const doubts = known.trials.map(({ label, evidence }) => -Math.log(evidence[places.get(label) ?? 0]))
-  const [own, theirs] = [doubts, strangers.trials.map(({ evidence }) => -Math.log(largest([...evidence])))].map((x) =>
-    quantilesOf(x),
-  )
-  const limit = Math.max(own(0.8) + FENCE * (own(0.8) - own(0.5)), theirs(0.25) || -Infinity)
-  return known.trials.filter((_, at) => doubts[at] > limit)
-}
+/** Right examples are often a little odd, so only those that lie this many times as far out as is usual are named. */
+const ODD_ENOUGH = 2
 
 /** Two classes are confused when at least this many of their known examples, and this share, are taken for the other. */
 const CONFUSION = { count: 2, share: 0.25, mostPairs: 5 }
@@ -64,12 +49,9 @@ const confusions = (classes: readonly string[], trials: readonly Trial[]): Warni
 /** The warnings that a threshold set by hand puts an end to. */
 export const AIM_TAGS = ['AimNotMet', 'FewKept', 'TooFewUnknown', 'SharedThreshold', 'ClassMismatch', 'TooFewHeldOut']
 
-export const exampleWarnings = (
-  enrolment: Enrolment<never>,
-  rehearsal: Rehearsal,
-  odd: readonly Trial[],
-): Warning[] => {
+export const exampleWarnings = (enrolment: Enrolment<never>, rehearsal: Rehearsal): Warning[] => {
   const [{ examples, metric, model }, { known, reach, isSeen }] = [enrolment, rehearsal]
+  const odd = [...rehearsal.odd].flatMap(([shot, excess]) => (excess > ODD_ENOUGH ? shot : []))
   const [ids, labels] = [odd.map(({ id }) => id), classesOf(odd)]
   const taught = examples.some(({ flaw }) => flaw) ? examples.filter(({ label }) => label !== null) : []
   const unlike = `${ids.length} ${ids.length > 1 ? 'examples are' : 'example is'} unlike the rest of ${listLabels(labels)}`
@@ -99,7 +81,11 @@ export const heldOutDoubts = ({ examples, heldOut, aims }: Enrolment<never>, { s
   if (source !== 'held-out') return when(heldOut.length > 0, 'TooFewHeldOut', `${tooFew}, so they are not used`)
   const covered = new Set<string | null>(classesOf(trials))
   const labels = classesOf(examples).filter((label) => !covered.has(label))
-  const scale = meanOf(lengthsOf(trials)) / meanOf(lengthsOf(examples.filter(({ label }) => covered.has(label))))
+  const enrolled = groupedBy(examples, ({ label }) => label)
+  const [held, usual] = [groupedBy(trials, ({ label }) => label), enrolled].map((groups) =>
+    meanOf([...covered].map((label) => meanOf(lengthsOf(groups.get(label) ?? [])))),
+  )
+  const scale = held / usual
   const lacking = `there are no held-out examples of ${listLabels(labels)}: calibrate again with every class`
   const unlike = `the held-out features are ${brief(scale)} times as long as the enrolled ones: were both made alike?`
   return [

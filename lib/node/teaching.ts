@@ -68,7 +68,7 @@ const arrivalsOf = async <I>(
   const byId = new Map(examples.map((example) => [example.id, example]))
   const arrivals: Arrival[][] = []
   for (const [at, { dataset, label }] of parts.entries()) {
-    const watch = stage(stage(options, 0, READING_PERCENT), at, at + 1, parts.length)
+    const watch = stage(stage(options, 0, READING_PERCENT), 100 * at, 100 * (at + 1), 100 * parts.length)
     const place = placeOf(dataset)
     let item = -1
     // The items come in order, but for any that could not be read.

@@ -61,9 +61,9 @@ test('counter-examples that are easily rejected do not loosen the threshold', as
   assert.equal([threshold.value, threshold.guaranteed, rates.rejected], [96, true, 1])
 })
 
-test('keep and reject together take the middle if both can be had, and otherwise say so', async () => {
+test('keep and reject together give the threshold for keep if both can be had, and otherwise say so', async () => {
   const both = await calibrated({ keep: 0.8, reject: 0.9 })
-  assertClose(both.threshold.value, (81 + 90) / 2, 1e-6)
+  assertClose(both.threshold.value, 81, 1e-6)
   assert.equal([both.threshold.guaranteed, both.warnings], [true, []])
   const torn = await calibrated({ keep: 0.95, reject: 0.9 })
   assertClose(torn.threshold.value, 90, 1e-6)
@@ -71,12 +71,13 @@ test('keep and reject together take the middle if both can be had, and otherwise
 })
 
 test('without counter-examples each class plays the stranger, and the rate is called an estimate', async () => {
-  // Eleven classes of one point, with gaps of 1 … 10, so their nearest others lie at 1, 1, 2 … 10. A quarter of the twelve
-  // gaps that those leave lie under the third. Two scores are accepted, which count as 2½ gaps.
+  // Eleven classes of one point, with gaps of 1 … 10, so their nearest others lie at 1, 1, 2 … 10 and the median is 5.
+  // Scores under it move away from it by 14 / 10² of their distance. A quarter of the twelve gaps lie under the third.
+  // Two scores are accepted, which count as 2½ gaps.
   const points = range(11).map((n) => [`${n}`, [[(n * (n + 1)) / 2]]])
   const { threshold, strangers, rates } = unwrap(await enrol(points, { metric, reject: 0.75 }))
-  assertClose(strangers.scores, [1, ...range(10, 1)], 1e-6)
-  assertClose([threshold.value, rates.rejected], [2, 1 - 2.5 / 12], 1e-6)
+  assertClose(strangers.scores, [0.44, 0.44, 1.58, 2.72, 3.86, 5, 6, 7, 8, 9, 10], 1e-6)
+  assertClose([threshold.value, rates.rejected], [1.58, 1 - 2.5 / 12], 1e-6)
   assert.equal([threshold.source, strangers.source, threshold.guaranteed], ['leave-one-out', 'leave-one-out', false])
 })
 

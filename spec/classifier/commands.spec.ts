@@ -257,10 +257,10 @@ test('features of cropped pictures and of whole ones are not mixed', async () =>
 })
 
 test('code hears the warning of reading that the command prints', async () => {
-  const table = 'label,x,y,depth\ncat,1,0,error\ncat,0.9,0.1,error\ndog,0,1,0.5\ndog,0.1,0.9,error\n'
+  const table = 'label,x,y\n0,1,0\n0,0.9,0.1\n1,0,1\n1,0.1,0.9\n-1,0.5,0.5\n'
   const [spoilt, heard] = [written('spoilt.csv', table), []]
   unwrap(await enrolFiles(spoilt, { onWarning: ({ message }) => heard.push(message) }))
-  assert.match(heard[0], /"depth" holds numbers/)
+  assert.match(heard[0], /means unlabelled/)
   assert.match(succeeded('enrol', spoilt, '--out', at('spoilt.met')).stderr, heard[0])
 })
 

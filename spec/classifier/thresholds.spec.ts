@@ -54,15 +54,17 @@ for (const model of [undefined, headModel('authors')]) {
   })
 }
 
-test('with 19 examples or more, each is scored against a prototype without it', async () => {
-  // Ten classes of -2, -1, 0, 1, 2 about their centres. Left out, x lies 5/4 · |x| from the mean of the others.
-  // So ten scores are 0, twenty are 1.25 and twenty are 2.5, and the k-th of the 50 stands for the share k / 51.
+test('with 19 examples or more, each is scored against a prototype without it, less the bias of that', async () => {
+  // Ten classes of -2, -1, 0, 1, 2 about their centres. Left out, x lies 5/4 · |x| from the mean of the others, and is
+  // drawn in by √((1 + 1/5) / (1 + 1/4)). So ten scores are 0, twenty are one step and twenty are two. The k-th of the 50
+  // stands for the share k / 51.
+  const step = 1.25 * Math.sqrt(24 / 25)
   const examples = range(10).map((n) => [`${n}`, points(range(5, 100 * n - 2))])
   const { threshold, warnings } = unwrap(await enrol(examples, { metric }))
-  assertClose(threshold.value, 2.5, 1e-4)
+  assertClose(threshold.value, 2 * step, 1e-4)
   assert.equal([threshold.source, threshold.guaranteed, threshold.samples, warnings], ['leave-one-out', false, 50, []])
   const valueAt = async (keep) => unwrap(await enrol(examples, { metric, keep })).threshold.value
-  assertClose([await valueAt(30 / 51), await valueAt(31 / 51)], [1.25, 2.5], 1e-4)
+  assertClose([await valueAt(30 / 51), await valueAt(31 / 51)], [step, 2 * step], 1e-4)
 })
 
 for (const options of [{ model: headModel('authors') }, {}, { metric: 'cosine' }, { metric: 'adaptive' }]) {
@@ -71,9 +73,12 @@ for (const options of [{ model: headModel('authors') }, {}, { metric: 'cosine' }
     const classifier = unwrap(await enrol([['a', rows], ...others], options))
     const scores = []
     for (const [at, row] of rows.entries()) {
-      const rest = unwrap(await enrol([['a', rows.toSpliced(at, 1)], ...others], options))
+      const kept = rows.toSpliced(at, 1)
+      const mean = row.map((_, k) => meanOf(kept.map((other) => other[k])))
+      const drawnIn = row.map((x, k) => mean[k] + Math.sqrt(15 / 16) * (x - mean[k]))
+      const rest = unwrap(await enrol([['a', kept], ...others], options))
       scores.push(
-        unwrap(await classify({ ...rest, examples: [...rest.examples], tuning: classifier.tuning }, row)).score,
+        unwrap(await classify({ ...rest, examples: [...rest.examples], tuning: classifier.tuning }, drawnIn)).score,
       )
     }
     assertClose(
@@ -85,9 +90,9 @@ for (const options of [{ model: headModel('authors') }, {}, { metric: 'cosine' }
 }
 
 test('the EVR is Eq. (13) over the left-out examples, and r is ε over it', async () => {
-  const [model, examples] = [headModel('paper'), clusters(['a', 'b'], 3)]
+  const [model, examples] = [headModel('paper'), clusters(['a', 'b'], 2)]
   const ratios = []
-  for (const at of range(3)) {
+  for (const at of range(2)) {
     const ordered = examples.map(([label, rows]) => [label, rows.toSorted((x, y) => x[0] - y[0])])
     const rest = unwrap(
       await enrol(

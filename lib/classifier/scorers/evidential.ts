@@ -5,8 +5,8 @@ import { breathe, inChunks } from '../../core/work.js'
 import { evidenceWeightsFor, fitEvidence, logEvidence, USUAL_SHARES } from '../../met/evidence/index.js'
 import { argmax } from '../../met/prototype-scores.js'
 import { stack } from '../rows.js'
-import { logit, lineThrough } from '../samples.js'
-import { readScores, rowsIn, type Fitted, type Quantiles, type Scorer, type Setup, type Support } from './scorer.js'
+import { logit, lineThrough, type Quantiles } from '../samples.js'
+import { readScores, rowsIn, type Fitted, type Scorer, type Setup, type Support } from './scorer.js'
 
 const fit = async ({ runtime: { backend }, tuning }: Setup, support: Support, watch: Watch): Promise<Fitted> => {
   const N = support.classes.length

@@ -4,6 +4,7 @@ import { tensor, type Floats, type Tensor } from '../../core/tensor.js'
 import { inChunks } from '../../core/work.js'
 import type { Enrolment, Example, Tuning } from '../classifier.js'
 import { meanRow } from '../rows.js'
+import type { Quantiles } from '../samples.js'
 
 /** Examples of one class that are copies, or nearly so, of the first of them: one look at it, such as a burst of frames. */
 export type Shot = readonly Example[]
@@ -36,9 +37,6 @@ export interface Fitted {
   readonly queriesAtOnce?: number
   readonly attention?: (query: Tensor) => Attention
 }
-
-/** The score that a share of queries stay within. */
-export type Quantiles = (share: number) => number
 
 /** One way to compare queries with classes. */
 export interface Scorer {
