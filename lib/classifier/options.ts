@@ -1,9 +1,9 @@
 // The checks on what `enrol` and `calibrate` are asked for.
 import { wasm } from '../compute/wasm/index.js'
+import { checksumOf } from '../core/bytes/checksum.js'
 import { withoutAbsent } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import type { Model } from '../core/model.js'
-import { profiledBackbone } from '../met/evidence/index.js'
 import { presetOf } from '../met/transform-weights.js'
 import { METRICS, type Aims, type Metric, type Runtime } from './classifier.js'
 import { DEFAULT_KEEP } from './threshold.js'
@@ -16,9 +16,18 @@ export const runtimeOf = <I>({ backend = wasm, engine, backbone, backboneName }:
   return { backend, engine, backbone, backboneName }
 }
 
+/** Any further training moves the first number of some tensor. */
+const isShippedDrawings = ({ weights }: Model): boolean =>
+  checksumOf(
+    Object.keys(weights)
+      .sort()
+      .map((name) => weights[name].data[0]),
+    [],
+  ) === '145c0f69'
+
 /** A trained head keeps its own score, but for that of `drawings`, on which the learned evidence does better. */
 export const defaultMetric = (model: Model): Metric | undefined =>
-  presetOf(model) === undefined || profiledBackbone(model) === 'drawings' ? 'evidential' : undefined
+  presetOf(model) === undefined || isShippedDrawings(model) ? 'evidential' : undefined
 
 export const checkModel = (model: Model): Model => {
   const message = 'model is not a model: pass the unwrapped result of loadModel or modelFromBytes'

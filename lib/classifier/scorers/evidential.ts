@@ -4,6 +4,7 @@ import type { Tensor } from '../../core/tensor.js'
 import { breathe, inChunks } from '../../core/work.js'
 import { evidenceWeightsFor, fitEvidence, logEvidence, USUAL_SHARES } from '../../met/evidence/index.js'
 import { argmax } from '../../met/prototype-scores.js'
+import { fingerprintOf } from '../../models/provenance.js'
 import { stack } from '../rows.js'
 import { logit, lineThrough, type Quantiles } from '../samples.js'
 import { readScores, rowsIn, type Fitted, type Scorer, type Setup, type Support } from './scorer.js'
@@ -33,7 +34,9 @@ const quantilesIn = (usual?: Tensor): Quantiles | undefined => usual && lineThro
 
 export const evidential: Scorer = {
   fit,
-  tune: ({ model }) => ({ evidenceWeights: evidenceWeightsFor(model) }),
+  tune: ({ model, runtime }, { classes: [[[{ features }]]] }) => ({
+    evidenceWeights: evidenceWeightsFor(runtime.backboneName ?? fingerprintOf(model), features.length),
+  }),
   usual: ({ tuning: { evidenceWeights = {} } }) => ({
     known: quantilesIn(evidenceWeights['usual.known']),
     strangers: quantilesIn(evidenceWeights['usual.strangers']),

@@ -7,14 +7,15 @@ import { concatRows, rowOf, takeRows, toRows, type Tensor } from '../../core/ten
 import { momentsOf, placed, placingOf, type Moments, type Placing } from './placing.js'
 import { whiten, type Whitening } from './whitening.js'
 
-/** The most examples of a class that are used, which bounds the cost of a query. */
-const MOST_EXEMPLARS = 32
+/** The most examples of a class that a query is compared with, and the most that its shots are chosen from. */
+const MOST_EXAMPLES = 512
+export const MOST_SHOTS = 32
 
 /** Two examples are one shot when their gap is under this share of the upper quartile of their class's gaps. */
 const COPY_SHARE = 0.1
 
 /** Float32 cannot tell smaller gaps from none. */
-export const LEAST_GAP = 1e-6
+const LEAST_GAP = 1e-6
 
 /** A backend's `run`. */
 type Run = <R>(compute: <T>(ops: Ops<T>) => R) => R
@@ -27,15 +28,23 @@ export interface Lesson {
   readonly weights: Named<Tensor>
 }
 
-/** A class's distinct shots, their mean [1, d + 1], the gaps of all their pairs, and each one's gap to the nearest other. */
-type Shots = Readonly<{ exemplars: Tensor; prototype: Tensor; pairs: number[]; loneliness: number[] }>
+interface Shots {
+  readonly examples: Tensor
+  /** The rows of the examples that stand for the class. No two are near-copies. */
+  readonly shots: readonly number[]
+  /** Each example's gap to the nearest shot that it is no copy of. */
+  readonly loneliness: readonly number[]
+  /** The shots' mean, [1, d + 1], and the gaps of all their pairs. */
+  readonly prototype: Tensor
+  readonly pairs: readonly number[]
+}
 
 /** A class's mean gap `within` itself, to all the `others`, and to its nearest `neighbour`. NaN where there is none. */
 type Gaps = Readonly<Record<'within' | 'others' | 'neighbour', number>>
 
 export interface FittedEvidence {
   readonly placing: Placing
-  readonly classes: readonly (Pick<Shots, 'exemplars' | 'loneliness'> & Gaps)[]
+  readonly classes: readonly (Omit<Shots, 'prototype' | 'pairs'> & Gaps)[]
   readonly whitening: Whitening<Tensor>
   /** The mean of the prototypes, [1, d + 1]. */
   readonly middle: Tensor
@@ -64,29 +73,26 @@ const sampled = (examples: Tensor, direction: Float64Array): Tensor => {
     for (let j = 0; j < x.length; j++) along[k] += x[j] * direction[j]
   }
   const order = range(along.length).sort((a, b) => along[a] - along[b])
-  return takeRows(examples, evenlySpaced(order, MOST_EXEMPLARS))
+  return takeRows(examples, evenlySpaced(order, MOST_EXAMPLES))
 }
 
 const shotsOf = <T>(ops: Ops<T>, examples: Tensor): Shots => {
-  const gaps = gapsOf(ops, examples, examples)
-  const pairsOf = (rows: number[]): number[] => rows.flatMap((i, at) => rows.slice(0, at).map((j) => gaps[i][j]))
-  const copy = Math.max(COPY_SHARE * quantilesOf(pairsOf(range(gaps.length)))(0.75) || 0, LEAST_GAP)
+  const rows = evenlySpaced(range(examples.shape[0]), MOST_SHOTS)
+  const gaps = gapsOf(ops, examples, takeRows(examples, rows))
+  const pairsOf = (some: number[]): number[] => some.flatMap((i, at) => some.slice(0, at).map((j) => gaps[rows[i]][j]))
+  const copy = Math.max(COPY_SHARE * quantilesOf(pairsOf(range(rows.length)))(0.75) || 0, LEAST_GAP)
   const kept: number[] = []
-  for (const [i, row] of gaps.entries()) if (kept.every((j) => row[j] > copy)) kept.push(i)
-  const exemplars = takeRows(examples, kept)
-  const loneliness = kept.map((i) => Math.min(...kept.filter((j) => j !== i).map((j) => gaps[i][j])))
-  return {
-    exemplars,
-    prototype: ops.read(ops.mean(ops.constant(exemplars), 0, true)),
-    pairs: pairsOf(kept),
-    loneliness,
-  }
+  for (const [i, row] of rows.entries()) if (kept.every((j) => gaps[row][j] > copy)) kept.push(i)
+  const shots = kept.map((i) => rows[i])
+  const loneliness = gaps.map((own) => Math.min(...kept.map((j) => own[j]).filter((gap) => gap > copy)))
+  const prototype = ops.read(ops.mean(ops.constant(takeRows(examples, shots)), 0, true))
+  return { examples, shots, loneliness, prototype, pairs: pairsOf(kept) }
 }
 
-const whiteningOf = <T>(ops: Ops<T>, shots: readonly Shots[], P: Tensor): Whitening<Tensor> => {
-  const all = shots.flatMap(({ exemplars }, n) => range(exemplars.shape[0]).map((k) => [n, k]))
+const whiteningOf = <T>(ops: Ops<T>, classes: readonly Shots[], P: Tensor): Whitening<Tensor> => {
+  const all = classes.flatMap(({ shots }, n) => shots.map((k) => [n, k]))
   const chosen = evenlySpaced(all, 1024)
-  const X = ops.constant(concatRows(chosen.map(([n, k]) => takeRows(shots[n].exemplars, [k]))))
+  const X = ops.constant(concatRows(chosen.map(([n, k]) => takeRows(classes[n].examples, [k]))))
   const labels = chosen.map(([n]) => n)
   const within = ops.sub(X, ops.constant(takeRows(P, labels)))
   return mapNamed(whiten(ops, ops.constant(P), within), ops.read) as Whitening<Tensor>
@@ -116,11 +122,11 @@ export function* fitEvidence(run: Run, lesson: Lesson): Generator<void, FittedEv
   const logPairs = shots.filter(({ pairs }) => pairs.length > 0).map(({ pairs }) => pairs.map(logGap))
   const within = meanOf(logPairs.map(meanOf))
   const deviation = Math.sqrt(meanOf(logPairs.map((pairs) => meanOf(pairs.map((gap) => (gap - within) ** 2)))))
-  const freedom = shots.reduce((total, { loneliness }) => total + loneliness.length - 1, 0)
+  const freedom = shots.reduce((total, own) => total + own.shots.length - 1, 0)
   yield
   return {
     placing,
-    classes: shots.map(({ exemplars, loneliness }, n) => ({ exemplars, loneliness, ...gaps[n] })),
+    classes: shots.map(({ examples, shots, loneliness }, n) => ({ examples, shots, loneliness, ...gaps[n] })),
     whitening: run((ops) => whiteningOf(ops, shots, P)),
     middle: run((ops) => ops.read(ops.mean(ops.constant(P), 0, true))),
     task: { within, deviation, freedom, between: meanOf(gaps.map(({ others }) => logGap(others))) },

@@ -1,9 +1,10 @@
-// All that the network sees of a query and a class: ratios of gaps, which mean the same under any backbone, and counts.
+// Shortlists the classes for each query, and measures it against them and the counter-examples.
 import { mapNamed, meanOf, range } from '../../core/collections.js'
 import { linear } from '../../core/layers.js'
 import type { Ops } from '../../core/ops.js'
 import { rowOf, takeRows, tensor, type Floats, type Tensor } from '../../core/tensor.js'
 import { gapsOf, logGap, type FittedEvidence } from './fit.js'
+import { inputsOf } from './inputs.js'
 import { placed } from './placing.js'
 import { adaptedCosines, type Whitening } from './whitening.js'
 
@@ -24,37 +25,10 @@ const placesOfLargest = (values: Floats | readonly number[], count: number): num
   return places
 }
 
-/** A query's gaps: to each shot of a class, adapted to it and to its rivals, and on average to all classes. */
-type Measures = Readonly<{ shots: number[]; adapted: number; rivals: number[]; overall: number }>
-
-const clamped = (x: number, low: number, high: number): number => Math.min(Math.max(x, low), high)
-
-const inputsOf = ({ classes, task, placing, weights }: FittedEvidence, n: number, query: Measures): number[] => {
-  const { exemplars, loneliness, within, others, neighbour } = classes[n]
-  const [N, [K, width]] = [classes.length, exemplars.shape]
-  const [mean, [best, second]] = [meanOf(query.shots), [...query.shots].sort((a, b) => a - b)]
-  const toPrototype = 1 - (1 - mean) / Math.sqrt(Math.max(1 - ((within || 0) * (K - 1)) / K, 0.01))
-  const toOthers = N > 1 ? (N * query.overall - mean) / (N - 1) : NaN
-  const ofNearestShot = K > 1 ? loneliness[query.shots.indexOf(best)] : NaN
-  const [level, isTable, profile] = [logGap(mean), 'units' in placing, weights.profile?.data]
-  /** A log gap beside another. One that the task cannot show is 0, and a count says so. */
-  const beside = (other: number) => (log?: number) => 2 * clamped((log ?? NaN) - other, -3, 3) || 0
-  return [
-    Math.max(level, -6) + 1,
-    Math.max(logGap(query.adapted), -6) + 1,
-    ...[best, second, toPrototype, toOthers, within, ofNearestShot, others, neighbour].map(logGap).map(beside(level)),
-    ...[task.within, task.between, profile?.[0], profile?.[1]].map(beside(level)),
-    ...[query.rivals[0], meanOf(query.rivals)].map(logGap).map(beside(logGap(query.adapted))),
-    Math.min(2 * task.deviation, 4) || 0,
-    ...[
-      1 / K,
-      1 / N,
-      1 / Math.sqrt(1 + task.freedom),
-      Math.log(Math.min(N, 64)) / 2,
-      isTable ? 2 / Math.sqrt(width) : 0,
-    ],
-    ...[K > 1, N > 1, task.freedom > 0, isTable, profile !== undefined].map(Number),
-  ]
+const matrix = (rows: readonly number[][]): Tensor => {
+  const data = new Float32Array(rows.length * rows[0].length)
+  rows.forEach((row, at) => data.set(row, at * row.length))
+  return tensor([rows.length, rows[0].length], data)
 }
 
 export interface Likenesses {
@@ -89,15 +63,17 @@ export const likenessesOf = <T>(ops: Ops<T>, fitted: FittedEvidence, features: T
   const C = shortlists[0].length
   const [inputs, threats]: number[][][] = [[], []]
   for (const [n, asking] of askers) {
-    gapsOf(ops, takeRows(queries, asking), fitted.classes[n].exemplars).forEach((shots, at) => {
-      const j = asking[at]
+    gapsOf(ops, takeRows(queries, asking), fitted.classes[n].examples).forEach((examples, at) => {
+      const [j, mean] = [asking[at], meanOf(fitted.classes[n].shots.map((k) => examples[k]))]
       const gapTo = (c: number): number => 1 - cosines.data[j * cosines.shape[1] + c]
       const rivals = shortlists[j].filter((c) => c !== n).map(gapTo)
       const row = j * C + shortlists[j].indexOf(n)
-      inputs[row] = inputsOf(fitted, n, { shots, adapted: gapTo(n), rivals, overall: 1 - overall[j] })
-      threats[row] = opponents[j].map((theirs) => logGap(meanOf(shots)) - theirs)
+      inputs[row] = Object.values(
+        inputsOf(fitted, n, { examples, mean, adapted: gapTo(n), rivals, overall: 1 - overall[j] }),
+      )
+      threats[row] = opponents[j].map((theirs) => logGap(mean) - theirs)
     })
   }
-  const matrix = (rows: number[][]): Tensor => tensor([rows.length, rows[0].length], rows.flat())
+
   return { cosines, shortlists, inputs: matrix(inputs), threats: matrix(threats) }
 }

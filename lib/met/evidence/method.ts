@@ -1,7 +1,6 @@
 import * as E from 'fp-ts/lib/Either.js'
 import { range } from '../../core/collections.js'
 import { defineMethod } from '../../core/method.js'
-import { NO_MODEL } from '../../core/model.js'
 import type { Tensor } from '../../core/tensor.js'
 import { argmax } from '../prototype-scores.js'
 import { evidenceWeightsFor, fitAtOnce, logEvidence } from './index.js'
@@ -20,7 +19,7 @@ export const evidential = defineMethod(
         const classes = range(ways).map((n) => rowsAt(support.filter((_, at) => supportLabels[at] === n)))
         const logE = logEvidence(
           ops,
-          fitAtOnce((compute) => compute(ops), { classes, weights: evidenceWeightsFor(NO_MODEL) }),
+          fitAtOnce((compute) => compute(ops), { classes, weights: evidenceWeightsFor() }),
           rowsAt(queries),
         )
         // ln (u / b) for Eq. (2)'s vacuity and largest belief.

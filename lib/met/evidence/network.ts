@@ -10,17 +10,23 @@ import { likenessesOf, SHORTLIST } from './likenesses.js'
 /** The least power of a counter-example's nearness, which makes sure that it is itself unknown. */
 const LEAST_SLOPE = 3
 
+const layer = <T>(ops: Ops<T>, weights: Named<T>, name: string, x: T): T =>
+  ops.add(linear(ops, x, weights[`${name}.weight`]), weights[`${name}.bias`])
+
+/** What two layers make of each row of likenesses. They see no counter-examples. */
+export const hiddenOf = <T>(ops: Ops<T>, weights: Named<T>, inputs: T): T =>
+  ['first', 'second'].reduce((x, name) => ops.leakyRelu(layer(ops, weights, name, x), 0), inputs)
+
 /**
  * The log odds of a class against "unknown", [rows, 1]: f − ln(1 + Σ exp(offset + slope · threat)).
- * The network gives f, the offsets and the slope without seeing the counter-examples, so one more never adds evidence.
+ * The slope is positive, so one more counter-example never adds evidence.
  */
-export const logOdds = <T>(ops: Ops<T>, weights: Named<T>, inputs: T, threats: T): T => {
-  const { add, expand, leakyRelu, logSumExp, mul, sub } = ops
-  const layer = (name: string, x: T): T => add(linear(ops, x, weights[`${name}.weight`]), weights[`${name}.bias`])
-  const hidden = leakyRelu(layer('second', leakyRelu(layer('first', inputs), 0)), 0)
-  const slope = add(mul(softplus(ops, layer('slope', hidden)), 8), LEAST_SLOPE)
-  const opposition = logSumExp(add(layer('offsets', hidden), mul(slope, threats)))
-  return sub(layer('odds', hidden), expand(softplus(ops, opposition), -1))
+export const logOdds = <T>(ops: Ops<T>, weights: Named<T>, hidden: T, threats: T): T => {
+  const { add, expand, logSumExp, mul, sub } = ops
+  const [f, offsets, steepness] = ['odds', 'offsets', 'slope'].map((name) => layer(ops, weights, name, hidden))
+  const slope = add(mul(softplus(ops, steepness), 8), LEAST_SLOPE)
+  const opposition = logSumExp(add(offsets, mul(slope, threats)))
+  return sub(f, expand(softplus(ops, opposition), -1))
 }
 
 /** How steeply the classes off the shortlist share their evidence by adapted cosine. */
@@ -34,7 +40,8 @@ export const logEvidence = <T>(ops: Ops<T>, fitted: FittedEvidence, queries: Ten
   const { add, clamp, constant, expand, logSumExp, min, mul, reshape, resident, scatter, sub } = ops
   const { cosines, shortlists, inputs, threats } = likenessesOf(ops, fitted, queries)
   const [Q, N] = cosines.shape
-  const odds = logOdds(ops, mapNamed(fitted.weights, resident), constant(inputs), constant(threats))
+  const weights = mapNamed(fitted.weights, resident)
+  const odds = logOdds(ops, weights, hiddenOf(ops, weights, constant(inputs)), constant(threats))
   const f = clamp(odds, -MOST_LOG_ODDS, MOST_LOG_ODDS)
   const places = shortlists.flatMap((list, j) => list.map((n) => j * N + n))
   const inPlace = (x: T): T => reshape(scatter(x, places, Q * N), [Q, N])

@@ -9,10 +9,10 @@ const FEWEST_OF_AN_EMBEDDING = 32
 const NARROWEST_CONE = 1e-3
 
 /** An embedding x becomes (x / ‖x‖, (ln ‖x‖ − logLength) / 2), and a table's row ((x − centre) / units, 1). Both go to length 1. */
-export type Placing = { readonly logLength: number } | { readonly centre: Floats; readonly units: Floats }
+export type Placing = Pick<Moments, 'logLength' | 'cone'> | { readonly centre: Floats; readonly units: Floats }
 
-/** Of one class: its rows' count and mean log length, and each column's mean and sum of squared deviations. */
-export type Moments = Readonly<{ count: number; logLength: number; means: Floats; squares: Floats }>
+/** Of one class: its rows' count, mean log length and mean `coneOf`, and each column's mean and sum of squared deviations. */
+export type Moments = Readonly<{ count: number; logLength: number; cone: number; means: Floats; squares: Floats }>
 
 const sumOfSquares = (x: Floats): number => {
   let total = 0
@@ -22,13 +22,25 @@ const sumOfSquares = (x: Floats): number => {
 
 const lengthOf = (x: Floats): number => Math.sqrt(sumOfSquares(x)) || 1e-12
 
+/**
+ * The share of ‖x‖² that normal noise about 0 does not explain. An offset, or a few huge columns, are common to all of a
+ * backbone's features, so one example hints at the cosine of unrelated ones.
+ */
+const coneOf = (x: Floats): number => {
+  let [sum, deviations] = [0, 0]
+  for (let j = 0; j < x.length; j++) sum += x[j]
+  for (let j = 0; j < x.length; j++) deviations += Math.abs(x[j] - sum / x.length)
+  return 1 - ((Math.PI / 2) * (deviations / lengthOf(x)) ** 2) / x.length
+}
+
 export const momentsOf = (examples: Tensor): Moments => {
   const [count, d] = examples.shape
   const rows = range(count).map((k) => rowOf(examples, k))
   const [means, squares] = [new Float64Array(d), new Float64Array(d)]
   for (const x of rows) for (let j = 0; j < d; j++) means[j] += x[j] / count
   for (const x of rows) for (let j = 0; j < d; j++) squares[j] += (x[j] - means[j]) ** 2
-  return { count, logLength: meanOf(rows.map((x) => Math.log(lengthOf(x)))), means, squares }
+  const [logLength, cone] = [meanOf(rows.map((x) => Math.log(lengthOf(x)))), meanOf(rows.map(coneOf))]
+  return { count, logLength, cone, means, squares }
 }
 
 export const placingOf = (classes: readonly Moments[]): Placing => {
@@ -44,7 +56,10 @@ export const placingOf = (classes: readonly Moments[]): Placing => {
   }
   const [variance, square] = [meanOf([...variances]), sumOfSquares(centre) / d]
   if (d >= FEWEST_OF_AN_EMBEDDING && (N === 1 || variance >= NARROWEST_CONE * square))
-    return { logLength: meanOf(classes.map(({ logLength }) => logLength)) }
+    return {
+      logLength: meanOf(classes.map(({ logLength }) => logLength)),
+      cone: meanOf(classes.map(({ cone }) => cone)),
+    }
   if (variance <= 1e-24 * square) return { centre, units: centre.map(() => Math.sqrt(d * square) || 1) }
 
   // Each column is measured in its deviation within classes, as far as there are examples to tell that.

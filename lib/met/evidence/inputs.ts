@@ -1,0 +1,68 @@
+// All that the network sees of a query and a class. Most are ratios of gaps, which mean the same under any backbone.
+import { meanOf, type Named } from '../../core/collections.js'
+import { logGap, MOST_SHOTS, type FittedEvidence } from './fit.js'
+
+/** A query's gaps. */
+export interface Measures {
+  /** To each example of the class, and on average to its shots. */
+  readonly examples: readonly number[]
+  readonly mean: number
+  /** By the adapted cosine, to the class and to the others on the shortlist, the nearest first. */
+  readonly adapted: number
+  readonly rivals: readonly number[]
+  /** On average to all classes. */
+  readonly overall: number
+}
+
+const clamped = (x: number, low: number, high: number): number => Math.min(Math.max(x, low), high)
+
+/** The log of a gap's ratio to another. One that the task cannot show is 0, and a count says so. */
+const over = (other: number, gap: number): number => 2 * clamped(logGap(gap) - logGap(other), -3, 3) || 0
+
+/** The inputs for class n, in the order of the first layer's columns. Saved classifiers rely on their meaning. */
+export const inputsOf = (fitted: FittedEvidence, n: number, query: Measures): Named<number> => {
+  const { classes, task, placing, weights } = fitted
+  const { mean, adapted, rivals } = query
+  const { examples, shots, loneliness, within, others, neighbour } = classes[n]
+  const [N, K, [count, width]] = [classes.length, shots.length, examples.shape]
+  const isTable = 'units' in placing
+  const nearest = query.examples.indexOf(Math.min(...query.examples))
+  const prototypeLength = Math.sqrt(Math.max(1 - ((within || 0) * (K - 1)) / K, 0.01))
+  const profile = weights.profile?.data ?? [NaN, NaN]
+  return {
+    meanGap: Math.max(logGap(mean), -6) + 1,
+    adaptedGap: Math.max(logGap(adapted), -6) + 1,
+
+    toNearestExample: over(mean, query.examples[nearest]),
+    toSecondShot: over(mean, shots.map((k) => query.examples[k]).sort((a, b) => a - b)[1]),
+    toPrototype: over(mean, 1 - (1 - mean) / prototypeLength),
+    toOtherClasses: over(mean, N > 1 ? (N * query.overall - mean) / (N - 1) : NaN),
+    withinClass: over(mean, within),
+    lonelinessOfNearest: over(mean, K > 1 ? loneliness[nearest] : NaN),
+    classToOthers: over(mean, others),
+    classToNeighbour: over(mean, neighbour),
+    withinTask: over(mean, Math.exp(task.within)),
+    betweenTask: over(mean, Math.exp(task.between)),
+    withinProfile: over(mean, Math.exp(profile[0])),
+    betweenProfile: over(mean, Math.exp(profile[1])),
+    toBestRival: over(adapted, rivals[0]),
+    toRivals: over(adapted, meanOf(rivals)),
+
+    cone: isTable ? 0 : -2 * Math.log(1 - clamped(placing.cone, 0, 0.7)),
+    deviation: Math.min(2 * task.deviation, 4) || 0,
+    tidiness: clamped(task.within - (task.between || 0), -9, 0) / 2 || 0,
+
+    fewShots: 1 / K,
+    fewClasses: 1 / N,
+    fewPairs: 1 / Math.sqrt(1 + task.freedom),
+    fewColumns: isTable ? 2 / Math.sqrt(width) : 0,
+    classes: Math.log(Math.min(N, 64)) / 2,
+    shots: Math.log(K) / 2,
+    examplesBeyondShots: Math.log(Math.max(count / MOST_SHOTS, 1)) / 2,
+    hasPairs: Number(K > 1),
+    hasRivals: Number(N > 1),
+    taskHasPairs: Number(task.freedom > 0),
+    isTable: Number(isTable),
+    hasProfile: Number('profile' in weights),
+  }
+}
