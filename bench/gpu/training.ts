@@ -7,22 +7,23 @@ import { differentiated, measure } from '../../lib/lab/training/gradients.js'
 import { stepsOnDevice } from '../../lib/lab/training/on-device.js'
 import { FRESH_STATE, sgd } from '../../lib/lab/training/optimisers.js'
 import { stepsOnHost, type DeviceStage, type TrainingStage } from '../../lib/lab/training/stage.js'
-import type { Workload } from './contest.js'
+import type { Tensor } from '../../lib/core/tensor.js'
+import type { TrainableEncoder } from '../../lib/vision/backbones/embed.js'
 
-export const [RATE, MOMENTUM] = [0.01, 0.9]
+export const [RATE, MOMENTUM, STEPS] = [0.01, 0.9, 4]
 
+/** Each run starts from the same weights, and gives the loss of each step. */
 export const trainingOn = (
   session: InSession | undefined,
-  { encoder, images }: Workload,
-  count: number,
+  { backbone, model }: TrainableEncoder,
+  images: Tensor,
 ): (() => Promise<number[]>) => {
-  const { backbone, model } = encoder
   const objective: Objective = (ops, weights) => {
     const { maps, statistics } = trainMaps(ops, backbone, weights, ops.constant(images))
     return { ...statistics, loss: ops.mean(ops.mean(ops.square(poolMaps(ops, backbone, {}, maps)), 0), 0) }
   }
   const stage: TrainingStage = {
-    ...{ name: 'pretraining', epochs: 1, stepsPerEpoch: count, optimiser: sgd(MOMENTUM, 0), clip: 0 },
+    ...{ name: 'pretraining', epochs: 1, stepsPerEpoch: STEPS, optimiser: sgd(MOMENTUM, 0), clip: 0 },
     rate: () => RATE,
     measure: async (weights) => measure(wasm, weights, objective),
     validate: () => Promise.reject(new Error('steps alone are not validated')),
@@ -34,7 +35,7 @@ export const trainingOn = (
   const steps = session ? stepsOnDevice(session, stage, onDevice) : stepsOnHost(stage)
   return async () => {
     const losses: number[] = []
-    await steps({ weights: model.weights, state: FRESH_STATE }, count, async (step, run) => {
+    await steps({ weights: model.weights, state: FRESH_STATE }, STEPS, async (step, run) => {
       losses[step] = (await run()).loss
     })
     return losses

@@ -4,7 +4,7 @@ import { embedTokens, type VisionTransformer } from '../../lib/vision/backbones/
 import { wasm } from '../../lib/compute/wasm/index.js'
 import type { Named } from '../../lib/core/collections.js'
 import { NORM_EPSILON } from '../../lib/core/composites.js'
-import { filled, tensor, type Tensor } from '../../lib/core/tensor.js'
+import { concatRows, filled, tensor, type Tensor } from '../../lib/core/tensor.js'
 
 /** A layer as one convolution with a bias. Filters are [outputs, inputs, side, side]. */
 export interface Folded {
@@ -26,15 +26,16 @@ export const fold = (weights: Named<Tensor>, { convolution, norm, outputs, bias 
   }
 }
 
-/** What an exporter folds into constants: the tokens before the patches, and what is added to each patch. Each is [1, tokens, d]. */
-export const tokenOffsets = ({
-  backbone,
-  preprocessing: { size },
-  width,
-}: Encoder<VisionTransformer>): Readonly<Record<'leading' | 'offsets', Tensor>> => {
+export const repeated = (x: Tensor, count: number): Tensor => concatRows(new Array<Tensor>(count).fill(x))
+
+/** What an exporter folds into constants: the tokens [count, …, d] before the patches, and what is added to them [1, …, d]. */
+export const tokenOffsets = (
+  { backbone, preprocessing: { size }, width }: Encoder<VisionTransformer>,
+  count: number,
+): Readonly<Record<'leading' | 'offsets', Tensor>> => {
   const blank = filled([1, size, size, backbone.channels], 0)
   const { data } = wasm.run((ops) => ops.read(embedTokens(ops, backbone, ops.constant(blank))))
   const tokens = (values: Tensor['data']): Tensor => tensor([1, values.length / width, width], values)
   const boundary = backbone.leading?.data.length ?? 0
-  return { leading: tokens(data.subarray(0, boundary)), offsets: tokens(data.subarray(boundary)) }
+  return { leading: repeated(tokens(data.subarray(0, boundary)), count), offsets: tokens(data.subarray(boundary)) }
 }

@@ -37,15 +37,15 @@ const convolutional = (
   return node(pooling === 'max' ? 'GlobalMaxPool' : 'GlobalAveragePool', [maps])
 }
 
-/** A model from `images` [n, channels, size, size] to `features` [n, d]. Only a transformer can be `quantised`. */
-export const onnxModel = (encoder: Encoder, quantised = false): Uint8Array => {
+/** A model from `images` [n, channels, size, size] to `features` [n, d]. A transformer takes n = `count`, and can be `quantised`. */
+export const onnxModel = (encoder: Encoder, quantised = false, count = 1): Uint8Array => {
   const {
     backbone,
     preprocessing: { size },
     width,
   } = encoder
   return isTransformer(backbone)
-    ? onnxTransformer({ ...encoder, backbone }, quantised)
+    ? onnxTransformer({ ...encoder, backbone }, quantised, count)
     : writeGraph([backbone.channels, size, size], width, (writer, images) =>
         convolutional({ ...encoder, backbone }, writer, images),
       )

@@ -4,7 +4,7 @@ import type { Encoder } from '../../lib/vision/backbones/embed.js'
 import type { Layers, VisionTransformer } from '../../lib/vision/backbones/vision-transformer.js'
 import type { Affine, Dense } from '../../lib/core/ops.js'
 import type { Tensor } from '../../lib/core/tensor.js'
-import { tokenOffsets } from './fold.js'
+import { repeated, tokenOffsets } from './fold.js'
 import { ELEMENTS, writeGraph, type GraphWriter } from './onnx-graph.js'
 
 const transposed = ({ shape: [rows, columns], data }: Tensor): Float32Array => {
@@ -35,8 +35,8 @@ const quantisedProduct = (): Product => {
   }
 }
 
-/** A model of one picture at a time. */
-export const onnxTransformer = (encoder: Encoder<VisionTransformer>, quantised: boolean): Uint8Array => {
+/** A model of `count` pictures at a time. */
+export const onnxTransformer = (encoder: Encoder<VisionTransformer>, quantised: boolean, count: number): Uint8Array => {
   const {
     backbone,
     preprocessing: { size },
@@ -64,19 +64,22 @@ export const onnxTransformer = (encoder: Encoder<VisionTransformer>, quantised: 
       return node('Mul', [times(x, 0.5), node('Add', [node('Tanh', [z]), scalar(1)])])
     }
     const byHead = (x: string, perm: number[]): string =>
-      node('Transpose', [reshape(x, 1, -1, heads, width / heads)], { perm })
+      node('Transpose', [reshape(x, count, -1, heads, width / heads)], { perm })
     const attention = ({ query, key, value, output }: Layers, asking: string, u: string): string => {
       const logits = node('MatMul', [byHead(dense(asking, query), [0, 2, 1, 3]), byHead(dense(u, key), [0, 2, 3, 1])])
       const A = node('Softmax', [times(logits, 1 / Math.sqrt(width / heads))])
       const mixed = node('MatMul', [A, byHead(dense(u, value), [0, 2, 1, 3])])
-      return dense(reshape(node('Transpose', [mixed], { perm: [0, 2, 1, 3] }), 1, -1, width), output)
+      return dense(reshape(node('Transpose', [mixed], { perm: [0, 2, 1, 3] }), count, -1, width), output)
     }
     const mlp = ({ fc1, fc2 }: Layers, x: string): string => dense(gelu(dense(x, fc1)), fc2)
 
     const [, , side] = patches.weight.shape
     const maps = node('Conv', [images, floats(patches.weight)], { strides: [side, side] })
-    const { leading, offsets } = tokenOffsets(encoder)
-    const placed = node('Add', [node('Transpose', [reshape(maps, 1, width, -1)], { perm: [0, 2, 1] }), floats(offsets)])
+    const { leading, offsets } = tokenOffsets(encoder, count)
+    const placed = node('Add', [
+      node('Transpose', [reshape(maps, count, width, -1)], { perm: [0, 2, 1] }),
+      floats(offsets),
+    ])
     const last = blocks.reduce(
       (x, { norms, scales, layers }, at) => {
         const wanted = (all: string): string =>
@@ -90,7 +93,7 @@ export const onnxTransformer = (encoder: Encoder<VisionTransformer>, quantised: 
     )
     const tokens = norm(last, backbone.norm)
     if (probe === undefined) return tokens
-    const h = attention(probe.layers, floats(probe.token), tokens)
+    const h = attention(probe.layers, floats(repeated(probe.token, count)), tokens)
     return node('Add', [h, mlp(probe.layers, norm(h, probe.norm))])
   })
 }

@@ -8,11 +8,11 @@ import { mapNamed } from '../../lib/core/collections.js'
 import type { Affine, Dense } from '../../lib/core/ops.js'
 import type { Tensor } from '../../lib/core/tensor.js'
 import type { Contender } from './contenders.js'
-import { fold, tokenOffsets } from './fold.js'
+import { fold, repeated, tokenOffsets } from './fold.js'
 
 type Network = (images: tf.Tensor4D) => tf.Tensor
 
-export const convolutional = ({ model, backbone }: TrainableEncoder): Network => {
+const convolutional = ({ model, backbone }: TrainableEncoder): Network => {
   const upload = (layer: Layer): { filter: tf.Tensor4D; bias: tf.Tensor1D } => {
     const { filters, bias } = fold(model.weights, layer)
     const stored = tf.tensor4d(filters, [layer.outputs, layer.inputs, layer.side, layer.side])
@@ -42,8 +42,8 @@ export const convolutional = ({ model, backbone }: TrainableEncoder): Network =>
   }
 }
 
-/** Of one picture at a time, with the short cuts that onnx-transformer.ts names. */
-const transformer = (encoder: Encoder<VisionTransformer>): Network => {
+/** Of `count` pictures at a time, with the short cuts that onnx-transformer.ts names. */
+const transformer = (encoder: Encoder<VisionTransformer>, count: number): Network => {
   const { blocks, heads, epsilon, patches, norm: lastNorm, activation, probe } = encoder.backbone
   const { width } = encoder
   const upload = ({ shape, data }: Tensor): tf.Tensor => tf.tensor(Float32Array.from(data), [...shape])
@@ -63,10 +63,15 @@ const transformer = (encoder: Encoder<VisionTransformer>): Network => {
     activation === 'gelu'
       ? tf.mul(tf.mul(x, 0.5), tf.add(tf.erf(tf.mul(x, Math.SQRT1_2)), 1))
       : tf.mul(x, tf.sigmoid(tf.mul(x, tf.add(tf.mul(tf.square(x), 0.0713548163), 1.5957691216))))
-  const byHead = (x: tf.Tensor, axes: number[]): tf.Tensor =>
-    tf.transpose(tf.reshape(x, [-1, heads, width / heads]), axes)
-  // Only a product of two matrices goes to XNNPACK, so the heads take turns.
+  const byImage = (x: tf.Tensor): tf.Tensor => tf.reshape(x, [count, -1, width])
+  const asRows = (x: tf.Tensor): tf.Tensor => tf.reshape(x, [-1, width])
+  const byHead = (x: tf.Tensor, axes: number[]): tf.Tensor => {
+    const turned = tf.transpose(tf.reshape(x, [count, -1, heads, width / heads]), [0, ...axes])
+    return tf.reshape(turned, [-1, ...turned.shape.slice(2)])
+  }
+  // Only a product of two matrices goes to XNNPACK, so there the heads take turns.
   const eachHead = (a: tf.Tensor, b: tf.Tensor): tf.Tensor => {
+    if (tf.getBackend() !== 'wasm') return tf.matMul(a, b)
     const right = tf.unstack(b)
     return tf.stack(tf.unstack(a).map((left, head) => tf.matMul(left, right[head])))
   }
@@ -74,9 +79,9 @@ const transformer = (encoder: Encoder<VisionTransformer>): Network => {
     const { query, key, value, output, fc1, fc2 } = mapNamed(layers, denseOf)
     return {
       attention: (asking, u) => {
-        const Q = byHead(tf.div(query(asking), Math.sqrt(width / heads)), [1, 0, 2])
-        const mixed = eachHead(tf.softmax(eachHead(Q, byHead(key(u), [1, 2, 0]))), byHead(value(u), [1, 0, 2]))
-        return output(tf.reshape(tf.transpose(mixed, [1, 0, 2]), [-1, width]))
+        const Q = byHead(tf.div(query(asking), Math.sqrt(width / heads)), [2, 1, 3])
+        const mixed = eachHead(tf.softmax(eachHead(Q, byHead(key(u), [2, 3, 1]))), byHead(value(u), [2, 1, 3]))
+        return output(asRows(tf.transpose(tf.reshape(mixed, [count, heads, -1, width / heads]), [0, 2, 1, 3])))
       },
       mlp: (x) => fc2(gelu(fc1(x))),
     }
@@ -84,7 +89,8 @@ const transformer = (encoder: Encoder<VisionTransformer>): Network => {
   const steps = blocks.map((block, at) => {
     const [norms, scales] = [block.norms.map(normOf), block.scales?.map(upload)]
     const { attention, mlp } = partsOf(block.layers)
-    const wanted = (all: tf.Tensor): tf.Tensor => (probe || at < blocks.length - 1 ? all : tf.slice(all, 0, 1))
+    const wanted = (all: tf.Tensor): tf.Tensor =>
+      probe || at < blocks.length - 1 ? all : asRows(tf.slice(byImage(all), [0, 0], [count, 1]))
     const scaled = (x: tf.Tensor, branch: number): tf.Tensor => (scales ? tf.mul(x, scales[branch]) : x)
     return (x: tf.Tensor): tf.Tensor => {
       const u = norms[0](x)
@@ -94,27 +100,35 @@ const transformer = (encoder: Encoder<VisionTransformer>): Network => {
   })
   steps.push(normOf(lastNorm))
   if (probe) {
-    const [{ attention, mlp }, token, norm] = [partsOf(probe.layers), upload(probe.token), normOf(probe.norm)]
+    const [{ attention, mlp }, token, norm] = [
+      partsOf(probe.layers),
+      upload(repeated(probe.token, count)),
+      normOf(probe.norm),
+    ]
     steps.push((tokens) => {
-      const h = attention(tf.reshape(token, [1, width]), tokens)
+      const h = attention(asRows(token), tokens)
       return tf.add(h, mlp(norm(h)))
     })
   }
   const filters = tf.transpose(upload(patches.weight) as tf.Tensor4D, [2, 3, 1, 0])
-  const [leading, offsets] = Object.values(tokenOffsets(encoder)).map((x) => tf.reshape(upload(x), x.shape.slice(1)))
+  const [leading, offsets] = Object.values(tokenOffsets(encoder, count)).map(upload)
   return (images) => {
-    const placed = tf.add(tf.reshape(tf.conv2d(images, filters, filters.shape[0], 'valid'), [-1, width]), offsets)
-    return steps.reduce((x, step) => tf.tidy(() => step(x)), tf.concat([leading, placed]))
+    const placed = tf.add(byImage(tf.conv2d(images, filters, filters.shape[0], 'valid')), offsets)
+    return steps.reduce((x, step) => tf.tidy(() => step(x)), asRows(tf.concat([leading, placed], 1)))
   }
+}
+
+export const networkOf = (encoder: Encoder, count: number): Network => {
+  const { backbone } = encoder
+  return isTransformer(backbone)
+    ? transformer({ ...encoder, backbone }, count)
+    : convolutional({ ...encoder, backbone })
 }
 
 export const tensorFlow = async (encoder: Encoder, images: Tensor): Promise<Contender> => {
   if (!tf.findBackend('wasm')) setThreadsCount(1)
   if (!(await tf.setBackend('wasm'))) throw new Error('tfjs could not start its wasm backend')
-  const { backbone } = encoder
-  const network = isTransformer(backbone)
-    ? transformer({ ...encoder, backbone })
-    : convolutional({ ...encoder, backbone })
+  const network = networkOf(encoder, images.shape[0])
   const [pixels, shape] = [Float32Array.from(images.data), [...images.shape] as [number, number, number, number]]
   const run = async (): Promise<ArrayLike<number>> => tf.tidy(() => network(tf.tensor4d(pixels, shape)).dataSync())
   return { name: 'tfjs wasm', version: version_wasm, run }

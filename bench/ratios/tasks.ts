@@ -3,18 +3,18 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import sharp from 'sharp'
-import { wasm } from '../../dist/backends/wasm/index.js'
-import { fullBackbone, noise, randomEncoder, randomEpisode, randomHead } from '../../dist/benchmarks/inputs.js'
-import { DEFAULT_SIZES } from '../../dist/benchmarks/operations.js'
+import { wasm } from '../../dist/compute/wasm/index.js'
+import { fullBackbone, noise, randomEncoder, randomEpisode, randomHead } from '../../dist/bench/inputs.js'
+import { DEFAULT_SIZES } from '../../dist/bench/operations.js'
 import { range } from '../../dist/core/collections.js'
 import type { Episode } from '../../dist/core/episode.js'
 import type { Model } from '../../dist/core/model.js'
 import { rowOf, type Tensor } from '../../dist/core/tensor.js'
-import { predictEpisodes } from '../../dist/evaluation/predict.js'
+import { predictEpisodes } from '../../dist/lab/evaluation/predict.js'
 import { classifyMany, enrol, unwrap } from '../../dist/entries/index.js'
-import { openDataset } from '../../dist/node/dataset.js'
-import { embedDataset } from '../../dist/node/embed.js'
-import { met } from '../../dist/met/met.js'
+import { openDataset } from '../../dist/node/data/dataset.js'
+import { embedDataset } from '../../dist/node/pictures/embed.js'
+import { methodNamed } from '../../dist/lab/baselines/methods.js'
 import type { Workload } from '../workloads.js'
 
 const FILES = 100
@@ -36,12 +36,12 @@ export const embedding = async (
       join(folder, 'noise', `${file}.png`),
     )
   }
-  const dataset = unwrap(await openDataset(folder))
+  const dataset = await openDataset(folder)
   const { model } = randomEncoder(fullBackbone(backbone), size)
   return async (count, threads) => {
     const items = range(count).map((item) => item % FILES)
-    const cached = input === 'decoded pictures'
-    return unwrap(await embedDataset(dataset, items, model, { engine: wasm, threads, cached })).features
+    const keepPixels = input === 'decoded pictures'
+    return (await embedDataset(dataset, items, model, { engine: wasm, threads, keepPixels, cache: false })).features
   }
 }
 
@@ -61,7 +61,7 @@ export const evaluation = (most: number): Evaluation => {
   const [model, features] = [randomHead(DEFAULT_SIZES.width), noise('features', [ROWS, DEFAULT_SIZES.width])]
   const episodes = range(most).map((index) => randomEpisode(DEFAULT_SIZES, ROWS, index))
   const score: Evaluation['score'] = (count) =>
-    predictEpisodes(wasm, met, model, { features }, episodes.slice(0, count))
+    predictEpisodes(wasm, methodNamed('met'), model, { features }, episodes.slice(0, count))
   return { model, features, episodes, score }
 }
 
