@@ -66,7 +66,7 @@ test('a browser that rejects the request, or whose adapter has no info, gives a 
   ]) {
     await withNavigator({ requestAdapter }, async () => {
       assert.match((await openGpu()).left.message, reason)
-      assert.is(await (await autoEngine()).choose({ operations: Infinity }), wasm)
+      assert.is(await (await autoEngine()).choose({ operations: Infinity, threads: 1 }), wasm)
     })
   }
 })
@@ -103,7 +103,9 @@ test('auto looks for a GPU only once the jobs add up to enough, and times each k
 test('auto keeps the device only where it beats all the threads that would share the job', async () => {
   // Four rows in 8 ms against two in 10 ms: the device is 2.5 times as fast as one thread.
   const { choose } = autoWith({ milliseconds: [10, 8] })
-  assert.equal([await choose({ threads: 2 }), await choose({ threads: 3 })], ['gpu (mock)', 'wasm'])
+  const [little, operations] = [OPERATIONS_FOR_A_GPU, 2 * OPERATIONS_FOR_A_GPU]
+  assert.is(await choose({ threads: 2, operations: little }), 'wasm')
+  assert.equal([await choose({ threads: 2, operations }), await choose({ threads: 3 })], ['gpu (mock)', 'wasm'])
   assert.is(await autoWith({ milliseconds: [10, 21] }).choose(), 'wasm')
 })
 

@@ -20,7 +20,7 @@ const PAGE_SCRIPT = `
   const load = async (file) => new Uint8Array(await (await fetch(file)).arrayBuffer())
   const open = (options) => openGpu({ ...options, mode: location.search.slice(1) })
   globalThis.report = runOnDevice(open, load, spyOnDevices(globalThis)).then(async (report) =>
-    JSON.stringify({ ...report, auto: (await (await autoEngine()).choose({ operations: Infinity })).name }))`
+    JSON.stringify({ ...report, auto: (await (await autoEngine()).choose({ operations: Infinity, threads: 1 })).name }))`
 
 /** The page is a minified bundle, under a policy that forbids building code from strings. */
 const inChromium = (mode) => async () => {

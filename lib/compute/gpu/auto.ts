@@ -3,8 +3,8 @@ import { attemptAsync, MetError, type Outcome } from '../../core/failure.js'
 import type { Watch } from '../../core/progress.js'
 import type { Tensor } from '../../core/tensor.js'
 
-/** About two seconds of one thread of `wasm`. Less would not repay starting a GPU and compiling its kernels. */
-export const OPERATIONS_FOR_A_GPU = 2e11
+/** About ten seconds of one thread of `wasm`. Less would not repay starting a GPU, compiling for it and timing it. */
+export const OPERATIONS_FOR_A_GPU = 1e12
 
 /** Of a result's length. Rounding to 16 bits moves it by a tenth of this, and a faulty driver by far more. */
 const LARGEST_DIFFERENCE = 0.02
@@ -66,7 +66,7 @@ export const choosing = (
   })
 
   const fastest = async (job: Job): Promise<Engine> => {
-    heard += job.operations
+    heard += job.operations / job.threads
     const opened = isTrusted && heard >= OPERATIONS_FOR_A_GPU && (await (opening ??= attemptAsync(open)))
     if (!opened || opened._tag === 'Left') return cpu
     const speedUp = speedUps.get(job.kind) ?? race(opened.right, job)

@@ -34,7 +34,7 @@ const bytesOf = (step: Step): number => 16 * quadsOf(step)
 const stepsOf = (values: readonly Lazy[]): Step[] => values.map(({ step }) => step)
 
 const failed = (reason: string): MetError =>
-  new MetError({ _tag: 'GpuFailed', message: `the GPU could not finish (${reason}): use a smaller batch, or wasm` })
+  new MetError({ _tag: 'GpuFailed', message: `the GPU could not finish (${reason}): use the wasm backend` })
 
 export const runnerOn = <Buffer>(device: Device<Buffer>, limits: Limits, counts: PassCounts): Runner<Buffer> => {
   const programs = new LRUCache<string, Program<Buffer>>({
