@@ -17,7 +17,6 @@ export const share = numberWhere('a share between 0 and 1, such as 0.95', (value
 export const wholeNumber = numberWhere('a whole number', (value) => Number.isSafeInteger(value) && value >= 0)
 export const count = numberWhere('a whole number above 0', (value) => Number.isSafeInteger(value) && value > 0)
 
-/** Values with commas between them. */
 /** For a flag whose second use would silently replace its first. */
 export const once =
   <A>(parse: Parser<A>) =>
@@ -27,6 +26,7 @@ export const once =
     return parse(text)
   }
 
+/** Values with commas between them. */
 export const listOf =
   <A>(parse: Parser<A>): Parser<A[]> =>
   (text) =>

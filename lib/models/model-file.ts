@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { isBackboneWeight } from '../vision/backbones/backbone.js'
-import { filterNamed, withoutAbsent, type Named } from '../core/collections.js'
+import { filterNamed, mapNamed, withoutAbsent, type Named } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import { LIMITS } from '../core/limits.js'
 import { quoted } from '../core/messages.js'
@@ -8,9 +8,8 @@ import { FILTERS, FRAMINGS, POOLINGS, PRESET_NAMES, type Model, type Preprocessi
 import { PRECISIONS } from '../core/ops.js'
 import type { Watch } from '../core/progress.js'
 import { conform, conformJson, Finite, Natural } from '../core/schema.js'
-import type { Tensor } from '../core/tensor.js'
-
 import { parseSettings } from '../core/settings.js'
+import type { Tensor } from '../core/tensor.js'
 import { presetOf } from '../met/transform-weights.js'
 import { VARIANTS } from '../met/variants.js'
 import { standardNames } from './checkpoint-names.js'
@@ -18,7 +17,7 @@ import { fromEarlierFormat } from './earlier-models.js'
 import { CHECKSUM, decodeSafetensors, encodeSafetensors, failAsDamaged, type TensorFile } from './safetensors.js'
 
 /** The newest model format that this release reads, and the one that it writes. docs/models.md describes it. */
-export const MODEL_FORMAT = 3
+const MODEL_FORMAT = 3
 
 const BAD = 'BadModel'
 
@@ -42,7 +41,6 @@ const PreprocessingSchema = v.pipe(
   v.check(({ size, resize = size }) => resize >= size, 'Expected a resize that is no smaller than the crop'),
 )
 const Settings = v.record(v.string(), v.union([Finite, v.string(), v.boolean()]))
-const Validation = v.array(v.object({ shots: Natural, evr: Finite, scores: v.array(Finite) }))
 
 // These become parts of a URL and of a path, so no part may be empty or begin with a dot.
 export const REPOSITORY = /^(?!.*--)\w[\w.-]{0,95}\/\w[\w.-]{0,95}$/
@@ -60,6 +58,23 @@ const Origin = v.object({
   repository: v.optional(v.pipe(v.string(), v.regex(REPOSITORY, 'Expected OWNER/NAME'))),
   revision: v.optional(v.pipe(v.string(), v.regex(REVISION, 'Expected a commit, a branch or a tag'))),
 })
+
+/** The parts of a model that its metadata hold as JSON, each under its name in snake case. */
+const PARTS = {
+  pooling: v.picklist(POOLINGS),
+  mirror: v.boolean(),
+  photographsOnly: v.boolean(),
+  columns: v.array(v.string()),
+  transformer: Transformer,
+  origin: Origin,
+  madeBy: v.string(),
+  settings: Settings,
+  validation: v.array(v.object({ shots: Natural, evr: Finite, scores: v.array(Finite) })),
+  seen: v.object({ train: v.array(v.string()), val: v.array(v.string()) }),
+  training: Settings,
+} satisfies { [Part in keyof Model]?: v.GenericSchema<unknown, Model[Part]> }
+
+const keyOf = (part: string): string => part.replace(/[A-Z]/g, '_$&').toLowerCase()
 
 /** Checks a picture size, mean and deviation from outside. */
 export const preprocessingOf = (value: unknown): Preprocessing =>
@@ -112,22 +127,15 @@ export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Mode
   if (version > 1 && !(CHECKSUM in metadata)) failAsDamaged()
   const [size, mean, std] = ['image_size', 'mean', 'std'].map((name) => field(name, v.unknown()))
   const preparation = { ...field('preparation', v.record(v.string(), v.unknown())), size, mean, std }
+  const parts: Partial<Model> = mapNamed<v.GenericSchema, unknown>(PARTS, (schema, part) => field(keyOf(part), schema))
   const model = withoutAbsent({
+    ...parts,
     weights: weightsOf(tensors, version === 0),
     preprocessing: (size ?? mean ?? std) === undefined ? undefined : preprocessingOf(preparation),
-    pooling: field('pooling', v.picklist(POOLINGS)),
-    mirror: field('mirror', v.boolean()),
-    photographsOnly: field('photographs_only', v.boolean()),
-    columns: field('columns', v.array(v.string())),
-    transformer: field('transformer', Transformer),
-    origin: field('origin', Origin),
-    madeBy: field('made_by', v.string()),
+
     method: metadata.method as string | undefined,
     preset: conform(BAD, 'the metadata preset', v.optional(v.picklist(PRESET_NAMES)), metadata.preset),
-    settings: field('settings', Settings) ?? {},
-    validation: field('validation', Validation),
-    seen: field('seen', v.object({ train: v.array(v.string()), val: v.array(v.string()) })),
-    training: field('training', Settings),
+    settings: parts.settings ?? {},
   })
   const isWhole = model.transformer === undefined || Object.keys(model.weights).some(isBackboneWeight)
   const whole = isWhole ? model : { ...model, weights: { ...namedBackbone(model, backbone), ...model.weights } }
@@ -139,7 +147,7 @@ export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Mode
  * Unless it is to be `standalone`, the file names a backbone from the hub in place of holding it.
  */
 export const modelToFile = (model: Model, standalone = true): TensorFile => {
-  const { preprocessing, pooling, mirror, transformer, origin, columns, method, preset, validation, training } = model
+  const { preprocessing, transformer, origin, method, preset } = model
   const read = presetOf(model)
   // Every value is saved, so a later change of a default changes no file's meaning.
   const settings = { ...(read && parseSettings(VARIANTS[read].settings, model.settings)), ...model.settings }
@@ -147,26 +155,10 @@ export const modelToFile = (model: Model, standalone = true): TensorFile => {
   const weights = filterNamed(model.weights, (name) => !(isNamed && isBackboneWeight(name)))
   const { size: image_size, mean, std, ...steps } = preprocessing ?? {}
   const preparation = Object.keys(withoutAbsent(steps)).length > 0 ? steps : undefined
-  const values = withoutAbsent({
-    met_format: MODEL_FORMAT,
-    image_size,
-    mean,
-    std,
-    preparation,
-    pooling,
-    mirror,
-    photographs_only: model.photographsOnly,
-    transformer,
-    origin,
-    made_by: model.madeBy,
-    columns,
-    settings,
-    validation,
-    seen: model.seen,
-    training,
-  })
+  const parts = mapNamed<unknown, unknown>(PARTS, (_, part) => model[part as keyof typeof PARTS])
+  const values = withoutAbsent({ met_format: MODEL_FORMAT, image_size, mean, std, preparation, ...parts, settings })
   const metadata = Object.fromEntries([
-    ...Object.entries(values).map(([name, value]) => [name, JSON.stringify(value)]),
+    ...Object.entries(values).map(([name, value]) => [keyOf(name), JSON.stringify(value)]),
     // `format` tells Hugging Face's loaders that the layout is PyTorch's.
     ...Object.entries(withoutAbsent({ format: 'pt', [CHECKSUM]: '', method, preset })),
   ]) as Named<string>
