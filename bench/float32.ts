@@ -1,4 +1,4 @@
-// The figures of docs/verifying.md: how far examples/port.py errs in float32, and how its planted slips are reported.
+// The figures of docs/equations.md: how far examples/port.py errs in float32, and how its planted slips are reported.
 import { execFileSync } from 'node:child_process'
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'

@@ -12,8 +12,13 @@ const index = read('../../docs/equations.md')
   .split('\n')
   .filter((line) => line.endsWith('.spec.ts` |'))
   .flatMap((line) => {
-    const [, items, , functions, spec] = line.split('|').map((cell) => cell.trim())
-    return items.split(', ').map((item) => ({ item, functions: quoted(functions), spec: quoted(spec)[0] }))
+    const [, items, functions, spec] = line.split('|').map((cell) => cell.trim())
+    const [from, to] = items.split('–').map(Number)
+    return (to ? range(to - from + 1, from).map(String) : items.split(', ')).map((item) => ({
+      item,
+      functions: quoted(functions),
+      spec: quoted(spec)[0],
+    }))
   })
 
 const sources = readdirSync(new URL('../../lib/equations', import.meta.url))
