@@ -68,10 +68,13 @@ const strayIn = (data: Floats, least: number): number => {
 }
 
 /** A sum is finite only if its terms are, and is several times quicker than a test of each. */
-const sumOf = (data: Float64Array): number => {
-  let [sum, at] = [0, 0]
-  for (; at + 3 < data.length; at += 4) sum += data[at] + data[at + 1] + (data[at + 2] + data[at + 3])
-  for (; at < data.length; at++) sum += data[at]
+const sumOf = (x: Floats): number => {
+  const { length } = x
+  let sum = 0
+  let at = 0
+  for (; at < length - 7; at += 8)
+    sum += x[at] + x[at + 1] + (x[at + 2] + x[at + 3]) + (x[at + 4] + x[at + 5] + (x[at + 6] + x[at + 7]))
+  for (; at < length; at++) sum += x[at]
   return sum
 }
 
@@ -88,7 +91,8 @@ const refuse = (field: string, problem: string, axes: Axes): never => {
  */
 const shaped = (field: string, x: View | undefined, ...axes: Axes): Array64 => {
   if (x?.shape === undefined) return refuse(field, x === undefined ? 'is missing' : 'has no shape', axes)
-  const [{ shape }, extra] = [x, x.shape.length - axes.length]
+  const { shape } = x
+  const extra = shape.length - axes.length
   const fits = (axis: string | number, at: number): boolean =>
     axis === '...' || (typeof axis === 'string' ? shape[at + extra] > 0 : shape[at + extra] === axis)
   if ((extra !== 0 && axes[0] !== '...') || !axes.every(fits))
@@ -98,6 +102,7 @@ const shaped = (field: string, x: View | undefined, ...axes: Axes): Array64 => {
 
 const checked: typeof shaped = (field, x, ...axes) => {
   const array = shaped(field, x, ...axes)
+  if (field !== 'evidence' && Number.isFinite(sumOf(array.data))) return array
   const stray = strayIn(array.data, field === 'evidence' ? 0 : -Number.MAX_VALUE)
   return stray < 0 ? array : refuse(field, `holds ${array.data[stray]}`, axes)
 }

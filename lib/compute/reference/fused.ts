@@ -8,9 +8,11 @@ export const opinion = ({
   data: e,
   shape,
 }: Tensor): Record<'alpha' | 'strength' | 'belief' | 'vacuity' | 'probability', Array64> => {
-  const [Q, N] = shape
+  const { 0: Q, 1: N } = shape
   const [alpha, belief, probability, strength, vacuity] = [shape, shape, shape, [Q], [Q]].map(zeros)
-  const [a, b, p] = [alpha.data, belief.data, probability.data]
+  const a = alpha.data
+  const b = belief.data
+  const p = probability.data
   for (let j = 0; j < Q; j++) {
     let S = 0
     for (let at = j * N; at < (j + 1) * N; at++) S += a[at] = e[at] + 1
@@ -53,7 +55,7 @@ export const setDistance = ({ data: U, shape }: Tensor, { data: V }: Tensor, flo
 }
 
 /** Eq. (13), or NaN if any evidence is negative. */
-export const evr = ({ data: e, shape: [Q, N] }: Tensor, floor: number): number => {
+export const evr = ({ data: e, shape: { 0: Q, 1: N } }: Tensor, floor: number): number => {
   let total = 0
   for (let from = 0; from < Q * N; from += N) {
     let largest = 0
@@ -73,7 +75,7 @@ export const evr = ({ data: e, shape: [Q, N] }: Tensor, floor: number): number =
 
 /** Eq. (14), on A [Q, N, N]. */
 export const crossAttention = ({ data, shape }: Tensor, nearest: readonly number[], r: number): Array64 => {
-  const [Q, N] = shape
+  const { 0: Q, 1: N } = shape
   const A = new Float64Array(data)
   for (let j = 0; j < Q; j++) {
     // Classes copied from a typed array are doubles, which index slowly.

@@ -82,7 +82,7 @@ const scatter = ({ data, shape }: Array64, indices: readonly number[], rows: num
   const out = zeros([rows, ...shape.slice(1)])
   const [sums, width] = [out.data, rules.sizeOf(shape.slice(1))]
   for (let row = 0; row < indices.length; row++)
-    for (let p = 0, to = indices[row] * width; p < width; p++) sums[to + p] += data[row * width + p]
+    for (let p = 0, to = (indices[row] * width) | 0; p < width; p++) sums[to + p] += data[row * width + p]
   return out
 }
 
