@@ -1,4 +1,4 @@
-import { mapNamed, range, type Named } from '../core/collections.js'
+import { filterNamed, mapNamed, range } from '../core/collections.js'
 import type { Ops } from '../core/ops.js'
 import { oneHot, toRows } from '../core/tensor.js'
 import { crossAttention } from '../equations/cross-attention.js'
@@ -51,17 +51,17 @@ const otherPreset = ({ preset, weights, support }: Case): KnownDeparture[] => {
   ]
 }
 
-const otherScore = (given: keyof typeof SCORES): KnownDeparture => ({
+const OTHER_SCORES = (
+  [
+    ['metScoreTheorem', "Theorem 1's d(T(P_a), T′(P))"],
+    ['metScoreAlgorithm', "Algorithm 2's d(P′, T′(P_a))"],
+    ['snatcherScore', "SnaTCHer's d(T(P_a), P′)"],
+  ] as const
+).map(([given, formula]): KnownDeparture => ({
   name: 'other-score',
-  description: `the other score, ${SCORES[given]}, which belongs in ${given}`,
+  description: `the other score, ${formula}, which belongs in ${given}`,
   results: (trace) => ({ metScoreAlgorithm: trace[given], metScoreTheorem: trace[given] }),
-})
-
-const SCORES = {
-  metScoreTheorem: "Theorem 1's d(T(P_a), T′(P))",
-  metScoreAlgorithm: "Algorithm 2's d(P′, T′(P_a))",
-  snatcherScore: "SnaTCHer's d(T(P_a), P′)",
-} as const
+}))
 
 const besselOf = <T>({ shape }: Ops<T>, e: T): number => shape(e)[1] / Math.max(shape(e)[1] - 1, 1)
 
@@ -137,35 +137,26 @@ const otherReduction = (preset: Case['preset']): KnownDeparture => {
 }
 
 const misreadWeights = ({ weights }: Case): KnownDeparture[] => {
-  const changed = (changes: Named<Case['weights'][string]>): Partial<Case> => ({ weights: { ...weights, ...changes } })
-  const { shape, data } = toTensor(weights.query)
+  const changed = (name: string, description: string, changes: Case['weights']): KnownDeparture => ({
+    name,
+    description,
+    inputs: { weights: { ...weights, ...changes } },
+  })
+  const [{ query, key }, { shape, data }] = [weights, toTensor(weights.query)]
+  const turned = mapNamed(
+    filterNamed(weights, (name) => READINGS.authors.weightNames.includes(name)),
+    transposed,
+  )
+  const larger = toRows({ shape, data: data.map((w) => w * Math.sqrt(shape[0])) })
   return [
-    {
-      name: 'query-key-swapped',
-      description: 'W_Q and W_K swapped, as the paper prints them',
-      inputs: changed({ query: weights.key, key: weights.query }),
-    },
-    {
-      name: 'weights-transposed',
-      description: 'weights read as [in, out], where a case holds [out, in]',
-      inputs: changed(
-        mapNamed(weights, (weight, name) =>
-          READINGS.authors.weightNames.includes(name) ? transposed(weight) : weight,
-        ),
-      ),
-    },
-    {
-      name: 'unscaled-attention',
-      description: 'attention without the division by √d',
-      inputs: changed({ query: toRows({ shape, data: data.map((w) => w * Math.sqrt(shape[0])) }) }),
-    },
+    changed('query-key-swapped', 'W_Q and W_K swapped, as the paper prints them', { query: key, key: query }),
+    changed('weights-transposed', 'weights read as [in, out], where a case holds [out, in]', turned),
+    changed('unscaled-attention', 'attention without the division by √d', { query: larger }),
   ]
 }
 
 const OF_BOTH: readonly KnownDeparture[] = [
-  otherScore('metScoreTheorem'),
-  otherScore('metScoreAlgorithm'),
-  otherScore('snatcherScore'),
+  ...OTHER_SCORES,
   {
     name: 'squared-distances',
     description: 'squared distances',

@@ -1,15 +1,13 @@
 import * as v from 'valibot'
-import { mapNamed, type Named } from '../core/collections.js'
+import type { Named } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import { authors } from '../equations/presets.js'
-import { waysOf, type Case, type Numbers } from './case.js'
-import { caseSchema } from './schema.js'
-import { fieldsOf, INPUT_AXES, STEPS, type Axis } from './steps.js'
+import { waysOf, type Case } from './case.js'
+import { expectedSchema, inputsSchema, type AxisSizes } from './schema.js'
+import { INPUT_AXES, STEPS, type Axis } from './steps.js'
 
 /** The most features in a row, and the most numbers in all altered sets and their attention, Q · N · (N + d). */
 const CASE_LIMITS = { width: 1024, altered: 2 ** 22 } as const
-
-type AxisSizes = Readonly<Record<Axis, number>>
 
 const malformed = (path: string, complaint: string): never => fail('MalformedCase', `${path} ${complaint}`, { path })
 
@@ -36,7 +34,7 @@ const SCALARS: Named<string> = {
 
 const ITEMS: Named<string> = { supportLabels: 'whole numbers from 0', queryLabels: 'whole numbers from -1' }
 
-const expectation = (field: string, sizes: Partial<AxisSizes>): string => {
+const expectation = (field: string, sizes: AxisSizes): string => {
   if (field in SCALARS) return SCALARS[field]
   const axes = ARRAY_AXES[field]
   if (axes.length === 0) return 'one finite number'
@@ -47,7 +45,7 @@ const expectation = (field: string, sizes: Partial<AxisSizes>): string => {
 const lengthOf = (value: unknown): number | undefined => (Array.isArray(value) ? value.length : undefined)
 
 /** As many sizes as can be read from something that may be no case at all. */
-const sizesOf = (input: unknown): Partial<AxisSizes> => {
+const sizesOf = (input: unknown): AxisSizes => {
   const { support, supportLabels, queries, weights } = Object(input) as Named<unknown>
   const [ofSupport, ofQueries, ofWeights] = [support, queries, (Object(weights) as Named<unknown>).query].map((rows) =>
     Array.isArray(rows) ? lengthOf(rows[0]) : undefined,
@@ -68,82 +66,39 @@ const describe = (value: unknown): string => {
   return typeof value === 'object' && value !== null ? 'is an object' : `is ${String(value)}`
 }
 
-const refuseValue = (field: string, at: readonly unknown[], value: unknown, sizes: Partial<AxisSizes>): never => {
-  const path = (field || 'the case') + at.map((index) => `[${index}]`).join('')
-  return malformed(path, `${describe(value)}, but ${at.length > 0 ? field : 'it'} must be ${expectation(field, sizes)}`)
-}
-
-const WITH_EXPECTED = v.looseObject({ expected: v.unknown() })
-
-/** In `expected`, a NaN or an infinity is a departure and no fault of the file, so the schema is shown a 0 for it. */
-const madeFinite = (value: unknown, depth = 4): unknown => {
-  if (typeof value === 'number') return Number.isFinite(value) ? value : 0
-  if (depth === 0 || typeof value !== 'object' || value === null) return value
-  const within = (item: unknown): unknown => madeFinite(item, depth - 1)
-  return Array.isArray(value) ? value.map(within) : mapNamed(value as Named<unknown>, within)
-}
-
-const checkTypes = (input: unknown): Case => {
-  const shown = v.is(WITH_EXPECTED, input) ? { ...input, expected: madeFinite(input.expected) } : input
-  const { issues } = v.safeParse(caseSchema, shown, { abortEarly: true })
-  if (Array.isArray(input)) return refuseValue('', [], input, {})
-  if (issues === undefined) return input as Case
-  const keys = (issues[0].path ?? []).map(({ key }) => key)
-  const field = keys.filter((key) => typeof key === 'string').join('.')
-  const indices = keys.filter((key) => typeof key === 'number')
-  return refuseValue(field, indices, issues[0].input, sizesOf(input))
-}
-
-const checkLabels = (episode: Case): void => {
-  const N = waysOf(episode)
-  for (const field of ['supportLabels', 'queryLabels'] as const) {
-    const at = episode[field].findIndex((label) => label >= N)
-    const rule = `the support has ${N} ${N === 1 ? 'class' : 'classes'}, which must be numbered from 0 to ${N - 1}`
-    if (at >= 0) malformed(`${field}[${at}]`, `is ${episode[field][at]}, but ${rule}`)
-  }
-}
-
-type Arrays = readonly (readonly [string, Numbers | undefined])[]
-
-const inputArrays = ({ preset, support, supportLabels, queries, queryLabels, weights }: Case): Arrays => [
-  ...Object.entries({ support, supportLabels, queries, queryLabels }),
-  ...authors.weightNames
-    .filter((name) => preset === 'authors' || weights[name] !== undefined)
-    .map((name) => [`weights.${name}`, weights[name]] as const),
-]
-
-const expectedArrays = ({ expected = {} }: Case): Arrays => {
-  const fields = fieldsOf(expected)
-  return STEPS.flatMap(({ field }) => (fields[field] === undefined ? [] : [[`expected.${field}`, fields[field]]]))
-}
-
-const checkShapes = (arrays: Arrays, sizes: Partial<AxisSizes>): void => {
-  for (const [field, value] of arrays) {
-    const [rows, columns] = ARRAY_AXES[field].map((axis) => sizes[axis])
-    if (lengthOf(value) !== rows) refuseValue(field, [], value, sizes)
-    const items: readonly unknown[] = Array.isArray(value) ? value : []
-    const ragged = items.findIndex((row) => lengthOf(row) !== columns)
-    if (ragged >= 0) refuseValue(field, [ragged], items[ragged], sizes)
-  }
+const conform = (entries: v.ObjectEntries, input: unknown): void => {
+  const [issue] = v.safeParse(v.looseObject(entries), input, { abortEarly: true }).issues ?? []
+  if (issue === undefined) return
+  const steps = Array.isArray(input) ? [] : (issue.path ?? [])
+  const field = steps.flatMap(({ key }) => (typeof key === 'string' ? key : [])).join('.')
+  const indices = steps.map(({ key }) => (typeof key === 'number' ? `[${key}]` : '')).join('')
+  const [found, wanted] = [describe(steps.length > 0 ? issue.input : input), expectation(field, sizesOf(input))]
+  malformed((field || 'the case') + indices, `${found}, but ${indices ? field : 'it'} must be ${wanted}`)
 }
 
 /** Refuses sizes past `CASE_LIMITS`. */
-export const checkSizes = ({ Q, N, d }: Omit<AxisSizes, 'S'>): void => {
+export const checkSizes = ({ Q = 0, N = 0, d = 0 }: AxisSizes): void => {
   const altered = Q * N * (N + d)
   if (d > CASE_LIMITS.width) malformed('support', `is ${d} wide, and the limit is ${CASE_LIMITS.width}`)
   if (altered > CASE_LIMITS.altered)
     malformed('queries', `are too many: Q · N · (N + d) is ${altered}, and the limit is ${CASE_LIMITS.altered}`)
 }
 
-export const parseCase = (input: unknown): Case => {
-  const episode = checkTypes(input)
-  checkSizes({ Q: episode.queries.length, N: waysOf(episode), d: episode.support[0].length })
-  checkShapes(inputArrays(episode), sizesOf(episode))
-  checkLabels(episode)
-  checkShapes(expectedArrays(episode), sizesOf(episode))
-  return episode
+/** Like `parseCase`, but whatever stands under `expected` is dropped unread. */
+export const parseInputs = (input: unknown): Case => {
+  checkSizes(sizesOf(input))
+  conform(inputsSchema(sizesOf(input), (input as Case | undefined)?.preset), input)
+  const [episode, N] = [input as Case, waysOf(input as Case)]
+  for (const field of ['supportLabels', 'queryLabels'] as const) {
+    const at = episode[field].findIndex((label) => label >= N)
+    const rule = `the support has ${N} ${N === 1 ? 'class' : 'classes'}, which must be numbered from 0 to ${N - 1}`
+    if (at >= 0) malformed(`${field}[${at}]`, `is ${episode[field][at]}, but ${rule}`)
+  }
+  return { ...episode, expected: undefined }
 }
 
-/** Like `parseCase`, but whatever stands under `expected` is dropped unread. */
-export const parseInputs = (input: unknown): Case =>
-  parseCase(v.is(WITH_EXPECTED, input) ? { ...input, expected: undefined } : input)
+export const parseCase = (input: unknown): Case => {
+  // In `expected`, a NaN or an infinity is a departure and no fault of the file.
+  conform(expectedSchema(sizesOf(parseInputs(input)), v.union([v.number(), v.nan()])), input)
+  return input as Case
+}

@@ -1,29 +1,22 @@
 import { range } from '../core/collections.js'
 import { NORM_EPSILON } from '../core/composites.js'
-import type { Ops } from '../core/ops.js'
+import type { Ops, PreciseFunction } from '../core/ops.js'
 import { digamma, logGamma } from '../core/special.js'
 import { filled, tensor, toRows } from '../core/tensor.js'
 import type { KnownDeparture } from './departures.js'
 import { tapped, type Reading } from './trace.js'
 
-const withLayerNorm = (
-  name: string,
-  description: string,
-  deviation: <T>(ops: Ops<T>, variance: T, d: number) => T,
-): KnownDeparture => ({
-  name: `layer-norm-${name}`,
-  description: `a LayerNorm ${description}`,
-  reading: {
-    ops: (ops) => ({
-      ...ops,
-      layerNorm: (x) =>
-        ops.div(
-          ops.sub(x, ops.mean(x, -1, true)),
-          deviation(ops, ops.variance(x, -1, true), ops.shape(x).slice(-1)[0]),
-        ),
-    }),
-  },
-})
+type Deviation = <T>(ops: Ops<T>, variance: T, d: number) => T
+
+const withLayerNorm = (name: string, description: string, deviation: Deviation): KnownDeparture => {
+  const layerNorm = <T>(ops: Ops<T>, x: T): T =>
+    ops.div(ops.sub(x, ops.mean(x, -1, true)), deviation(ops, ops.variance(x, -1, true), ops.shape(x).slice(-1)[0]))
+  return {
+    name: `layer-norm-${name}`,
+    description: `a LayerNorm ${description}`,
+    reading: { ops: (ops) => ({ ...ops, layerNorm: (x) => layerNorm(ops, x) }) },
+  }
+}
 
 /** Slips in the standard operations of Eq. (6). */
 export const OPERATION_SLIPS: readonly KnownDeparture[] = [
@@ -68,31 +61,17 @@ const withDivergence = (
   name: string,
   description: string,
   of: (alpha: number[], ones: number[]) => number,
-): KnownDeparture => ({
-  name: `kl-${name}`,
-  description,
-  reading: {
-    open: ({ precisely, total }, evidence) =>
-      total(
-        precisely(
-          {
-            value: (e) =>
-              tensor(
-                [e.shape[0]],
-                toRows(e).map((row) =>
-                  of(
-                    row.map((x) => x + 1),
-                    row.map(() => 1),
-                  ),
-                ),
-              ),
-            gradient: ({ shape }) => filled(shape, NaN),
-          },
-          evidence,
-        ),
-      ),
-  },
-})
+): KnownDeparture => {
+  const ofRow = (e: readonly number[]): number => {
+    const alpha = e.map((x) => x + 1)
+    return of(alpha, new Array<number>(e.length).fill(1))
+  }
+  const slip: PreciseFunction = {
+    value: (e) => tensor([e.shape[0]], toRows(e).map(ofRow)),
+    gradient: ({ shape }) => filled(shape, NaN),
+  }
+  return { name: `kl-${name}`, description, reading: { open: ({ precisely, total }, e) => total(precisely(slip, e)) } }
+}
 
 /** Slips in the divergence of Eq. (11). */
 export const DIVERGENCE_SLIPS: readonly KnownDeparture[] = [
