@@ -6,6 +6,8 @@ import { productOf, sizeOf } from '../core/shape.js'
 import { filled } from '../core/tensor.js'
 import type { Call } from './operations.js'
 
+const ELEMENTWISE = ['add', 'sub', 'mul', 'div', 'maximum', 'greater', 'exp', 'log', 'sqrt'] as const
+
 /**
  * The floating-point operations of a call as it is written: a multiply-add is 2, any other arithmetic or comparison 1,
  * and a move 0. Short cuts such as Winograd's are not taken off, so every backend is credited with the same work.
@@ -28,10 +30,7 @@ export const flopsOf = (call: Call): number => {
 
   const primitives: Kernels<Lazy> = {
     ...lazyOps,
-    ...Object.fromEntries(
-      (['add', 'sub', 'mul', 'div', 'maximum', 'greater'] as const).map((name) => [name, counted(lazyOps[name])]),
-    ),
-    ...Object.fromEntries((['exp', 'log', 'sqrt'] as const).map((name) => [name, counted(lazyOps[name])])),
+    ...Object.fromEntries(ELEMENTWISE.map((name) => [name, counted<[Lazy, Lazy]>(lazyOps[name])])),
     read: ({ shape }) => filled(shape, 1),
     sum: counted(lazyOps.sum, (_, x) => size(x)),
     max: counted(lazyOps.max, (_, x) => size(x)),
@@ -40,12 +39,8 @@ export const flopsOf = (call: Call): number => {
     matmul: counted(lazyOps.matmul, (y, a, b, transposes) => 2 * size(y) * productOf(a.shape, b.shape, transposes).k),
     squaredDistances: counted(lazyOps.squaredDistances, (y, a) => 3 * size(y) * a.shape[1]),
     convolve: counted(lazyOps.convolve, (y, _, filters) => convolving(y, filters)),
-    convolveMapsGradient: counted(lazyOps.convolveMapsGradient, (_, upstream, filters) =>
-      convolving(upstream, filters),
-    ),
-    convolveFiltersGradient: counted(lazyOps.convolveFiltersGradient, (filters, upstream) =>
-      convolving(upstream, filters),
-    ),
+    convolveMapsGradient: counted(lazyOps.convolveMapsGradient, (_, y, filters) => convolving(y, filters)),
+    convolveFiltersGradient: counted(lazyOps.convolveFiltersGradient, (filters, y) => convolving(y, filters)),
   }
   call({ ...primitives, ...compositesOf(primitives) })
   return flops

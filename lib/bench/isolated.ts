@@ -24,20 +24,15 @@ export interface BenchResult extends Measurement {
 }
 
 /** Whatever a user's module prints goes to standard error, so that it cannot spoil the results. */
-const ask = async <A>(what: string, request: BenchRequest | string): Promise<A> =>
-  unwrap(
-    await new Promise((resolve, reject) => {
-      const program = fileURLToPath(new URL('bench-process.js', import.meta.url))
-      fork(program, [JSON.stringify(request)], { stdio: ['ignore', 2, 2, 'ipc'] })
-        .on('message', (answer: Outcome<A>) => resolve(answer))
-        .on('error', reject)
-        .on('close', (code, signal) =>
-          resolve(
-            refuse('BenchFailed', `${what} ended with ${signal ? `${signal}: try smaller sizes` : `code ${code}`}`),
-          ),
-        )
-    }),
-  )
+const ask = <A>(what: string, request: BenchRequest | string): Promise<A> =>
+  new Promise<Outcome<A>>((resolve, reject) => {
+    const program = fileURLToPath(new URL('bench-process.js', import.meta.url))
+    const ended = (how: string): void => resolve(refuse('BenchFailed', `${what} ended with ${how}`))
+    fork(program, [JSON.stringify(request)], { stdio: ['ignore', 2, 2, 'ipc'] })
+      .on('message', resolve)
+      .on('error', reject)
+      .on('close', (code, signal) => ended(signal ? `${signal}: try smaller sizes` : `code ${code}`))
+  }).then(unwrap)
 
 /** Measures one operation in a fresh process. */
 export const benchInProcess = async (request: BenchRequest): Promise<BenchResult> =>

@@ -55,11 +55,10 @@ interface Operation {
   readonly prepare: (inputs: Named<Tensor>, sizes: Sizes) => Call
 }
 
-const classesInTurn = (rows: number, ways: number): Tensor =>
-  tensor(
-    [rows],
-    range(rows).map((at) => at % ways),
-  )
+const classesInTurn = (rows: number, ways: number): Tensor => ({
+  shape: [rows],
+  data: Float64Array.from(range(rows), (at) => at % ways),
+})
 
 const headWeights = (width: number): Named<Tensor> => withoutAbsent(transformWeights(randomHead(width).weights))
 

@@ -1,5 +1,5 @@
 import Benchmark from 'benchmark'
-import { median } from '../core/collections.js'
+import { quantilesOf } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 
 /** The mean seconds of a call, over as many calls as fill `least` seconds (one, if that is 0). */
@@ -49,14 +49,6 @@ export const timeCalls = async (work: () => unknown, seconds = 1): Promise<Timin
   const cold = await secondsPerCall(work)
   await secondsPerCall(work, seconds / 2)
   const { sample: samples, rme } = await sample(work, seconds)
-  return {
-    cold: 1000 * cold,
-    warm: {
-      median: 1000 * median(samples),
-      least: 1000 * Math.min(...samples),
-      most: 1000 * Math.max(...samples),
-      margin: rme,
-      samples: samples.length,
-    },
-  }
+  const [least, middle, most] = [0, 0.5, 1].map(quantilesOf(samples.map((each) => 1000 * each)))
+  return { cold: 1000 * cold, warm: { median: middle, least, most, margin: rme, samples: samples.length } }
 }

@@ -41,18 +41,9 @@ export const warnOfTwins = (classes: readonly string[], { onWarning }: Watch): v
   if (twin) onWarning?.({ _tag: 'TwinClasses', message: `${listed(labels)} are read as different classes`, labels })
 }
 
-/** The items of each class, in order. */
-export const itemsByClass = ({ classes, labels }: Pick<Catalogue, 'classes' | 'labels'>): number[][] => {
-  const items = classes.map((): number[] => [])
-  labels.forEach((label, item) => items[label].push(item))
+/** The items of each class, in order. The classes are listed, or only counted. */
+export const itemsByClass = (of: Pick<Catalogue, 'labels'> & { classes: number | readonly string[] }): number[][] => {
+  const items = range(typeof of.classes === 'number' ? of.classes : of.classes.length).map((): number[] => [])
+  of.labels.forEach((label, item) => items[label].push(item))
   return items
 }
-
-/** The same, for classes that are only counted. */
-export const membersOf = ({
-  labels,
-  classes,
-}: {
-  readonly labels: readonly number[]
-  readonly classes: number
-}): number[][] => itemsByClass({ labels, classes: range(classes).map(String) })

@@ -11,6 +11,9 @@ export interface Opponent {
   readonly reason: string
 }
 
+/** Each class's ancestors, from the root down. */
+type Lineages = readonly (readonly string[])[]
+
 /** Cosines about the centre of all classes: features after a ReLU share a direction that would swamp the rest. */
 const centredCosines = (means: Tensor): number[][] => {
   const rows = toRows(means)
@@ -55,11 +58,7 @@ export const opponentsBySimilarity = (means: Tensor, count: number): readonly Op
 }
 
 /** The classes under each ancestor that lies `depth` steps below the root. */
-const familiesAt = (
-  classes: readonly number[],
-  lineages: readonly (readonly string[])[],
-  depth: number,
-): number[][] => {
+const familiesAt = (classes: readonly number[], lineages: Lineages, depth: number): number[][] => {
   const families = new Map<string, number[]>()
   for (const label of classes.filter((candidate) => lineages[candidate].length >= depth)) {
     const ancestor = JSON.stringify(lineages[label].slice(0, depth))
@@ -69,14 +68,10 @@ const familiesAt = (
 }
 
 /**
- * Opponents by a hierarchy, given each class's ancestors from the root down. The closest relatives are used first,
- * families give up members in proportion to their size, and every family keeps one member known.
+ * Opponents by a hierarchy. The closest relatives are used first, families give up members in proportion to their
+ * size, and every family keeps one member known.
  */
-export const opponentsByHierarchy = (
-  key: Key,
-  lineages: readonly (readonly string[])[],
-  count: number,
-): readonly Opponent[] => {
+export const opponentsByHierarchy = (key: Key, lineages: Lineages, count: number): readonly Opponent[] => {
   const order = shuffled(key, [...lineages.keys()])
   const chosen = new Set<number>()
   const known = (): number[] => order.filter((label) => !chosen.has(label))
@@ -95,12 +90,3 @@ export const opponentsByHierarchy = (
     return { open, resembles, reason: `both in ${lineages[open][shared(open, resembles) - 1]}` }
   })
 }
-
-const lineageOfGroup = (group: string | undefined): string[] => (group === undefined ? [] : [group])
-
-/** Opponents by the user's groups, which are a hierarchy of one level. A class with no group stays known. */
-export const opponentsByGroups = (
-  key: Key,
-  groups: readonly (string | undefined)[],
-  count: number,
-): readonly Opponent[] => opponentsByHierarchy(key, groups.map(lineageOfGroup), count)

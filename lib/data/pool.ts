@@ -22,12 +22,10 @@ export const withOpponents = (pool: ClassPool, opponents: readonly number[]): Cl
   either: [],
 })
 
+type Classes = Pick<Catalogue, 'classes'> & Partial<Catalogue>
+
 /** Each class's number by its name, and by a name such as `test/house` if all its items lie in that one split folder. */
-const numbersOf = ({
-  classes,
-  labels = [],
-  splitFolders = [],
-}: Pick<Catalogue, 'classes'> & Partial<Catalogue>): Map<string, number> => {
+const numbersOf = ({ classes, labels = [], splitFolders = [] }: Classes): Map<string, number> => {
   const folders = classes.map(() => new Set<string>())
   splitFolders.forEach((folder, item) => folders[labels[item]].add(folder))
   const joined = folders.flatMap((own, label) =>
@@ -37,11 +35,7 @@ const numbersOf = ({
 }
 
 /** The classes of one part of a split. With no split, every class belongs to the part and may play either role. */
-export const classPool = (
-  data: Pick<Catalogue, 'classes'> & Partial<Catalogue>,
-  split: Split | undefined,
-  part: Part,
-): ClassPool => {
+export const classPool = (data: Classes, split: Split | undefined, part: Part): ClassPool => {
   if (split === undefined) return { closed: [], open: [], either: [...data.classes.keys()] }
   const entries = split.filter((entry) => entry.part === part)
   if (entries.length === 0) return fail('EmptyPart', `the split has no ${part} classes`, { part })

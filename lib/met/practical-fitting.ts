@@ -8,7 +8,7 @@ import { sample, split, type Key } from '../core/random.js'
 import { parseSettings } from '../core/settings.js'
 import { oneHot, takeRows, type Tensor } from '../core/tensor.js'
 import { withLayout, withWeights } from '../core/weights.js'
-import { membersOf } from '../data/catalogue.js'
+import { itemsByClass } from '../data/catalogue.js'
 import { meanFeature } from '../data/means.js'
 import { prototypes } from '../equations/prototypes.js'
 import { BACKGROUND, PRACTICAL_SETTINGS, practicalVariant, prepared, WHITENING } from './practical.js'
@@ -46,7 +46,7 @@ export const classOfRow = (row: number, rows: number, classes: number): number =
 
 const backgroundItems = (key: Key, data: TrainingData, rows: number): number[] => {
   const { classes } = data
-  const drawn = membersOf(data).map((items, label) =>
+  const drawn = itemsByClass(data).map((items, label) =>
     sample(split(key, label), items, Math.min(items.length, Math.ceil(rows / classes))),
   )
   return range(rows).map((row) => {

@@ -171,6 +171,7 @@ test('a file of labels may have several columns and no header', () => {
     classesIn((row) => `red ${label(row)}`, 3),
     'red ant|red bee|red cow',
   )
+  assert.equal(decodeLabels(bytesOf('a,1.png\nb,2.png\na,3.png\nb,4.png\n,\n'), 4, {}), ['a', 'b', 'a', 'b'])
   assertRefused(
     labelsIn((row) => `${label(row)},${row}.png`, 3),
     { field: 'labelColumn' },

@@ -5,7 +5,7 @@ import * as assert from 'uvu/assert'
 import { attempt, unwrap } from '../../lib/core/failure.js'
 import { keyOf } from '../../lib/core/random.js'
 import { tensor } from '../../lib/core/tensor.js'
-import { opponentsByGroups, opponentsByHierarchy, opponentsBySimilarity } from '../../lib/data/opponents.js'
+import { opponentsByHierarchy, opponentsBySimilarity } from '../../lib/data/opponents.js'
 import { decodeSplit } from '../../lib/data/split-file.js'
 import { assertRefused } from '../support/classifiers.js'
 import { clusters, featuresCsv } from '../support/clusters.js'
@@ -16,6 +16,13 @@ const pairsOf = (result) =>
   unwrap(result)
     .map(({ open, resembles }) => [open, resembles].sort().join())
     .sort()
+
+const opponentsByGroups = (key, groups, count) =>
+  opponentsByHierarchy(
+    key,
+    groups.map((group) => (group === undefined ? [] : [group])),
+    count,
+  )
 
 test('by similarity, one of each closest pair is an opponent', () => {
   const means = tensor([5, 2], [10, 0, 10, 0.1, -10, 1, -10, -1, 0, 9])

@@ -44,14 +44,8 @@ const markedClasses = (files: readonly string[], columns: readonly Column[]): st
  * What a table with one of those names says, or nothing if it is not about classes: if it names no files, or if it has
  * no label column and the pictures are in folders that can name them.
  */
-export const pictureTableOf = (
-  name: string,
-  all: readonly Column[],
-  options: DataOptions,
-): PictureTable | undefined => {
-  const files = all.find(
-    (column) => FILE_COLUMN.includes(columnName(column.name)) || column.name.endsWith('_file_name'),
-  )
+export const pictureTableOf = (name: string, all: Column[], options: DataOptions): PictureTable | undefined => {
+  const files = all.find(({ name }) => FILE_COLUMN.includes(columnName(name)) || name.endsWith('_file_name'))
   if (files === undefined) return undefined
   const ignored = options.ignoreColumns?.map(columnName) ?? []
   const columns = all.filter((column) => column !== files && ![...ignored, ''].includes(columnName(column.name)))

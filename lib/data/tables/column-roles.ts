@@ -41,9 +41,8 @@ export const labelAmong = <A extends Column<Values>>(columns: readonly A[], opti
   const names = candidates.map(({ name }) => name)
   if (names.length > 0)
     fail('AmbiguousData', `${wanted}, and the label may be ${listed(names, 'or')}`, { field: 'labelColumn' })
-  return fail(BAD_TABLE, headings.length > 0 ? `${wanted}, not only ${listed(headings)}` : wanted, {
-    field: 'labelColumn',
-  })
+  const others = headings.length > 0 ? `, not only ${listed(headings)}` : ''
+  return fail(BAD_TABLE, wanted + others, { field: 'labelColumn' })
 }
 
 /** What pandas, R and people call the columns that identify or annotate rows. */

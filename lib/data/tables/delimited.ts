@@ -95,11 +95,9 @@ export const openTable = (bytes: Uint8Array, keys: readonly string[], guess?: He
   const start = plain.findIndex((row) => !plain.some(isWide) || isWide(row) || isNumeric(row.cells[0]))
   const first = reading.header ?? plain[start] ?? fail(BAD_TABLE, 'it has no rows')
   const header = reading.header ?? guess?.(first, plain.at(start + 1), head[head.indexOf(first) - 1])
-  const headings = header
-    ? delimiter === SPACE
-      ? headingsOf(header)
-      : header.cells
-    : numberedColumns(first.cells.length)
+  const given = header && delimiter === SPACE ? headingsOf(header) : header?.cells
+  const headings = given ?? numberedColumns(first.cells.length)
+
   // Under a header `#` may begin a name, and joining two files leaves a copy of the header.
   const isData = (row: Row): boolean =>
     row.line >= (header ? header.line + 1 : first.line) &&

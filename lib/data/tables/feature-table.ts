@@ -5,15 +5,8 @@ import { quoted } from '../../core/messages.js'
 import { tensor, type Tensor } from '../../core/tensor.js'
 import { listed, readingOf } from '../../core/wording.js'
 import { decimalReader, ELLIPSIS, itemsOf, kindOfColumn, textIn, type Kind } from './cells.js'
-import {
-  featuresAmong,
-  isIdentifier,
-  isWhole,
-  labelAmong,
-  labelNames,
-  seriesAmong,
-  type Numbers,
-} from './column-roles.js'
+import { featuresAmong, isIdentifier, isWhole, labelAmong, labelNames, seriesAmong } from './column-roles.js'
+import type { Numbers } from './column-roles.js'
 import { headerOverNumbers, openTable, SPACE } from './delimited.js'
 import { openJson } from './json.js'
 import { BAD_TABLE, columnName, columnOf, type Table } from './table.js'
@@ -75,11 +68,7 @@ const faultIn = (text: string, value: number): string => {
 }
 
 /** Reads every row into the fields, and gives the number of rows. */
-const fill = (
-  { each }: Table,
-  fields: readonly Field[],
-  readDecimal: (text: string, place: string) => number,
-): number => {
+const fill = ({ each }: Table, fields: readonly Field[], decimals: ReturnType<typeof decimalReader>): number => {
   let row = 0
   each((cells, place) => {
     const note = (field: Field, cause: string): unknown =>
@@ -96,7 +85,7 @@ const fill = (
       }
       const items = field.kind === 'vector' ? (itemsOf(cell) ?? []) : [cell]
       for (const item of items) {
-        const value = typeof item === 'number' ? item : readDecimal(textIn(item), place)
+        const value = typeof item === 'number' ? item : decimals.read(textIn(item), place)
         if (!(Math.abs(value) <= LARGEST_FEATURE)) note(field, faultIn(textIn(item), value))
         append(field, value)
       }
@@ -128,17 +117,13 @@ const labelIn = (fields: readonly Field[], options: DataOptions): Field => {
 
 /** The column of vectors that is the features, if any. Lists of whole numbers, such as tokens, give way to others. */
 const vectorAmong = (fields: readonly Field[]): Field | undefined => {
-  const [vectors, fractions] = [
-    fields.filter(({ kind }) => kind === 'vector'),
-    fields.filter((field) => !isWhole(field)),
-  ]
+  const vectors = fields.filter(({ kind }) => kind === 'vector')
+  const fractions = fields.filter((field) => !isWhole(field))
+
   const [vector, ...others] = vectors.every(isWhole) ? vectors : vectors.filter((field) => fractions.includes(field))
   if (vector === undefined) return undefined
   const scalars = fractions.filter(({ kind }) => kind === 'number')
-  const rivals = [
-    ...others,
-    ...(scalars.length >= (isWhole(vector) ? 1 : Math.max(vector.width ?? 0, 2)) ? scalars : []),
-  ]
+  const rivals = others.concat(scalars.length >= (isWhole(vector) ? 1 : Math.max(vector.width ?? 0, 2)) ? scalars : [])
   if (rivals.length === 0) return vector
   const doubt = `the features could be in ${quoted(vector.name)}, or in ${listed(rivals.map(({ name }) => name))}`
   return fail('AmbiguousData', `${doubt}: list the others among the columns to ignore`, { field: 'ignoreColumns' })
@@ -173,7 +158,7 @@ export const featuresIn = (table: Table, options: FeatureOptions): FeatureRows =
   const { names, isHeaded, delimiter } = table
   const labelAt = columnOf(names, labelNames(options))
   const [fields, decimals] = [emptyFields(table, labelAt, options), decimalReader(delimiter)]
-  const rows = fill(table, fields, decimals.read)
+  const rows = fill(table, fields, decimals)
   if (rows === 0) fail(BAD_TABLE, isHeaded ? 'it has a header but no rows' : 'it has no rows')
 
   const label = options.labelled ? labelIn(fields, options) : undefined

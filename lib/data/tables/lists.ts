@@ -28,9 +28,11 @@ const hasColumns = ({ names, head, delimiter }: Table, lines: readonly string[])
 export const decodeLabels = (bytes: Uint8Array, count: number, options: DataOptions): readonly string[] => {
   if (isNpy(bytes)) return labelsOf(parseNpy(bytes), count)
   const [keys, lines] = [labelNames(options), decodeNames(bytes)]
-  const table = openTable(bytes, keys, (first) => (lines.length > count ? first : undefined))
+  // A spreadsheet's empty rows are saved as bare delimiters.
+  const isHeaded = lines.filter((line) => !/^[,;]+$/.test(line)).length > count
+  const table = openTable(bytes, keys, (first) => (isHeaded ? first : undefined))
   const isKeyed = table.names.length > 1 && columnOf(table.names, keys) >= 0
-  const isTable = table.delimiter === '\t' || (isKeyed && lines.length > count) || hasColumns(table, lines)
+  const isTable = table.delimiter === '\t' || (isKeyed && isHeaded) || hasColumns(table, lines)
   const labels = isTable
     ? labelAmong(textColumns(table), options).values
     : lines.slice(keys.includes(columnName(lines[0])) ? 1 : 0)

@@ -5,7 +5,7 @@ import { fail } from '../../core/failure.js'
 import { split, type Key } from '../../core/random.js'
 import { tensor, toRows } from '../../core/tensor.js'
 import { withWeights } from '../../core/weights.js'
-import { membersOf } from '../../data/catalogue.js'
+import { itemsByClass } from '../../data/catalogue.js'
 import { episodeSampler } from '../../data/episodes.js'
 import { mapEpisodes } from '../../met/encoded.js'
 import { defineMethod, type TrainingData } from '../../core/method.js'
@@ -22,7 +22,7 @@ const FITTING = { episodes: 200, ways: 5, queries: 5 }
 
 /** ‖q − p_y‖ for the rightly classified queries of some episodes of the training classes. */
 const rightDistances = (backend: Backend, key: Key, data: TrainingData, shots: number): number[] => {
-  const spare = membersOf(data).map(({ length }) => length - shots)
+  const spare = itemsByClass(data).map(({ length }) => length - shots)
   const either = range(data.classes).filter((label) => spare[label] > 0)
   if (either.length === 0) return []
   const queries = either.reduce((least, label) => Math.min(least, spare[label]), FITTING.queries)

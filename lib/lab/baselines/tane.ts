@@ -6,7 +6,7 @@ import { split, type Key } from '../../core/random.js'
 import { oneHot, tensor } from '../../core/tensor.js'
 import { parseSettings } from '../../core/settings.js'
 import { withLayout, withWeights, type WeightLayout } from '../../core/weights.js'
-import { membersOf } from '../../data/catalogue.js'
+import { itemsByClass } from '../../data/catalogue.js'
 import { classMeans } from '../../data/means.js'
 import { defineMethod, type HeadParameters, type Method } from '../../core/method.js'
 import { argmax, cosines, softplus, spaceOf, type Space } from '../../met/prototype-scores.js'
@@ -135,7 +135,7 @@ const taneVariant = (name: string, hasMemory: boolean): Method<Scaled> => ({
       const started = withLayout(key, withStatistics(model, data), layoutOf(d, hasMemory))
       if (!hasMemory || started.weights[MEMORY]?.shape[0] === data.classes) return started
       const deviation = deviationOf(parseSettings(SCALE_SETTINGS, started.settings), d)
-      const { shape, data: means } = classMeans(data.features, membersOf(data))
+      const { shape, data: means } = classMeans(data.features, itemsByClass(data))
       const memory = Float32Array.from(means, (x) => x / deviation)
       return withWeights(started, { [MEMORY]: tensor(shape, memory) })
     },

@@ -135,12 +135,8 @@ export const companionsAmong = (files: readonly string[]): ReadonlyMap<string, r
 
 /** A warning of some paths, if there are any, that says what each is. */
 export const leftOut = (paths: readonly string[], one: string, many: string = one): string[] => {
-  if (paths.length === 0) return []
-  return [
-    paths.length === 1
-      ? `${paths[0]} is ${one}, and is left out`
-      : `${paths[0]} and ${paths.length - 1} more are ${many}: these ${paths.length} are left out`,
-  ]
+  if (paths.length < 2) return paths.map((path) => `${path} is ${one}, and is left out`)
+  return [`${paths[0]} and ${paths.length - 1} more are ${many}: these ${paths.length} are left out`]
 }
 
 /**
@@ -163,19 +159,13 @@ export const survey = async (
     files
       .map((name) => join(path, name))
       .filter((file) => (isPictureName(file) && !companions.has(file)) || disguised.has(file))
+  const others = odd.filter((path) => !disguised.has(path) && !companions.has(path))
+  const links = pathsOf(({ dangling = [] }) => dangling)
   return {
     folders: found.map((folder) => ({ ...folder, pictures: picturesIn(folder) })),
     warnings: [
-      ...leftOut(
-        odd.filter((path) => !disguised.has(path) && !companions.has(path)),
-        'not a picture',
-        'not pictures',
-      ),
-      ...leftOut(
-        pathsOf(({ dangling = [] }) => dangling),
-        'a link to nothing',
-        'links to nothing',
-      ),
+      ...leftOut(others, 'not a picture', 'not pictures'),
+      ...leftOut(links, 'a link to nothing', 'links to nothing'),
     ],
   }
 }

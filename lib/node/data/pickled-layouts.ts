@@ -53,17 +53,12 @@ const cifarRecords = (path: string, [fine, coarse]: readonly string[][]): sets.S
   const [{ size }, each, numbers] = [statOf(path), storedBytes(CIFAR_RECORD), new Uint8Array(2)]
   if (size === 0 || size % each !== 0)
     fail(BAD, `${path}: its ${size} bytes are not whole records of ${each}, so it may be cut short`)
-  const heads = withFile(path, (file) =>
-    range(size / each).map((at) => [...numbers.subarray(0, readSync(file, numbers, 0, 2, at * each))]),
-  )
-  const column = (at: number, names: readonly string[]): string[] =>
-    within(path, () =>
-      sets.named(
-        heads.map((head) => head[at]),
-        names,
-      ),
-    )
-  return { count: heads.length, raw: CIFAR_RECORD, labels: column(1, fine), groups: column(0, coarse) }
+  const [labels, groups] = withFile(path, (file) => {
+    const heads = range(size / each).map((at) => [...numbers.subarray(0, readSync(file, numbers, 0, 2, at * each))])
+    return [heads.map((head) => head[1]), heads.map((head) => head[0])]
+  })
+  const [count, raw] = [labels.length, CIFAR_RECORD]
+  return within(path, () => ({ count, raw, labels: sets.named(labels, fine), groups: sets.named(groups, coarse) }))
 }
 
 /** As pickles or as binary records. Its `train` and `test` divide pictures and not classes, so they are read together. */
