@@ -14,12 +14,10 @@ import { readBytes } from '../node/files.js'
 import { peakMemory } from './machine.js'
 import { enableRelaxedSimd } from '../node/relaxed-simd.js'
 
-const IMPLEMENTATIONS = v.pipe(v.record(v.string(), v.function()), v.minEntries(1))
-
 const load = async (path: string): Promise<Implementations> => {
   await readBytes(path)
   const { default: found } = (await import(pathToFileURL(path).href)) as { default?: unknown }
-  if (!v.is(IMPLEMENTATIONS, found))
+  if (!v.is(v.pipe(v.record(v.string(), v.function()), v.minEntries(1)), found))
     fail('BenchFailed', `${path}: its default export must be an object with a function for each operation`)
   return found as Implementations
 }

@@ -1,9 +1,9 @@
 import { architectures, initBackbone, type Backbone, type BackboneName } from '../vision/backbones/backbone.js'
 import { trainableEncoderOf, type TrainableEncoder } from '../vision/backbones/embed.js'
 import { mapNamed, range } from '../core/collections.js'
-import { UNKNOWN, type Episode } from '../core/episode.js'
+import { UNKNOWN } from '../core/episode.js'
 import type { Model } from '../core/model.js'
-import { keyOf, sample, split, uniformAt, type Key } from '../core/random.js'
+import { keyOf, split, uniformAt, type Key } from '../core/random.js'
 import { sizeOf, type Shape } from '../core/shape.js'
 import { tensor, type Tensor } from '../core/tensor.js'
 import { initTransform } from '../met/transform-weights.js'
@@ -41,26 +41,5 @@ export const randomHead = (d: number): Model => ({
   settings: {},
 })
 
-/** The sizes of an episode. `queries` counts them all; every second one is unknown. */
-export interface EpisodeSizes {
-  readonly ways: number
-  readonly shots: number
-  readonly queries: number
-}
-
 export const everySecondUnknown = (queries: number, ways: number): number[] =>
   range(queries).map((at) => (at % 2 === 0 ? (at / 2) % ways : UNKNOWN))
-
-/** The `index`-th episode over a table of `rows` rows. Time does not depend on what the rows hold. */
-export const randomEpisode = ({ ways, shots, queries }: EpisodeSizes, rows: number, index = 0): Episode => {
-  const drawn = sample(keyFor('episode', index), range(rows), ways * shots + queries)
-  return {
-    ways,
-    support: drawn.slice(0, ways * shots),
-    supportLabels: range(ways * shots).map((at) => at % ways),
-    queries: drawn.slice(ways * shots),
-    queryLabels: everySecondUnknown(queries, ways),
-    knownClasses: range(ways),
-    unknownClasses: range(ways, ways),
-  }
-}

@@ -17,9 +17,13 @@ import { prototypes } from '../equations/prototypes.js'
 import { paperTransform, transformed } from '../equations/transform.js'
 import { met } from '../met/met.js'
 import { TRANSFORM_KEYS, transformWeights } from '../met/transform-weights.js'
-import { everySecondUnknown, fullBackbone, noise, randomEncoder, randomHead, type EpisodeSizes } from './inputs.js'
+import { everySecondUnknown, fullBackbone, noise, randomEncoder, randomHead } from './inputs.js'
 
-export interface Sizes extends EpisodeSizes {
+export interface Sizes {
+  readonly ways: number
+  readonly shots: number
+  /** All of them; every second one is unknown. */
+  readonly queries: number
   /** Of the features: d. */
   readonly width: number
   readonly images: number

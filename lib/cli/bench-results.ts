@@ -24,11 +24,10 @@ const SAVED_RUN = v.object({
 
 export type SavedRun = v.InferOutput<typeof SAVED_RUN>
 
-export const readRun = async (path: string): Promise<SavedRun> => {
-  const decode = (bytes: Uint8Array): SavedRun =>
-    conformJson('BenchFailed', 'the run, which `met bench --json` prints,', SAVED_RUN, legacyHookDecode(bytes))
-  return await readAs(path, (bytes) => decode(bytes), LIMITS.textBytes)
-}
+const decodeRun = (bytes: Uint8Array): SavedRun =>
+  conformJson('BenchFailed', 'the run, which `met bench --json` prints,', SAVED_RUN, legacyHookDecode(bytes))
+
+export const readRun = (path: string): Promise<SavedRun> => readAs(path, decodeRun, LIMITS.textBytes)
 
 export interface Row extends BenchResult {
   /** The value of the size that is swept. */
@@ -60,11 +59,7 @@ const COLUMNS: readonly (readonly [string, (row: Row) => string | undefined])[] 
   ['range', ({ warm }) => `${figure(warm.least)} to ${figure(warm.most)}`],
   ['±', ({ warm }) => `${warm.margin.toFixed(1)}%`],
   ['GFLOP/s', ({ gigaflopsPerSecond: rate }) => (rate === undefined ? undefined : figure(rate))],
-  [
-    'peak MB',
-    ({ memory: { peak, device } }) =>
-      megabytes(peak) + (device === undefined ? '' : ` + ${megabytes(device)} on the GPU`),
-  ],
+  ['peak MB', ({ memory: { peak, device } }) => megabytes(peak) + (device ? ` + ${megabytes(device)} on the GPU` : '')],
   ['speed over plain', ({ overPlain }) => times(overPlain)],
   ['speed over saved', ({ overSaved }) => times(overSaved)],
   ['error', ({ error }) => error?.toExponential(1)],

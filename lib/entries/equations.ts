@@ -1,6 +1,6 @@
 /**
  * The paper's equations, each written once over `Ops`; reverse mode for any formula; and `trace` and `verify`, which
- * check another implementation against this one. Run a formula on `wasm`, or on `reference` from its own entry.
+ * check another implementation against this one. Formulas run on the backends `wasm` and `reference`.
  * @module meta-evidential-transformer/equations
  */
 import * as freshCalls from '../verify/fresh.js'
@@ -15,40 +15,21 @@ export { attentionRatio, crossAttention, renormalisedCrossAttention } from '../e
 export { evidence, inverseSquareEvidence, opinion, type Opinion } from '../equations/evidence.js'
 export { alphaToDeviationRatio, evidenceToVarianceRatio } from '../equations/evr.js'
 export { SQUARED_DISTANCE_FLOOR, VARIANCE_FLOOR } from '../equations/floors.js'
-export {
-  alphaLogAlphaLoss,
-  authorsLosses,
-  closedSetLoss,
-  openSetLoss,
-  paperLosses,
-  squaredErrorLoss,
-  trainingLoss,
-  type Losses,
-  type LossTerms,
-} from '../equations/losses.js'
+export * from '../equations/losses.js'
 export { authors, paper, PAPER_EPSILON, type Preset } from '../equations/presets.js'
 export { alteredPrototypes, prototypes } from '../equations/prototypes.js'
 export { setScores, type SetScores } from '../equations/scores.js'
 export { setDistance, squaredSetDistance } from '../equations/set-distance.js'
-export {
-  attention,
-  featTransform,
-  paperTransform,
-  transformSet,
-  type Projected,
-  type SetTransform,
-  type TransformedSet,
-} from '../equations/transform.js'
+export { attention, featTransform, paperTransform, transformSet } from '../equations/transform.js'
+export type { Projected, SetTransform, TransformedSet } from '../equations/transform.js'
 
 export { differentiate, type Differentiated, type Objective } from '../compute/autodiff/index.js'
-
 export type { Backend, Kernels } from '../core/backend.js'
 export type { Named } from '../core/collections.js'
 export { UNKNOWN } from '../core/episode.js'
 export type { Operand, Ops } from '../core/ops.js'
 export { keyOf, normals, split, type Key } from '../core/random.js'
 export type { Shape } from '../core/shape.js'
-
 export { tensor, type Tensor } from '../core/tensor.js'
 export type { Case, Matrix, Trace, Vector } from '../verify/case.js'
 export { TOLERANCES, type Comparison, type Tolerance } from '../verify/compare.js'

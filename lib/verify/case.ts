@@ -7,37 +7,22 @@ export type Matrix = readonly Vector[]
 /** A scalar, vector or matrix, as JSON holds it. */
 export type Numbers = number | Vector | Matrix
 
-/** Every step of one episode: N classes, Q queries, features of width d. */
+/** Every step of one episode. docs/case.schema.json gives each field's equation and shape. Distances are not squared. */
 export interface Trace {
-  /** Eq. (4), [N, d]. */
   readonly prototypes: Matrix
-  /** Eq. (6), [N, N]. */
   readonly attention: Matrix
-  /** Eq. (6), [N, d]. */
   readonly transformed: Matrix
-  /** Eq. (7), Euclidean and not squared, [Q, N]. */
   readonly distances: Matrix
-  /** Eq. (7), as at test, [Q, N]. */
   readonly evidence: Matrix
-  /** Eq. (2), [Q, N]. */
   readonly belief: Matrix
-  /** Eq. (2), [Q]. */
   readonly vacuity: Vector
-  /** Eq. (8), [Q]. */
   readonly nearest: Vector
-  /** Eq. (9), [Q]. */
   readonly snatcherScore: Vector
-  /** Eq. (13) */
   readonly evr: number
-  /** Eq. (14) in Algorithm 2, [Q]. */
   readonly metScoreAlgorithm: Vector
-  /** The right side of Eq. (15), [Q]. */
   readonly metScoreTheorem: Vector
-  /** Eq. (3) */
   readonly closedLoss: number
-  /** Eq. (11) */
   readonly openLoss: number
-  /** Eq. (10) */
   readonly loss: number
   /**
    * The backward pass, step by step. `closedLoss` and `openLoss` are each term's gradient for the training evidence,
@@ -47,6 +32,9 @@ export interface Trace {
   /** The gradient of `loss` for each weight, for `support` and for `queries`. */
   readonly gradients: Named<Vector | Matrix>
 }
+
+/** The forward pass. */
+export type Values = Omit<Trace, 'gradients'>
 
 /** One episode of features with the weights of Eq. (6), and perhaps what some implementation made of them. */
 export interface Case {

@@ -1,9 +1,9 @@
-import { differentiate } from '../compute/autodiff/index.js'
+import { differentiate, type Objective } from '../compute/autodiff/index.js'
 import type { Backend } from '../core/backend.js'
 import { mapNamed, type Named } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import type { Ops } from '../core/ops.js'
-import { toRows } from '../core/tensor.js'
+import { filled, toRows } from '../core/tensor.js'
 import { episodeLoss } from '../equations/algorithm-1.js'
 import { recognise } from '../equations/algorithm-2.js'
 import { attentionRatio } from '../equations/cross-attention.js'
@@ -13,7 +13,7 @@ import { authorsLosses, paperLosses, trainingLoss, type Losses, type LossTerms }
 import { authors, paper, type Preset } from '../equations/presets.js'
 import { prototypes } from '../equations/prototypes.js'
 import { transformSet, type TransformedSet } from '../equations/transform.js'
-import { toArrays, toTensor, waysOf, type Case, type Trace } from './case.js'
+import { toArrays, toTensor, waysOf, type Case, type Trace, type Values } from './case.js'
 import { parseInputs } from './parse.js'
 import { fieldsOf } from './steps.js'
 
@@ -55,7 +55,7 @@ const lossesOf = <T>(ops: Ops<T>, inputs: Named<T>, episode: Case, reading: Read
 }
 
 /** Every field of a trace but the gradients, for a case that `parseCase` has passed. */
-export const valuesOf = (backend: Backend, episode: Case, reading: Reading): Omit<Trace, 'gradients'> =>
+export const valuesOf = (backend: Backend, episode: Case, reading: Reading): Values =>
   backend.run(<T>(base: Ops<T>) => {
     const ops = reading.ops?.(base) ?? base
     const inputs = inputsOf(ops, episode, reading)
@@ -94,40 +94,24 @@ export const valuesOf = (backend: Backend, episode: Case, reading: Reading): Omi
 
 export const gradientsOf = (backend: Backend, episode: Case, reading: Reading): Trace['gradients'] =>
   backend.run((base) => {
-    const { gradients } = differentiate(
-      base,
-      (ops, inputs) => lossesOf(ops, inputs, episode, reading),
-      inputsOf(base, episode, reading),
-    )
+    const objective: Objective = (ops, inputs) => lossesOf(ops, inputs, episode, reading)
+    const { gradients } = differentiate(base, objective, inputsOf(base, episode, reading))
     return mapNamed(gradients, (gradient) => toArrays(base.read(gradient)))
   })
 
-/** The gradient for a waypoint is that for zeros which are added to it. `values` are the forward pass's. */
-export const backwardOf = (
-  backend: Backend,
-  episode: Case,
-  reading: Reading,
-  values: Omit<Trace, 'gradients'>,
-): Trace['backward'] =>
+/** The gradient for a waypoint is that for zeros which are added to it.  */
+export const backwardOf = (backend: Backend, episode: Case, reading: Reading, values: Values): Trace['backward'] =>
   backend.run((base) => {
     const e = reading.trainingEvidence(base, base.square(base.constant(toTensor(values.distances))))
-    const [closedLoss, openLoss, evidence] = (['closedLoss', 'openLoss', 'loss'] as const).map(
-      (term) =>
-        differentiate(
-          base,
-          (ops, at) => ({ loss: trainingLoss(ops, reading, at.e, episode.queryLabels, episode.lambda)[term] }),
-          { e },
-        ).gradients.e,
-    )
-    const zeros = Object.fromEntries(
-      WAYPOINTS.map((name) => [name, base.mul(base.constant(toTensor(values[name])), 0)]),
-    )
+    const [closedLoss, openLoss, evidence] = (['closedLoss', 'openLoss', 'loss'] as const).map((term) => {
+      const { queryLabels, lambda } = episode
+      const alone: Objective = (ops, at) => ({ loss: trainingLoss(ops, reading, at.e, queryLabels, lambda)[term] })
+      return differentiate(base, alone, { e }).gradients.e
+    })
+    const zeros = WAYPOINTS.map((name) => [name, base.constant(filled(toTensor(values[name]).shape, 0))] as const)
     const probed = { ...reading, transform: tapped(reading, ({ add }, x, name, inputs) => add(x, inputs[name])) }
-    const { gradients } = differentiate(
-      base,
-      (ops, probes) => lossesOf(ops, { ...inputsOf(ops, episode, reading), ...probes }, episode, probed),
-      zeros,
-    )
+    const whole: Objective = (ops, at) => lossesOf(ops, { ...inputsOf(ops, episode, reading), ...at }, episode, probed)
+    const { gradients } = differentiate(base, whole, Object.fromEntries(zeros))
     return mapNamed({ closedLoss, openLoss, evidence, ...gradients }, (gradient) => toRows(base.read(gradient)))
   })
 

@@ -1,12 +1,12 @@
 import type { Backend } from '../core/backend.js'
-import { withoutAbsent } from '../core/collections.js'
+import { range, withoutAbsent } from '../core/collections.js'
 import { fail } from '../core/failure.js'
-import type { Case, Trace } from './case.js'
-import { compare, TOLERANCES, type Comparison, type Tolerance } from './compare.js'
+import type { Case, Trace, Values, Vector } from './case.js'
+import { compare, shareFor, TOLERANCES, type Comparison, type Tolerance } from './compare.js'
 import { knownDepartures } from './departures.js'
 import { parseCase } from './parse.js'
 import { fieldsOf } from './steps.js'
-import { breakTies } from './ties.js'
+
 import { backwardOf, checkFinite, gradientsOf, READINGS, valuesOf, type Reading } from './trace.js'
 
 /** The first field that differs. `known` is there if some other reading of the paper gives the port's values. */
@@ -24,18 +24,38 @@ export interface Verdict {
   readonly tolerance: Tolerance
 }
 
-const referenceFor = (
-  backend: Backend,
-  episode: Case,
-  reading: Reading,
-  port: Partial<Trace>,
-  tolerance: Tolerance,
-): Trace => {
+type Port = Partial<Trace>
+
+const SCORES = ['snatcherScore', 'metScoreAlgorithm', 'metScoreTheorem'] as const
+
+/**
+ * Eq. (8) does not say which of two equally near classes wins, and rounding may tip either way.
+ * So each tie is broken as the port broke it: by its `nearest`, or else by whichever class fits its scores.
+ * @param valuesFor - The reference's values, given a class for each query.
+ */
+const breakTies = (values: Values, port: Port, tolerance: Tolerance, valuesFor: (c: Vector) => Values): Values => {
+  const relative = shareFor(tolerance, 'distances')
+  const tied = values.distances.map((row, j) => {
+    const c = values.nearest[j]
+    return [c, ...range(row.length).filter((n) => n !== c && row[n] - row[c] <= relative * row[c])]
+  })
+  const most = tied.reduce((count, classes) => Math.max(count, classes.length), 0)
+  if (most === 1) return values
+  if (port.nearest) return valuesFor(port.nearest.map((c, j) => (tied[j].includes(c) ? c : tied[j][0])))
+
+  // Once the EVR is known, no query's score depends on another's class, so one run tries a choice for every query.
+  const trials = range(most).map((choice) => valuesFor(tied.map((classes) => classes[choice] ?? classes[0])))
+  const misfit = (trial: Values, j: number): number =>
+    SCORES.reduce((total, score) => total + Math.abs(trial[score][j] - (port[score] ?? trial[score])[j]), 0)
+  const bestFor = (j: number): Values => trials.reduce((a, b) => (misfit(b, j) < misfit(a, j) ? b : a))
+  return valuesFor(tied.map((_, j) => bestFor(j).nearest[j]))
+}
+
+const referenceFor = (backend: Backend, episode: Case, reading: Reading, port: Port, tolerance: Tolerance): Trace => {
   const values = valuesOf(backend, episode, reading)
+  const given = (nearest: Vector): Values => valuesOf(backend, episode, { ...reading, nearest: () => nearest })
   return {
-    ...breakTies(values, port, tolerance, (nearest) =>
-      valuesOf(backend, episode, { ...reading, nearest: () => nearest }),
-    ),
+    ...breakTies(values, port, tolerance, given),
     backward: port.backward && backwardOf(backend, episode, reading, values),
     gradients: port.gradients === undefined ? {} : gradientsOf(backend, episode, reading),
   }

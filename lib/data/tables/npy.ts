@@ -69,13 +69,11 @@ const utf8 = (bytes: Uint8Array): string => {
   return text.includes('\ufffd') ? fail(BAD, `${quoted(text)} is not UTF-8`) : text
 }
 
-const wholeOrText = (value: unknown, at: number): string =>
-  typeof value === 'string' || typeof value === 'bigint' || Number.isInteger(value)
-    ? String(typeof value === 'number' ? BigInt(value) : value)
-    : fail(
-        BAD,
-        `item ${at} is ${typeof value === 'number' ? `${value}, which is ` : ''}neither text nor a whole number`,
-      )
+const wholeOrText = (value: unknown, at: number): string => {
+  if (typeof value === 'string' || typeof value === 'bigint') return String(value)
+  const fault = `item ${at} is ${typeof value === 'number' ? `${value}, which is ` : ''}neither text nor a whole number`
+  return Number.isInteger(value) ? String(BigInt(value as number)) : fail(BAD, fault)
+}
 
 /** An unpickled string, bytes or whole number as text, whether it is Python's or NumPy's. */
 export const pickledText = (value: unknown, at = 0): string => {

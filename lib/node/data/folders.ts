@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync, type Dirent, type Stats } from 'node:fs'
+import { existsSync, readdirSync, statSync,  type Stats } from 'node:fs'
 import { extname, join, resolve } from 'node:path'
 import pMap from 'p-map'
 import { attempt, fail, unwrap, type Failure } from '../../core/failure.js'
@@ -23,13 +23,15 @@ const LITTER = new Set(
 
 const isLitter = (name: string): boolean => name.startsWith('.') || LITTER.has(name.toLowerCase())
 
-export const statOf = (path: string): Stats => {
+const reading = <A>(path: string, read: () => A): A => {
   try {
-    return statSync(onDisk(path))
+    return read()
   } catch (error) {
     return unreadable(path, error)
   }
 }
+
+export const statOf = (path: string): Stats => reading(path, () => statSync(onDisk(path)))
 
 /** The same for every name of one file, links included. */
 export const identityOf = (path: string): string => {
@@ -57,13 +59,8 @@ const sorted = (names: readonly string[]): string[] =>
 
 /** A folder's files and folders by name, following links. */
 export const contentsOf = (folder: string): Contents => {
-  const listed = ((): Dirent[] => {
-    try {
-      return readdirSync(onDisk(folder), { withFileTypes: true, encoding: 'buffer' as BufferEncoding })
-    } catch (error) {
-      return unreadable(folder, error)
-    }
-  })()
+  const options = { withFileTypes: true, encoding: 'buffer' as BufferEncoding } as const
+  const listed = reading(folder, () => readdirSync(onDisk(folder), options))
   const entries = listed.flatMap((entry) => {
     const name = nameOf(entry.name as unknown as Buffer)
     const target = entry.isSymbolicLink() && join(folder, name)
