@@ -13,21 +13,12 @@ import { reasonOf, sha256, writeAtomically } from './files.js'
 import { relayHub } from './studio-hub.js'
 
 const PACKAGE = fileURLToPath(new URL('../../', import.meta.url))
-const PAGE = join(PACKAGE, 'dist/studio')
+const [PAGE, DRAWINGS] = [join(PACKAGE, 'dist/studio'), 'models/drawings.safetensors']
 const [SETTINGS, TARBALL, WRITTEN] = ['settings.json', 'meta-evidential-transformer.tgz', '.met-studio.sha256']
-
-/** What the page reads from its `settings.json`. */
-export interface StudioSettings {
-  /** The model for photographs and the webcam: a short name or `hf:OWNER/NAME[@REVISION]`. */
-  readonly model?: string
-  readonly hub?: string
-}
-
-const readJson = <A>(path: string): A => JSON.parse(readFileSync(path, 'utf8')) as A
 
 /** The package as `npm install` takes it. It is on no registry, so the page's Export offers this. */
 const packed = (): Promise<Uint8Array> => {
-  const { files } = readJson<{ readonly files: readonly string[] }>(join(PACKAGE, 'package.json'))
+  const { files } = JSON.parse(readFileSync(join(PACKAGE, 'package.json'), 'utf8')) as { files: string[] }
   const walk = (name: string): TarFileInput[] => {
     const path = join(PACKAGE, name)
     if (files.includes(`!${name}`) || !existsSync(path)) return []
@@ -38,22 +29,21 @@ const packed = (): Promise<Uint8Array> => {
 }
 
 /** Each of the site's files by its path, as the way to get its contents. */
-const siteOf = (settings: StudioSettings): ReadonlyMap<string, () => Promise<Uint8Array | string>> => {
+const siteOf = (model?: string, hub?: string): ReadonlyMap<string, () => Promise<Uint8Array | string>> => {
   if (!existsSync(PAGE)) fail('Unreadable', `the page is not in ${PAGE}: run \`npm run build\``, { path: PAGE })
-  if (settings.model !== undefined) addressOf(settings.model)
+  if (model !== undefined) addressOf(model)
   const built = readdirSync(PAGE).filter((name) => extname(name) !== '')
-  const { drawings } = readJson<{ readonly drawings: string }>(join(PAGE, SETTINGS))
   return new Map<string, () => Promise<Uint8Array | string>>([
     ...built.map((name) => [name, () => readFile(join(PAGE, name))] as const),
-    [drawings, () => readFile(join(PACKAGE, drawings))],
+    [DRAWINGS, () => readFile(join(PACKAGE, DRAWINGS))],
     [TARBALL, packed],
-    [SETTINGS, async () => `${JSON.stringify({ drawings, tarball: TARBALL, ...settings })}\n`],
+    [SETTINGS, async () => `${JSON.stringify({ drawings: DRAWINGS, tarball: TARBALL, model, hub })}\n`],
   ])
 }
 
 /** Replaces no file but those that an earlier run wrote and nobody has changed since. */
-export const writeStudio = async (folder: string, settings: StudioSettings): Promise<void> => {
-  const site = await Promise.all(Array.from(siteOf(settings), async ([name, read]) => [name, await read()] as const))
+export const writeStudio = async (folder: string, model?: string): Promise<void> => {
+  const site = await Promise.all(Array.from(siteOf(model), async ([name, read]) => [name, await read()] as const))
   const earlier = await readFile(join(folder, WRITTEN), 'utf8').catch(() => '')
   const written = `${earlier}${site.map(([name, contents]) => `${sha256(contents)}  ${name}\n`).join('')}`
   for (const [name] of site) {
@@ -70,8 +60,6 @@ export const writeStudio = async (folder: string, settings: StudioSettings): Pro
     await writeAtomically(path, contents)
   }
 }
-
-const HOST = '127.0.0.1'
 
 const TYPES: Partial<Record<string, string>> = {
   '.html': 'text/html; charset=utf-8',
@@ -90,15 +78,14 @@ const HEADERS = {
 }
 
 /** Another site can point a name of its own at this machine, but cannot make a browser send one of these. */
-const isForThisMachine = ({ headers }: IncomingMessage): boolean =>
-  /^(127\.0\.0\.1|localhost)(:\d+)?$/.test(headers.host ?? '')
+const OWN_NAMES = /^(127\.0\.0\.1|localhost)(:\d+)?$/
 
 /** Serves the studio on the loopback address, and gives its URL. The page gets the hub's files from here too. */
-export const serveStudio = async (port: number, { model }: StudioSettings): Promise<string> => {
-  const site = siteOf({ model, hub: 'hub' })
+export const serveStudio = async (port: number, model?: string): Promise<string> => {
+  const site = siteOf(model, 'hub')
   const respond = async (request: IncomingMessage, response: ServerResponse): Promise<unknown> => {
     for (const [name, value] of Object.entries(HEADERS)) response.setHeader(name, value)
-    if (!isForThisMachine(request)) return response.writeHead(403).end()
+    if (!OWN_NAMES.test(request.headers.host ?? '')) return response.writeHead(403).end()
     if (request.method !== 'GET' && request.method !== 'HEAD') return response.writeHead(405).end()
     const path = request.url?.split('?')[0].slice(1) || 'index.html'
     if (path.startsWith('hub/')) return relayHub(path.slice('hub/'.length), request, response)
@@ -107,9 +94,9 @@ export const serveStudio = async (port: number, { model }: StudioSettings): Prom
     return response.writeHead(200, { 'content-type': TYPES[extname(path)] ?? 'application/octet-stream' }).end(contents)
   }
   const server = createServer((request, response) => void respond(request, response).catch(() => response.destroy()))
-  await once(server.listen(port, HOST), 'listening').catch((error: NodeJS.ErrnoException) => {
+  await once(server.listen(port, '127.0.0.1'), 'listening').catch((error: NodeJS.ErrnoException) => {
     const reason = error.code === 'EADDRINUSE' ? 'it is in use, perhaps by the studio itself' : reasonOf(error)
     fail('BadArgument', `cannot listen on port ${port}: ${reason}`, { field: 'port' })
   })
-  return `http://${HOST}:${(server.address() as AddressInfo).port}/`
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/`
 }

@@ -2,20 +2,14 @@ import { Option, type Command } from 'commander'
 import { serveStudio, writeStudio } from '../../node/studio.js'
 import { numberWhere } from '../arguments.js'
 
-interface Options {
-  readonly port: number
-  readonly model?: string
-  readonly out?: string
-}
-
 /** A browser keeps its storage by address, so the port is the same each time, and work is found again. */
 const DEFAULT_PORT = 4638
 
 const port = numberWhere('a port from 0 to 65535', (value) => Number.isInteger(value) && value >= 0 && value < 2 ** 16)
 
-const run = async ({ port, model, out }: Options): Promise<void> => {
-  if (out === undefined) return console.log(`Open ${await serveStudio(port, { model })} (Ctrl-C stops the server)`)
-  await writeStudio(out, { model })
+const run = async ({ port, model, out }: { port: number; model?: string; out?: string }): Promise<void> => {
+  if (out === undefined) return console.log(`Open ${await serveStudio(port, model)} (Ctrl-C stops the server)`)
+  await writeStudio(out, model)
   console.log(`wrote the studio into ${out}`)
 }
 
