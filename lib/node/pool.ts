@@ -29,6 +29,7 @@ const shared = (value: unknown, copies = new Map<unknown, unknown>()): unknown =
   if (Array.isArray(value)) return value.map((item) => shared(item, copies))
   if (isPlain(value)) return mapNamed(value as Named<unknown>, (item) => shared(item, copies))
   if (!(value instanceof Float32Array || value instanceof Float64Array)) return value
+  if (value.buffer instanceof SharedArrayBuffer) return value
   if (!copies.has(value)) {
     const memory = new SharedArrayBuffer(value.byteLength)
     const copy = value instanceof Float32Array ? new Float32Array(memory) : new Float64Array(memory)

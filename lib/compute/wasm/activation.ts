@@ -25,14 +25,10 @@ export const finisherOf = (
   return {
     shape: pool ? pooledShape(maps) : maps,
     forward: (out, image, from) => routines.activate(addressOf(out, image), from, residualOf(image), ...rest),
-    backward: (out, upstream, x, image) =>
-      routines.activationGradient(
-        addressOf(out, image),
-        addressOf(upstream, image),
-        addressOf(x, image),
-        residualOf(image),
-        ...rest,
-      ),
+    backward: (out, upstream, x, image) => {
+      const images = [out, upstream, x].map((maps) => addressOf(maps, image))
+      routines.activationGradient(...images, residualOf(image), ...rest)
+    },
   }
 }
 

@@ -1,5 +1,5 @@
-import { MetError } from '../../core/failure.js'
-import { growMemory } from './instance.js'
+import { fail } from '../../core/failure.js'
+import { takingMemory } from './instance.js'
 
 export const FLOAT = 4
 const PAGE = 65_536
@@ -34,15 +34,14 @@ export const createAllocator = (memory: WebAssembly.Memory): Allocator => {
     let at = 0
     while (at < gaps.length && gaps[at].bytes < bytes) at++
     if (at === gaps.length) {
-      const message =
-        'the work needs more than the 4 GB of one WebAssembly memory: use smaller batches, episodes or pictures'
-      throw new MetError({ _tag: 'OutOfMemory', message })
+      const remedy = 'use smaller batches, episodes or pictures'
+      fail('OutOfMemory', `the work needs more than the 4 GB of one WebAssembly memory: ${remedy}`)
     }
     const gap = gaps[at]
     const { address } = gap
     if (address + bytes > capacity) {
       const wanted = Math.min(Math.max(address + bytes, capacity * 1.125, capacity + LEAST_GROWTH), LIMIT)
-      growMemory(memory, Math.ceil((wanted - capacity) / PAGE))
+      takingMemory(() => memory.grow(Math.ceil((wanted - capacity) / PAGE)))
       capacity = memory.buffer.byteLength
     }
     gap.address += bytes

@@ -1,4 +1,5 @@
 import type { BatchNormGradients } from '../../core/backend.js'
+import { range } from '../../core/collections.js'
 import { NORM_EPSILON } from '../../core/composites.js'
 import type { Activation, Affine, BatchNormalised } from '../../core/ops.js'
 import { sizeOf } from '../../core/shape.js'
@@ -9,12 +10,7 @@ import { roundUp } from './product.js'
 
 /** A value with one number for each channel. */
 const perChannel = (heap: Heap, channels: number, f: (channel: number) => number): Value =>
-  heap.constant(
-    tensor(
-      [channels],
-      new Float32Array(channels).map((_, channel) => f(channel)),
-    ),
-  )
+  heap.constant(tensor([channels], Float32Array.from(range(channels), f)))
 
 /** Float64 totals for the kernel `channelSums`, and a way to read them. */
 const totalsFor = (heap: Heap, channels: number): { readonly address: number; readonly read: () => Float64Array } => {
@@ -42,24 +38,13 @@ export const batchNorm = (
     const [count, channels] = [sizeOf(maps.shape.slice(0, -1)), maps.shape[3]]
     // Sums are taken about the first pixel, so that a large mean does not swamp the variance.
     const [sums, squares] = [totalsFor(heap, channels), totalsFor(heap, channels)]
-    heap.routines.channelSums(
-      sums.address,
-      squares.address,
-      maps.address,
-      maps.address,
-      maps.address,
-      maps.address,
-      count,
-      channels,
-    )
+    const x = maps.address
+    heap.routines.channelSums(sums.address, squares.address, x, x, x, x, count, channels)
     const [first, sum, square] = [heap.floats(maps).slice(0, channels), sums.read(), squares.read()]
     const centre = perChannel(heap, channels, (c) => first[c] + sum[c] / count)
     const spread = perChannel(heap, channels, (c) => Math.max(square[c] / count - (sum[c] / count) ** 2, 0))
-    return [
-      finish(heap, maps, finisherOf(heap, maps.shape, fold(heap, affine, centre, spread), activation)),
-      centre,
-      spread,
-    ]
+    const finisher = finisherOf(heap, maps.shape, fold(heap, affine, centre, spread), activation)
+    return [finish(heap, maps, finisher), centre, spread]
   })
   return { output, mean, variance }
 }

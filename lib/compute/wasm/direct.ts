@@ -46,15 +46,10 @@ export const direct: Algorithm = {
     const panels = heap.packed(filters, 'direct', () =>
       pack(heap, transposed(inPatchOrder(heap, filters).address, depth), depth, outputs),
     )
+    const right = packedPanels(panels.address, depth)
     return eachImage(pixels * outputs, height * width * inputs, (to, from) => {
       unfold(from)
-      multiply(
-        heap,
-        [pixels, depth, outputs],
-        rowMajor(address, depth),
-        packedPanels(panels.address, depth),
-        rowMajor(to, outputs),
-      )
+      multiply(heap, [pixels, depth, outputs], rowMajor(address, depth), right, rowMajor(to, outputs))
     })
   },
 
@@ -62,14 +57,9 @@ export const direct: Algorithm = {
     const { height, width, inputs, outputs } = sizes
     const { pixels, depth, address, fold } = patchesOf(heap, sizes)
     const panels = pack(heap, rowMajor(inPatchOrder(heap, filters).address, depth), outputs, depth)
+    const right = packedPanels(panels.address, outputs)
     return eachImage(height * width * inputs, pixels * outputs, (to, from) => {
-      multiply(
-        heap,
-        [pixels, outputs, depth],
-        rowMajor(from, outputs),
-        packedPanels(panels.address, outputs),
-        rowMajor(address, depth),
-      )
+      multiply(heap, [pixels, outputs, depth], rowMajor(from, outputs), right, rowMajor(address, depth))
       heap.routines.clear(to, height * width * inputs * FLOAT)
       fold(to)
     })
@@ -84,14 +74,8 @@ export const direct: Algorithm = {
       for (let first = 0; first < pixels; first += PIXEL_BLOCK) {
         const left = transposed(address + first * depth * FLOAT, depth)
         const right = plainPanels(addressOf(upstream, image) + first * outputs * FLOAT, outputs)
-        multiply(
-          heap,
-          [depth, Math.min(PIXEL_BLOCK, pixels - first), outputs],
-          left,
-          right,
-          rowMajor(total.address, outputs),
-          true,
-        )
+        const count = Math.min(PIXEL_BLOCK, pixels - first)
+        multiply(heap, [depth, count, outputs], left, right, rowMajor(total.address, outputs), true)
       }
     }
     const steps = [1, outputs, side * inputs * outputs, inputs * outputs]

@@ -12,6 +12,7 @@ export type Routines = Readonly<
     | 'binary'
     | 'channelSums'
     | 'clear'
+    | 'combineBands'
     | 'combineChannels'
     | 'copy'
     | 'copyStrided'
@@ -39,29 +40,21 @@ export type Routines = Readonly<
 const unavailable = (problem: string, remedy: string): never =>
   fail('NoWebAssembly', `${problem}: ${remedy}, or use the slow backend \`reference\``)
 
-const outOfMemory = (error: unknown): never =>
-  fail(
-    'OutOfMemory',
-    `WebAssembly was refused memory (${causeOf(error)}): free some, or use smaller batches or pictures`,
-  )
+/** Runs what asks the engine for memory. */
+export const takingMemory = <A>(take: () => A): A => {
+  try {
+    return take()
+  } catch (error) {
+    const remedy = 'free some, or use smaller batches or pictures'
+    return fail('OutOfMemory', `WebAssembly was refused memory (${causeOf(error)}): ${remedy}`)
+  }
+}
 
 export const createMemory = (): WebAssembly.Memory => {
   if (typeof WebAssembly === 'undefined') {
     unavailable('this engine has WebAssembly turned off', 'run Node without --jitless, allow it in the browser')
   }
-  try {
-    return new WebAssembly.Memory({ initial: 16 })
-  } catch (error) {
-    return outOfMemory(error)
-  }
-}
-
-export const growMemory = (memory: WebAssembly.Memory, pages: number): void => {
-  try {
-    memory.grow(pages)
-  } catch (error) {
-    outOfMemory(error)
-  }
+  return takingMemory(() => new WebAssembly.Memory({ initial: 16 }))
 }
 
 /** The kernels on `memory`, with fused multiply-add if the engine has relaxed SIMD. */

@@ -26,10 +26,13 @@ export const transposed = (address: number, row: number): Strided => ({ address,
 export const plainPanels = (address: number, row: number): Panels => ({ address, panel: PANEL, step: row })
 export const packedPanels = (address: number, depth: number): Panels => ({ address, panel: depth * PANEL, step: PANEL })
 
-/** c = a b, or c += a b, for sizes [m, k, n]. The rows of c are dense. */
+/** [m, k, n], for a product of [m, k] and [k, n]. */
+export type Sizes = readonly [number, number, number]
+
+/** c = a b, or c += a b. The rows of c are dense. */
 export const multiply = (
   { routines, workspace }: Heap,
-  [m, k, n]: readonly [number, number, number],
+  [m, k, n]: Sizes,
   a: Strided,
   b: Panels,
   c: Strided,
@@ -44,14 +47,9 @@ export const multiply = (
   )
 
 /** A [depth, n] matrix laid out for `packedPanels`. */
-export const pack = (
-  { allocate, routines }: Heap,
-  { address, row, step }: Strided,
-  depth: number,
-  n: number,
-): Value => {
-  const out = allocate([depth * roundUp(n, PANEL)])
-  routines.pack(out.address, address, depth, n, row * FLOAT, step * FLOAT)
+export const pack = (heap: Heap, { address, row, step }: Strided, depth: number, n: number): Value => {
+  const out = heap.allocate([depth * roundUp(n, PANEL)])
+  heap.routines.pack(out.address, address, depth, n, row * FLOAT, step * FLOAT)
   return out
 }
 

@@ -24,17 +24,13 @@ export const permute = (heap: Heap, { address, shape }: Value, axes: readonly nu
   return copyStrided(heap, address, reorder(shape), reorder(stridesOf(shape)))
 }
 
-export const gather = (
-  { allocate, integers, release, routines }: Heap,
-  x: Value,
-  indices: readonly number[],
-): Value => {
+export const gather = (heap: Heap, x: Value, indices: readonly number[]): Value => {
   const rest = x.shape.slice(1)
   checkIndices(indices, x.shape[0])
-  const out = allocate([indices.length, ...rest])
-  const rows = integers(indices)
-  routines.gatherRows(out.address, x.address, rows.address, indices.length, sizeOf(rest) * FLOAT)
-  release(rows)
+  const out = heap.allocate([indices.length, ...rest])
+  const rows = heap.integers(indices)
+  heap.routines.gatherRows(out.address, x.address, rows.address, indices.length, sizeOf(rest) * FLOAT)
+  heap.release(rows)
   return out
 }
 

@@ -3,40 +3,23 @@ import { productOf, sizeOf } from '../../core/shape.js'
 import { tensor, type Tensor } from '../../core/tensor.js'
 import { FLOAT } from './allocator.js'
 import { addressOf, createHeap, scoped, type Heap, type Value } from './heap.js'
-import { multiply, pack, packedPanels, PANEL, roundUp, rowMajor, transposed, type Strided } from './product.js'
-import { copyStrided } from './rearrange.js'
-
-/** The rows in one band of a rounded left factor. */
-const TILE_ROWS = 4
-
-/** A matrix [rows, depth] in 16-bit integers, as kernels/integer-product.ts lays it out. */
-const rounded = (heap: Heap, source: Strided, rows: number, depth: number, band: number): Value =>
-  scoped(heap, () => {
-    const out = heap.allocate([roundUp(rows, band) * (roundUp(depth, 8) / 2 + 1)])
-    const { address, row } =
-      source.step === 1
-        ? source
-        : rowMajor(copyStrided(heap, source.address, [rows, depth], [source.row, source.step]).address, depth)
-    heap.routines.roundRows(out.address, address, rows, depth, row * FLOAT, band)
-    return out
-  })
+import { multiply, pack, packedPanels, rowMajor, transposed, type Sizes, type Strided } from './product.js'
+import { multiplyRounded, roundedRight } from './integer-product.js'
 
 /** c = a bᵀ, for a [m, k] and b [n, k]. */
-type RowProduct = (heap: Heap, sizes: readonly [number, number, number], a: Strided, b: Strided, c: Strided) => void
+type RowProduct = (heap: Heap, sizes: Sizes, a: Strided, b: Strided, c: Strided) => void
 
 const ROW_PRODUCTS: Readonly<Record<Precision, RowProduct>> = {
   float32: (heap, [m, k, n], a, { address, row, step }, c) =>
     multiply(heap, [m, k, n], a, packedPanels(pack(heap, { address, row: step, step: row }, k, n).address, k), c),
-  int16: (heap, [m, k, n], a, b, c) => {
-    const [left, right] = [rounded(heap, a, m, k, TILE_ROWS), rounded(heap, b, n, k, PANEL)]
-    heap.routines.multiplyRounded(m, k, n, left.address, right.address, 0, c.address, c.row * FLOAT)
-  },
+  int16: (heap, [m, k, n], a, b, c) =>
+    multiplyRounded(heap, [m, k, n], a, roundedRight(heap, b, n, k), c, heap.zeros([n])),
 }
 
 /** The floats are let go at once, so a model takes half its size in memory and not one and a half times it. */
 const roundedWeight = (heap: Heap, weight: Tensor): Value => {
   const [n, k] = weight.shape
-  return scoped(heap, () => rounded(heap, rowMajor(heap.constant(weight).address, k), n, k, PANEL))
+  return scoped(heap, () => roundedRight(heap, rowMajor(heap.constant(weight).address, k), n, k))
 }
 
 const roundedDense = (heap: Heap, x: Value, layer: Dense): Value =>
@@ -46,30 +29,30 @@ const roundedDense = (heap: Heap, x: Value, layer: Dense): Value =>
     const out = heap.allocate(shape)
     // Views of one store share their `data`, so each is kept by itself.
     const key = 'stride' in weight ? weight : weight.data
-    const right = packed ? heap.resident(packed) : heap.kept(key, () => roundedWeight(heap, weight))
-    const left = rounded(heap, rowMajor(x.address, k), batches * m, k, TILE_ROWS)
-    const offsets = heap.resident(bias)
-    heap.routines.multiplyRounded(
-      batches * m,
-      k,
-      n,
-      left.address,
-      right.address,
-      offsets.address,
-      out.address,
-      n * FLOAT,
+    const right = packed ? heap.constant(packed) : heap.kept(key, () => roundedWeight(heap, weight))
+    multiplyRounded(
+      heap,
+      [batches * m, k, n],
+      rowMajor(x.address, k),
+      right,
+      rowMajor(out.address, n),
+      heap.resident(bias),
     )
     return out
   })
 
-/** Gives `int16` layers with their weights rounded ahead and their floats left behind, for other threads to copy. */
+/**
+ * Gives `int16` layers with their weights rounded into memory that threads share, and their floats left behind. A thread
+ * copies such a layer in only while it applies it.
+ */
 export const layerPacker = (): ((layer: Dense) => Dense) => {
   const heap = createHeap()
   return (layer) =>
     heap.run(() => {
-      const packed = roundedWeight(heap, layer.weight)
-      const weight = { shape: layer.weight.shape, data: new Float32Array() }
-      return { ...layer, weight, packed: tensor(packed.shape, heap.floats(packed).slice()) }
+      const rounded = heap.floats(roundedWeight(heap, layer.weight))
+      const data = new Float32Array(new SharedArrayBuffer(rounded.byteLength))
+      data.set(rounded)
+      return { ...layer, weight: { ...layer.weight, data: new Float32Array() }, packed: tensor([data.length], data) }
     })
 }
 

@@ -57,15 +57,8 @@ const transformFilters = ({ allocate, routines }: Heap, filters: Value, reversed
       routines.pack(taps + tap * panel, from, depth, Math.min(PANEL, n - first), step * FLOAT, column * FLOAT)
     }
     routines.filterStep(halfway, 3 * panel, taps, 3 * panel, 3 * panel)
-    for (let i = 0; i < 6; i++) {
-      routines.filterStep(
-        points.address + 6 * i * plane + (first / PANEL) * panel,
-        plane,
-        halfway + 3 * i * panel,
-        panel,
-        panel,
-      )
-    }
+    const to = points.address + (first / PANEL) * panel
+    for (let i = 0; i < 6; i++) routines.filterStep(to + 6 * i * plane, plane, halfway + 3 * i * panel, panel, panel)
   }
   return points
 }
@@ -105,14 +98,8 @@ const filtersGradient: Algorithm['filtersGradient'] = (heap, upstream, maps, siz
     Z.transform('gradients', upstream.address, first, count)
     for (let point = 0; point < POINTS; point++) {
       const total = rowMajor(totals + point * plane * FLOAT, Z.row)
-      multiply(
-        heap,
-        [inputs, count, outputs],
-        transposed(V.at(point), V.row),
-        plainPanels(Z.at(point), Z.row),
-        total,
-        true,
-      )
+      const left = transposed(V.at(point), V.row)
+      multiply(heap, [inputs, count, outputs], left, plainPanels(Z.at(point), Z.row), total, true)
     }
   }
   const step = plane * FLOAT

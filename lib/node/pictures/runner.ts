@@ -1,10 +1,14 @@
 // Where batches of pictures are embedded: on this thread, on workers, or on a device that workers feed.
 import { freemem, totalmem } from 'node:os'
 import { setImmediate } from 'node:timers/promises'
+import { layerPacker } from '../../compute/wasm/transformer.js'
 import type { Engine } from '../../core/backend.js'
-import { workOf, type Encoder } from '../../vision/backbones/embed.js'
+import { filterNamed } from '../../core/collections.js'
+import { isBackboneWeight } from '../../vision/backbones/backbone.js'
+import { isTransformer, workOf, type Encoder } from '../../vision/backbones/embed.js'
+import { mapLayers } from '../../vision/backbones/vision-transformer.js'
 import { openPool } from '../pool.js'
-import { forWorkers } from '../shared-encoder.js'
+
 import { embedBatch, readBatch, type Batch, type Embedded, type Seen } from './embed-batch.js'
 import type { Task, WorkerSetup } from './embed-worker.js'
 
@@ -45,6 +49,18 @@ const onThisThread = (engine: Engine, encoder: Encoder, maps: boolean): Runner =
       previous = pass.catch(() => undefined)
       return pass
     },
+  }
+}
+
+/** Just what worker threads need of an encoder. A transformer's weights are rounded here, once for all of them. */
+const forWorkers = (encoder: Encoder, backend: string): Encoder => {
+  const { model, backbone } = encoder
+  const weights = isTransformer(backbone) ? {} : filterNamed(model.weights, isBackboneWeight)
+  const isRounded = isTransformer(backbone) && backbone.precision === 'int16' && backend === 'wasm'
+  return {
+    ...encoder,
+    model: { ...model, weights },
+    backbone: isRounded ? mapLayers(backbone, layerPacker()) : backbone,
   }
 }
 

@@ -32,6 +32,7 @@ const made = new WeakMap<Tensor, Map<string, Tensor>>()
 
 /** The positions [rows, columns, d] of a grid of patches, from the stored ones [grid, grid, d]. */
 export const positionsAt = (stored: Tensor, rows: number, columns: number, antialias: boolean): Tensor => {
+  if (rows === stored.shape[0] && columns === rows) return stored
   const [shapes, shape] = [made.get(stored) ?? new Map<string, Tensor>(), `${rows} ${columns}`]
   const positions = shapes.get(shape) ?? resizedAndTurned(resizedAndTurned(stored, rows, antialias), columns, antialias)
   made.set(stored, shapes.set(shape, positions))

@@ -8,36 +8,34 @@ enum Passage {
   Outputs,
 }
 
-/** The address of pixel (y, x) in an image, or `outside`. A coordinate of −1 has wrapped round, so is outside too. */
+// The image that `transformTiles` is at, and the corner of its tile.
+let image: usize = 0
+let imageHeight: usize = 0
+let imageWidth: usize = 0
+let top: usize = 0
+let left: usize = 0
+
+/** The address of the tile's pixel (i, j), or `outside`. A coordinate of −1 has wrapped round, so is outside too. */
 /* inline */
-function pixelAt(image: usize, y: usize, x: usize, height: usize, width: usize, pixel: usize, outside: usize): usize {
-  return y < height && x < width ? image + (y * width + x) * pixel : outside
+function pixelAt(i: usize, j: usize, pixel: usize, outside: usize): usize {
+  const y = top + i
+  const x = left + j
+  return y < imageHeight && x < imageWidth ? image + (y * imageWidth + x) * pixel : outside
 }
 
-function inputTile(
-  points: usize,
-  plane: usize,
-  work: usize,
-  row: usize,
-  image: usize,
-  top: usize,
-  left: usize,
-  height: usize,
-  width: usize,
-  pixel: usize,
-): void {
+function inputTile(points: usize, plane: usize, work: usize, row: usize, pixel: usize): void {
   const zeros = work + 36 * row
   for (let j: usize = 0; j < 6; j++) {
     inputStep(
       work + j * row,
       6 * row,
       pixel,
-      pixelAt(image, top, left + j, height, width, pixel, zeros),
-      pixelAt(image, top + 1, left + j, height, width, pixel, zeros),
-      pixelAt(image, top + 2, left + j, height, width, pixel, zeros),
-      pixelAt(image, top + 3, left + j, height, width, pixel, zeros),
-      pixelAt(image, top + 4, left + j, height, width, pixel, zeros),
-      pixelAt(image, top + 5, left + j, height, width, pixel, zeros),
+      pixelAt(0, j, pixel, zeros),
+      pixelAt(1, j, pixel, zeros),
+      pixelAt(2, j, pixel, zeros),
+      pixelAt(3, j, pixel, zeros),
+      pixelAt(4, j, pixel, zeros),
+      pixelAt(5, j, pixel, zeros),
     )
   }
   for (let i: usize = 0; i < 6; i++, work += 6 * row, points += 6 * plane) {
@@ -45,62 +43,28 @@ function inputTile(
   }
 }
 
-function gradientTile(
-  points: usize,
-  plane: usize,
-  work: usize,
-  row: usize,
-  image: usize,
-  top: usize,
-  left: usize,
-  height: usize,
-  width: usize,
-  pixel: usize,
-): void {
+function gradientTile(points: usize, plane: usize, work: usize, row: usize, pixel: usize): void {
   const zeros = work + 36 * row
   for (let j: usize = 0; j < 4; j++) {
-    gradientStep(
-      work + j * row,
-      4 * row,
-      pixel,
-      pixelAt(image, top, left + j, height, width, pixel, zeros),
-      pixelAt(image, top + 1, left + j, height, width, pixel, zeros),
-      pixelAt(image, top + 2, left + j, height, width, pixel, zeros),
-      pixelAt(image, top + 3, left + j, height, width, pixel, zeros),
-    )
+    const r0 = pixelAt(0, j, pixel, zeros)
+    const r1 = pixelAt(1, j, pixel, zeros)
+    gradientStep(work + j * row, 4 * row, pixel, r0, r1, pixelAt(2, j, pixel, zeros), pixelAt(3, j, pixel, zeros))
   }
   for (let i: usize = 0; i < 6; i++, work += 4 * row, points += 6 * plane) {
     gradientStep(points, plane, pixel, work, work + row, work + 2 * row, work + 3 * row)
   }
 }
 
-function outputTile(
-  points: usize,
-  plane: usize,
-  work: usize,
-  row: usize,
-  image: usize,
-  top: usize,
-  left: usize,
-  height: usize,
-  width: usize,
-  pixel: usize,
-): void {
-  const discarded = work + 35 * row
+function outputTile(points: usize, plane: usize, work: usize, row: usize, pixel: usize): void {
+  const unused = work + 35 * row
   for (let j: usize = 0; j < 6; j++) {
     const column = work + j * row
     outputStep(points + j * plane, 6 * plane, pixel, column, column + 6 * row, column + 12 * row, column + 18 * row)
   }
   for (let i: usize = 0; i < 4; i++) {
-    outputStep(
-      work + 6 * i * row,
-      row,
-      pixel,
-      pixelAt(image, top + i, left, height, width, pixel, discarded),
-      pixelAt(image, top + i, left + 1, height, width, pixel, discarded),
-      pixelAt(image, top + i, left + 2, height, width, pixel, discarded),
-      pixelAt(image, top + i, left + 3, height, width, pixel, discarded),
-    )
+    const r0 = pixelAt(i, 0, pixel, unused)
+    const r1 = pixelAt(i, 1, pixel, unused)
+    outputStep(work + 6 * i * row, row, pixel, r0, r1, pixelAt(i, 2, pixel, unused), pixelAt(i, 3, pixel, unused))
   }
 }
 
@@ -124,14 +88,16 @@ export function transformTiles(
   const across = (width + 3) >> 2
   const perImage = ((height + 3) >> 2) * across
   const pixel = bytes(channels)
+  const border: usize = passage == Passage.Inputs ? 1 : 0
+  imageHeight = height
+  imageWidth = width
   memory.fill(work + 36 * row, 0, row)
   for (let tile = first; tile < first + count; tile++, planes += row) {
-    const image = maps + (tile / perImage) * height * width * pixel
-    const top = ((tile % perImage) / across) << 2
-    const left = (tile % across) << 2
-    if (passage == Passage.Inputs) inputTile(planes, plane, work, row, image, top - 1, left - 1, height, width, pixel)
-    else if (passage == Passage.Gradients)
-      gradientTile(planes, plane, work, row, image, top, left, height, width, pixel)
-    else outputTile(planes, plane, work, row, image, top, left, height, width, pixel)
+    image = maps + (tile / perImage) * height * width * pixel
+    top = (((tile % perImage) / across) << 2) - border
+    left = ((tile % across) << 2) - border
+    if (passage == Passage.Inputs) inputTile(planes, plane, work, row, pixel)
+    else if (passage == Passage.Gradients) gradientTile(planes, plane, work, row, pixel)
+    else outputTile(planes, plane, work, row, pixel)
   }
 }
