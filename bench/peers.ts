@@ -21,8 +21,11 @@ const options = new Command('npm run bench:peers --')
   .parse()
   .opts<{ workload?: string[]; rounds: number; picture?: string; json?: true }>()
 
-/** As shares of the largest feature. Rounding to int8 moves features far, and a wrong graph farther still. */
-const TOLERANCES = { float32: 1e-3, int16: 5e-3, int8: 0.5 }
+/** As shares of the largest feature. */
+const TOLERANCES = { float32: 1e-3, int16: 5e-3 }
+
+/** One scale for a whole tensor rounds SigLIP's features far off, so of int8 we ask only that they keep their bearing. */
+const LEAST_INT8_COSINE = 0.5
 
 const picture = options.picture === undefined ? undefined : await readPicture(options.picture)
 const results = []
@@ -43,12 +46,14 @@ for (const workload of options.workload ?? Object.keys(COMPARISONS)) {
   ]
 
   const expected = await ours(wasm, exact, images).run()
-  const agreements: { precision: string; difference: number; cosine: number }[] = []
+  const agreements: { precision: string; cosine: number }[] = []
   for (const { name, run } of all) {
     const own = encoder.model.transformer?.precision ?? 'float32'
     const [found, precision] = [await run(), name === all[0].name ? own : quantised ? 'int8' : 'float32'] as const
-    const difference = checkAgreement(`${name} and our float32`, found, expected, TOLERANCES[precision])
-    agreements.push({ precision, difference, cosine: cosineOf(found, expected) })
+    const cosine = cosineOf(found, expected)
+    if (precision !== 'int8') checkAgreement(`${name} and our float32`, found, expected, TOLERANCES[precision])
+    else if (!(cosine >= LEAST_INT8_COSINE)) throw new Error(`${name} has a cosine of ${cosine} with our float32`)
+    agreements.push({ precision, cosine })
   }
 
   const seconds = await interleaved(

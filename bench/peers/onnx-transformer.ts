@@ -27,8 +27,11 @@ const quantisedProduct = (): Product => {
     const [integers, scale, zero] = quantised.get(x) ?? outputsOf('DynamicQuantizeLinear', [x], 3)
     quantised.set(x, [integers, scale, zero])
     const values = transposed(W)
-    const step = values.reduce((most, value) => Math.max(most, Math.abs(value)), 0) / 127
-    const rounded = weight(W.shape.toReversed(), new Int8Array(values.map((value) => Math.round(value / step))))
+    let largest = 0
+    for (let at = 0; at < values.length; at++) largest = Math.max(largest, Math.abs(values[at]))
+    const [step, bytes] = [largest / 127, new Int8Array(values.length)]
+    for (let at = 0; at < values.length; at++) bytes[at] = Math.round(values[at] / step)
+    const rounded = weight(W.shape.toReversed(), bytes)
     const product = node('MatMulInteger', [integers, rounded, zero, weight([], Int8Array.of(0))])
     const scales = node('Mul', [scale, weight([], Float32Array.of(step))])
     return node('Mul', [node('Cast', [product], { to: BigInt(ELEMENTS.Float32Array) }), scales])

@@ -15,6 +15,7 @@ import { classPool } from '../data/pool.js'
 import { decodeNames, decodeParents, lineageOf } from '../data/tables/lists.js'
 import { namedAs } from '../data/layouts/split-folders.js'
 import { listed } from '../core/wording.js'
+import { framedLike } from '../models/provenance.js'
 import { embedDataset } from '../node/pictures/embed.js'
 import { sharedEngine, type BackendName } from '../node/engine.js'
 import { readAs } from '../node/files.js'
@@ -97,7 +98,7 @@ const meansOf = async (names: readonly string[], options: SplitOptions): Promise
     return data.kind === 'features' ? items : sample(keyFor(keyOf(seed), name), items, count)
   })
   const { engine } = await sharedEngine(options.backend)
-  const { features } = await embedDataset(data, chosen.flat(), model, { ...options, engine })
+  const { features } = await embedDataset(data, chosen.flat(), framedLike(model, data), { ...options, engine })
   let next = 0
   const rows = chosen.map(({ length }) => range(length, (next += length) - length))
   return classMeans(features, rows)

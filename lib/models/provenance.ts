@@ -27,10 +27,11 @@ export const fingerprintOf = (model: Model): string | undefined => {
   return `${backbone.name}${seen} at ${size} pixels (${checksumOf([reading, samples], [])})`
 }
 
-/** The model, framing pictures as they were framed for a set of its features. For a model that has no examples yet. */
+/** A bare backbone, framing pictures as they were framed for a set of its features. A head stays with its own framing. */
 export const framedLike = (model: Model, dataset: Dataset): Model => {
-  const { preprocessing } = model
-  if (dataset.kind !== 'features' || dataset.madeBy === undefined || preprocessing === undefined) return model
+  const { preprocessing, weights } = model
+  const isBare = preprocessing !== undefined && Object.keys(weights).every(isBackboneWeight)
+  if (dataset.kind !== 'features' || dataset.madeBy === undefined || !isBare) return model
   const others = FRAMINGS.map((framing) => ({ ...model, preprocessing: { ...preprocessing, framing } }))
   return [model, ...others].find((framed) => fingerprintOf(framed) === dataset.madeBy) ?? model
 }

@@ -31,15 +31,19 @@ for (const name of BACKBONE_NAMES) {
   })
 }
 
-test("they compute the reference's transformer too, and in int8 come near it", async () => {
-  const folder = fileURLToPath(new URL('../vectors/transformers/narrow-registers', import.meta.url))
-  const [encoder, images] = [encoderOf(await loadModel(folder)), noise('images', [1, 56, 56, 3])]
-  const expected = await embed(reference, encoder, images)
-  for (const prepare of [tensorFlow, onnxRuntime])
-    assertClose(await (await prepare(encoder, images)).run(), expected, 1e-4)
-  const cosine = cosineOf(await (await onnxRuntimeWeb(onnxModel(encoder, true), images)).run(), expected.data)
-  assert.ok(cosine > 0.99 && cosine < 1 - 1e-6, `${cosine}`)
-})
+for (const name of ['narrow-registers', 'narrow-siglip']) {
+  test(`they compute the reference's ${name} too, and in int8 come near it`, async () => {
+    const encoder = encoderOf(
+      await loadModel(fileURLToPath(new URL(`../vectors/transformers/${name}`, import.meta.url))),
+    )
+    const images = noise('images', [1, encoder.preprocessing.size, encoder.preprocessing.size, 3])
+    const expected = await embed(reference, encoder, images)
+    for (const prepare of [tensorFlow, onnxRuntime])
+      assertClose(await (await prepare(encoder, images)).run(), expected, 1e-4)
+    const cosine = cosineOf(await (await onnxRuntimeWeb(onnxModel(encoder, true), images)).run(), expected.data)
+    assert.ok(cosine > 0.99 && cosine < 1 - 1e-6, `${cosine}`)
+  })
+}
 
 test('the literal per-query form gives the scores of the shipped one', () => {
   const [model, features] = [randomHead(9), noise('features', [30, 9])]

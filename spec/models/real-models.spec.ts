@@ -3,38 +3,44 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { cosineOf } from '../../bench/measure.js'
 import { enrol, featuresFor, toRows, unwrap } from '../../lib/entries/index.js'
-import { loadModel, readPicture } from '../../lib/entries/node.js'
+import { classifyFiles, enrolFiles, loadModel, readPicture } from '../../lib/entries/node.js'
 import { decodeSafetensors } from '../../lib/models/safetensors.js'
 import { npm, ROOT } from '../support/consumer.js'
 import { withHub } from '../support/hub.js'
 import { realPath, withRealData } from '../support/real-data.js'
 
-const FILES = ['greyscale.jpg', 'one-bit.png', 'tall.jpg', 'wide.jpg']
+/** PyTorch's features are named by their picture's file, and then by its size. */
+const matchesPyTorch = (name, vectors, sizes, overrides = {}) =>
+  withHub(withRealData(test))(`from picture files, ${name} gives the features of ${vectors} at ${sizes}`, async () => {
+    const { tensors } = decodeSafetensors(
+      readFileSync(realPath(`vectors/transformers/${vectors}-expected.safetensors`)),
+    )
+    const names = Object.keys(tensors).filter((name) => sizes.includes(name.split('.')[2]))
+    assert.ok(names.length >= 2)
+    const files = names.map((name) => realPath(`vectors/images/${name.replace(/\.\w+$/, '')}`))
+    const pictures = await Promise.all(files.map((file) => readPicture(file).then(unwrap)))
+    const model = unwrap(await loadModel(name, overrides))
+    toRows(unwrap(await featuresFor(unwrap(await enrol({}, { model })), pictures))).forEach((found, at) => {
+      const cosine = cosineOf(found, tensors[names[at]].data)
+      assert.ok(cosine >= 0.9999, `${names[at]}: ${cosine}`)
+      if (process.env.SHOW) console.log(name, names[at], cosine)
+    })
+  })
 
-for (const size of [224, 112]) {
-  withHub(withRealData(test))(
-    `from picture files, dinov2-small gives PyTorch's features at ${size} pixels`,
-    async () => {
-      const { tensors } = decodeSafetensors(
-        readFileSync(realPath('vectors/transformers/dinov2-small-expected.safetensors')),
-      )
-      const pictures = await Promise.all(
-        FILES.map((file) => readPicture(realPath(`vectors/images/${file}`)).then(unwrap)),
-      )
-      const featuresAt = async (precision) => {
-        const model = unwrap(await loadModel('dinov2-small', { size, precision }))
-        return toRows(unwrap(await featuresFor(unwrap(await enrol({}, { model })), pictures)))
-      }
-      const [fast, exact] = [await featuresAt(undefined), await featuresAt('float32')]
-      FILES.forEach((file, at) => {
-        for (const found of [fast, exact])
-          assert.ok(cosineOf(found[at], tensors[`${file}.${size}`].data) >= 0.999, file)
-        assert.ok(cosineOf(fast[at], exact[at]) >= 0.9999, file)
-      })
-      assert.not.equal(fast, exact)
-    },
+matchesPyTorch('siglip2-base', 'siglip2-base', ['224'])
+matchesPyTorch('dinov2-small', 'dinov2-small-whole', ['168x294', '294x168'])
+matchesPyTorch('dinov2-small', 'dinov2-small', ['224'], { framing: 'centre-floor' })
+matchesPyTorch('dinov2-small', 'dinov2-small', ['112'], { framing: 'centre-floor', size: 112, precision: 'float32' })
+
+withHub(withRealData(test))('a subject at the edge of a wide frame is named as it is in the middle', async () => {
+  const model = unwrap(await loadModel('dinov2-small'))
+  const classifier = unwrap(await enrolFiles(realPath('faults/files/examples'), { model }))
+  const decisions = unwrap(await classifyFiles(classifier, realPath('faults/files/edge')))
+  assert.equal(
+    decisions.map(({ label }) => label),
+    ['car', 'car', 'fish', 'fish', 'house', 'house'],
   )
-}
+})
 
 withHub(test)('the example routes sentences to intents, or to unknown', () => {
   const answers = npm(ROOT, 'run', '-s', 'example:intents').match(/^\w+/gm)

@@ -27,6 +27,12 @@ const random = (x, y, c = 0) => uniformAt(keyOf(c), 1000 * y + x)
 const gaussian = normals(keyOf(0), 64 * 64)
 const scene = (x, y) => [0, 1, 2].map((c) => 120 + 70 * Math.sin(x / 9 + c) * Math.cos(y / 7) + 30 * random(x, y))
 
+test('a model that sees the whole picture loses no ink', () => {
+  const [word, model] = [painted(315, 105, (x, y) => [glyph.data[105 * y + (x % 105)]]), {}]
+  const preprocessing = { ...models[3].preprocessing, framing: 'whole' }
+  assert.is(flawOf(word, preparePicture(word, preprocessing), { model, preprocessing }), undefined)
+})
+
 // The flaws under `characters`, `photos`, a model that finds the ink, and a backbone for photographs of any size.
 for (const [name, picture, expected] of [
   ['a clean glyph', glyph, '- drawing - -'],

@@ -12,7 +12,7 @@ import { classPool } from '../../data/pool.js'
 import { normalisedRows } from './predict.js'
 import { itemsOfPool, type Contender } from './trial.js'
 import { meanFeature } from '../../data/means.js'
-import { fingerprintOf } from '../../models/provenance.js'
+import { fingerprintOf, framedLike } from '../../models/provenance.js'
 import { encodeSafetensors } from '../../models/safetensors.js'
 import { embedDataset, type EmbedOptions } from '../../node/pictures/embed.js'
 import { sha256 } from '../../node/files.js'
@@ -70,7 +70,7 @@ export const prepareContenders = async (
   const contenders: Contender[] = []
   for (const key of new Set(keys)) {
     const sharing = [...keys.keys()].filter((at) => keys[at] === key)
-    const { model: backbone } = entries[sharing[0]]
+    const backbone = framedLike(entries[sharing[0]].model, dataset)
     const maps = sharing.some((at) => entries[at].method.readsMaps?.(entries[at].model))
     const table = await embedDataset(dataset, items, backbone, { ...options, maps })
     const wanted = sharing.some((at) => lacks[at].includes(true)) ? trainingItems : []

@@ -13,6 +13,7 @@ import { encodeSafetensors } from '../../models/safetensors.js'
 import { datasetHash } from '../../node/data/dataset.js'
 import { sharedEngine, trainingSession, type BackendName } from '../../node/engine.js'
 import { checkWritable, readAs, sha256, writeAtomically } from '../../node/files.js'
+import { framedLike } from '../../models/provenance.js'
 import { embedDataset } from '../../node/pictures/embed.js'
 import { openPool, type Pool } from '../../node/pool.js'
 import { seenBy } from '../seen.js'
@@ -68,7 +69,7 @@ export const trainOnThreads = async (
     },
   }
   const settings = { ...recipe.settings, ...(options.normalise && { normalisedFeatures: true }) }
-  const init = recipe.init && { ...recipe.init, seen: seenBy(recipe.init) }
+  const init = recipe.init && { ...framedLike(recipe.init, dataset), seen: seenBy(recipe.init) }
   return train(dataset, split, { ...recipe, init, settings }, workbench, options, resumed).finally(() => pool?.close())
 }
 

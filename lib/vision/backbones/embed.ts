@@ -127,16 +127,6 @@ const encodeOn = async (engine: Engine, encoder: Encoder, images: Tensor, wanted
 export const embed = async (engine: Engine, encoder: Encoder, images: Tensor): Promise<Tensor> =>
   (await encodeOn(engine, encoder, images, 1))[0]
 
-/** Features with the maps [n, height, width, d] that they were pooled from. A transformer has none. */
-export const embedWithMaps = async (
-  engine: Engine,
-  encoder: Encoder,
-  images: Tensor,
-): Promise<{ readonly features: Tensor; readonly maps?: Tensor }> => {
-  const [features, maps] = await encodeOn(engine, encoder, images, 2)
-  return { features, maps }
-}
-
 const embedAsStrips = async (
   engine: Engine,
   encoder: Encoder<VisionTransformer>,

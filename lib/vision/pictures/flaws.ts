@@ -95,7 +95,7 @@ export const flawOf = (
   const paper = levelAt(histogramOf(tones), 0.5)
   const ink = samples.filter((_, n) => Math.abs(tones[n] - paper) > INKED)
   const isDrawing = tones.filter((tone) => Math.abs(tone - paper) <= SAME).length >= 0.75 * tones.length
-  if (isDrawing && shareCropped(picture, ink) > 0.2) return 'cropped'
+  if (framing !== 'whole' && isDrawing && shareCropped(picture, ink) > 0.2) return 'cropped'
   if (model.photographsOnly) return isDrawing ? 'drawing' : undefined
   // A grey model whose mean pixel is nearly white learned from strokes on white paper.
   if (mean.length > 1 || mean[0] < 0.8) return undefined
