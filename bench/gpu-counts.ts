@@ -1,5 +1,4 @@
 // What `met embed` and `met train` ask of WebGPU. The commands run whole, on a device that only counts.
-// `--command FILE` counts another build's `bin/met.js`.
 import { execFileSync } from 'node:child_process'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
@@ -12,9 +11,7 @@ import type { Counts, Pass } from './gpu/counting-device.js'
 import { writeBlankTransformer, writePictures } from './gpu/files.js'
 
 const here = (path: string): string => fileURLToPath(new URL(path, import.meta.url))
-const { json, command } = parseArgs({
-  options: { json: { type: 'boolean' }, command: { type: 'string', default: here('../bin/met.js') } },
-}).values
+const { json } = parseArgs({ options: { json: { type: 'boolean' } } }).values
 
 /** The paper's episode has 5 known and 5 unknown classes, 5 shots and 15 queries: 175 pictures. */
 const [CLASSES, EACH, EPISODES] = [16, 20, 3]
@@ -27,7 +24,7 @@ buildSync({ entryPoints: [here('gpu/counting-device.ts')], outfile: at('device.m
 
 const countsOf = (...words: string[]): Counts & { readonly warm: Pass } => {
   const env = { ...process.env, MET_COUNTS: at('counts.json'), MET_FEATURE_CACHE: 'off' }
-  const preloaded = ['--import', pathToFileURL(at('device.mjs')).href, command]
+  const preloaded = ['--import', pathToFileURL(at('device.mjs')).href, here('../bin/met.js')]
   execFileSync(process.execPath, [...preloaded, ...words, '--backend', 'gpu'], { env, encoding: 'utf8', stdio: 'pipe' })
   const counts = JSON.parse(readFileSync(at('counts.json'), 'utf8')) as Counts
   return { ...counts, warm: counts.passes[counts.passes.length - 1] }
