@@ -3,13 +3,14 @@
  * @module
  */
 import { choosing } from '../compute/gpu/auto.js'
-import * as gpuCalls from '../compute/gpu/index.js'
+import * as gpuCalls from '../compute/gpu/open.js'
 import { wasm } from '../compute/wasm/index.js'
 import type { Engine } from '../core/backend.js'
 import type { Watch } from '../core/progress.js'
 import { asOutcomeAsync } from '../core/public-call.js'
 
-export type { GpuEngine, GpuOptions, GpuUsage } from '../compute/gpu/engine.js'
+export type { GpuUsage } from '../compute/gpu/devices/device.js'
+export type { GpuEngine, GpuOptions } from '../compute/gpu/engine.js'
 
 /**
  * WebAssembly SIMD for small jobs, and for large ones a real GPU, if it proves faster. Never a software renderer.

@@ -155,11 +155,17 @@ const primitivesOn = <T>(base: Kernels<T>, { record, scope }: Tape<T>): Primitiv
   }
 }
 
-/** `batchNorm` as one step of the tape, for a backend that has its gradients as one kernel. */
-const fusedBatchNorm = <T>(base: Kernels<T>, { record }: Tape<T>): Composites<Node<T>>['batchNorm'] | undefined => {
-  const { batchNormGradients } = base
-  if (batchNormGradients === undefined) return undefined
-  return (maps, { scale, shift }, { residual, slope, pool }) => {
+type BatchNorm<T> = Composites<Node<T>>['batchNorm']
+
+/** One step of the tape if the backend has its gradients as one kernel, and otherwise as it is `defined`. */
+const batchNormOn =
+  <T>(base: Kernels<T>, { record }: Tape<T>, defined: BatchNorm<T>): BatchNorm<T> =>
+  (maps, { scale, shift }, { residual, slope, pool }) => {
+    const { batchNormGradients } = base
+    if (batchNormGradients === undefined) {
+      const { output, mean, variance } = defined(maps, { scale, shift }, { residual, slope, pool })
+      return { output, mean: untracked(mean.value), variance: untracked(variance.value) }
+    }
     const affine = { scale: scale.value, shift: shift.value }
     const activation = { residual: residual?.value, slope, pool }
     const forward = base.batchNorm(maps.value, affine, activation)
@@ -169,20 +175,15 @@ const fusedBatchNorm = <T>(base: Kernels<T>, { record }: Tape<T>): Composites<No
     })
     return { output, mean: untracked(forward.mean), variance: untracked(forward.variance) }
   }
-}
 
 /** The same operations as `base`, each of which also records its derivative. */
 export const opsOn = <T>(base: Kernels<T>, tape: Tape<T>): Ops<Node<T>> => {
   const primitives = primitivesOn(base, tape)
   const composites = compositesOf(primitives)
-  const definedBatchNorm: typeof composites.batchNorm = (maps, affine, activation) => {
-    const { output, mean, variance } = composites.batchNorm(maps, affine, activation)
-    return { output, mean: untracked(mean.value), variance: untracked(variance.value) }
-  }
   return {
     ...primitives,
     ...composites,
-    batchNorm: fusedBatchNorm(base, tape) ?? definedBatchNorm,
+    batchNorm: batchNormOn(base, tape, composites.batchNorm),
     recomputed: tape.recomputed,
     detach: ({ value }) => untracked(value),
     precisely: (f, x) =>

@@ -1,26 +1,10 @@
 import type { Engine, InSession, Session } from '../../core/backend.js'
 import { MetError } from '../../core/failure.js'
 import type { Tensor } from '../../core/tensor.js'
-import type { Device, Meter } from './devices/device.js'
+import type { Device, GpuUsage } from './devices/device.js'
 import type { Lazy, Step } from './graph.js'
 import { opsFor } from './ops.js'
 import { runnerOn, type Wanted } from './passes.js'
-
-/** What an engine holds now, and what it has done since it was opened. */
-export interface GpuUsage {
-  readonly kernels: number
-  /** All that the driver holds for it: weights, spare buffers, and what is freed but still has work queued. */
-  readonly bytes: number
-  readonly peakBytes: number
-  readonly compilations: number
-  readonly uploads: number
-  readonly readbacks: number
-  /** Buffers or textures that were made. */
-  readonly allocations: number
-  readonly submits: number
-  /** Times that the device was lost and opened again. */
-  readonly reopenings: number
-}
 
 /** Beyond each bound on what is kept between passes, the least recently used goes. */
 export interface GpuOptions {
@@ -50,12 +34,12 @@ const lost = (sequel: string): MetError => new MetError({ _tag: 'GpuFailed', mes
 
 /** @internal Runs the passes that `opsFor` records, one at a time. `open` is called again if the device is lost. */
 export const engineOn = async <Buffer>(
-  open: (meter: Meter) => Promise<Device<Buffer>>,
+  open: (meter: GpuUsage) => Promise<Device<Buffer>>,
   limits: GpuOptions,
 ): Promise<Pick<GpuEngine, 'evaluate' | 'session' | 'usage' | 'close'>> => {
-  const counts = { bytes: 0, peakBytes: 0, compilations: 0, uploads: 0, readbacks: 0, allocations: 0, submits: 0 }
+  const held = { kernels: 0, bytes: 0, peakBytes: 0 }
+  const counts = { ...held, compilations: 0, uploads: 0, readbacks: 0, allocations: 0, submits: 0, reopenings: 0 }
   let runner = runnerOn(await open(counts), limits, counts)
-  let reopenings = 0
   const ops = opsFor(runner.device)
 
   const revive = async (): Promise<void> => {
@@ -65,7 +49,7 @@ export const engineOn = async <Buffer>(
     })
     runner.close()
     runner = runnerOn(device, limits, counts)
-    reopenings++
+    counts.reopenings++
   }
 
   /** A pass that needs nothing from an earlier one is tried again on a new device. */
@@ -114,7 +98,7 @@ export const engineOn = async <Buffer>(
   return {
     evaluate,
     session,
-    usage: () => ({ ...counts, reopenings, kernels: runner.kernels() }),
+    usage: () => ({ ...counts }),
     close: () => (closing ??= queue.then(() => runner.close())),
   }
 }

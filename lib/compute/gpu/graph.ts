@@ -1,6 +1,5 @@
 import { sizeOf, type Shape } from '../../core/shape.js'
 import type { Tensor } from '../../core/tensor.js'
-import type { Dialect } from './kernels/source.js'
 
 /** Flat numbers that a pass will need on the device: uploaded, or made by a kernel from earlier steps. */
 export type Step = {
@@ -14,7 +13,7 @@ export type Step = {
   | {
       /** Emptied once the step's numbers are kept on the device, so that a long job does not hold all its history. */
       arguments: readonly (Step | number)[]
-      readonly source: (dialect: Dialect) => string
+      readonly source: () => string
       /** Of a kernel that `put`s its numbers. Any other has one thread for each quad. */
       readonly threads?: number
     }
@@ -61,7 +60,7 @@ const recipeOf = (label: string, operands: readonly (Lazy | number)[]): string |
 export const kernel = (
   shape: Shape,
   operands: Readonly<Record<string, Lazy | number>>,
-  body: (dialect: Dialect) => string,
+  body: () => string,
   label?: string,
 ): Lazy => ({
   shape,
@@ -70,7 +69,7 @@ export const kernel = (
     size: sizeOf(shape),
     recipe: label && recipeOf(label, Object.values(operands)),
     arguments: Object.values(operands).map((x) => (typeof x === 'number' ? x : x.step)),
-    source: (dialect) => `function (${Object.keys(operands).join(', ')}) {${body(dialect)}\n}`,
+    source: () => `function (${Object.keys(operands).join(', ')}) {${body()}\n}`,
   },
 })
 

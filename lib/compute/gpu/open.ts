@@ -1,9 +1,9 @@
 // Public declarations must not import this file: it names WebGPU's global types, which a user's project may lack.
 /// <reference types="@webgpu/types" />
 import { causeOf } from '../../core/messages.js'
-import { fail, MetError } from '../../core/failure.js'
-import type { Adapter, Device, Meter, Offer } from './devices/device.js'
-import { MissingLibrary } from './devices/gpu-js.js'
+import { attemptAsync, fail, MetError, unwrap } from '../../core/failure.js'
+import type { Adapter, Device, GpuUsage, Offer } from './devices/device.js'
+import { findWebGl2 } from './devices/webgl2.js'
 import { findWebGpu } from './devices/webgpu.js'
 import { engineOn, type GpuEngine, type GpuOptions } from './engine.js'
 
@@ -15,7 +15,7 @@ export const noGpu = (adapter?: Adapter): never =>
   )
 
 /** An engine on what `find` offers. It is asked again whenever the device has been lost. */
-export const engineBy = async <Buffer>(
+const engineBy = async <Buffer>(
   mode: GpuEngine['mode'],
   find: () => Offer<Buffer> | undefined | Promise<Offer<Buffer> | undefined>,
   options: GpuOptions,
@@ -25,7 +25,7 @@ export const engineBy = async <Buffer>(
   let offer: Offer<Buffer> | undefined
   let isSpent = false
   // An offer serves once. After a loss a browser may have only a software renderer left.
-  const open = async (meter: Meter): Promise<Device<Buffer>> => {
+  const open = async (meter: GpuUsage): Promise<Device<Buffer>> => {
     if (isSpent) offer = await find()
     isSpent = true
     if (isFit(offer)) return offer.open(meter)
@@ -33,10 +33,7 @@ export const engineBy = async <Buffer>(
   }
   try {
     const first = (offer = await find())
-    if (!isFit(offer)) {
-      first?.decline()
-      return noGpu(first)
-    }
+    if (!isFit(offer)) return noGpu(first)
     const name = `gpu (${mode}${offer.software ? ', software' : ''})`
     const engine: GpuEngine = {
       ...{ name, isDevice: true, mode, adapter: offer.description, choose: async () => engine },
@@ -44,14 +41,20 @@ export const engineBy = async <Buffer>(
     }
     return engine
   } catch (error) {
-    if (error instanceof MetError) throw error
     offer?.decline()
-    return error instanceof MissingLibrary
-      ? fail('MissingPackage', 'the GPU backend needs an optional package: run `npm install gpu.js@2.24.1`')
-      : fail('NoGpu', `the GPU (${offer?.description ?? mode}) did not start: ${causeOf(error)}`)
+    if (error instanceof MetError) throw error
+    return fail('NoGpu', `the GPU (${offer?.description ?? mode}) did not start: ${causeOf(error)}`)
   }
 }
 
 /** An engine on the fastest adapter of a WebGPU implementation. */
 export const openWebGpu = async (gpu: GPU | undefined, options: GpuOptions): Promise<GpuEngine> =>
   engineBy('webgpu', () => findWebGpu(gpu), options)
+
+/** WebGPU if it is offered, and otherwise WebGL2. */
+export const openGpu = async (options: GpuOptions = {}): Promise<GpuEngine> => {
+  const gpu = options.mode === 'webgl2' ? undefined : globalThis.navigator?.gpu
+  const opened = await attemptAsync(() => openWebGpu(gpu, options))
+  const mayHaveWebGl2 = options.mode !== 'webgpu' && typeof OffscreenCanvas !== 'undefined'
+  return opened._tag === 'Left' && mayHaveWebGl2 ? engineBy('webgl2', findWebGl2, options) : unwrap(opened)
+}

@@ -1,18 +1,12 @@
 import { toError } from 'fp-ts/lib/Either.js'
 import { LRUCache } from 'lru-cache'
 import type { Session } from '../../core/backend.js'
-import { MetError } from '../../core/failure.js'
+import { fail } from '../../core/failure.js'
 import { tensor, type Tensor } from '../../core/tensor.js'
-import type { Device, Launch, Program } from './devices/device.js'
+import type { Device, GpuUsage, Launch, Program } from './devices/device.js'
 import { inputsOf, stepsFor, type Lazy, type Step } from './graph.js'
 
 type Limits = Partial<Record<'kernels' | 'residentBytes', number>>
-
-interface PassCounts {
-  compilations: number
-  uploads: number
-  readbacks: number
-}
 
 export type Wanted = Parameters<Session<Lazy>['pass']>[0]
 
@@ -22,7 +16,6 @@ export interface Runner<Buffer> {
   /** Writes the kernels of a pass that waits its turn, so that the device does not stand idle meanwhile. */
   readonly prepare: (read: readonly Lazy[]) => void
   readonly pass: (wanted: Wanted, kept: Map<Step, Buffer>) => Promise<readonly Tensor[]>
-  readonly kernels: () => number
   readonly close: () => void
 }
 
@@ -33,10 +26,7 @@ const quadsOf = ({ size }: Step): number => Math.max(1, Math.ceil(size / 4))
 const bytesOf = (step: Step): number => 16 * quadsOf(step)
 const stepsOf = (values: readonly Lazy[]): Step[] => values.map(({ step }) => step)
 
-const failed = (reason: string): MetError =>
-  new MetError({ _tag: 'GpuFailed', message: `the GPU could not finish (${reason}): use the wasm backend` })
-
-export const runnerOn = <Buffer>(device: Device<Buffer>, limits: Limits, counts: PassCounts): Runner<Buffer> => {
+export const runnerOn = <Buffer>(device: Device<Buffer>, limits: Limits, counts: GpuUsage): Runner<Buffer> => {
   const programs = new LRUCache<string, Program<Buffer>>({
     max: limits.kernels ?? 1024,
     dispose: (program) => program.destroy(),
@@ -61,7 +51,7 @@ export const runnerOn = <Buffer>(device: Device<Buffer>, limits: Limits, counts:
       if (!written.has(step)) {
         const operands = step.arguments.map((x) => (typeof x === 'number' ? undefined : quadsOf(x)))
         const quads = quadsOf(step)
-        const launch = { source: step.source(device.dialect), operands, quads, threads: step.threads ?? quads }
+        const launch = { source: step.source(), operands, quads, threads: step.threads ?? quads }
         written.set(step, [launch, device.keyOf(launch)])
       }
       return [[step, ...(written.get(step) as [Launch, string])] as const]
@@ -139,6 +129,7 @@ export const runnerOn = <Buffer>(device: Device<Buffer>, limits: Limits, counts:
       const fault = await faultSince()
       const sound = fault === undefined && outcome.status === 'fulfilled' && !device.isLost()
       for (const [key, program] of fresh.programs) programs.set(key, program)
+      counts.kernels = programs.size
       for (const [recipe, held] of fresh.residents) {
         if (sound && held.bytes <= residents.maxSize) residents.set(recipe, held)
         else device.free(held.buffer)
@@ -151,12 +142,13 @@ export const runnerOn = <Buffer>(device: Device<Buffer>, limits: Limits, counts:
       kept.clear()
       // A buffer that could not be allocated is invalid for good, so after a fault none is reused.
       device.trim(0)
-      throw failed(fault ?? (outcome.status === 'rejected' ? toError(outcome.reason).message : 'the device was lost'))
+      const reason = fault ?? (outcome.status === 'rejected' ? toError(outcome.reason).message : 'the device was lost')
+      return fail('GpuFailed', `the GPU could not finish (${reason}): use the wasm backend`)
     },
-    kernels: () => programs.size,
     close: () => {
       residents.clear()
       programs.clear()
+      counts.kernels = 0
       device.close()
     },
   }

@@ -1,5 +1,5 @@
 /// <reference types="@webgpu/types" />
-import { countAllocation, type Meter } from './device.js'
+import { countAllocation, type GpuUsage } from './device.js'
 
 /** A buffer, with a number that no other has had. */
 export interface Pooled {
@@ -23,7 +23,7 @@ export interface BufferPool {
 /** The bytes up to which spare buffers pile up, which leaves room for a screen on a card of 4 GiB. */
 const BUDGET = 3.5 * 2 ** 30
 
-export const bufferPool = (device: GPUDevice, meter: Meter): BufferPool => {
+export const bufferPool = (device: GPUDevice, meter: GpuUsage): BufferPool => {
   const spare = new Map<string, (Pooled & { readonly lastUsed: number })[]>()
   let [made, pass] = [0, 0]
   const destroyOlder = (since: number): void => {

@@ -1,5 +1,3 @@
-import type { Dialect } from '../kernels/source.js'
-
 /** A kernel in gpu.js's subset of JavaScript, with what a device must know to compile and launch it. */
 export interface Launch {
   readonly source: string
@@ -15,15 +13,23 @@ export interface Program<Buffer> {
   readonly destroy: () => void
 }
 
-/** What a device has really asked of its driver. Bytes count until the driver can have them back. */
-export interface Meter {
+/** What an engine holds now, and what it has done since it was opened. */
+export interface GpuUsage {
+  kernels: number
+  /** All that the driver holds for it: weights, spare buffers, and what is freed but still has work queued. */
   bytes: number
   peakBytes: number
+  compilations: number
+  uploads: number
+  readbacks: number
+  /** Buffers or textures that were made. */
   allocations: number
   submits: number
+  /** Times that the device was lost and opened again. */
+  reopenings: number
 }
 
-export const countAllocation = (meter: Meter, bytes: number): void => {
+export const countAllocation = (meter: GpuUsage, bytes: number): void => {
   meter.allocations++
   meter.bytes += bytes
   meter.peakBytes = Math.max(meter.peakBytes, meter.bytes)
@@ -31,7 +37,6 @@ export const countAllocation = (meter: Meter, bytes: number): void => {
 
 /** What the engine needs of WebGPU or WebGL2. Buffers hold whole quads: runs of four float32 numbers. */
 export interface Device<Buffer> {
-  readonly dialect: Dialect
   /** Whether a thread can `put` any numbers, and not only return its own quad. */
   readonly wide: boolean
   readonly largestBytes: number
@@ -66,6 +71,6 @@ export const adapterOf = (description: string, fallback = false): Adapter => ({
 
 /** An adapter that has been found, cheaply, and the way to put it to work. */
 export interface Offer<Buffer> extends Adapter {
-  readonly open: (meter: Meter) => Promise<Device<Buffer>>
+  readonly open: (meter: GpuUsage) => Promise<Device<Buffer>>
   readonly decline: () => void
 }

@@ -1,3 +1,5 @@
+import { fail } from '../../../core/failure.js'
+
 /** A gpu.js kernel whose results stay on the device. */
 export interface Kernel<Handle> {
   (...values: readonly (Handle | number)[]): Handle
@@ -26,13 +28,10 @@ export interface GpuJs {
   }
 }
 
-/** Thrown when the optional package is absent. */
-export class MissingLibrary extends Error {}
-
 export const loadGpuJs = (): Promise<GpuJs> =>
   import('gpu.js').then(
     (module) => module.default as unknown as GpuJs,
-    (cause: unknown) => Promise.reject(new MissingLibrary('gpu.js did not load', { cause })),
+    () => fail('MissingPackage', 'the GPU backend needs an optional package: run `npm install gpu.js@2.24.1`'),
   )
 
 /** The settings of a kernel that makes `quads` quads. Each overrides a default of gpu.js that would give wrong numbers. */

@@ -1,4 +1,4 @@
-import { adapterOf, countAllocation, type Device, type Meter, type Offer } from './device.js'
+import { adapterOf, countAllocation, type Device, type GpuUsage, type Offer } from './device.js'
 import { loadGpuJs, settingsFor } from './gpu-js.js'
 
 /** A gpu.js texture of quads. It is freed directly, since a kernel would keep its last result alive. */
@@ -20,7 +20,7 @@ const BUSY = { milliseconds: 12, bytes: 2 ** 26 }
 
 const bytesOf = ({ size: [width, height] }: Handle): number => 16 * width * height
 
-const open = async (gl: WebGL2RenderingContext, close: () => void, meter: Meter): Promise<Device<Handle>> => {
+const open = async (gl: WebGL2RenderingContext, close: () => void, meter: GpuUsage): Promise<Device<Handle>> => {
   const { GPU, utils } = await loadGpuJs()
   // gpu.js grows its canvas to its largest texture. Nothing is drawn there, so it gets one that costs no memory.
   const compiler = new GPU({ canvas: { width: 1, height: 1 }, context: gl, nativeFunctions })
@@ -55,16 +55,15 @@ const open = async (gl: WebGL2RenderingContext, close: () => void, meter: Meter)
   }
 
   return {
-    dialect: {
-      number: (operand, position) => `laneOf(${operand}[quadOf(${position})], ${position})`,
-      quad: (operand, quad) => `${operand}[${quad}]`,
-    },
     wide: false,
     largestBytes: 16 * Math.min(gl.getParameter(gl.MAX_TEXTURE_SIZE) as number, 16_384) ** 2,
     // A program has the sizes of its textures compiled in, whether or not its text depends on them.
     keyOf: ({ source, operands, quads }) => `${quads} ${operands} ${source}`,
     compile: async ({ source, quads }) => {
-      const kernel = compiler.createKernel<Handle>(source, settingsFor(quads))
+      // A texture gives only whole quads.
+      const numbers = new RegExp(`\\b(${utils.getArgumentNamesFromString(source).join('|') || '$^'})\\[(.*?)\\]`, 'g')
+      const text = source.replace(numbers, 'laneOf($1[quadOf($2)], $2)').replaceAll('Quads[', '[')
+      const kernel = compiler.createKernel<Handle>(text, settingsFor(quads))
       return {
         run: async (_, values) => {
           if (since.made > BUSY.bytes || performance.now() - since.time > BUSY.milliseconds) await settle()

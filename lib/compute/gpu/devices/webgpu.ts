@@ -2,9 +2,9 @@
 import { LRUCache } from 'lru-cache'
 import { GROUP } from '../kernels/source.js'
 import { bufferPool, type Pooled } from './buffers.js'
-import { adapterOf, type Adapter, type Device, type Meter, type Offer, type Program } from './device.js'
+import { adapterOf, type Adapter, type Device, type GpuUsage, type Offer, type Program } from './device.js'
 import { loadGpuJs } from './gpu-js.js'
-import { dialect, wgslOf } from './wgsl.js'
+import { wgslOf } from './wgsl.js'
 
 // GPUBufferUsage, GPUMapMode and GPUShaderStage are not globals in Node.
 const [MAP_READ, COPY_SOURCE, COPY_TARGET, UNIFORM, STORAGE, COMPUTE] = [0x1, 0x4, 0x8, 0x40, 0x80, 0x4]
@@ -24,7 +24,7 @@ const layoutFor = (device: GPUDevice, operands: number): GPUBindGroupLayout => {
   })
 }
 
-const open = async (adapter: GPUAdapter, meter: Meter): Promise<Device<Pooled>> => {
+const open = async (adapter: GPUAdapter, meter: GpuUsage): Promise<Device<Pooled>> => {
   const library = await loadGpuJs()
   const { maxStorageBufferBindingSize, maxBufferSize } = adapter.limits
   const device = await adapter.requestDevice({ requiredLimits: { maxStorageBufferBindingSize, maxBufferSize } })
@@ -92,7 +92,6 @@ const open = async (adapter: GPUAdapter, meter: Meter): Promise<Device<Pooled>> 
   })
 
   return {
-    dialect,
     wide: true,
     largestBytes: Math.min(maxStorageBufferBindingSize, maxBufferSize, 2 ** 32),
     keyOf: ({ source }) => source,

@@ -5,7 +5,7 @@ import { broadcastShape, broadcastStrides, reductionOf, type Shape } from '../..
 import { filled } from '../../../core/tensor.js'
 import { constant, kernel, type Lazy } from '../graph.js'
 import { eachPart, joined } from './parts.js'
-import { coordinates, eachNumber, HERE, strided, type Dialect } from './source.js'
+import { coordinates, eachNumber, HERE, strided } from './source.js'
 
 const shapeOf = (x: Operand<Lazy>): Shape => (typeof x === 'number' ? [] : x.shape)
 
@@ -19,9 +19,9 @@ export const elementwise = (operands: Named<Operand<Lazy>>, formula: string, sta
 const onWhole = (operands: Named<Operand<Lazy>>, formula: string, statements: string): Lazy => {
   const entries = Object.entries(operands)
   const shape = entries.reduce((wider: Shape, [, x]) => broadcastShape(wider, shapeOf(x)), [])
-  const body = ({ number }: Dialect): string => {
-    const read = (name: string, x: Operand<Lazy>): string =>
-      typeof x === 'number' ? name : number(name, strided(HERE, shape, broadcastStrides(x.shape, shape)))
+  const read = (name: string, x: Operand<Lazy>): string =>
+    typeof x === 'number' ? name : `${name}[${strided(HERE, shape, broadcastStrides(x.shape, shape))}]`
+  const body = (): string => {
     const reads = entries.map(([name, x]) => `const ${name} = ${read(`${name}s`, x)};`)
     return eachNumber(formula, reads.join(' ') + statements)
   }
@@ -52,19 +52,15 @@ export const reduction =
     // Run r takes r, r + runs, r + 2 · runs, …, so neighbouring threads read neighbouring numbers.
     const [, run] = coordinates(HERE, [outer, runs, inner])
     const first = strided(HERE, [outer, runs, inner], [length * inner, inner, 1])
-    const partial = kernel([outer, runs, inner], { x }, ({ number }) =>
-      eachNumber(
-        'total',
-        `
-    let total = ${number('x', first)};
+    const statements = `
+    let total = x[${first}];
     for (let n = 1; n < ${Math.ceil(length / runs)}; n++) {
       if (${length % runs === 0 ? 'true' : `${run} + n * ${runs} < ${length}`}) {
-        const next = ${number('x', `${first} + n * ${runs * inner}`)};
+        const next = x[${first} + n * ${runs * inner}];
         total = ${formula};
       }
-    }`,
-      ),
-    )
+    }`
+    const partial = kernel([outer, runs, inner], { x }, () => eachNumber('total', statements))
     return { shape, step: reduction(formula, identity)(partial, 1).step }
   }
 

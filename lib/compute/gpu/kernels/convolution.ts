@@ -13,34 +13,38 @@ const sizesOf = (maps: Shape, filters: Shape, window: Window): Convolution => {
   return sizes
 }
 
-const forward = (maps: Lazy, filters: Lazy, window: Window): Contraction => {
-  const sizes = sizesOf(maps.shape, filters.shape, window)
-  const { images, height, width, inputs, outputs, side, stride, padding, outHeight, outWidth } = sizes
-  const taps = side * side
-  return {
-    rows: { image: images, y: outHeight, x: outWidth },
-    operands: { maps },
-    right: { value: filters, shape: [taps, inputs], strides: [1, taps], columns: outputs, columnStride: inputs * taps },
-    loops: ({ number }, accumulate) => `
-      for (let down = 0; down < ${side}; down++) {
-        for (let across = 0; across < ${side}; across++) {
-          const sourceY = y * ${stride} + down - ${padding};
-          const sourceX = x * ${stride} + across - ${padding};
-          if (sourceY >= 0 && sourceY < ${height} && sourceX >= 0 && sourceX < ${width}) {
-            const pixel = (image * ${height} + sourceY) * ${width} + sourceX;
-            for (let i = 0; i < ${inputs}; i++) {
-              ${accumulate(number('maps', `whole(pixel) * ${inputs} + i`), `(down * ${side} + across) * ${inputs} + i`)}
-            }
+/** Sums over the taps of a filter. `place` declares the pixel (sourceY, sourceX) that a tap reads, if it `exists`. */
+const overTaps =
+  (side: number, [, height, width, channels]: Shape, place: string, exists = 'true'): Contraction['loops'] =>
+  (accumulate) => `
+    for (let down = 0; down < ${side}; down++) {
+      for (let across = 0; across < ${side}; across++) {
+        ${place}
+        if (${exists} && sourceY >= 0 && sourceY < ${height} && sourceX >= 0 && sourceX < ${width}) {
+          const pixel = (image * ${height} + sourceY) * ${width} + sourceX;
+          for (let i = 0; i < ${channels}; i++) {
+            ${accumulate(`maps[whole(pixel) * ${channels} + i]`, `(down * ${side} + across) * ${channels} + i`)}
           }
         }
-      }`,
-  }
-}
+      }
+    }`
 
 export type Convolve = (maps: Lazy, filters: Lazy, window: Window, finish?: Finish) => Lazy
 
-export const convolve: Convolve = (maps, filters, window, finish) =>
-  contract({ ...forward(maps, filters, window), finish })
+export const convolve: Convolve = (maps, filters, window, finish) => {
+  const sizes = sizesOf(maps.shape, filters.shape, window)
+  const { images, inputs, outputs, side, stride, padding, outHeight, outWidth } = sizes
+  const place = `
+    const sourceY = y * ${stride} + down - ${padding};
+    const sourceX = x * ${stride} + across - ${padding};`
+  return contract({
+    rows: { image: images, y: outHeight, x: outWidth },
+    operands: { maps },
+    right: { value: filters, shape: [side ** 2, inputs, outputs], strides: [1, side ** 2, inputs * side ** 2] },
+    loops: overTaps(side, maps.shape, place),
+    finish,
+  })
+}
 
 /** The batch norm, the residual and the activation are applied to each sum before it is written. */
 export const layerBy =
@@ -53,37 +57,26 @@ export const layerBy =
     }
     const activated = convolve(maps, filters, window, {
       operands: { scale, shift, slope, ...(residual && { residual }) },
-      statements: ({ number }, total, column, position) => `
-        ${total} = ${total} * ${number('scale', column)} + ${number('shift', column)};
-        ${residual ? `${total} += ${number('residual', position)};` : ''}
+      statements: (total, column, position) => `
+        ${total} = ${total} * scale[${column}] + shift[${column}];
+        ${residual ? `${total} += residual[${position}];` : ''}
         ${total} = Math.max(${total}, ${total} * slope);`,
     })
     return pool ? maxPool(activated) : activated
   }
 
 export const convolveMapsGradient = (upstream: Lazy, filters: Lazy, maps: Shape, window: Window): Lazy => {
-  const sizes = sizesOf(maps, filters.shape, window)
-  const { images, height, width, inputs, outputs, side, stride, padding, outHeight, outWidth } = sizes
-  const taps = side * side
+  const { images, height, width, inputs, outputs, side, stride, padding } = sizesOf(maps, filters.shape, window)
+  const place = `
+    const top = y + ${padding} - down;
+    const left = x + ${padding} - across;
+    const sourceY = quot(Math.abs(top), ${stride});
+    const sourceX = quot(Math.abs(left), ${stride});`
   return contract({
     rows: { image: images, y: height, x: width },
-    operands: { upstream },
-    right: { value: filters, shape: [taps, outputs], strides: [1, inputs * taps], columns: inputs, columnStride: taps },
-    loops: ({ number }, accumulate) => `
-      for (let down = 0; down < ${side}; down++) {
-        for (let across = 0; across < ${side}; across++) {
-          const top = y + ${padding} - down;
-          const left = x + ${padding} - across;
-          const outY = quot(Math.abs(top), ${stride});
-          const outX = quot(Math.abs(left), ${stride});
-          if (outY * ${stride} === top && outY < ${outHeight} && outX * ${stride} === left && outX < ${outWidth}) {
-            const pixel = (image * ${outHeight} + outY) * ${outWidth} + outX;
-            for (let o = 0; o < ${outputs}; o++) {
-              ${accumulate(number('upstream', `whole(pixel) * ${outputs} + o`), `(down * ${side} + across) * ${outputs} + o`)}
-            }
-          }
-        }
-      }`,
+    operands: { maps: upstream },
+    right: { value: filters, shape: [side ** 2, outputs, inputs], strides: [1, inputs * side ** 2, side ** 2] },
+    loops: overTaps(side, upstream.shape, place, `sourceY * ${stride} === top && sourceX * ${stride} === left`),
   })
 }
 
@@ -102,8 +95,8 @@ export const convolveFiltersGradient = (upstream: Lazy, maps: Lazy, filters: Sha
   const parts = contract({
     rows: { part: Math.ceil(lines / linesInPart), down: side, across: side, channel: inputs },
     operands: { maps },
-    right: { value: upstream, shape: [lines * outWidth], strides: [outputs], columns: outputs, columnStride: 1 },
-    loops: ({ number }, accumulate) => `
+    right: { value: upstream, shape: [lines * outWidth, outputs], strides: [outputs, 1] },
+    loops: (accumulate) => `
       for (let n = 0; n < ${linesInPart}; n++) {
         const line = part * ${linesInPart} + n;
         const image = quot(line, ${outHeight});
@@ -113,7 +106,7 @@ export const convolveFiltersGradient = (upstream: Lazy, maps: Lazy, filters: Sha
             const sourceX = across + x * ${stride} - ${padding};
             if (sourceX >= 0 && sourceX < ${width}) {
               const pixel = (image * ${height} + sourceY) * ${width} + sourceX;
-              ${accumulate(number('maps', `whole(pixel) * ${inputs} + whole(channel)`), `whole(line) * ${outWidth} + x`)}
+              ${accumulate(`maps[whole(pixel) * ${inputs} + whole(channel)]`, `whole(line) * ${outWidth} + x`)}
             }
           }
         }

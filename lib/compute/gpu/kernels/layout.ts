@@ -1,4 +1,3 @@
-import { range } from '../../../core/collections.js'
 import { checkIndices, concatShape, mismatch, sizeOf, stridesOf, type Shape } from '../../../core/shape.js'
 import { tensor } from '../../../core/tensor.js'
 import { constant, kernel, type Lazy } from '../graph.js'
@@ -6,12 +5,7 @@ import { checkCount, coordinates, eachNumber, HERE, strided } from './source.js'
 
 /** A dense copy of the view of `x` that has this shape and these strides. */
 export const view = (x: Lazy, shape: Shape, strides: readonly number[]): Lazy =>
-  kernel(
-    shape,
-    { x },
-    ({ number }) => eachNumber(number('x', strided(HERE, shape, strides))),
-    `view ${shape} ${strides}`,
-  )
+  kernel(shape, { x }, () => eachNumber(`x[${strided(HERE, shape, strides)}]`), `view ${shape} ${strides}`)
 
 export const permute = (x: Lazy, axes: readonly number[]): Lazy => {
   const reordered = (values: readonly number[]): number[] => axes.map((axis) => values[axis])
@@ -26,40 +20,25 @@ export const gather = (x: Lazy, indices: readonly number[]): Lazy => {
   checkCount(rows, 'rows')
   const width = sizeOf(rest)
   const [row, column] = coordinates(HERE, [indices.length, width])
-  return kernel([indices.length, ...rest], { x, indices: listOf(indices) }, ({ number }) =>
-    eachNumber(number('x', `whole(source) * ${width} + ${column}`), `const source = ${number('indices', row)};`),
+  return kernel([indices.length, ...rest], { x, indices: listOf(indices) }, () =>
+    eachNumber(`x[whole(source) * ${width} + ${column}]`, `const source = indices[${row}];`),
   )
 }
 
-/** A thread can write only its own numbers, so each row of the result looks up the rows that belong to it. */
+/** A thread can write only its own numbers, so each row of the result looks for the rows that belong to it. */
 export const scatter = (x: Lazy, indices: readonly number[], rows: number): Lazy => {
   if (indices.length !== x.shape[0]) mismatch('scatter', x.shape, [indices.length])
   checkIndices(indices, rows)
-  checkCount(indices.length, 'rows')
-  const groups = range(rows).map((): number[] => [])
-  indices.forEach((row, source) => groups[row].push(source))
-  const starts = [0]
-  for (const group of groups) starts.push(starts[starts.length - 1] + group.length)
-  const longest = groups.reduce((most, group) => Math.max(most, group.length), 1)
+  checkCount(rows, 'rows')
   const width = sizeOf(x.shape.slice(1))
   const [row, column] = coordinates(HERE, [rows, width])
-  return kernel(
-    [rows, ...x.shape.slice(1)],
-    { x, sources: listOf(groups.flat()), starts: listOf(starts) },
-    ({ number }) =>
-      eachNumber(
-        'total',
-        `
-    const start = ${number('starts', row)};
-    const end = ${number('starts', `${row} + 1`)};
+  const gathered = `
+    const row = ${row};
     let total = 0;
-    for (let n = 0; n < ${2 ** Math.ceil(Math.log2(longest))}; n++) {
-      if (start + n >= end) { break; }
-      const source = ${number('sources', 'whole(start) + n')};
-      total += ${number('x', `whole(source) * ${width} + ${column}`)};
-    }`,
-      ),
-  )
+    for (let n = 0; n < ${indices.length}; n++) {
+      if (indices[n] === row) { total += x[n * ${width} + ${column}]; }
+    }`
+  return kernel([rows, ...x.shape.slice(1)], { x, indices: listOf(indices) }, () => eachNumber('total', gathered))
 }
 
 /** Joins by halves, because a kernel may have only a few operands. */
@@ -67,10 +46,7 @@ export const concat = (parts: readonly Lazy[]): Lazy => {
   if (parts.length <= 1) return parts.at(0) ?? mismatch('concat')
   const [a, b] = [concat(parts.slice(0, parts.length >> 1)), concat(parts.slice(parts.length >> 1))]
   const seam = sizeOf(a.shape)
-  return kernel(concatShape([a.shape, b.shape]), { a, b }, ({ number }) =>
-    eachNumber(
-      'value',
-      `let value = ${number('a', HERE)}; if (${HERE} >= ${seam}) { value = ${number('b', `${HERE} - ${seam}`)}; }`,
-    ),
+  return kernel(concatShape([a.shape, b.shape]), { a, b }, () =>
+    eachNumber('value', `let value = a[${HERE}]; if (${HERE} >= ${seam}) { value = b[${HERE} - ${seam}]; }`),
   )
 }

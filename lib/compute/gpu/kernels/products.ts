@@ -13,8 +13,11 @@ export type Multiply = (a: Lazy, b: Lazy, options: Options) => Lazy
 
 export const rightFactor = (a: Shape, b: Lazy, transposes: Transposes): Factor => {
   const { batches, k, n, shared } = productOf(a, b.shape, transposes)
-  const [termStride, columnStride] = transposes.transposeB ? [1, k] : [n, 1]
-  return { value: b, shape: [shared ? 1 : batches, k], strides: [k * n, termStride], columns: n, columnStride }
+  return {
+    value: b,
+    shape: [shared ? 1 : batches, k, n],
+    strides: [k * n, ...(transposes.transposeB ? [1, k] : [n, 1])],
+  }
 }
 
 export const narrowProduct: Multiply = (a, b, options) => {
@@ -25,8 +28,8 @@ export const narrowProduct: Multiply = (a, b, options) => {
     rows: { batch: batches, row: m },
     operands: { a },
     right: rightFactor(a.shape, b, options),
-    loops: ({ number }, accumulate) => {
-      const left = number('a', `whole(batch) * ${m * k} + whole(row) * ${rowStep} + p * ${leftStep}`)
+    loops: (accumulate) => {
+      const left = `a[whole(batch) * ${m * k} + whole(row) * ${rowStep} + p * ${leftStep}]`
       return `for (let p = 0; p < ${k}; p++) { ${accumulate(left, shared ? 'p' : `whole(batch) * ${k} + p`)} }`
     },
   })
@@ -45,7 +48,7 @@ export const productsBy = (multiply: Multiply): Pick<Ops<Lazy>, 'matmul' | 'squa
       mayRound: precision !== 'float32',
       finish: {
         operands: { bias: resident(bias) },
-        statements: ({ number }, total, column) => `${total} += ${number('bias', column)};`,
+        statements: (total, column) => `${total} += bias[${column}];`,
       },
     }),
 })

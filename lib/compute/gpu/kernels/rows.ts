@@ -2,7 +2,7 @@
 import type { Attention, Composites } from '../../../core/ops.js'
 import { sizeOf } from '../../../core/shape.js'
 import { wideKernel, type Lazy } from '../graph.js'
-import { checkCount, coordinates, GROUP, unrolled, type Dialect } from './source.js'
+import { checkCount, coordinates, GROUP, unrolled } from './source.js'
 
 /** So many threads share a row. */
 const TEAM = 16
@@ -14,17 +14,17 @@ type Fold = (name: string, start: string, term: string, join?: (a: string, b: st
 const alongRows = (
   operands: { readonly xs: Lazy } & Readonly<Record<string, Lazy | number>>,
   folds: (fold: Fold, width: number) => string,
-  formula: (dialect: Dialect) => string,
+  formula: string,
 ): Lazy => {
   const { shape } = operands.xs
   const [rows, width] = [sizeOf(shape.slice(0, -1)), shape[shape.length - 1]]
   for (const count of [rows, width]) checkCount(count, 'rows or columns')
   const position = `whole(row) * ${width} + whole(column)`
-  return wideKernel(rows * TEAM, shape, operands, (dialect) => {
+  return wideKernel(rows * TEAM, shape, operands, () => {
     const eachOfMine = (statement: string): string => `
       for (let n = 0; n < ${Math.ceil(width / TEAM)}; n++) {
         const column = n * ${TEAM} + rem(this.thread.x, ${TEAM});
-        if (row < ${rows} && column < ${width}) { const x = ${dialect.number('xs', position)}; ${statement} }
+        if (row < ${rows} && column < ${width}) { const x = xs[${position}]; ${statement} }
       }`
     const fold: Fold = (name, start, term, join = (a, b) => `${a} + ${b}`) => `
       let ${name} = ${start};
@@ -40,7 +40,7 @@ const alongRows = (
     return `
       const row = quot(this.thread.x, ${TEAM});
       ${folds(fold, width)}
-      ${eachOfMine(`put(${position}, ${formula(dialect)});`)}`
+      ${eachOfMine(`put(${position}, ${formula});`)}`
   })
 }
 
@@ -50,15 +50,14 @@ const softmax = (xs: Lazy): Lazy =>
   alongRows(
     { xs },
     (fold) => fold('top', LEAST, 'x', (a, b) => `Math.max(${a}, ${b})`) + fold('total', '0', 'Math.exp(x - top)'),
-    () => 'Math.exp(x - top) / total',
+    'Math.exp(x - top) / total',
   )
 
 const affineNorm: Composites<Lazy>['affineNorm'] = (xs, { scale, shift }, epsilon) =>
   alongRows(
     { xs, scale, shift, epsilon },
     (fold, width) => fold('mean', '0', `x / ${width}`) + fold('variance', '0', `(x - mean) * (x - mean) / ${width}`),
-    ({ number }) =>
-      `(x - mean) / Math.sqrt(variance + epsilon) * ${number('scale', 'whole(column)')} + ${number('shift', 'whole(column)')}`,
+    '(x - mean) / Math.sqrt(variance + epsilon) * scale[whole(column)] + shift[whole(column)]',
   )
 
 /**
@@ -77,19 +76,15 @@ const attend = ({ queries, keys, values, mask }: Attention<Lazy>, heads: number)
   const eachNumber = (text: (at: number, lane: number) => string): string =>
     unrolled(quads, (at) => unrolled(4, (lane) => text(at, lane)))
   const fetched = `${startOf(`round * ${together} + quot(slot, ${quads})`, tokens)} + rem(slot, ${quads})`
-  return wideKernel(
-    sizeOf(grid),
-    queries.shape,
-    { queries, keys, values, ...(mask && { mask }) },
-    ({ number, quad }) => `
+  const body = (): string => `
     const image = ${image}; const head = ${head}; const query = ${query};
-    ${unrolled(quads, (at) => `const q${at} = ${quad('queries', `${mine} + ${at}`)}; let mix${at} = [0, 0, 0, 0];`)}
+    ${unrolled(quads, (at) => `const q${at} = queriesQuads[${mine} + ${at}]; let mix${at} = [0, 0, 0, 0];`)}
     let top = ${LEAST}; let total = 0;
     for (let round = 0; round < ${Math.ceil(tokens / together)}; round++) {
       for (let load = 0; load < ${half / GROUP.threads}; load++) {
         const slot = load * ${GROUP.threads} + rem(this.thread.x, ${GROUP.threads});
-        share(whole(slot), ${quad('keys', fetched)});
-        share(whole(slot) + ${half}, ${quad('values', fetched)});
+        share(whole(slot), keysQuads[${fetched}]);
+        share(whole(slot) + ${half}, valuesQuads[${fetched}]);
       }
       meet();
       for (let n = 0; n < ${together}; n++) {
@@ -98,7 +93,7 @@ const attend = ({ queries, keys, values, mask }: Attention<Lazy>, heads: number)
         let score = 0;
         ${eachNumber((at, lane) => `score += q${at}[${lane}] * k${at}[${lane}];`)}
         score *= ${1 / Math.sqrt(4 * quads)};
-        ${mask ? `score += ${number('mask', `whole(image) * ${tokens} + round * ${together} + n`)};` : ''}
+        ${mask ? `score += mask[whole(image) * ${tokens} + round * ${together} + n];` : ''}
         const fade = Math.exp(Math.min(top - score, 0));
         top = Math.max(top, score);
         const weight = Math.exp(score - top);
@@ -110,8 +105,8 @@ const attend = ({ queries, keys, values, mask }: Attention<Lazy>, heads: number)
     }
     if (query < ${asking}) {
       ${eachNumber((at, lane) => `put((${mine}) * 4 + ${4 * at + lane}, mix${at}[${lane}] / total);`)}
-    }`,
-  )
+    }`
+  return wideKernel(sizeOf(grid), queries.shape, { queries, keys, values, ...(mask && { mask }) }, body)
 }
 
 /** A deeper head would not fit a thread's registers. */

@@ -1,17 +1,10 @@
 // Kernels are text in gpu.js's subset of JavaScript, with every size written in, so that minifiers leave them alone
 // and shader compilers see constants. In that subset a local variable is a float32, and so is every quotient, which
 // would spoil positions past 2²⁴. Positions are therefore built inline from loop counters and three integer functions
-// that each device supplies: `whole(x)`, `quot(a, b)` and `rem(a, b)`.
+// that each device supplies: `whole(x)`, `quot(a, b)` and `rem(a, b)`. An operand gives one number as `x[at]`, or a
+// run of four as `xQuads[at]`. Out of bounds they are arbitrary, but reading them is harmless.
 import { range } from '../../../core/collections.js'
 import { sizeOf, stridesOf, type Shape } from '../../../core/shape.js'
-
-/** How a device reads a kernel's operands. */
-export interface Dialect {
-  /** The number at a position. Out of bounds it is arbitrary, but reading it is harmless. */
-  readonly number: (operand: string, position: string) => string
-  /** The `quad`-th run of four numbers in one fetch. */
-  readonly quad: (operand: string, quad: string) => string
-}
 
 /**
  * On a wide device, so many neighbouring threads have a tile of so many quads in common. They write it with

@@ -6,7 +6,7 @@ import { productOf } from '../../../core/shape.js'
 import { wideKernel, type Lazy } from '../graph.js'
 import { packed, TIMES, type Factor } from './contraction.js'
 import { narrowProduct, rightFactor, type Multiply } from './products.js'
-import { checkCount, coordinates, GROUP, unrolled, type Dialect } from './source.js'
+import { checkCount, coordinates, GROUP, unrolled } from './source.js'
 
 const [SIDE, TERMS] = [64, 16]
 
@@ -14,14 +14,11 @@ const [SIDE, TERMS] = [64, 16]
 const RIGHT = GROUP.quads / 2
 
 /** Like `packed`, with eight half floats in each quad. */
-const halved = ({ value, shape: [, k], strides: [, termStride], columns, columnStride }: Factor): Lazy => {
+const halved = ({ value, shape: [, k, columns], strides: [, termStride, columnStride] }: Factor): Lazy => {
   const width = 4 * Math.ceil(columns / 8)
   const [term, pair] = coordinates('this.thread.x', [k, width])
-  const body = ({ number }: Dialect): string => {
-    const at = (half: number): string =>
-      number('value', `${term} * ${termStride} + (${pair} * 2 + ${half}) * ${columnStride}`)
-    return `put(this.thread.x, halves(${at(0)}, ${at(1)}));`
-  }
+  const at = (half: number): string => `value[${term} * ${termStride} + (${pair} * 2 + ${half}) * ${columnStride}]`
+  const body = (): string => `put(this.thread.x, halves(${at(0)}, ${at(1)}));`
   return wideKernel(k * width, [k, width], { value }, body, `halve ${termStride}`)
 }
 
@@ -39,22 +36,15 @@ export const tiledProduct: Multiply = (a, b, options) => {
   const right = (mayRound ? halved : packed)(rightFactor(a.shape, b, options))
   const [rowStep, termStep] = transposeA ? [1, m] : [k, 1]
 
-  const body = (dialect: Dialect): string => {
-    const { number, quad } = dialect
+  const body = (): string => {
     const left = (row: number): string =>
-      number(
-        'a',
-        `whole(batch) * ${m * k} + (whole(band) * 64 + whole(part) * 8 + ${row}) * ${rowStep} + whole(term) * ${termStep}`,
-      )
+      `a[whole(batch) * ${m * k} + (whole(band) * 64 + whole(part) * 8 + ${row}) * ${rowStep} + whole(term) * ${termStep}]`
     const rightRow = `(whole(batch) * ${shared ? 0 : k} + whole(term)) * ${Math.ceil(n / (mayRound ? 8 : 4))}`
     const fetchRight = mayRound
-      ? `const both = ${quad('right', `${rightRow} + whole(strip) * 8 + whole(part)`)};
+      ? `const both = rightQuads[${rightRow} + whole(strip) * 8 + whole(part)];
          const near = widened(both[0], both[1]); const far = widened(both[2], both[3]);`
-      : unrolled(
-          2,
-          (half) =>
-            `const ${['near', 'far'][half]} = ${quad('right', `${rightRow} + whole(strip) * 16 + whole(part) * 2 + ${half}`)};`,
-        )
+      : `const near = rightQuads[${rightRow} + whole(strip) * 16 + whole(part) * 2];
+         const far = rightQuads[${rightRow} + whole(strip) * 16 + whole(part) * 2 + 1];`
     const sumsOf = (row: number, half: number): string =>
       `[${range(4, 4 * half).map((column) => `total${row}x${column}`)}]`
     const eachSum = (text: (total: string, row: number, column: number) => string): string =>
@@ -95,7 +85,7 @@ export const tiledProduct: Multiply = (a, b, options) => {
         for (let j = 0; j < 8; j++) {
           if (${row} < ${m} && ${column} < ${n}) {
             let total = j < 4 ? near[rem(j, 4)] : far[rem(j, 4)];
-            ${finish?.statements(dialect, 'total', column, position) ?? ''}
+            ${finish?.statements('total', column, position) ?? ''}
             put(${position}, total);
           }
         }

@@ -25,21 +25,30 @@ const POINTS = 36
 
 const transposed = (M: Matrix): Matrix => M[0].map((_, column) => M.map((row) => row[column]))
 
-/** Statements for M x Mᵀ. `read` declares an entry of x under a name, and `write` takes an entry of the result. */
-const sandwich = (M: Matrix, ...[read, write]: readonly ((name: string, i: number, j: number) => string)[]): string => {
+type Entry = (i: number, j: number) => string
+
+/** Statements for y = M x Mᵀ. `read` gives an entry of x, and `write` stores the variable yij. */
+const sandwich = (M: Matrix, read: Entry, write: Entry): string => {
   const [outer, inner] = [range(M.length), range(M[0].length)]
-  const each = (down: number[], across: number[], text: (i: number, j: number) => string): string =>
+  const each = (down: number[], across: number[], text: Entry): string =>
     down.flatMap((i) => across.map((j) => text(i, j))).join('\n')
   const mixed = (row: number, name: (at: number) => string): string =>
     M[row].flatMap((weight, at) => (weight === 0 ? [] : [`${name(at)} * ${weight}`])).join(' + ')
   return `
-    ${each(inner, inner, (i, j) => read(`x${i}${j}`, i, j))}
+    ${each(inner, inner, (i, j) => `const x${i}${j} = ${read(i, j)};`)}
     ${each(outer, inner, (i, j) => `const h${i}${j} = ${mixed(i, (at) => `x${at}${j}`)};`)}
-    ${each(outer, outer, (i, j) => `let y${i}${j} = ${mixed(j, (at) => `h${i}${at}`)}; ${write(`y${i}${j}`, i, j)}`)}`
+    ${each(outer, outer, (i, j) => `let y${i}${j} = ${mixed(j, (at) => `h${i}${at}`)}; ${write(i, j)}`)}`
 }
 
-/** A thread's place among the 36 planes of `size` numbers. */
-const pointAt = (i: number, j: number, size: number): string => `this.thread.x + ${(6 * i + j) * size}`
+/** A thread has one place in each of 36 planes of `size` numbers. */
+const fromPlanes =
+  (size: number): Entry =>
+  (i, j) =>
+    `points[this.thread.x + ${(6 * i + j) * size}]`
+const toPlanes =
+  (size: number): Entry =>
+  (i, j) =>
+    `put(this.thread.x + ${(6 * i + j) * size}, y${i}${j});`
 
 interface Tiling {
   readonly tiles: number
@@ -69,34 +78,22 @@ const tilingOf = ([images, height, width, channels]: Shape): Tiling => {
 /** M d Mᵀ for each tile d of the maps, taken with a `margin`, as [36, tiles, channels]. */
 const toPoints = (M: Matrix, maps: Lazy, margin: number): Lazy => {
   const { tiles, threads, declarations, pixel } = tilingOf(maps.shape)
-  return wideKernel(threads, [POINTS, tiles, maps.shape[3]], { maps }, ({ number }) =>
-    declarations.concat(
-      sandwich(
-        M,
-        (x, i, j) => {
-          const { exists, at } = pixel(i - margin, j - margin)
-          return `const ${x} = ${exists} ? ${number('maps', at)} : 0;`
-        },
-        (y, i, j) => `put(${pointAt(i, j, threads)}, ${y});`,
-      ),
-    ),
-  )
+  const read: Entry = (i, j) => {
+    const { exists, at } = pixel(i - margin, j - margin)
+    return `${exists} ? maps[${at}] : 0`
+  }
+  const body = (): string => declarations + sandwich(M, read, toPlanes(threads))
+  return wideKernel(threads, [POINTS, tiles, maps.shape[3]], { maps }, body)
 }
 
 const toMaps = (points: Lazy, shape: Shape, finish?: Finish): Lazy => {
   const { threads, declarations, pixel } = tilingOf(shape)
-  return wideKernel(threads, shape, { points, ...finish?.operands }, (dialect) =>
-    declarations.concat(
-      sandwich(
-        AT,
-        (x, i, j) => `const ${x} = ${dialect.number('points', pointAt(i, j, threads))};`,
-        (y, i, j) => {
-          const { exists, at } = pixel(i, j)
-          return `${finish?.statements(dialect, y, 'whole(channel)', at) ?? ''} if (${exists}) { put(${at}, ${y}); }`
-        },
-      ),
-    ),
-  )
+  const write: Entry = (i, j) => {
+    const { exists, at } = pixel(i, j)
+    return `${finish?.statements(`y${i}${j}`, 'whole(channel)', at) ?? ''} if (${exists}) { put(${at}, y${i}${j}); }`
+  }
+  const body = (): string => declarations + sandwich(AT, fromPlanes(threads), write)
+  return wideKernel(threads, shape, { points, ...finish?.operands }, body)
 }
 
 /** The first tap of the filter of a thread, when threads run over [inputs, outputs]. */
@@ -109,18 +106,9 @@ const filterPoints = (filters: Lazy, backward: boolean): Lazy => {
   const threads = inputs * outputs
   const tap = (at: number): string =>
     backward ? `this.thread.x * 9 + ${8 - at}` : `${filterAt(filters.shape)} + ${at}`
-  return wideKernel(
-    threads,
-    backward ? [POINTS, outputs, inputs] : [POINTS, inputs, outputs],
-    { filters },
-    ({ number }) =>
-      sandwich(
-        G,
-        (x, i, j) => `const ${x} = ${number('filters', tap(3 * i + j))};`,
-        (y, i, j) => `put(${pointAt(i, j, threads)}, ${y});`,
-      ),
-    `winograd ${backward}`,
-  )
+  const body = (): string => sandwich(G, (i, j) => `filters[${tap(3 * i + j)}]`, toPlanes(threads))
+  const shape = backward ? [POINTS, outputs, inputs] : [POINTS, inputs, outputs]
+  return wideKernel(threads, shape, { filters }, body, `winograd ${backward}`)
 }
 
 const convolved = (maps: Lazy, filters: Lazy, finish?: Finish): Lazy =>
@@ -135,13 +123,9 @@ const filtersGradient = (upstream: Lazy, maps: Lazy, filters: Shape): Lazy => {
   const shared = ({ shape, step }: Lazy): Lazy => ({ shape: [POINTS, parts, tiles / parts, shape[2]], step })
   const [d, delta] = [toPoints(BT, maps, 1), toPoints(transposed(AT), upstream, 0)].map(shared)
   const points = sum(tiledProduct(d, delta, { transposeA: true }), 1)
-  return wideKernel(inputs * outputs, filters, { points }, ({ number }) =>
-    sandwich(
-      transposed(G),
-      (x, i, j) => `const ${x} = ${number('points', pointAt(i, j, inputs * outputs))};`,
-      (y, i, j) => `put(${filterAt(filters)} + ${3 * i + j}, ${y});`,
-    ),
-  )
+  const write: Entry = (i, j) => `put(${filterAt(filters)} + ${3 * i + j}, y${i}${j});`
+  const body = (): string => sandwich(transposed(G), fromPlanes(inputs * outputs), write)
+  return wideKernel(inputs * outputs, filters, { points }, body)
 }
 
 /** For 1 × 1 filters, and for maps that are one column of patches. */
