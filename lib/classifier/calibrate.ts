@@ -4,7 +4,7 @@ import { fittingStage } from '../core/work.js'
 import type { Aims, Classifier, Metric } from './classifier.js'
 import { checkEnrolled } from './edit.js'
 import { newcomersOf, withFreeIds } from './enrol.js'
-import { twinAmong, labelledItems, withIds, type Examples, type Newcomer } from './examples.js'
+import { labelledItems, relabelled, twinAmong, withIds, type Examples, type Newcomer } from './examples.js'
 import { fit, manualThreshold, refit } from './fit.js'
 import { itemsOf, type Batch, type Identified, type Input } from './inputs.js'
 import { aimsOf, checkMetric } from './options.js'
@@ -46,7 +46,7 @@ export const calibrateWith = async <I>(
   }
   // An example that is given as unknown becomes a counter-example.
   const twins = new Set(unknown?.map(isEnrolled))
-  const kept = classifier.examples.map((one) => (twins.has(one) ? { ...one, label: null } : one))
+  const kept = relabelled(classifier.examples, (one) => twins.has(one), null)
   const added = withIds(unknown?.filter((one) => !isEnrolled(one)) ?? [], kept)
   const change = { metric, aims, heldOut, examples: [...kept, ...added] }
   const asksForFit = isAimed || perClass || metric !== classifier.metric || !(known ?? unknown ?? settings.metric)
@@ -65,12 +65,9 @@ export const calibrate = async <I>(
   return calibrateWith(classifier, { ...settings, ...parts }, fittingStage(watch))
 }
 
-export const withThreshold = <I>(classifier: Classifier<I>, value: number): Classifier<I> =>
-  Number.isFinite(value)
-    ? {
-        ...classifier,
-        threshold: manualThreshold(value),
-        rates: ratesAt(classifier, value),
-        warnings: classifier.warnings.filter(({ _tag }) => !AIM_TAGS.includes(_tag)),
-      }
-    : fail('BadThreshold', `the threshold is ${value}, but must be a finite number`, { field: 'value' })
+export const withThreshold = <I>(classifier: Classifier<I>, value: number): Classifier<I> => {
+  if (!Number.isFinite(value))
+    fail('BadThreshold', `the threshold is ${value}, not a finite number`, { field: 'value' })
+  const warnings = classifier.warnings.filter(({ _tag }) => !AIM_TAGS.includes(_tag))
+  return { ...classifier, threshold: manualThreshold(value), rates: ratesAt(classifier, value), warnings }
+}

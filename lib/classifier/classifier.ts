@@ -124,6 +124,13 @@ export interface Classifier<I = Input> {
   readonly reach: number
 }
 
+export type Edited<I> = Promise<Classifier<I>>
+
+/** The attention [N, N] among the prototypes with a query in the nearest one's place (Eq. 8), before and after Eq. (14). */
+export type Attention = Readonly<Record<'before' | 'after', readonly number[][]>>
+
+export type RankedClass = Readonly<{ label: string } & Record<'evidence' | 'belief' | 'probability', number>>
+
 /** The answer for one query. */
 export interface Decision {
   /** The class, or null for unknown. */
@@ -154,9 +161,7 @@ export interface Decision {
   /** What is wrong with the query, if it is a picture. One that is `blank` or `noise` counts as far. */
   readonly flaw?: Flaw
   /** If asked for, the classes with the most evidence. */
-  readonly top?: readonly ({ readonly label: string } & Readonly<
-    Record<'evidence' | 'belief' | 'probability', number>
-  >)[]
+  readonly top?: readonly RankedClass[]
   /** If asked for, the nearest examples and counter-examples. */
   readonly neighbours?: readonly (Pick<Example, 'id' | 'label'> & { readonly distance: number })[]
   readonly warnings: readonly Warning[]

@@ -5,7 +5,7 @@ import { toRows } from '../core/tensor.js'
 import { inChunks, stage } from '../core/work.js'
 import { opinion } from '../equations/evidence.js'
 import { isEmpty } from '../vision/pictures/flaws.js'
-import type { Classifier, Decision, Example } from './classifier.js'
+import type { Attention, Classifier, Decision, Example, RankedClass } from './classifier.js'
 import { embedItems, type Embedded } from './features.js'
 import { judgeFor } from './fit.js'
 import { itemsOf, type Batch, type Item } from './inputs.js'
@@ -24,32 +24,23 @@ export interface ClassifyOptions extends Watch {
 
 /** A decision, with what lies behind a trained head's score. */
 export interface Explanation extends Decision {
-  /** The attention [N, N] among the prototypes, with the query in the nearest one's place (Eq. 8), around Eq. (14). */
-  readonly attention?: Readonly<Record<'before' | 'after', readonly number[][]>>
+  readonly attention?: Attention
   /** Eq. (13), if the score used it. */
   readonly evr?: number
 }
 
+type Confidence = Pick<Decision, 'confidence' | 'runnerUp'>
 type Opinion = Pick<Decision, 'evidence' | 'belief' | 'probability' | 'vacuity'>
 
 /** Eq. (2). Where beliefs are probabilities, an empty picture has no evidence, whatever its features. */
-const opinionsOf = (
-  classifier: Classifier<never>,
-  found: readonly Measure[],
-  queries: readonly Embedded[],
-): Opinion[] => {
-  const isVoid = (j: number): boolean => isCalibrated(classifier) && isEmpty(queries[j].flaw)
+const opinionsOf = (by: Classifier<never>, found: readonly Measure[], queries: readonly Embedded[]): Opinion[] => {
+  const isVoid = (j: number): boolean => isCalibrated(by) && isEmpty(queries[j].flaw)
   const e = stack(found.map(({ evidence }, j) => (isVoid(j) ? evidence.map(() => 0) : evidence)))
-  return classifier.runtime.backend.run((ops) => {
+  return by.runtime.backend.run((ops) => {
     const view = opinion(ops, ops.constant(e))
-    const [belief, probability] = [view.belief, view.probability].map((x) => toRows(ops.read(x)))
-    const vacuity = ops.read(view.vacuity).data
-    return toRows(e).map((evidence, j) => ({
-      evidence,
-      belief: belief[j],
-      probability: probability[j],
-      vacuity: vacuity[j],
-    }))
+    const [b, p] = [view.belief, view.probability].map((x) => toRows(ops.read(x)))
+    const u = ops.read(view.vacuity).data
+    return toRows(e).map((evidence, j) => ({ evidence, belief: b[j], probability: p[j], vacuity: u[j] }))
   })
 }
 
@@ -57,11 +48,7 @@ const opinionsOf = (
 const CLOSE = 1 / 3
 
 /** @param answer - The place of the class that is given, or N for unknown. */
-const believed = (
-  classes: readonly string[],
-  { belief, vacuity }: Opinion,
-  answer: number,
-): Pick<Decision, 'confidence' | 'runnerUp'> => {
+const believed = (classes: readonly string[], { belief, vacuity }: Opinion, answer: number): Confidence => {
   const chances = [...belief, vacuity]
   let next = answer === 0 ? 1 : 0
   for (let n = 0; n < chances.length; n++) if (n !== answer && chances[n] > chances[next]) next = n
@@ -69,34 +56,33 @@ const believed = (
   return { confidence: chances[answer], ...(chances[next] >= CLOSE * chances[answer] && { runnerUp }) }
 }
 
+const negated = (x: number): number => -x
+
 const decider = (classifier: Classifier<never>, scoreName: string, top = 0) => {
   const { classes, tuning, known } = classifier
   const chanceAt = isCalibrated(classifier) ? undefined : chanceOfStranger(classifier)
-  const estimated = (score: number, rejection: Decision['rejection']): number | null =>
-    chanceAt === undefined
-      ? null
-      : rejection === null
-        ? (1 - chanceAt(score)) * (known?.accuracy ?? 1)
-        : chanceAt(rejection === 'score' ? score : Number.MAX_VALUE)
+  const estimated = (score: number, rejection: Decision['rejection']): number | null => {
+    const chance = chanceAt?.(rejection === null || rejection === 'score' ? score : Number.MAX_VALUE) ?? null
+    return chance === null || rejection !== null ? chance : (1 - chance) * (known?.accuracy ?? 1)
+  }
+  const rankedOf = ({ evidence: e, belief: b, probability: p }: Opinion, n: number): RankedClass => ({
+    label: classes[n],
+    evidence: e[n],
+    belief: b[n],
+    probability: p[n],
+  })
   return (query: Embedded, found: Measure, view: Opinion): Decision => {
     const { score, nearest, distance } = found
     const threshold = classifier.threshold.perClass?.[nearest] ?? classifier.threshold.value
     const rejection = isEmpty(query.flaw) ? 'far' : score <= threshold ? vetoOf(classifier, found) : 'score'
-    const { evidence, belief, probability } = view
-    const entry = (n: number): NonNullable<Decision['top']>[number] => ({
-      label: classes[n],
-      evidence: evidence[n],
-      belief: belief[n],
-      probability: probability[n],
-    })
-    const lack = top > 0 ? evidence.map((e) => -e) : undefined
+    const ranked = top > 0 ? leastOf(view.evidence.map(negated), top) : undefined
     return {
       label: rejection === null ? classes[nearest] : null,
       ...(isCalibrated(classifier)
         ? believed(classes, view, rejection === null ? nearest : classes.length)
         : { confidence: estimated(score, rejection) }),
       ...{ nearest: classes[nearest], rejection, score, scoreName, threshold, distance, ...view },
-      ...withoutAbsent({ ratio: tuning.ratio, flaw: query.flaw, top: lack && leastOf(lack, top).map(entry) }),
+      ...withoutAbsent({ ratio: tuning.ratio, flaw: query.flaw, top: ranked?.map((n) => rankedOf(view, n)) }),
       warnings: queryWarnings(classifier, query, distance),
     }
   }
@@ -155,14 +141,10 @@ export const classifyMany = async <I>(
   options: ClassifyOptions = {},
 ): Promise<readonly Decision[]> => classifyItems(classifier, itemsOf(queries, 'queries'), options)
 
-export const classify = async <I>(
-  classifier: Classifier<I>,
-  query: NoInfer<I>,
-  options: ClassifyOptions = {},
-): Promise<Decision> => (await classifyItems(classifier, [{ input: query, field: 'query' }], options))[0]
+type One<Answer> = <I>(classifier: Classifier<I>, query: NoInfer<I>, options?: ClassifyOptions) => Promise<Answer>
 
-export const explain = async <I>(
-  classifier: Classifier<I>,
-  query: NoInfer<I>,
-  options: ClassifyOptions = {},
-): Promise<Explanation> => (await classifyItems(classifier, [{ input: query, field: 'query' }], options, true))[0]
+export const classify: One<Decision> = async (classifier, input, options = {}) =>
+  (await classifyItems(classifier, [{ input, field: 'query' }], options))[0]
+
+export const explain: One<Explanation> = async (classifier, input, options = {}) =>
+  (await classifyItems(classifier, [{ input, field: 'query' }], options, true))[0]

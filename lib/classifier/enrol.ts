@@ -3,7 +3,7 @@ import { NO_MODEL, type Model } from '../core/model.js'
 import type { Watch } from '../core/progress.js'
 import { embeddingStage, fittingStage } from '../core/work.js'
 import { describeFlaw, isEmpty } from '../vision/pictures/flaws.js'
-import type { Aims, Classifier, Enrolment, Example, Metric, Runtime } from './classifier.js'
+import type { Aims, Classifier, Edited, Enrolment, Example, Metric, Runtime } from './classifier.js'
 import { labelledItems, withIds, type Examples, type LabelledItem, type Newcomer } from './examples.js'
 import { embedItems } from './features.js'
 import { fit, refit } from './fit.js'
@@ -17,22 +17,17 @@ export interface EnrolOptions<I = Input> extends Aims, Partial<Runtime<I>>, Watc
   readonly metric?: Metric
 }
 
+type Items = readonly LabelledItem[]
+
 /** @internal Items with their features. An empty picture is no example, and is unknown without being a counter-example. */
-export const newcomersOf = async <I>(
-  to: Enrolment<I>,
-  items: readonly LabelledItem[],
-  watch: Watch,
-): Promise<Newcomer[]> =>
+export const newcomersOf = async <I>(to: Enrolment<I>, items: Items, watch: Watch): Promise<Newcomer[]> =>
   (await embedItems(to, items, embeddingStage(watch))).filter(({ label, flaw, field }) => {
     if (isEmpty(flaw) && label !== null) fail('BlankPicture', `${field} ${describeFlaw(flaw)}`, { field })
     return !isEmpty(flaw)
   })
 
 /** @internal The items, if the ids that they were given are free. */
-export const withFreeIds = (
-  { examples = [] }: Enrolment<never>,
-  items: readonly LabelledItem[],
-): readonly LabelledItem[] => {
+export const withFreeIds = ({ examples = [] }: Enrolment<never>, items: Items): Items => {
   const taken = new Set(examples.map(({ id }) => id))
   for (const { id, field } of items) {
     if (id === undefined) continue
@@ -59,9 +54,5 @@ export const enrol = async <I = Input>(
   return fit({ ...empty, examples: await examplesWith(empty, examples, options) }, fittingStage(options))
 }
 
-export const addExamples = async <I>(
-  classifier: Classifier<I>,
-  examples: Examples<NoInfer<I>>,
-  watch: Watch = {},
-): Promise<Classifier<I>> =>
-  refit(classifier, { examples: await examplesWith(classifier, examples, watch) }, fittingStage(watch))
+export const addExamples = async <I>(to: Classifier<I>, examples: Examples<NoInfer<I>>, watch: Watch = {}): Edited<I> =>
+  refit(to, { examples: await examplesWith(to, examples, watch) }, fittingStage(watch))

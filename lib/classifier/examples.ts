@@ -7,14 +7,12 @@ import { compareRows, digestOf } from './rows.js'
 export type Examples<I = Input> =
   Readonly<Record<string, Batch<I | Identified<I>>>> | Iterable<readonly [string | null, Batch<I | Identified<I>>]>
 
-/** @internal */
-export interface LabelledItem extends Item {
-  readonly label: string | null
-}
+type Label = Example['label']
+
+export type LabelledItem = Item & { readonly label: Label }
 
 export const isLabel = (value: unknown): value is string | null => typeof value === 'string' || value === null
 
-/** @internal */
 export const labelledItems = <I>(examples: Examples<I>, name: string): LabelledItem[] => {
   const misshapen = (): never =>
     fail('BadExamples', `${name} must give each label its inputs, as in { cat: [a, b], dog: [c] }`, { field: name })
@@ -25,9 +23,8 @@ export const labelledItems = <I>(examples: Examples<I>, name: string): LabelledI
     const [label, batch] = entry as [string | null, unknown]
     const field = `${name}[${JSON.stringify(label)}]`
     const items = itemsOf(batch, field)
-    if (items.length === 0 && label !== null) {
-      fail('TooFewExamples', `${field} has 0 examples, but at least 1 is needed`, { field, expected: 1, found: 0 })
-    }
+    const tooFew = `${field} has 0 examples, but at least 1 is needed`
+    if (items.length === 0 && label !== null) fail('TooFewExamples', tooFew, { field, expected: 1, found: 0 })
     return items.map((item) => ({ ...item, label }))
   })
 }
@@ -36,7 +33,7 @@ export const labelledItems = <I>(examples: Examples<I>, name: string): LabelledI
 export type Newcomer = Omit<Example, 'id'> & { readonly id?: string }
 
 /** By UTF-16 code unit, with null last. */
-export const compareLabels = (a: string | null, b: string | null): number =>
+const compareLabels = (a: string | null, b: string | null): number =>
   a === null || b === null ? Number(a === null) - Number(b === null) : a < b ? -1 : Number(a > b)
 
 /** By label and then by content, so that the order of arrival changes nothing, not even the rounding of a sum. */
@@ -68,6 +65,9 @@ export const groupedBy = <A, Key>(items: readonly A[], keyOf: (item: A) => Key):
 export const classesOf = (examples: readonly Example[]): string[] => [
   ...new Set(examples.flatMap(({ label }) => label ?? [])),
 ]
+
+export const relabelled = (all: readonly Example[], isChosen: (one: Example) => boolean, label: Label): Example[] =>
+  all.map((one) => (isChosen(one) ? { ...one, label } : one))
 
 /** Finds the one of `examples` that has the same features. */
 export const twinAmong = (examples: readonly Example[]): ((example: Newcomer) => Example | undefined) => {

@@ -1,9 +1,8 @@
 import { embedFitted, encoderOf, type Encoder } from '../vision/backbones/embed.js'
 import { placementOf } from '../vision/backbones/placement.js'
-import type { Engine } from '../core/backend.js'
 import { fail, ifAccepted, unwrap } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
-import { rowOf, type Tensor } from '../core/tensor.js'
+import type { Tensor } from '../core/tensor.js'
 import { inChunks } from '../core/work.js'
 import { flawOf, type Flaw } from '../vision/pictures/flaws.js'
 import { fitPicture, type Fitted } from '../vision/pictures/prepare.js'
@@ -11,7 +10,7 @@ import { checkHead } from '../met/head.js'
 import { decodeBlob, isBlob, isDrawable, snapshot } from './browser-pictures.js'
 import type { Classifier, Embed, Enrolment } from './classifier.js'
 import { isPixels, itemsOf, readPixels, readVector, type Batch, type Item, type Pixels } from './inputs.js'
-import { stack } from './rows.js'
+import { rowsOf, stack } from './rows.js'
 
 type Embedder<I> = Pick<Enrolment<I>, 'examples' | 'model' | 'runtime'>
 
@@ -34,14 +33,8 @@ const throughCustom = async <I>(backbone: Embed<I>, items: readonly Item[]): Pro
   }
   const vectors = itemsOf(batch, "the backbone's result").map(({ input }) => input)
   const [expected, found] = [items.length, vectors.length]
-  return found === expected
-    ? vectors
-    : fail('BackboneFailed', `the backbone gave ${found} vectors for ${expected} inputs`, { field, expected, found })
-}
-
-const throughModel = async (engine: Engine, encoder: Encoder, pictures: readonly Fitted[]): Promise<unknown[]> => {
-  const { features } = await embedFitted(engine, encoder, pictures)
-  return pictures.map((_, at) => rowOf(features, at))
+  const message = `the backbone gave ${found} vectors for ${expected} inputs`
+  return found === expected ? vectors : fail('BackboneFailed', message, { field, expected, found })
 }
 
 /** An item with its features. */
@@ -84,34 +77,24 @@ export const embedItems = async <I, A extends Item>(
     } else accept(at, input, field)
   }
 
-  const picturesOf = async (batch: typeof waiting): Promise<Fitted[]> => {
+  const { backend, engine: given = backend, backbone } = runtime
+  const placement = encoder && (await placementOf(given, encoder, waiting.length))
+  const throughModel = async (batch: typeof waiting): Promise<unknown[]> => {
     const pictures: Fitted[] = []
-    for (const { at, input, field } of batch) {
+    for (const { at, input, field } of batch)
       pictures.push(isBlob(input) ? prepare(at, await decodeBlob(input, field)) : (input as Fitted))
-    }
-    return pictures
+    return rowsOf((await embedFitted(placement?.engine ?? given, encoder as Encoder, pictures)).features)
   }
-  const { backend, engine: given = backend } = runtime
-  const { engine, batchSize } = encoder
-    ? await placementOf(given, encoder, waiting.length)
-    : { engine: given, batchSize: CUSTOM_BATCH_SIZE }
-  await inChunks(waiting.length, batchSize, watch, async (from, to) => {
+  await inChunks(waiting.length, placement?.batchSize ?? CUSTOM_BATCH_SIZE, watch, async (from, to) => {
     const batch = waiting.slice(from, to)
-    const vectors = await (runtime.backbone === undefined
-      ? throughModel(engine, encoder as Encoder, await picturesOf(batch))
-      : throughCustom(runtime.backbone, batch))
+    const vectors = await (backbone ? throughCustom(backbone, batch) : throughModel(batch))
     batch.forEach(({ at, field }, position) => accept(at, vectors[position], `the embedding of ${field}`))
   })
   if (width !== undefined) unwrap(checkHead(model, width))
   return items.map((item, at) => ({ ...item, features: rows[at], flaw: flaws[at] }))
 }
 
-/** The features [inputs, width] that a classifier's backbone gives, to store or to use again without embedding twice. */
-export const featuresFor = async <I>(
-  classifier: Classifier<I>,
-  inputs: Batch<NoInfer<I>>,
-  watch: Watch = {},
-): Promise<Tensor> => {
-  const rows = (await embedItems(classifier, itemsOf(inputs, 'inputs'), watch)).map(({ features }) => features)
-  return stack(rows, rows.at(0)?.length ?? widthOf(classifier) ?? 0)
+export const featuresFor = async <I>(of: Classifier<I>, inputs: Batch<NoInfer<I>>, watch?: Watch): Promise<Tensor> => {
+  const rows = (await embedItems(of, itemsOf(inputs, 'inputs'), watch ?? {})).map(({ features }) => features)
+  return stack(rows, rows.at(0)?.length ?? widthOf(of) ?? 0)
 }

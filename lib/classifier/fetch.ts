@@ -25,7 +25,6 @@ export const openWith = async <I = Input>(
   return classifierFromBytes(bytes, { ...options, model: await fetchFrom(cache, address, options) })
 }
 
-/** `classifierFromBytes`, with the backbone that the file names fetched for it. */
 export const fetchClassifier = async <I = Input>(
   bytes: Uint8Array | ArrayBuffer,
   options: OpenOptions<I> & HubOptions = {},

@@ -1,5 +1,5 @@
 import * as v from 'valibot'
-import { filterNamed, withoutAbsent, type Named } from '../core/collections.js'
+import { filterNamed, range, withoutAbsent, type Named } from '../core/collections.js'
 import { fail, unwrap } from '../core/failure.js'
 import { quoted } from '../core/messages.js'
 import type { Model } from '../core/model.js'
@@ -77,23 +77,16 @@ const Description = v.object({
 })
 
 const tallyOf = (examples: readonly Example[]): Classes =>
-  Array.from(
-    groupedBy(examples, ({ label }) => label),
-    ([label, own]) => ({
-      label,
-      count: own.length,
-      ids: own.map(({ id }) => id),
-      flaws: own.some(({ flaw }) => flaw) ? own.map(({ flaw }) => flaw ?? null) : undefined,
-    }),
-  )
+  [...groupedBy(examples, ({ label }) => label)].map(([label, own]) => {
+    const flaws = own.some(({ flaw }) => flaw) ? own.map(({ flaw }) => flaw ?? null) : undefined
+    return { label, count: own.length, ids: own.map(({ id }) => id), flaws }
+  })
 
 /** The tensors whose names begin with `from`, which becomes `to`. */
-const renamed = (tensors: Named<Tensor | undefined>, from: string, to: string): Named<Tensor> =>
-  Object.fromEntries(
-    Object.entries(tensors).flatMap(([name, x]) =>
-      x && name.startsWith(from) ? [[to + name.slice(from.length), x]] : [],
-    ),
-  )
+const renamed = (tensors: Named<Tensor | undefined>, from: string, to: string): Named<Tensor> => {
+  const chosen = Object.entries(tensors).filter(([name]) => name.startsWith(from))
+  return Object.fromEntries(chosen.flatMap(([name, x]) => (x ? [[to + name.slice(from.length), x]] : [])))
+}
 
 export interface SaveOptions {
   /** Includes the weights of a backbone from the hub, which the file otherwise only names. */
@@ -129,14 +122,10 @@ const examplesIn = (tensors: Named<Tensor>, name: string, classes: Classes): Exa
   if (at >= 0) refuse(`holds ${data[at]} in row ${Math.floor(at / shape[1])}`)
   const [rows, total] = [rowsOf(tensors[name]), classes.reduce((sum, { count }) => sum + count, 0)]
   if (total !== rows.length) refuse(`has ${rows.length} rows, but its classes ${total}`)
-  let end = 0
-  return withIds(
-    classes.flatMap(({ label, count, ids, flaws }) =>
-      rows
-        .slice(end, (end += count))
-        .map((features, k) => ({ id: ids?.[k], label, features, flaw: flaws?.[k] ?? undefined })),
-    ),
+  const entries = classes.flatMap(({ label, count, ids, flaws }) =>
+    range(count).map((k) => ({ id: ids?.[k], label, flaw: flaws?.[k] ?? undefined })),
   )
+  return withIds(entries.map((entry, row) => ({ ...entry, features: rows[row] })))
 }
 
 /** What a classifier's file may lack: code, such as your own `backbone`, and weights that it only names. */
@@ -149,9 +138,8 @@ const withName = <I>(runtime: Runtime<I>, saved = runtime.backboneName): Runtime
   const { backbone, backboneName: given } = runtime
   if (given === saved || (given ?? backbone) === undefined) return { ...runtime, backboneName: saved }
   const fault = given === undefined ? 'pass that as backboneName' : `the one given is ${quoted(given)}`
-  return fail('WrongModel', `the file was made with the backbone ${quoted(saved ?? '')}: ${fault}`, {
-    field: 'backboneName',
-  })
+  const message = `the file was made with the backbone ${quoted(saved ?? '')}: ${fault}`
+  return fail('WrongModel', message, { field: 'backboneName' })
 }
 
 export const classifierFromBytes = <I = Input>(
@@ -168,10 +156,8 @@ export const classifierFromBytes = <I = Input>(
   const [what, runtime] = ['the metadata classifier', runtimeOf(options)]
   const weights = filterNamed(all, (name) => !name.startsWith(PREFIX))
   const model = modelFromFile({ tensors: weights, metadata }, options.model)
-  const stored = {
-    description: conformJson(BAD, what, v.unknown(), metadata.classifier),
-    tensors: renamed(all, PREFIX, ''),
-  }
+  const json = conformJson(BAD, what, v.unknown(), metadata.classifier)
+  const stored = { description: json, tensors: renamed(all, PREFIX, '') }
   const [rows, width] = stored.tensors.examples?.shape ?? []
   if (rows > 0 && width > 0) unwrap(checkHead(model, width))
   const { description, tensors } = version < CLASSIFIER_FORMAT ? migrated(stored, model, runtime) : stored

@@ -12,6 +12,8 @@ import { aimWarnings, exampleWarnings, heldOutDoubts } from './warnings.js'
 
 type Fit = Omit<Classifier, keyof Enrolment | 'classes'>
 
+const UNFITTED: Threshold = { value: 0, source: 'none', guaranteed: false, samples: 0 }
+
 const judges = new WeakMap<Classifier['examples'], Judge>()
 
 /** The fitted score of a classifier with at least one class. A loaded one has it made at its first query. */
@@ -25,12 +27,7 @@ export const judgeFor = async (classifier: Classifier<never>, watch: Watch): Pro
   return judges.get(examples) as Judge
 }
 
-export const manualThreshold = (value: number): Threshold => ({
-  value,
-  source: 'manual',
-  guaranteed: false,
-  samples: 0,
-})
+export const manualThreshold = (value: number): Threshold => ({ ...UNFITTED, value, source: 'manual' })
 
 /** For each class, the conformal quantile of the held-out examples that lie nearest to it. It is infinite if they are few. */
 const ownThresholds = (classes: readonly string[], { source, trials }: Trials, keep = DEFAULT_KEEP): number[] => {
@@ -63,10 +60,8 @@ const fitClasses = async (enrolment: Enrolment<never>, watch: Watch, manual?: nu
     trials: trials.map((trial) => ({ ...trial, score: trial.score - (perClass?.[trial.nearest] ?? threshold.value) })),
   })
   const [samples, rates] = [samplesOf((trials) => trials), ratesAt(samplesOf(overThreshold), 0)]
-  const warnings = [
-    ...(manual === undefined ? [...doubts, ...aimWarnings(aims, strangers, { isMet, shared, rates, support })] : []),
-    ...exampleWarnings(enrolment, rehearsal),
-  ]
+  const aboutAims = manual === undefined ? [...doubts, ...aimWarnings(aims, rehearsal, { isMet, shared, rates })] : []
+  const warnings = [...aboutAims, ...exampleWarnings(enrolment, rehearsal)]
   return { threshold, rates, ...samples, warnings, tuning, opponents: support.opponents.flat().length, reach }
 }
 
@@ -78,7 +73,7 @@ export const fit = async <I>(from: Enrolment<I>, watch: Watch, manual?: number):
   const labels = new Set<string | null>(classes)
   const heldOut = withIds(from.heldOut.flatMap(({ label, features }) => (labels.has(label) ? { label, features } : [])))
   const enrolment = withoutAbsent({ model, metric, aims, examples, heldOut, runtime })
-  const threshold = { ...manualThreshold(manual ?? 0), ...(manual === undefined && { source: 'none' as const }) }
+  const threshold = manual === undefined ? UNFITTED : manualThreshold(manual)
   const empty: Fit = { threshold, rates: {}, warnings: [], tuning: {}, opponents: 0, reach: 0 }
   const fitted = classes.length === 0 ? empty : await fitClasses(enrolment, watch, manual)
   for (const warning of fitted.warnings) watch.onWarning?.(warning)

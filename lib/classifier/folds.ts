@@ -15,10 +15,10 @@ const MOST_FOLDS = 10
 
 const MOST_CLASSES = 100
 
-/** The shots that may stand in, class by class: 1,000 in all, or 200 where many classes make each dear to score. */
+/** The shots that may stand in, class by class: 1,000 in all, or one of each of 200 classes where many make each dear. */
 const candidatesOf = (classes: Support['classes']): (readonly Shot[])[] => {
-  const each = classes.length > MOST_CLASSES ? 2 : Math.ceil(1000 / classes.length)
-  return spreadOver(classes, MOST_CLASSES).map((shots) => spreadOver(shots, each))
+  const each = classes.length > MOST_CLASSES ? 1 : Math.ceil(1000 / classes.length)
+  return spreadOver(classes, 2 * MOST_CLASSES).map((shots) => spreadOver(shots, each))
 }
 
 const dealt = <A>(items: readonly A[], count: number, fold: number): A[] => items.filter((_, at) => at % count === fold)
@@ -32,7 +32,8 @@ export const shareWithSpares = ({ classes }: Support): number => meanOf(classes.
  * A query lies √(1 + 1/K) spreads from the mean of K shots, so a stand-in, which meets the mean of fewer, is drawn in by
  * the ratio. Two shots give the same distance twice; there the excess makes up for a sample that is half its size.
  */
-const drawnIn = (standIns: readonly Example[], K: number, rest: readonly Shot[]): readonly Example[] => {
+const drawnIn = (shots: readonly Shot[], gone: ReadonlySet<Shot>, rest: readonly Shot[]): Example[] => {
+  const [standIns, K] = [firstOf(shots.filter((shot) => gone.has(shot))), shots.length]
   if (rest.length < 2 || standIns.length === 0) return standIns
   const [mean, factor] = [meanRow(firstOf(rest).map((e) => e.features)), Math.sqrt((1 + 1 / K) / (1 + 1 / rest.length))]
   return standIns.map((one) => ({ ...one, features: mean.map((m, k) => m + factor * (one.features[k] - m)) }))
@@ -45,15 +46,14 @@ export const shotFolds = ({ classes, opponents }: Support, odd: ReadonlyMap<Shot
   return range(count).map((fold) => {
     const gone = new Set(candidates.flatMap((shots) => dealt(shots, count, fold)))
     const rest = classes.map((shots) => shots.filter((shot) => !gone.has(shot) && !odd.has(shot)))
-    const standInsOf = (shots: readonly Shot[], n: number): readonly Example[] =>
-      drawnIn(firstOf(shots.filter((shot) => gone.has(shot))), shots.length, rest[n])
-    return { standIns: classes.flatMap(standInsOf), rest: { classes: rest, opponents } }
+    const standIns = classes.flatMap((shots, n) => drawnIn(shots, gone, rest[n]))
+    return { standIns, rest: { classes: rest, opponents } }
   })
 }
 
 /** Strangers: each fold leaves out one class, or a tenth of many. */
 export const classFolds = ({ classes, opponents }: Support): Fold[] => {
-  const candidates = classes.length > 1 ? candidatesOf(classes) : []
+  const candidates = classes.length > 1 ? spreadOver(candidatesOf(classes), MOST_CLASSES) : []
   const count = Math.min(candidates.length, Math.ceil((MOST_FOLDS * candidates.length) / classes.length))
   return range(count).map((fold) => {
     const standIns = firstOf(dealt(candidates, count, fold).flat())

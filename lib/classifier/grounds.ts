@@ -49,8 +49,7 @@ const strangerEstimate = ({ strangers }: Rehearsal, usual?: Quantiles): Grounds[
   if (source === 'held-out') return { ...own, exchangeable: trials.map(({ score }) => score) }
   if (usual === undefined) return trials.length > 0 ? own : undefined
   // That the classes are unlike each other does not show that strangers will be unlike them.
-  const at = blended(sample, sample.count, usual)
-  return { source: canMeasure(strangers) ? source : 'model', at: (x) => Math.min(at(x), usual(x)) }
+  return { source: own.few ? 'model' : source, at: (share) => Math.min(own.at(share), usual(share)) }
 }
 
 export const groundsOf = (enrolment: Enrolment<never>, rehearsal: Rehearsal): Grounds => {

@@ -35,11 +35,7 @@ export class Identified<I> {
   ) {}
 }
 
-/**
- * Names an example. Without this its id is made from its features.
- * @example
- * await addExamples(pets, { cat: [withId('tom', [1, 0.1])] })
- */
+/** Names an example, as in `{ cat: [withId('tom', [1, 0.1])] }`. Without this its id is made from its features. */
 export const withId = <I>(id: string, input: I): Identified<I> => new Identified(id, input)
 
 /** A decoded picture, row by row. Without `channels` it is RGBA. */
@@ -113,19 +109,14 @@ export const readVector = (input: unknown, field: string, expected?: number): Fl
 
 /** A picture, checked but not copied. */
 export const readPixels = ({ width, height, channels = 4, data }: Pixels, field: string): Picture => {
-  if (![width, height].every((side) => Number.isInteger(side) && side > 0) || ![1, 2, 3, 4].includes(channels)) {
-    return fail('BadPicture', `${field} is ${width} × ${height} with ${channels} channels, which is no picture`, {
-      field,
-    })
-  }
-  if (!ArrayBuffer.isView(data) || data.BYTES_PER_ELEMENT !== 1) {
-    return fail('BadPicture', `${field} must hold its pixels as bytes, in a Uint8Array or Uint8ClampedArray`, { field })
-  }
+  const refuse = (fault: string, sizes = {}): never => fail('BadPicture', `${field} ${fault}`, { field, ...sizes })
+  const size = `${width} × ${height} pixels of ${channels} channels`
+  if (![width, height].every((side) => Number.isInteger(side) && side > 0) || ![1, 2, 3, 4].includes(channels))
+    refuse(`has ${size}, which is no picture`)
+  if (!ArrayBuffer.isView(data) || data.BYTES_PER_ELEMENT !== 1)
+    refuse('must hold its pixels as bytes, in a Uint8Array or Uint8ClampedArray')
   const [expected, found] = [width * height * channels, data.length]
-  if (found !== expected) {
-    const message = `${field} has ${found} bytes, but ${width} × ${height} pixels of ${channels} channels need ${expected}`
-    return fail('BadPicture', message, { field, expected, found })
-  }
+  if (found !== expected) refuse(`has ${found} bytes, but ${size} need ${expected}`, { expected, found })
   return { width, height, channels, data }
 }
 
@@ -152,9 +143,8 @@ const itemOf = (input: unknown, field: string): Item =>
 export const itemsOf = (batch: unknown, field: string): Item[] => {
   if (Array.isArray(batch)) return Array.from(batch, (input: unknown, at) => itemOf(input, `${field}[${at}]`))
   const view = viewOf(batch)
-  if (view?.shape.length !== 2) {
+  if (view?.shape.length !== 2)
     return fail('BadBatch', `${field} is ${describe(batch)}, not an array of inputs or a view with two axes`, { field })
-  }
   const { data, shape, stride = [shape[1], 1], offset = 0 } = view
   return range(shape[0]).map((row) => ({
     input: { data, shape: [shape[1]], stride: [stride[1]], offset: offset + row * stride[0] },

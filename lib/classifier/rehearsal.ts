@@ -22,7 +22,10 @@ export interface Trials {
   readonly trials: readonly Trial[]
 }
 
-export interface Rehearsal {
+/** The `guess` stands in for known scores where there are few, if the score has no record of its own. */
+type Guess = { readonly guess: Quantiles; readonly reach: number }
+
+export interface Rehearsal extends Guess {
   readonly support: Support
   readonly odd: ReadonlyMap<Shot, number>
   readonly tuning: Tuning
@@ -35,9 +38,6 @@ export interface Rehearsal {
   readonly isBroad: boolean
   /** Whether the score was trained on `known`, which then measures nothing. */
   readonly isSeen: boolean
-  /** What stands in for known scores where there are few, if the score has no record of its own. */
-  readonly guess: Quantiles
-  readonly reach: number
 }
 
 const tried = async (judge: Judge, examples: readonly Example[], watch: Watch): Promise<Trial[]> =>
@@ -56,10 +56,8 @@ const SPACING = { share: 0.9, usual: 0.8 }
  * Known scores, guessed as a multiple of the way from a perfect match to the largest left-out example's, or to the next
  * class's. A lone example's next class lies in a random direction. Any sign or scale of score will do.
  */
-const guessed = async (
-  enrolment: Enrolment<never>,
-  { support, judge, known, strangers, isBroad }: Omit<Rehearsal, 'guess' | 'reach'>,
-): Promise<Pick<Rehearsal, 'guess' | 'reach'>> => {
+const guessed = async (enrolment: Enrolment<never>, played: Omit<Rehearsal, keyof Guess>): Promise<Guess> => {
+  const { support, judge, known, strangers, isBroad } = played
   const means = spreadOver(support.classes, 8).map((shots) => meanRow(rowsIn(shots)))
   const [step, away] = [Math.sqrt(squaredSpacing(enrolment, means)), directionOf(normals(keyOf(0), means[0].length))]
   const [next, ...perfect] = await judge.measure([means[0].map((x, k) => x + step * away[k]), ...means], {})
@@ -75,11 +73,14 @@ const guessed = async (
 
 /**
  * A few classes show less of how near a stranger can come than all others would. So the nearer half of their scores is
- * stretched downwards, the more the fewer they are, by a rule that was fitted on validation classes.
+ * stretched downwards, the more the fewer they are, by a rule that was fitted on validation classes. Where
+ * scores are log odds, only those that would be given a label are.
  */
-const widened = (trials: readonly Trial[], N: number): Trial[] => {
-  const [middle, excess] = [median(trials.map(({ score }) => score)), Math.min(14 / (N - 1) ** 2, 2.5)]
-  return trials.map((trial) => ({ ...trial, score: trial.score - excess * Math.max(middle - trial.score, 0) }))
+const widened = (setup: Setup, all: readonly Trial[], N: number): Trials => {
+  const middle = Math.min(median(all.map(({ score }) => score)), scorerOf(setup).likeliest ?? Infinity)
+  const excess = Math.min(14 / (N - 1) ** 2, 2.5)
+  const trials = all.map((trial) => ({ ...trial, score: trial.score - excess * Math.max(middle - trial.score, 0) }))
+  return { source: 'leave-one-out', trials }
 }
 
 /** Fewer counter-examples than this measure nothing, unless they are enough for the share that is to be rejected. */
@@ -114,6 +115,7 @@ export const rehearse = async (enrolment: Enrolment<never>, watch: Watch): Promi
     source,
     trials: trials.map((trial) => (vetoOf({ ...enrolment, reach }, trial) ? { ...trial, score: Infinity } : trial)),
   })
-  const nearer = isGiven || aims.reject === undefined ? trials : widened(trials, support.classes.length)
-  return { ...played, known: vetoed(known), strangers: vetoed({ ...strangers, trials: nearer }), guess, reach }
+
+  const nearer = isGiven || aims.reject === undefined ? strangers : widened(setup, trials, support.classes.length)
+  return { ...played, known: vetoed(known), strangers: vetoed(nearer), guess, reach }
 }

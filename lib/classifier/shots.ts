@@ -6,7 +6,7 @@ import type { Floats } from '../core/tensor.js'
 import { inChunks } from '../core/work.js'
 import type { Enrolment, Example } from './classifier.js'
 import { groupedBy } from './examples.js'
-import { leastOf, meanRow, rowsOf, spreadOver, squaredDistance, stack } from './rows.js'
+import { meanRow, spreadOver, squaredDistance } from './rows.js'
 import type { Shot, Support } from './scorers/scorer.js'
 
 /** From this width on, different examples all lie about equally far apart, so two that lie close are copies. */
@@ -18,14 +18,15 @@ const COPY_SHARE = { wide: 0.3, narrow: 0.02 }
 const CLASSES_MEASURED = 32
 
 /** The usual squared distance from a class to the next. A lone one is measured from the model's mean feature, or 0. */
-export const squaredSpacing = ({ model, runtime }: Enrolment<never>, means: readonly Floats[]): number => {
+export const squaredSpacing = ({ model }: Enrolment<never>, means: readonly Floats[]): number => {
   const [centre, d] = [model.weights[FEATURE_MEAN]?.data, means[0].length]
   if (means.length === 1) return squaredDistance(means[0], centre?.length === d ? centre : new Float32Array(d))
-  const chosen = spreadOver(means, CLASSES_MEASURED)
-  const squares = runtime.backend.run(({ constant, read, squaredDistances }) =>
-    read(squaredDistances(constant(stack(chosen)), constant(stack(means)))),
-  )
-  return median(rowsOf(squares).map((row, at) => squaredDistance(chosen[at], means[leastOf(row, 2)[1]])))
+  const toNext = (own: Floats): number =>
+    means.reduce(
+      (least, other) => (other === own ? least : Math.min(least, squaredDistance(own, other, least))),
+      Infinity,
+    )
+  return median(spreadOver(means, CLASSES_MEASURED).map(toNext))
 }
 
 /** The squared distance within which examples are near-copies. */

@@ -56,11 +56,8 @@ const balancing = (known: Estimate, strangers: Estimate): Choice => {
 }
 
 /** The threshold for some aims, and whether they could all be met. */
-export const thresholdFor = (
-  { keep, reject, balanced }: Aims,
-  grounds: Grounds,
-): Choice & { readonly isMet: boolean } => {
-  const { known, strangers, likeliest } = grounds
+export const thresholdFor = (aims: Aims, { known, strangers, likeliest }: Grounds): Choice & { isMet: boolean } => {
+  const { keep, reject, balanced } = aims
   const standard: Choice =
     keep === undefined && likeliest !== undefined
       ? { value: likeliest, source: 'likeliest', guaranteed: false }
@@ -73,10 +70,6 @@ export const thresholdFor = (
   // Counter-examples may all be easy ones, so rejecting them is no reason to let more strangers in.
   const mayLoosen = !strangers.few && (balanced || (!isGiven && keep === undefined))
   const guaranteed = strict.guaranteed && isMet && (keep === undefined || standard.guaranteed)
-  return {
-    value: mayLoosen ? strict.value : Math.min(strict.value, standard.value),
-    source: strict.source,
-    guaranteed,
-    isMet,
-  }
+  const value = mayLoosen ? strict.value : Math.min(strict.value, standard.value)
+  return { value, source: strict.source, guaranteed, isMet }
 }

@@ -2,14 +2,12 @@
 import { meanOf, quantilesOf } from '../core/collections.js'
 import type { Warning } from '../core/progress.js'
 import { SQUARED_DISTANCE_FLOOR } from '../equations/floors.js'
-import { isTrainedByMet } from '../met/settings.js'
 import { describeFlaw, flawWarnings, isEmpty } from '../vision/pictures/flaws.js'
 import type { Aims, Classifier, Enrolment, Example, Rates } from './classifier.js'
 import { classesOf, groupedBy, listLabels } from './examples.js'
 import type { Embedded } from './features.js'
 import type { Rehearsal, Trial, Trials } from './rehearsal.js'
 import { dot, lengthOf, spreadOver } from './rows.js'
-import type { Support } from './scorers/scorer.js'
 import { DEFAULT_KEEP, samplesNeeded } from './threshold.js'
 
 const brief = (value: number): string => String(Number(value.toPrecision(3)))
@@ -27,15 +25,13 @@ const CONFUSION = { count: 2, share: 0.25, mostPairs: 5 }
 
 const confusions = (classes: readonly string[], trials: readonly Trial[]): Warning[] => {
   const tried = groupedBy(trials, ({ label }) => label)
-  const pairs = trials
-    .map(({ label, nearest }) => [label as string, classes[nearest]].sort())
-    .filter(([a, b]) => a !== b)
-  return [...groupedBy(pairs, (pair) => JSON.stringify(pair)).values()]
-    .map(([labels, ...more]) => ({
-      labels,
-      count: more.length + 1,
-      of: labels.flatMap((l) => tried.get(l) ?? []).length,
-    }))
+  const mistakes = trials.filter(({ label, nearest }) => label !== classes[nearest])
+  const pairs = groupedBy(mistakes, ({ label, nearest }) => JSON.stringify([label, classes[nearest]].sort()))
+  const tallies = Array.from(pairs, ([pair, { length: count }]) => {
+    const labels = JSON.parse(pair) as string[]
+    return { labels, count, of: labels.flatMap((label) => tried.get(label) ?? []).length }
+  })
+  return tallies
     .filter(({ count, of }) => count >= CONFUSION.count && count >= CONFUSION.share * of)
     .sort((a, b) => b.count / b.of - a.count / a.of)
     .slice(0, CONFUSION.mostPairs)
@@ -49,8 +45,8 @@ const confusions = (classes: readonly string[], trials: readonly Trial[]): Warni
 /** The warnings that a threshold set by hand puts an end to. */
 export const AIM_TAGS = ['AimNotMet', 'FewKept', 'TooFewUnknown', 'SharedThreshold', 'ClassMismatch', 'TooFewHeldOut']
 
-export const exampleWarnings = (enrolment: Enrolment<never>, rehearsal: Rehearsal): Warning[] => {
-  const [{ examples, metric, model }, { known, reach, isSeen }] = [enrolment, rehearsal]
+export const exampleWarnings = ({ examples, metric }: Enrolment<never>, rehearsal: Rehearsal): Warning[] => {
+  const { known, reach, isSeen } = rehearsal
   const odd = [...rehearsal.odd].flatMap(([shot, excess]) => (excess > ODD_ENOUGH ? shot : []))
   const [ids, labels] = [odd.map(({ id }) => id), classesOf(odd)]
   const taught = examples.some(({ flaw }) => flaw) ? examples.filter(({ label }) => label !== null) : []
@@ -58,7 +54,6 @@ export const exampleWarnings = (enrolment: Enrolment<never>, rehearsal: Rehearsa
   const isTiny = metric === 'euclidean' && reach ** 2 < 100 * SQUARED_DISTANCE_FLOOR.float32
   const tiny = `the examples lie within ${brief(reach)}, too near for float32: scale the features up`
   const seen = 'the model was trained on these examples, so they cannot measure it: give held-out examples'
-  const foreign = `the model was trained for ${model.method}, but a classifier does not use that method's score`
   const [flaws, names] = [taught.map(({ flaw }) => flaw), taught.map(({ id }) => `the example ${JSON.stringify(id)}`)]
   return [
     ...when(isSeen, 'SeenInTraining', seen),
@@ -66,7 +61,6 @@ export const exampleWarnings = (enrolment: Enrolment<never>, rehearsal: Rehearsa
     ...when(ids.length > 0, 'OddExample', `${unlike}: check ${listLabels(ids)}`, { ids, labels }),
     ...confusions(classesOf(examples), known.trials),
     ...when(isTiny, 'TinyScale', tiny),
-    ...when(model.method !== undefined && !isTrainedByMet(model), 'BadSetting', foreign),
   ]
 }
 
@@ -94,16 +88,11 @@ export const heldOutDoubts = ({ examples, heldOut, aims }: Enrolment<never>, { s
   ]
 }
 
-interface Outcome {
-  readonly isMet: boolean
-  /** The classes that were to have a threshold of their own, and have none. */
-  readonly shared: readonly string[]
-  readonly rates: Rates
-  readonly support: Support
-}
+/** `shared` are the classes that were to have a threshold of their own, and have none. */
+type Result = Readonly<{ isMet: boolean; shared: readonly string[]; rates: Rates }>
 
-export const aimWarnings = ({ keep, reject }: Aims, strangers: Trials, outcome: Outcome): Warning[] => {
-  const [{ isMet, shared, rates }, given] = [outcome, outcome.support.opponents.flat().length]
+export const aimWarnings = ({ keep, reject }: Aims, { strangers, support }: Rehearsal, result: Result): Warning[] => {
+  const [{ isMet, shared, rates }, given] = [result, support.opponents.flat().length]
   const [needed, kept] = [samplesNeeded(reject ?? 0), rates.kept ?? 1]
   const unmet =
     keep !== undefined && reject !== undefined && strangers.trials.length > 0
@@ -115,9 +104,7 @@ export const aimWarnings = ({ keep, reject }: Aims, strangers: Trials, outcome: 
   return [
     ...when(!isMet, 'AimNotMet', unmet),
     ...when(given > 0 && given < needed, 'TooFewUnknown', few),
-    ...when(shared.length > 0, 'SharedThreshold', `${own}, so the shared one serves ${listLabels(shared)}`, {
-      labels: shared,
-    }),
+    ...when(shared.length > 0, 'SharedThreshold', `${own}: ${listLabels(shared)} lack them`, { labels: shared }),
     ...when(reject !== undefined && kept < 0.5, 'FewKept', costly),
   ]
 }

@@ -1,7 +1,7 @@
 import { stopIfAborted, type Watch } from './progress.js'
 
-/** How long to work before letting the event loop run, so that a page repaints and an abort can arrive. */
-const BUSY_MILLISECONDS = 15
+/** How long to work before letting the event loop run, so that a page repaints and an abort can arrive. A page's turn costs 4 ms. */
+const BUSY_MILLISECONDS = 'setImmediate' in globalThis ? 5 : 15
 
 /** One clock for all work, since loops within loops would each restart their own. */
 let rested = 0

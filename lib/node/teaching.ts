@@ -1,7 +1,7 @@
 // Files as examples. An example is known by its content, and named by its path.
 import { basename, dirname, isAbsolute, normalize, resolve, sep } from 'node:path'
 import { calibrateWith, type Calibration } from '../classifier/calibrate.js'
-import type { Classifier, Example } from '../classifier/classifier.js'
+import type { Classifier, Edited, Example } from '../classifier/classifier.js'
 import { enrol, newcomersOf, type EnrolOptions } from '../classifier/enrol.js'
 import { groupedBy, listLabels, twinAmong, withIds, type Newcomer } from '../classifier/examples.js'
 import { refit } from '../classifier/fit.js'
@@ -9,7 +9,6 @@ import type { Input } from '../classifier/inputs.js'
 import { nearestAmong } from '../classifier/neighbours.js'
 import { lengthOf } from '../classifier/rows.js'
 import { fileOf, type Dataset } from '../core/dataset.js'
-import { attemptAsync, unwrap } from '../core/failure.js'
 import { within } from '../core/messages.js'
 import type { Watch } from '../core/progress.js'
 import { stage } from '../core/work.js'
@@ -30,6 +29,14 @@ export interface Part {
 
 const opened = async <I>(classifier: Classifier<I>, data: Data, options: FileOptions): Promise<Dataset> =>
   typeof data === 'string' ? openDataset(data, { ...expectedBy(classifier), ...options }) : data
+
+const allAs = async <I>(
+  label: string | null,
+  of: Classifier<I>,
+  data: Queries,
+  options: FileOptions,
+): Promise<Part[]> =>
+  (await openedQueries(data, { ...expectedBy(of), ...options })).map((dataset) => ({ dataset, label }))
 
 /** The feature file that a set was read from, or the deepest folder that holds all its pictures. */
 const placeOf = (dataset: Dataset): string => {
@@ -58,12 +65,8 @@ type Arrival = Newcomer & { readonly twin?: Example }
 /** Progress is in percent, of which reading and embedding take this much. */
 const READING_PERCENT = 80
 
-const arrivalsOf = async <I>(
-  classifier: Classifier<I>,
-  parts: readonly Part[],
-  options: FileOptions,
-): Promise<Arrival[]> => {
-  const [{ examples, runtime }, { signal }] = [classifier, options]
+const arrivalsOf = async <I>(to: Classifier<I>, parts: readonly Part[], options: FileOptions): Promise<Arrival[]> => {
+  const [{ examples, runtime }, { signal }] = [to, options]
   const [twinOf, nearestTo] = [twinAmong(examples), nearestAmong({ metric: 'euclidean', runtime }, examples)]
   const byId = new Map(examples.map((example) => [example.id, example]))
   const arrivals: Arrival[][] = []
@@ -74,13 +77,13 @@ const arrivalsOf = async <I>(
     // The items come in order, but for any that could not be read.
     const classOf = (name: string): string =>
       dataset.classes[dataset.labels[(item = dataset.names.indexOf(name, item + 1))]]
-    for await (const items of itemsOfSet(classifier, dataset, { ...options, ...watch })) {
+    for await (const items of itemsOfSet(to, dataset, { ...options, ...watch })) {
       const labelled = items.map((one) => ({
         ...one,
         id: idOf(one.field, place),
         label: label === undefined ? classOf(one.field) : label,
       }))
-      const newcomers = await newcomersOf(classifier, labelled, { signal })
+      const newcomers = await newcomersOf(to, labelled, { signal })
       const rows = dataset.kind === 'images' ? newcomers.map(({ features }) => features) : []
       const nearby = (await nearestTo(rows, 1, { signal })).map(([near], k) =>
         near?.distance < SAME_PICTURE * lengthOf(rows[k]) ? byId.get(near.id) : undefined,
@@ -89,14 +92,6 @@ const arrivalsOf = async <I>(
     }
   }
   return arrivals.flat()
-}
-
-/** A refusal that names no file speaks of classes and rows, so the place of the files goes before it. */
-const about = async <A>(parts: readonly Part[], work: () => Promise<A>): Promise<A> => {
-  const outcome = await attemptAsync(work)
-  return outcome._tag === 'Right' || outcome.left.field !== 'known' || parts.length === 0
-    ? unwrap(outcome)
-    : within(placeOf(parts[0].dataset), () => unwrap(outcome))
 }
 
 const fitting = (watch: Watch): Watch => stage(watch, READING_PERCENT, 100)
@@ -115,7 +110,7 @@ export const addParts = async <I>(
   classifier: Classifier<I>,
   parts: readonly Part[],
   options: FileOptions,
-): Promise<Classifier<I>> => {
+): Edited<I> => {
   const first = classifier.examples.length === 0 && parts.at(0)?.dataset
   const before = first ? { ...classifier, model: withColumns(framedLike(classifier.model, first), first) } : classifier
   const [read, moves] = [await arrivalsOf(before, parts, options), parts.some(({ label }) => label !== undefined)]
@@ -129,10 +124,8 @@ export const addParts = async <I>(
     options.onWarning?.({ _tag: 'LeftOut', message, ids })
     elsewhere.clear()
   }
-  const added = withIds(
-    arrivals.filter(({ twin }) => twin === undefined),
-    before.examples,
-  )
+  const fresh = arrivals.filter(({ twin }) => twin === undefined)
+  const added = withIds(fresh, before.examples)
   if (added.length + elsewhere.size === 0) return classifier
   const kept = before.examples.map((one) => (elsewhere.has(one) ? { ...one, label: elsewhere.get(one) ?? null } : one))
   return refit(before, { examples: [...kept, ...added] }, fitting(options))
@@ -146,11 +139,8 @@ export const teachFiles = async <I>(
 ): Promise<Classifier<I>> => {
   const parts: Part[] = []
   for (const [label, own] of groupedBy(lessons, (lesson) => lesson.label)) {
-    const datasets = await openedQueries(
-      own.map(({ path }) => path),
-      { ...expectedBy(classifier), ...options },
-    )
-    parts.push(...datasets.map((dataset) => ({ dataset, label })))
+    const paths = own.map(({ path }) => path)
+    parts.push(...(await allAs(label, classifier, paths, options)))
   }
   return addParts(classifier, parts, options)
 }
@@ -172,16 +162,13 @@ export const calibrateFiles = async <I extends Input | string = Input>(
   options: FileOptions = {},
 ): Promise<Classifier<I>> => {
   const held = known === undefined ? [] : [{ dataset: await opened(classifier, known, options) }]
-  const strangers = await openedQueries(unknown ?? [], { ...expectedBy(classifier), ...options })
-  const arrivals = await arrivalsOf(
-    classifier,
-    [...held, ...strangers.map((dataset) => ({ dataset, label: null }))],
-    options,
-  )
+  const strangers = await allAs(null, classifier, unknown ?? [], options)
+  const arrivals = await arrivalsOf(classifier, [...held, ...strangers], options)
   const same = arrivals.map(({ twin, ...one }) => ({ ...one, features: twin?.features ?? one.features }))
   const parts = {
     known: known === undefined ? undefined : same.filter(({ label }) => label !== null),
     unknown: unknown && same.filter(({ label }) => label === null),
   }
-  return about(held, () => calibrateWith(classifier, { ...settings, ...parts }, fitting(options)))
+  const work = (): Edited<I> => calibrateWith(classifier, { ...settings, ...parts }, fitting(options))
+  return held.length > 0 ? within(placeOf(held[0].dataset), work) : work()
 }

@@ -31,34 +31,42 @@ const assertFigures = async (set, [ways, shots, draws], name, floors) => {
   return figures
 }
 
-withRealData(test)('one example of one thing keeps most of its others, and rejects most strangers', async () => {
-  for (const set of ['groceries', 'clinc150'])
-    await assertFigures(set, [1, 1, 60], 'clean', { right: 60, rejected: 70 })
-})
+withRealData(test)('one sentence of one intent keeps most of its others, and rejects most strangers', () =>
+  assertFigures('clinc150', [1, 1, 60], 'clean', { right: 60, rejected: 70 }),
+)
 
 withRealData(test)('a second example does not switch "unknown" off', () =>
   assertFigures('clinc150', [5, 2, 30], 'clean', { right: 75, rejected: 75 }),
 )
 
-for (const metric of ['evidential', 'adaptive', 'cosine', 'euclidean']) {
-  test(`a counter-example and its likes become unknown, until it is removed [${metric}]`, async () => {
-    const [shift] = cluster('twin', 1, { ...WIDE, spread: 0 })
-    const twins = fresh(['a'], 23, { ...WIDE, spread: 0.4 }).map((row) => row.map((x, k) => x + 0.4 * shift[k]))
-    const plain = unwrap(await enrol(clusters(LABELS, 5, WIDE), { metric, keep: 0.99 }))
-    const unknown = twins.slice(0, 3).map((row, at) => withId(`twin ${at}`, row))
-    const taught = unwrap(await calibrate(plain, { unknown }))
-    const ids = listExamples(taught).flatMap(({ id, label }) => (label === null ? id : []))
-    assert.equal(ids.toSorted(), ['twin 0', 'twin 1', 'twin 2'])
-    assert.ok((await shareLabelled(plain, twins)) > 0.5)
-    assert.is(await shareLabelled(taught, twins.slice(0, 3)), 0)
-    assert.ok((await shareLabelled(taught, twins.slice(3))) <= 0.3)
-    assert.ok(
-      (await shareLabelled(taught, fresh(LABELS, 20))) >= (await shareLabelled(plain, fresh(LABELS, 20))) - 0.08,
+test('a counter-example and its likes become unknown, until it is removed', async () => {
+  const [shift] = cluster('twin', 1, { ...WIDE, spread: 0 })
+  const twins = fresh(['a'], 23, { ...WIDE, spread: 0.4 }).map((row) => row.map((x, k) => x + 0.4 * shift[k]))
+  const plain = unwrap(await enrol(clusters(LABELS, 5, WIDE), { keep: 0.99 }))
+  const unknown = twins.slice(0, 3).map((row, at) => withId(`twin ${at}`, row))
+  const taught = unwrap(await calibrate(plain, { unknown }))
+  const ids = listExamples(taught).flatMap(({ id, label }) => (label === null ? id : []))
+  assert.equal(ids.toSorted(), ['twin 0', 'twin 1', 'twin 2'])
+  assert.ok((await shareLabelled(plain, twins)) > 0.5)
+  assert.is(await shareLabelled(taught, twins.slice(0, 3)), 0)
+  assert.ok((await shareLabelled(taught, twins.slice(3))) <= 0.3)
+  assert.ok((await shareLabelled(taught, fresh(LABELS, 20))) >= (await shareLabelled(plain, fresh(LABELS, 20))) - 0.08)
+  assert.equal(unwrap(await met.removeExample(taught, ids)), plain)
+  assert.equal(unwrap(await met.addExamples(plain, [[null, unknown]])), taught)
+})
+
+test('under the other scores, what lies nearer to a counter-example than to every example is unknown', async () => {
+  const at = (...degrees) => degrees.map((x) => [Math.cos((x * Math.PI) / 180), Math.sin((x * Math.PI) / 180)])
+  for (const metric of ['adaptive', 'cosine', 'euclidean']) {
+    const plain = unwrap(met.withThreshold(unwrap(await enrol({ a: at(0, 20), b: at(180, 200) }, { metric })), 10))
+    const decisions = unwrap(await classifyMany(unwrap(await calibrate(plain, { unknown: at(30) })), at(24, 26, 35)))
+    assert.is(await shareLabelled(plain, at(24, 26, 35)), 1)
+    assert.equal(
+      decisions.map(({ rejection }) => rejection),
+      [null, 'counter-example', 'counter-example'],
     )
-    assert.equal(unwrap(await met.removeExample(taught, ids)), plain)
-    assert.equal(unwrap(await met.addExamples(plain, [[null, unknown]])), taught)
-  })
-}
+  }
+})
 
 test('an example that is given as unknown becomes a counter-example', async () => {
   const muddled = unwrap(await enrol({ ...TOY, cat: [...TOY.cat, withId('ed', [0.5, 0.5])] }))

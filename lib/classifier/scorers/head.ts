@@ -25,11 +25,8 @@ const prototypesOf = async (setup: Setup, support: Support, watch: Watch): Promi
   await inChunks(fresh.length, 64, watch, (from, to) => {
     const some = fresh.slice(from, to)
     const parts = withHead(setup, (ops, head) => mapNamed(head.encode(ops.constant(stack(some))), ops.read))
-    for (const [at, row] of some.entries())
-      encodings.set(
-        row,
-        mapNamed(parts, (part) => rowOf(part, at)),
-      )
+    const rowAt = (at: number): Named<Floats> => mapNamed(parts, (part) => rowOf(part, at))
+    some.forEach((row, at) => encodings.set(row, rowAt(at)))
   })
   const encoded = (row: Floats): Named<Floats> => encodings.get(row) ?? {}
   const P: Record<string, Tensor> = {}

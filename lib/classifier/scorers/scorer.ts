@@ -2,7 +2,8 @@ import type { Ops } from '../../core/ops.js'
 import type { Watch } from '../../core/progress.js'
 import { tensor, type Floats, type Tensor } from '../../core/tensor.js'
 import { inChunks } from '../../core/work.js'
-import type { Enrolment, Example, Tuning } from '../classifier.js'
+import { evidence } from '../../equations/evidence.js'
+import type { Attention, Enrolment, Example, Tuning } from '../classifier.js'
 import { meanRow } from '../rows.js'
 import type { Quantiles } from '../samples.js'
 
@@ -26,9 +27,6 @@ export interface Scores<T = Tensor> {
   readonly nearest: readonly number[]
 }
 
-/** The attention [N, N] among the prototypes with a query in the nearest one's place (Eq. 8), before and after Eq. (14). */
-export type Attention = Readonly<Record<'before' | 'after', readonly number[][]>>
-
 export interface Fitted {
   readonly name: string
   /** Scores queries [Q, d], given their squared distances from the means of the classes' raw features [Q, N]. */
@@ -51,11 +49,18 @@ export interface Scorer {
   readonly likeliest?: number
 }
 
-export const readScores = <T>({ read }: Ops<T>, { evidence, score, nearest }: Scores<T>): Scores => ({
-  evidence: read(evidence),
-  score: read(score),
-  nearest,
+export const readScores = <T>({ read }: Ops<T>, seen: Scores<T>): Scores => ({
+  evidence: read(seen.evidence),
+  score: read(seen.score),
+  nearest: seen.nearest,
 })
+
+/** Eq. (7) on squared distances [Q, N], with a score that is made of each query's least. */
+export const byNearest = (on: Setup['runtime'], squares: Tensor, scoreOf: <T>(ops: Ops<T>, least: T) => T): Scores =>
+  on.backend.run((ops) => {
+    const x = ops.constant(squares)
+    return readScores(ops, { evidence: evidence(ops, x), score: scoreOf(ops, ops.min(x, -1)), nearest: ops.argmin(x) })
+  })
 
 export const rowsIn = (shots: readonly Shot[]): Floats[] => shots.flat().map(({ features }) => features)
 
