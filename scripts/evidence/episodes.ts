@@ -15,7 +15,8 @@ import {
   plus,
   profileOf,
   projected,
-  tidied,
+  respread,
+  withNuisance,
   unit,
   type Dice,
 } from './pools.js'
@@ -63,7 +64,7 @@ export const nearCopy = (dice: Dice, x: Floats, gap: number): Floats =>
   plus(x, dice.normals(x.length), Math.sqrt((2 * gap * dot(x, x)) / x.length))
 
 const WAYS = [1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5, 5, 5, 7, 10, 10, 10, 15, 20, 50]
-const SHOTS = [1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 5, 5, 5, 8, 12, 30, 250]
+const SHOTS = [1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 4, 5, 5, 5, 5, 8, 12, 30, 250]
 
 /** An episode asks so many known queries, and as many strangers. */
 const QUERIES = 10
@@ -129,8 +130,8 @@ const taskOf = (
       : dice.pick(dice.pick(others[0] ? others : strangers).rest)
   const truths = range(QUERIES).map(() => dice.pick(range(N)))
   const queries = [
-    // People try a classifier on its own examples too.
-    ...truths.map((n) => dice.pick(dice.chance(0.03) ? classes[n] : known[n].rest)),
+    // People try a classifier on its own examples too. The first is the wrong one, if any is.
+    ...truths.map((n) => (dice.chance(0.03) ? classes[n][0] : dice.pick(known[n].rest))),
     ...range(QUERIES).map(stranger),
     ...range(countered[0] ? 0.4 * QUERIES : 0).map(() => dice.pick(dice.pick(countered).rest)),
   ]
@@ -148,16 +149,16 @@ const episodesOf = (
   count: number,
   pool: readonly Class[],
   origins: string[],
-  others: Source[] = [],
+  { others = [], profiled = 0.35 }: { others?: Source[]; profiled?: number } = {},
 ): Episode[] => {
   const profile = pool[0].items[0].length >= 32 ? profileOf(pool) : undefined
   return range(count).map(() => {
     const foreign = others[0] && dice.chance(0.25) ? dice.pick(others) : undefined
-    const isProfiled = origins.length > 0 && dice.chance(0.35)
+    const isProfiled = origins.length > 0 && dice.chance(profiled)
     // Long bursts come from cameras, whose backbones have a profile.
     const task = taskOf(dice, pool, foreign?.training ?? [], isProfiled ? 30 : 8, profile?.[0])
     const [common, own] = dice.normals(2)
-    const rough = profile && tensor([2], [profile[0] + 0.2 * common + 0.25 * own, profile[1] + 0.2 * common])
+    const rough = profile && tensor([2], [profile[0] + 0.2 * common + 0.38 * own, profile[1] + 0.2 * common])
     const fit = fitted(task, rough && isProfiled ? { profile: rough } : {})
     const { cosines, shortlists, inputs, threats } = wasm.run((ops) => likenessesOf(ops, fit, matrixOf(task.queries)))
     const placeOf = (n: number, list: readonly number[]): number => (list.includes(n) ? list.indexOf(n) : list.length)
@@ -182,10 +183,12 @@ export const sourceEpisodes = (source: Source, all: readonly Source[]): Episode[
   // Queries from photographs apart are only half of what a set that has them teaches.
   const alike = training.map(({ items, queries = [] }) => ({ items: [...items, ...queries] }))
   return [
-    ...[training, alike].flatMap((pool) => episodesOf(dice, count(380), pool, origins, others)),
+    ...[training, alike].flatMap((pool) => episodesOf(dice, count(310), pool, origins, { others })),
     ...range(3).flatMap(() => episodesOf(dice, count(40), inOtherCone(dice, alike), origins)),
-    ...range(3).flatMap(() => episodesOf(dice, count(15), tidied(dice, alike), origins)),
-    ...range(3).flatMap(() => episodesOf(dice, count(30), atOneSitting(dice, alike), [...origins, 'sitting'])),
+    ...range(3).flatMap(() => episodesOf(dice, count(15), respread(alike, dice.between(0.15, 0.8)), origins)),
+    ...range(3).flatMap(() => episodesOf(dice, count(55), respread(alike, dice.between(1.15, 1.8)), origins)),
+    ...range(3).flatMap(() => episodesOf(dice, count(30), atOneSitting(dice, alike), origins, { profiled: 0.85 })),
+    ...range(3).flatMap(() => episodesOf(dice, count(50), withNuisance(dice, dice.some(alike, 40)), origins)),
     ...range(count(10)).flatMap(() => episodesOf(dice, 8, projected(dice, alike), origins)),
   ]
 }

@@ -74,9 +74,8 @@ export const inOtherCone = (dice: Dice, classes: readonly Class[]): Class[] => {
   return mapped(units, (x) => unit(plus(x, axis, length)))
 }
 
-/** Classes whose items are all drawn in towards their mean, as under a fixed camera. */
-export const tidied = (dice: Dice, classes: readonly Class[]): Class[] => {
-  const share = dice.between(0.15, 0.8)
+/** Classes whose items lie a `share` as far from their mean: tidy, as under a fixed camera, or sloppy. */
+export const respread = (classes: readonly Class[], share: number): Class[] => {
   return classes.map(({ items }) => {
     const mean = meanRow(items)
     return { items: items.map((x) => plus(mean, plus(x, mean, -1), share)) }
@@ -94,6 +93,18 @@ export const atOneSitting = (dice: Dice, classes: readonly Class[]): Class[] => 
       queries: others.slice(half),
     }
   })
+}
+
+/** Classes whose items also vary along a few directions that all share, as with lighting and backgrounds. */
+export const withNuisance = (dice: Dice, classes: readonly Class[]): Class[] => {
+  const [rank, size] = [dice.pick([4, 8, 16]), dice.between(0.3, 0.8)]
+  const axes = range(rank).map(() => {
+    const [a, b] = dice.some(dice.pick(classes).items, 2)
+    return plus(a, b, -1)
+  })
+  return mapped(classes, (x) =>
+    dice.normals(rank).reduce((y, z, k) => plus(y, axes[k], (z * size) / Math.sqrt(rank)), x),
+  )
 }
 
 const NARROW_WIDTHS = [1, 2, 2, 3, 4, 4, 6, 8, 12, 16, 24, 30]

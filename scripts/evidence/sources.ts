@@ -32,12 +32,12 @@ export type Folders = Readonly<Record<'data' | 'cache', string>>
 
 /** For each SET.BACKBONE, the most items of a class that are used, and its share of the training. */
 export const SOURCES: Record<string, readonly [items: number, share: number]> = {
-  'caltech101.dinov2-small': [14, 1.3],
+  'caltech101.dinov2-small': [12, 1.3],
   'groceries.dinov2-small': [20, 1.3],
-  'cars.dinov2-small': [12, 0.6],
-  'cifar100.dinov2-small': [12, 0.8],
-  'caltech101.siglip2-base': [9, 0.7],
-  'groceries.siglip2-base': [10, 0.7],
+  'cars.dinov2-small': [12, 0.8],
+
+  'caltech101.siglip2-base': [7, 0.6],
+  'groceries.siglip2-base': [6, 0.7],
   'cars.siglip2-base': [12, 0.6],
   'clinc150.minilm': [30, 1.3],
   'hwu64.minilm': [30, 1.3],
@@ -52,6 +52,9 @@ export const SOURCES: Record<string, readonly [items: number, share: number]> = 
   'cifar100.conv4': [300, 0.25],
   'miniimagenet.conv4': [300, 0.25],
 }
+
+/** The sources whose features come with the data. */
+const GIVEN = ['groceries.dinov2-small', 'clinc150.minilm', 'cifar100.conv4', 'miniimagenet.conv4']
 
 /** The most classes of a part that are used. */
 const MOST_CLASSES = 100
@@ -86,18 +89,19 @@ const pictureFeatures = async (
   return { kind: 'features', classes: dataset.classes, labels, names, features }
 }
 
-/** The file of a source's features, which is made if the cache lacks it. Those of `conv4` come with the data. */
+/** The file of a source's features, which is made if the cache lacks it.  */
 const featureFile = async (
   { data, cache }: Folders,
   set: string,
   backbone: string,
   wanted: string[],
 ): Promise<string> => {
-  const file = backbone === 'conv4' ? join(data, `${set}-features.npz`) : join(cache, `${set}.${backbone}.npz`)
+  const source = `${set}.${backbone}`
+  const file = GIVEN.includes(source) ? join(data, `${set}-features.npz`) : join(cache, `${source}.npz`)
   if (existsSync(file)) return file
   console.error(`embedding ${set} with ${backbone}`)
   mkdirSync(cache, { recursive: true })
-  const [isText, [most]] = [backbone in TEXT_MODELS, SOURCES[`${set}.${backbone}`]]
+  const [isText, [most]] = [backbone in TEXT_MODELS, SOURCES[source]]
   if (!isText && !existsSync(join(cache, set))) execFileSync('tar', ['-xzf', join(data, `${set}.tar.gz`), '-C', cache])
   const features = await (isText
     ? sentenceFeatures(sentencesIn(data, set), backbone, most)

@@ -10,12 +10,13 @@ import { adam, FRESH_STATE, stepped, warmCosine, type Optimised } from '../../li
 import { USUAL_SHARES } from '../../lib/met/evidence/index.js'
 import { NEAREST_OPPONENTS, SHORTLIST } from '../../lib/met/evidence/likenesses.js'
 import { hiddenOf, logOdds } from '../../lib/met/evidence/network.js'
+import { inverseCholesky } from '../../lib/met/evidence/whitening.js'
 import { STRANGER, type Episode } from './episodes.js'
 import { profileOf } from './pools.js'
 import type { Source } from './sources.js'
 
 export const HIDDEN = 32
-const [EPOCHS, BATCH, RATE, DECAY] = [7, 32, 0.01, 2e-5]
+const [EPOCHS, BATCH, RATE, DECAY] = [6, 32, 0.007, 1e-4]
 
 /** The layers under the log odds, with the shapes of any weights that the shipped network lacks. */
 export interface Design {
@@ -66,14 +67,39 @@ const initialWeights = (inputs: number, { more }: Design): Named<Tensor> => {
   )
 }
 
+/** Directions in which the inputs vary by less than this are not stretched to a variance of 1. */
+const RIDGE = 0.02
+
+/**
+ * The inputs are closely correlated, and what tells most lies in their small differences. So the first layer is learned
+ * on centred and whitened inputs, and this gives the weights that do the same on the inputs as they are.
+ */
+const unwhitening = (episodes: readonly Episode[]): (<T>(ops: Ops<T>, weights: Named<T>) => Named<T>) => {
+  const [centre, covariance] = wasm.run((ops) => {
+    const X = stacked(ops, shuffled(keyOf(0), episodes).slice(0, 1000), 'inputs')
+    const offsets = ops.sub(X, ops.mean(X, 0))
+    const products = ops.matmul(offsets, offsets, { transposeA: true })
+    return [ops.mean(X, 0), ops.div(products, ops.shape(X)[0] * RIDGE)].map(ops.read)
+  })
+  const whitening = inverseCholesky(covariance)
+  return ({ constant, div, matmul, mul, sub, sum }, weights) => {
+    const W = div(matmul(weights['first.weight'], constant(whitening)), Math.sqrt(RIDGE))
+    return {
+      ...weights,
+      'first.weight': W,
+      'first.bias': sub(weights['first.bias'], sum(mul(W, constant(centre)), -1)),
+    }
+  }
+}
+
 /** The trained network, in the hundredths that are shipped. */
 export const trainNetwork = (episodes: readonly Episode[], design = SHIPPED, epochs = EPOCHS): Named<Tensor> => {
-  const optimiser = adam(DECAY)
+  const [optimiser, plain] = [adam(DECAY), unwhitening(episodes)]
   const batches = range(epochs).flatMap((epoch) => chunksOf(shuffled(keyOf(epoch), episodes), BATCH))
   const start: Optimised = { weights: initialWeights(episodes[0].inputs.shape[1], design), state: FRESH_STATE }
   const { weights } = batches.reduce((before, batch, step) => {
     const objective = <T>(ops: Ops<T>, own: Named<T>): { loss: T } => ({
-      loss: crossEntropy(ops, oddsOf(ops, design, own, batch), labelsOf(batch)),
+      loss: crossEntropy(ops, oddsOf(ops, design, plain(ops, own), batch), labelsOf(batch)),
     })
     const gradients = wasm.run((ops) =>
       mapNamed(differentiate(ops, objective, mapNamed(before.weights, ops.constant)).gradients, ops.read),
@@ -81,7 +107,8 @@ export const trainNetwork = (episodes: readonly Episode[], design = SHIPPED, epo
     return stepped(optimiser, before, gradients, () => RATE * warmCosine(step / batches.length))
   }, start)
   const rounded = (w: number): number => Math.round(100 * w) / 100
-  return mapNamed(weights, ({ shape, data }) => tensor(shape, Float32Array.from(data, rounded)))
+  const network = wasm.run((ops) => mapNamed(plain(ops, mapNamed(weights, ops.constant)), ops.read))
+  return mapNamed(network, ({ shape, data }) => tensor(shape, Float32Array.from(data, rounded)))
 }
 
 /** For each query of some episodes, its log odds as in training, and the place of the right ones. */

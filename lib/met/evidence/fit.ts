@@ -3,13 +3,16 @@ import { chunksOf, mapNamed, meanOf, quantilesOf, range, type Named } from '../.
 import { linear } from '../../core/layers.js'
 import type { Ops } from '../../core/ops.js'
 import { keyOf, uniforms } from '../../core/random.js'
-import { concatRows, rowOf, takeRows, toRows, type Tensor } from '../../core/tensor.js'
+import { concatRows, rowOf, takeRows, tensor, toRows, type Tensor } from '../../core/tensor.js'
 import { momentsOf, placed, placingOf, type Moments, type Placing } from './placing.js'
-import { whiten, type Whitening } from './whitening.js'
+import { leftOutCosines, whiten, type Whitening } from './whitening.js'
 
 /** The most examples of a class that a query is compared with, and the most that its shots are chosen from. */
 const MOST_EXAMPLES = 512
 export const MOST_SHOTS = 32
+
+/** The most shots of all classes that the whitening draws on, and that are left out of it. */
+const [MOST_WHITENED, MOST_LEFT_OUT] = [1024, 64]
 
 /** Two examples are one shot when their gap is under this share of the upper quartile of their class's gaps. */
 const COPY_SHARE = 0.1
@@ -39,17 +42,20 @@ interface Shots {
   readonly pairs: readonly number[]
 }
 
-/** A class's mean gap `within` itself, to all the `others`, and to its nearest `neighbour`. NaN where there is none. */
-type Gaps = Readonly<Record<'within' | 'others' | 'neighbour', number>>
+/** A class's mean gap to all the `others`, and to its nearest `neighbour`. NaN where there is none. */
+type Gaps = Readonly<Record<'others' | 'neighbour', number>>
 
 export interface FittedEvidence {
   readonly placing: Placing
-  readonly classes: readonly (Omit<Shots, 'prototype' | 'pairs'> & Gaps)[]
+  readonly classes: readonly (Omit<Shots, 'prototype' | 'pairs'> & Gaps & { readonly within: number })[]
   readonly whitening: Whitening<Tensor>
   /** The mean of the prototypes, [1, d + 1]. */
   readonly middle: Tensor
-  /** Over all classes: the mean log gap `within` one, its `deviation`, their degrees of `freedom`, and that `between` two. */
-  readonly task: Readonly<Record<'within' | 'deviation' | 'freedom' | 'between', number>>
+  /**
+   * Over all classes: the mean log gap `within` one, its `deviation`, their degrees of `freedom`, the mean log gap
+   * `between` two, and the `adapted` one of an example that is left out.
+   */
+  readonly task: Readonly<Record<'adapted' | 'within' | 'deviation' | 'freedom' | 'between', number>>
   readonly opponents?: Tensor
   readonly weights: Named<Tensor>
 }
@@ -89,13 +95,33 @@ const shotsOf = <T>(ops: Ops<T>, examples: Tensor): Shots => {
   return { examples, shots, loneliness, prototype, pairs: pairsOf(kept) }
 }
 
-const whiteningOf = <T>(ops: Ops<T>, classes: readonly Shots[], P: Tensor): Whitening<Tensor> => {
+/** The mean gap between the shots of two classes is 1 − p·p′. */
+const gapsAmong = <T>(ops: Ops<T>, P: Tensor, some: readonly number[]): Gaps[] => {
+  const products = ops.read(linear(ops, ops.constant(takeRows(P, some)), ops.constant(P)))
+  return some.map((n, at) => {
+    const row = rowOf(products, at)
+    let [total, least] = [0, Infinity]
+    for (let c = 0; c < row.length; c++) if (c !== n) [total, least] = [total + 1 - row[c], Math.min(least, 1 - row[c])]
+    return row.length > 1 ? { others: total / (row.length - 1), neighbour: least } : { others: NaN, neighbour: NaN }
+  })
+}
+
+/** The whitening, and the adapted log gaps of some shots to their own classes, each left out in turn. */
+const adaptedTo = <T>(ops: Ops<T>, classes: readonly Shots[], P: Tensor): [Whitening<Tensor>, number[]] => {
+  const { constant, gather, read, sub } = ops
   const all = classes.flatMap(({ shots }, n) => shots.map((k) => [n, k]))
-  const chosen = evenlySpaced(all, 1024)
-  const X = ops.constant(concatRows(chosen.map(([n, k]) => takeRows(classes[n].examples, [k]))))
-  const labels = chosen.map(([n]) => n)
-  const within = ops.sub(X, ops.constant(takeRows(P, labels)))
-  return mapNamed(whiten(ops, ops.constant(P), within), ops.read) as Whitening<Tensor>
+  const chosen = evenlySpaced(all, MOST_WHITENED)
+  const [labels, rows] = [chosen.map(([n]) => n), chosen.map(([n, k]) => takeRows(classes[n].examples, [k]))]
+  const [prototypes, counts] = [constant(takeRows(P, labels)), labels.map((n) => classes[n].shots.length)]
+  const offsets = sub(constant(concatRows(rows)), prototypes)
+  const whitening = whiten(ops, constant(P), offsets)
+  const accompanied = range(counts.length).filter((at) => counts[at] > 1)
+  const places = evenlySpaced(accompanied, MOST_LEFT_OUT)
+  const leftOut = (): number[] => {
+    const [p, r, K] = [prototypes, offsets, constant(tensor([counts.length, 1], counts))].map((x) => gather(x, places))
+    return Array.from(read(leftOutCosines(ops, whitening, { p, r, K, places })).data, (cosine) => logGap(1 - cosine))
+  }
+  return [mapNamed(whitening, read) as Whitening<Tensor>, places.length > 0 ? leftOut() : []]
 }
 
 /** Fits to one class or more. It yields after each short step, so that a caller can give the event loop a turn. */
@@ -109,27 +135,21 @@ export function* fitEvidence(run: Run, lesson: Lesson): Generator<void, FittedEv
   const placing = placingOf(moments)
   for (const examples of samples) yield void shots.push(run((ops) => shotsOf(ops, placed(placing, examples))))
 
-  // The mean gap between two classes' shots is 1 − p·p′.
   const P = concatRows(shots.map(({ prototype }) => prototype))
-  for (const chunk of chunksOf(range(N), 64)) {
-    const products = run((ops) => ops.read(linear(ops, ops.constant(takeRows(P, chunk)), ops.constant(P))))
-    for (const [at, row] of toRows(products).entries()) {
-      const others = row.filter((_, n) => n !== chunk[at]).map((product) => 1 - product)
-      gaps.push({ within: meanOf(shots[chunk[at]].pairs), others: meanOf(others), neighbour: quantilesOf(others)(0) })
-    }
-    yield
-  }
+  for (const chunk of chunksOf(range(N), 64)) yield void gaps.push(...run((ops) => gapsAmong(ops, P, chunk)))
   const logPairs = shots.filter(({ pairs }) => pairs.length > 0).map(({ pairs }) => pairs.map(logGap))
   const within = meanOf(logPairs.map(meanOf))
   const deviation = Math.sqrt(meanOf(logPairs.map((pairs) => meanOf(pairs.map((gap) => (gap - within) ** 2)))))
+  const between = meanOf(gaps.map(({ others }) => logGap(others)))
   const freedom = shots.reduce((total, own) => total + own.shots.length - 1, 0)
   yield
+  const [whitening, leftOut] = run((ops) => adaptedTo(ops, shots, P))
   return {
     placing,
-    classes: shots.map(({ examples, shots, loneliness }, n) => ({ examples, shots, loneliness, ...gaps[n] })),
-    whitening: run((ops) => whiteningOf(ops, shots, P)),
+    classes: shots.map(({ pairs, prototype: _, ...own }, n) => ({ ...own, ...gaps[n], within: meanOf(pairs) })),
+    whitening,
     middle: run((ops) => ops.read(ops.mean(ops.constant(P), 0, true))),
-    task: { within, deviation, freedom, between: meanOf(gaps.map(({ others }) => logGap(others))) },
+    task: { adapted: meanOf(leftOut), within, deviation, freedom, between },
     opponents: lesson.opponents?.shape[0] ? placed(placing, lesson.opponents) : undefined,
     weights: lesson.weights,
   }

@@ -19,6 +19,12 @@ const clamped = (x: number, low: number, high: number): number => Math.min(Math.
 /** The log of a gap's ratio to another. One that the task cannot show is 0, and a count says so. */
 const over = (other: number, gap: number): number => 2 * clamped(logGap(gap) - logGap(other), -3, 3) || 0
 
+/**
+ * Other classes show the task's scale while its own pairs are few, and fade out by this many degrees of freedom.
+ * Kept beyond that, they mislead where look-alikes come in groups: a stranger is then far from all classes but one.
+ */
+const ENOUGH_FREEDOM = 30
+
 /** The inputs for class n, in the order of the first layer's columns. Saved classifiers rely on their meaning. */
 export const inputsOf = (fitted: FittedEvidence, n: number, query: Measures): Named<number> => {
   const { classes, task, placing, weights } = fitted
@@ -28,25 +34,29 @@ export const inputsOf = (fitted: FittedEvidence, n: number, query: Measures): Na
   const isTable = 'units' in placing
   const nearest = query.examples.indexOf(Math.min(...query.examples))
   const prototypeLength = Math.sqrt(Math.max(1 - ((within || 0) * (K - 1)) / K, 0.01))
+  const fade = Math.max(1 - task.freedom / ENOUGH_FREEDOM, 0)
   const profile = weights.profile?.data ?? [NaN, NaN]
   return {
+    beingAnExample: clamped(-7 - logGap(query.examples[nearest]), 0, 4),
     meanGap: Math.max(logGap(mean), -6) + 1,
     adaptedGap: Math.max(logGap(adapted), -6) + 1,
 
     toNearestExample: over(mean, query.examples[nearest]),
     toSecondShot: over(mean, shots.map((k) => query.examples[k]).sort((a, b) => a - b)[1]),
     toPrototype: over(mean, 1 - (1 - mean) / prototypeLength),
-    toOtherClasses: over(mean, N > 1 ? (N * query.overall - mean) / (N - 1) : NaN),
     withinClass: over(mean, within),
     lonelinessOfNearest: over(mean, K > 1 ? loneliness[nearest] : NaN),
-    classToOthers: over(mean, others),
-    classToNeighbour: over(mean, neighbour),
     withinTask: over(mean, Math.exp(task.within)),
     betweenTask: over(mean, Math.exp(task.between)),
     withinProfile: over(mean, Math.exp(profile[0])),
     betweenProfile: over(mean, Math.exp(profile[1])),
-    toBestRival: over(adapted, rivals[0]),
-    toRivals: over(adapted, meanOf(rivals)),
+    adaptedLeftOut: over(adapted, Math.exp(task.adapted)),
+
+    toOtherClasses: fade * over(mean, N > 1 ? (N * query.overall - mean) / (N - 1) : NaN),
+    classToOthers: fade * over(mean, others),
+    classToNeighbour: fade * over(mean, neighbour),
+    toBestRival: fade * over(adapted, rivals[0]),
+    toRivals: fade * over(adapted, meanOf(rivals)),
 
     cone: isTable ? 0 : -2 * Math.log(1 - clamped(placing.cone, 0, 0.7)),
     deviation: Math.min(2 * task.deviation, 4) || 0,

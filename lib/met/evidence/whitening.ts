@@ -3,7 +3,7 @@ import { range } from '../../core/collections.js'
 import { linear } from '../../core/layers.js'
 import type { Ops } from '../../core/ops.js'
 import { keyOf, sample } from '../../core/random.js'
-import { tensor, type Tensor } from '../../core/tensor.js'
+import { filled, tensor, type Tensor } from '../../core/tensor.js'
 import { distanceFrom } from '../../equations/floors.js'
 
 /** The share of the prototypes' mean that is taken off every feature. Few classes say little of where the centre is. */
@@ -16,7 +16,7 @@ const PROTOTYPE_WEIGHT = 0.7
 const MOST_OFFSETS = 256
 
 /** L⁻¹ for the lower-triangular L with L Lᵀ = I + G, where G is a Gram matrix. Row i needs only the rows above it. */
-const inverseCholesky = ({ shape, data: G }: Tensor): Tensor => {
+export const inverseCholesky = ({ shape, data: G }: Tensor): Tensor => {
   const [r] = shape
   const inverse = new Float64Array(r * r)
   for (let i = 0; i < r; i++) {
@@ -43,6 +43,8 @@ export type Whitening<T> = {
   /** The centred prototypes at length 1 under ⟨·, ·⟩, [N, d], and B times each, [N, r]. */
   readonly rows: T
   readonly coordinates: T
+  /** What the outer product of each offset counts for in RᵀR, [S + N, 1]. */
+  readonly shares: T
 }
 
 const whitened = <T>(ops: Ops<T>, basis: T, x: T): Pick<Whitening<T>, 'rows' | 'coordinates'> => {
@@ -54,21 +56,43 @@ const whitened = <T>(ops: Ops<T>, basis: T, x: T): Pick<Whitening<T>, 'rows' | '
 
 /** Fits to the prototypes P [N, d] of examples of length 1, and to those examples' offsets from them [S, d]. */
 export const whiten = <T>(ops: Ops<T>, P: T, within: T): Whitening<T> => {
-  const { concat, constant, div, gather, matmul, maximum, mean, mul, read, shape, sqrt, square, sub, total } = ops
+  const { concat, constant, div, gather, matmul, maximum, mean, mul, read, scatter, shape, sqrt, square, sub, total } =
+    ops
   const [[N], [S, d]] = [shape(P), shape(within)]
   const middle = mean(P, 0)
   const chosen = S + N > MOST_OFFSETS ? sample(keyOf(0), range(S + N), MOST_OFFSETS) : range(S + N)
   const offsets = gather(concat([within, mul(sub(P, middle), PROTOTYPE_WEIGHT)]), chosen)
   // The offsets span about this many directions, and the mean variance along them becomes 1.
   const directions = Math.min(S, MOST_OFFSETS, d)
-  const R = mul(offsets, sqrt(div(directions, maximum(total(square(offsets)), 1e-6))))
+  const share = div(directions, maximum(total(square(offsets)), 1e-6))
+  const R = mul(offsets, sqrt(share))
+  const shares = scatter(mul(constant(filled([chosen.length, 1], 1)), share), chosen, S + N)
   const basis = matmul(constant(inverseCholesky(read(linear(ops, R, R)))), R)
   const centre = mul(middle, centringFor(N))
-  return { centre, basis, ...whitened(ops, basis, sub(P, centre)) }
+  return { centre, basis, shares, ...whitened(ops, basis, sub(P, centre)) }
 }
 
 /** The cosines under ⟨·, ·⟩ of queries of length 1 [Q, d] with each prototype, [Q, N]. */
 export const adaptedCosines = <T>(ops: Ops<T>, { centre, basis, rows, coordinates }: Whitening<T>, queries: T): T => {
   const q = whitened(ops, basis, ops.sub(queries, centre))
   return ops.sub(linear(ops, q.rows, rows), linear(ops, q.coordinates, coordinates))
+}
+
+/** Some of the fitted examples: their `places` among the offsets, and each one's prototype, offset and count K > 1. */
+export type LeftOut<T> = Readonly<Record<'p' | 'r' | 'K', T>> & { readonly places: readonly number[] }
+
+/**
+ * The cosine that each example would have with its class, had it been left out of the fit. That moves the prototype by
+ * −r / (K − 1), and takes K / (K − 1) · r rᵀ out of the scatter, which Sherman and Morrison's formula undoes.
+ */
+export const leftOutCosines = <T>(ops: Ops<T>, whitening: Whitening<T>, { p, r, K, places }: LeftOut<T>): T => {
+  const { add, div, gather, maximum, mul, sub, sum } = ops
+  const paired = (x: T): T[] => [x, linear(ops, x, whitening.basis)]
+  const inner = ([x, Bx]: T[], [y, By]: T[]): T => sub(sum(mul(x, y), -1, true), sum(mul(Bx, By), -1, true))
+  const [offset, prototype] = [paired(r), paired(sub(p, whitening.centre))]
+  const [example, rest] = [1, div(-1, sub(K, 1))].map((by) => prototype.map((x, at) => add(x, mul(offset[at], by))))
+  const share = mul(gather(whitening.shares, places), div(K, sub(K, 1)))
+  const gain = div(share, maximum(sub(1, mul(share, inner(offset, offset))), 1e-4))
+  const without = (x: T[], y: T[]): T => add(inner(x, y), mul(gain, mul(inner(x, offset), inner(y, offset))))
+  return div(without(example, rest), distanceFrom(ops, mul(without(example, example), without(rest, rest))))
 }
