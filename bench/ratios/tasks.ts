@@ -16,6 +16,7 @@ import { openDataset } from '../../dist/node/data/dataset.js'
 import { embedDataset } from '../../dist/node/pictures/embed.js'
 import { methodNamed } from '../../dist/lab/baselines/methods.js'
 import type { Workload } from '../workloads.js'
+import { randomEpisode } from './episode.js'
 
 const FILES = 100
 
