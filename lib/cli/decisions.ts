@@ -16,52 +16,42 @@ export interface PrintOptions {
 
 const percent = (share: number | null): string => (share === null ? '' : `${Math.round(100 * share)}%`)
 
+type Columns = Named<(decision: FileDecision) => string | number | null | undefined>
+
 /** The answer has a column of its own, so that a class called "unknown" is never taken for a rejection. */
-const cellsOf = (decision: FileDecision, isCsv = false): Named<string | number> => {
-  const { input, label, confidence, runnerUp, nearest, rejection, score, threshold, vacuity, top, neighbours } =
-    decision
-  const answer = rejection === null ? 'known' : rejection === 'far' ? 'unknown (far)' : 'unknown'
-  const words = { input: readable(input), answer, label: label ?? '' }
-  const close = runnerUp ? `${runnerUp.label ?? '(unknown)'} ${percent(runnerUp.confidence)}` : ''
-  const lists = {
-    ...(top && { top: top.map(({ label }) => label).join('; ') }),
-    ...(neighbours && { neighbours: neighbours.map(({ id }) => id).join('; ') }),
-  }
-  return isCsv
-    ? {
-        ...words,
-        nearest: nearest ?? '',
-        score,
-        threshold,
-        vacuity,
-        ...lists,
-        confidence: confidence ?? '',
-        'runner-up': close,
-      }
-    : {
-        ...words,
-        confidence: percent(confidence),
-        'runner-up': close,
-        nearest: nearest ?? '',
-        score: Number(score.toPrecision(4)),
-        ...lists,
-      }
+const COLUMNS: Columns = {
+  input: ({ input }) => readable(input),
+  answer: ({ rejection }) => (rejection === null ? 'known' : rejection === 'far' ? 'unknown (far)' : 'unknown'),
+  'runner-up': ({ runnerUp }) => runnerUp && `${runnerUp.label ?? '(unknown)'} ${percent(runnerUp.confidence)}`,
+  top: ({ top }) => top?.map(({ label }) => label).join('; '),
+  neighbours: ({ neighbours }) => neighbours?.map(({ id }) => id).join('; '),
 }
 
-interface Printer {
-  readonly print: (decisions: readonly FileDecision[]) => Promise<void>
-  readonly end: (unreadable: readonly Failure[]) => Promise<void>
+const ROUNDED: Columns = {
+  ...COLUMNS,
+  confidence: ({ confidence }) => percent(confidence),
+  score: ({ score }) => Number(score.toPrecision(4)),
+}
+
+const headerOf = ({ csv, top, neighbours }: PrintOptions): string[] => {
+  const lists = [...(top ? ['top'] : []), ...(neighbours ? ['neighbours'] : [])]
+  return csv
+    ? ['input', 'answer', 'label', 'nearest', 'score', 'threshold', 'vacuity', ...lists, 'confidence', 'runner-up']
+    : ['input', 'answer', 'label', 'confidence', 'runner-up', 'nearest', 'score', ...lists]
 }
 
 /** Resolves when the text has been taken, so that a slow reader does not make it pile up. */
 const write = (text: string): Promise<void> => new Promise((resolve) => process.stdout.write(text, () => resolve()))
 
 export const decisionPrinter = (
-  classifier: Classifier,
+  { classes, threshold, rates, warnings }: Classifier,
   queries: readonly Dataset[],
-  { json, csv, backend }: PrintOptions & { readonly backend: string },
-): Printer => {
-  const { classes, threshold, rates, warnings } = classifier
+  options: PrintOptions & { readonly backend: string },
+): ((decisions: readonly FileDecision[], isFirst: boolean) => Promise<void>) => {
+  const { json, csv, backend } = options
+  const [header, columns] = [headerOf(options), csv ? COLUMNS : ROUNDED]
+  const cellsOf = (decision: FileDecision): (string | number)[] =>
+    header.map((name) => columns[name]?.(decision) ?? decision[name as 'label' | 'score'] ?? '')
   const widest = (texts: readonly string[]): number => largest(['', ...texts].map(({ length }) => length))
   // The parts of one table are printed apart, so each column is as wide as it could need to be.
   const widths: Named<number> = {
@@ -72,27 +62,18 @@ export const decisionPrinter = (
     nearest: widest(classes),
     score: '-0.001234'.length,
   }
-  const asText = (rows: readonly Named<string | number>[], header: readonly string[], isFirst: boolean): string => {
-    const cells = rows.map((row) => header.map((name) => String(row[name]).padEnd(widths[name] ?? 0)))
-    const table = `${formatTable(header, cells)}\n`
-    return isFirst ? table : table.slice(table.indexOf('\n') + 1)
-  }
-  let parts = 0
-  const print = async (decisions: readonly FileDecision[]): Promise<void> => {
-    const isFirst = parts++ === 0
+  return async (decisions, isFirst) => {
     if (json) {
       const opening = `${JSON.stringify({ backend, classes, threshold, rates, warnings }).slice(0, -1)},"results":[`
       return write(`${isFirst ? opening : ','}\n${decisions.map((decision) => JSON.stringify(decision)).join(',\n')}`)
     }
-    const rows = decisions.map((decision) => cellsOf(decision, csv))
-    const header = Object.keys(rows[0])
-    if (!csv) return write(asText(rows, header, isFirst))
-    const { formatCsv } = await import('../data/tables/table.js')
-    return write(formatCsv([...(isFirst ? [header] : []), ...rows.map((row) => Object.values(row))]))
+    const rows = decisions.map(cellsOf)
+    if (csv) return write((await import('../data/tables/table.js')).formatCsv(isFirst ? [header, ...rows] : rows))
+    const padded = rows.map((row) => row.map((cell, at) => String(cell).padEnd(widths[header[at]] ?? 0)))
+    const table = `${formatTable(header, padded)}\n`
+    return write(isFirst ? table : table.slice(table.indexOf('\n') + 1))
   }
-  const end = async (failures: readonly Failure[]): Promise<void> => {
-    const unreadable = failures.map(({ path: input, message }) => ({ input, message }))
-    if (json) await write(`\n],"unreadable":${JSON.stringify(unreadable)}}\n`)
-  }
-  return { print, end }
 }
+
+export const endJson = (unreadable: readonly Failure[]): Promise<void> =>
+  write(`\n],"unreadable":${JSON.stringify(unreadable.map(({ path: input, message }) => ({ input, message })))}}\n`)

@@ -116,6 +116,16 @@ test('threads are fewer where memory is short', () => {
   )
 })
 
+test(
+  'a run that is stopped says so, and the next embeds only the rest',
+  withCache(async () => {
+    const stop = new AbortController()
+    const options = { signal: stop.signal, onProgress: (done) => done === 2 && stop.abort() }
+    assertRefused(await classifyFiles(glyphs, QUERIES, options), { _tag: 'Aborted' })
+    assert.is((await run(QUERIES))[0], QUERIES.length - 2)
+  }),
+)
+
 test('decisions arrive in parts, in order', async () => {
   const [parts, header] = [[], range(256).map((n) => `f${n}`)]
   const rows = range(1030).map((n) => range(256).map((d) => Math.sin(n + d)))

@@ -28,15 +28,12 @@ export const answerEach = async <I>(
     const watch = stage(options, done, (done += dataset.names.length), total)
     for await (const items of itemsOfSet(classifier, dataset, { ...options, ...watch })) {
       const decisions = await classifyItems(classifier, items, { ...options, onProgress: undefined })
-      await use(
-        decisions.map((decision, at) => ({ input: items[at].field, ...decision })),
-        items,
-      )
+      const named = decisions.map((decision, at) => ({ input: items[at].field, ...decision }))
+      await use(named, items)
     }
   }
 }
 
-/** `classifyFiles` that holds no results: `onDecisions` gets a few at a time, in order, and is awaited. */
 export const classifyEach = <I extends Input | string = Input>(
   classifier: Classifier<I>,
   paths: string | readonly string[],
@@ -44,7 +41,6 @@ export const classifyEach = <I extends Input | string = Input>(
   options: AnswerOptions = {},
 ): Promise<void> => answerEach(classifier, paths, options, (decisions) => onDecisions(decisions))
 
-/** `classifyMany` on picture files, folders of them and feature files, in the order given. */
 export const classifyFiles = async <I extends Input | string = Input>(
   classifier: Classifier<I>,
   paths: string | readonly string[],

@@ -55,30 +55,23 @@ export const copier = (
     const others = [...files].map((file) => pathInside(root, file)).filter((path) => !own(path))
     return groupedBy(others, (path) => ifAccepted(() => statOf(join(root, path)).size))
   })
-  const othersOfSize = once(
-    (size: number) =>
-      new Map(
-        othersBySize()
-          .get(size)
-          ?.map((path) => [digestAt(path), path]),
-      ),
-  )
+  const othersOfSize = once((size: number) => groupedBy(othersBySize().get(size) ?? [], digestAt))
 
   const lastTwins = new Map<string, number>()
   /** A path that is free, and was never another picture's, with room for the companions beside it. */
   const freePath = (key: string, wanted: string, companions: Companions): string => {
+    const [first, extension] = [withoutExtension(wanted), extname(wanted)]
+    const suits = (path: string, source: string): boolean =>
+      !isTaken(join(root, path)) || digestAt(path) === ifAccepted(() => digestOf(source, cache))
     const isFree = (stem: string): boolean =>
-      !isTaken(join(root, stem + extname(wanted))) &&
-      (paths.get(stem + extname(wanted))?.key ?? key) === key &&
-      companions.every(
-        ([suffix, source]) =>
-          !isTaken(join(root, stem + suffix)) || digestAt(stem + suffix) === ifAccepted(() => digestOf(source, cache)),
-      )
-    if (isFree(withoutExtension(wanted))) return wanted
+      !isTaken(join(root, stem + extension)) &&
+      (paths.get(stem + extension)?.key ?? key) === key &&
+      companions.every(([suffix, source]) => suits(stem + suffix, source))
+    if (isFree(first)) return wanted
     let twin = lastTwins.get(wanted) ?? 2
-    while (!isFree(`${withoutExtension(wanted)} (${twin})`)) twin++
+    while (!isFree(`${first} (${twin})`)) twin++
     lastTwins.set(wanted, twin)
-    return `${withoutExtension(wanted)} (${twin})${extname(wanted)}`
+    return `${first} (${twin})${extension}`
   }
 
   const put = async (entry: Entry, from: string, act: (from: string, to: string) => Promise<void>): Promise<string> => {
@@ -110,13 +103,15 @@ export const copier = (
       .every((path) => !isTaken(join(root, path)) || isUntouched(own(path)))
 
   return async (source, folder, isRight = (present) => present === folder) => {
-    const [digest, inside, { name: stem, base }] = [digestOf(source, cache), pathInside(root, source), parse(source)]
+    const [digest, inside, { dir, name: stem, base }] = [
+      digestOf(source, cache),
+      pathInside(root, source),
+      parse(source),
+    ]
     const itself = paths.get(inside)
     const key = itself?.digest === digest ? itself.key : `${digest} ${base}`
     const entry = families.get(key)?.get('')
-    const companions = companionsOf(source).map(
-      (name) => [name.slice(stem.length), join(dirname(source), name)] as const,
-    )
+    const companions: Companions = companionsOf(source).map((name) => [name.slice(stem.length), join(dir, name)])
     const newPath = (): string => freePath(key, `${folder}/${base}`, companions)
     const ending = async (fate: Fate, place?: string): Promise<Fate> => {
       if (place !== undefined) await bringBeside(place, key, companions)
@@ -126,13 +121,11 @@ export const copier = (
       if (isRight(posix.dirname(entry.path))) return ending('unchanged', entry.path)
       return mayMove(entry) ? ending('moved', await move(entry, newPath())) : ending('left', entry.path)
     }
-    const found = othersOfSize(statOf(source).size).get(digest)
+    const found = othersOfSize(statOf(source).size).get(digest)?.at(0)
     if (found && !entry) note({ key, digest, path: found, theirs: true })
     if (entry ?? found) return ending('left', found)
     const isInside = !inside.startsWith('../') && !isAbsolute(inside)
-    return ending(
-      'copied',
-      await put({ key, digest, path: newPath(), ...(isInside && { source: inside }) }, source, copyWhole),
-    )
+    const copy = { key, digest, path: newPath(), ...(isInside && { source: inside }) }
+    return ending('copied', await put(copy, source, copyWhole))
   }
 }

@@ -14,12 +14,6 @@ import { teachFiles } from '../teaching.js'
 import { isTaken, LEDGER, pathInside, withLedger, type Entry } from './ledger.js'
 import { labelsByFolder } from './places.js'
 
-/** A picture where someone has put it, and the class that the place stands for, or null for unknown. */
-export interface Move {
-  readonly path: string
-  readonly label: string | null
-}
-
 /** An example's id is the end of its path. */
 const isEnrolledFrom = ({ examples }: Classifier<never>): ((path: string) => boolean) => {
   const ids = new Set(examples.flatMap(({ id }) => (id.includes(sep) ? id : [])))
@@ -29,19 +23,20 @@ const isEnrolledFrom = ({ examples }: Classifier<never>): ((path: string) => boo
       .some((_, at, names) => ids.has(names.slice(at).join(sep)))
 }
 
-/** The pictures that `sortFiles` put in `root` and that now lie under another answer. They are known by their content. */
-export const movesIn = async (
-  classifier: Classifier<never>,
+/** A move is a picture that `sortFiles` put in `root`, and that now lies under another answer. */
+export const learnMoves = async <I extends Input | string = Input>(
+  classifier: Classifier<I>,
   root: string,
   options: FileOptions = {},
-): Promise<readonly Move[]> => {
+): Promise<Classifier<I>> => {
   if (!existsSync(onDisk(join(root, LEDGER)))) {
     const reason = 'nothing has been sorted into it, so no move can be seen'
     fail('NoPictures', `cannot learn from ${root}: ${reason}. To enrol all that it holds, add it`, { path: root })
   }
   const [labelOf, isEnrolled] = [labelsByFolder(classifier.classes), isEnrolledFrom(classifier)]
   const cache = openCache({ ...options, cache: options.cache ?? true })
-  return withLedger(root, options, async ({ families, own, note }) => {
+  const warn = (message: string): void => options.onWarning?.({ _tag: 'LeftOut', message })
+  const lessons = await withLedger(root, options, async ({ families, own, note }) => {
     const entries = [...families.values()].flatMap((family) => family.get('') ?? [])
     const inboxes = new Set(entries.flatMap(({ source }) => source?.split('/')[0] ?? []))
     const byContent = groupedBy(entries, ({ digest }) => digest)
@@ -52,7 +47,7 @@ export const movesIn = async (
       const twins = byContent.get(ifAccepted(() => digestOf(path, cache)) ?? '') ?? byName.get(name) ?? []
       return twins.find(({ theirs }) => theirs) ?? twins.at(0)
     }
-    const [moves, foreign] = [[] as Move[], [] as string[]]
+    const [moves, foreign] = [[] as { path: string; label: string | null }[], [] as string[]]
     for (const path of filesUnder(root)) {
       stopIfAborted(options)
       const inside = pathInside(root, path)
@@ -66,19 +61,9 @@ export const movesIn = async (
       if (!origin.taught) note({ ...origin, taught: true })
       moves.push({ path, label })
     }
-    for (const message of leftOut(foreign, 'a picture that was never sorted', 'pictures that were never sorted'))
-      options.onWarning?.({ _tag: 'LeftOut', message })
+    leftOut(foreign, 'a picture that was never sorted', 'pictures that were never sorted').forEach(warn)
     return moves
   })
-}
-
-/** Takes the moves as examples: a new folder is a new class, and `unknown` holds counter-examples. */
-export const learnMoves = async <I extends Input | string = Input>(
-  classifier: Classifier<I>,
-  root: string,
-  options: FileOptions = {},
-): Promise<Classifier<I>> => {
-  const onUnreadable = ({ message }: Failure): void => options.onWarning?.({ _tag: 'LeftOut', message })
-  const forgiving = { ...options, onUnreadable }
-  return teachFiles(classifier, await movesIn(classifier, root, options), forgiving)
+  const forgiving = { ...options, onUnreadable: ({ message }: Failure): void => warn(message) }
+  return teachFiles(classifier, lessons, forgiving)
 }

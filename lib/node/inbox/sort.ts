@@ -2,7 +2,6 @@ import { accessSync, constants, existsSync, mkdirSync, readdirSync, rmdirSync } 
 import { dirname, join, parse, resolve } from 'node:path'
 import { groupAlike } from '../../classifier/alike.js'
 import type { Classifier } from '../../classifier/classifier.js'
-
 import type { Input, Item } from '../../classifier/inputs.js'
 import { attemptAsync, fail, ifAccepted, type Failure } from '../../core/failure.js'
 import { stopIfAborted } from '../../core/progress.js'
@@ -46,10 +45,6 @@ const removeEmptyGroups = (unknown: string): void => {
   }
 }
 
-/**
- * Copies each picture, with its sidecars, into a folder of `root` for its label, or into `unknown`. Run again, it
- * copies only what is new, moves its own untouched copies whose answers have changed, and leaves moves by hand alone.
- */
 export const sortFiles = async <I extends Input | string = Input>(
   classifier: Classifier<I>,
   queries: string | Queries,
@@ -87,10 +82,8 @@ export const sortFiles = async <I extends Input | string = Input>(
       }
       await onDecisions?.(decisions)
     })
-    const groups = groupAlike(
-      unknowns.map(({ input }) => input as Floats),
-      classifier.examples,
-    )
+    const rows = unknowns.map(({ input }) => input as Floats)
+    const groups = groupAlike(rows, classifier.examples)
     const names = groupFolders(groups.map(([first]) => parse(unknowns[first].field).name))
     const folderOf = new Map(groups.flatMap((group, at) => group.map((member) => [member, names[at]])))
     for (const [at, { field }] of unknowns.entries()) await place(field, folderOf.get(at) ?? UNKNOWN)

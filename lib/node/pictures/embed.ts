@@ -3,7 +3,7 @@ import { pMapIterable } from 'p-map'
 import type { Engine } from '../../core/backend.js'
 import { chunksOf } from '../../core/collections.js'
 import type { Dataset, ImageSet } from '../../core/dataset.js'
-import { attemptAsync, fail, ifAccepted, MetError, unwrap, type Outcome } from '../../core/failure.js'
+import { fail, ifAccepted, MetError, type Outcome } from '../../core/failure.js'
 import { checkLimit, LIMITS } from '../../core/limits.js'
 import type { Model } from '../../core/model.js'
 import { checkIndices, sizeOf, type Shape } from '../../core/shape.js'
@@ -14,6 +14,7 @@ import { checkProvenance } from '../../models/provenance.js'
 import { encoderOf, type Encoder } from '../../vision/backbones/embed.js'
 import { placementOf } from '../../vision/backbones/placement.js'
 import type { Flaw } from '../../vision/pictures/flaws.js'
+import type { Bounds } from '../data/folders.js'
 import { sha256 } from '../files.js'
 import { refuseBadPictures } from './bad-pictures.js'
 import { digestOf, openCache, recipeOf, type CacheOptions } from './cache.js'
@@ -21,7 +22,7 @@ import type { Embedded } from './embed-batch.js'
 import type { Task } from './embed-worker.js'
 import { sourcesOf } from './image-set.js'
 import { runnerFor, threadsThatFit } from './runner.js'
-import { isOwnFile } from './sources.js'
+import { isOwnFile, type Source } from './sources.js'
 
 /** Features [items, d], and the maps [items, height, width, d] that they were pooled from if those were asked for. */
 export interface Embedding {
@@ -33,7 +34,7 @@ export interface Embedding {
 
 export interface EmbedOptions extends CacheOptions {
   readonly engine: Engine
-  /** The most worker threads to use, of those that there is memory for; one for each core unless given. The result does not depend on it. */
+  /** The most worker threads, as memory allows; one for each core unless given. The result does not depend on it. */
   readonly threads?: number
   readonly maps?: boolean
   /** Pictures in one pass of the backbone; the encoder's own choice unless given. */
@@ -47,10 +48,8 @@ const taskOf = async (set: ImageSet, items: readonly number[], encoder: Encoder,
   // A set keeps squares, and a transformer may want each picture's own shape.
   const all = keepPixels && !encoder.model.transformer ? undefined : sourcesOf(set)
   // A view would take its whole buffer to the worker.
-  if (all)
-    return {
-      sources: items.map((item) => ({ ...all[item], bytes: all[item].bytes && new Uint8Array(all[item].bytes) })),
-    }
+  const detached = (source: Source): Source => ({ ...source, bytes: source.bytes && new Uint8Array(source.bytes) })
+  if (all) return { sources: items.map((item) => detached(all[item])) }
   const pixels = await set.pixels(items, preprocessing)
   const square = { width: preprocessing.size, height: preprocessing.size, channels: preprocessing.mean.length as 1 | 3 }
   const each = pixels.length / items.length
@@ -67,12 +66,10 @@ async function* computed(set: ImageSet, items: readonly number[], encoder: Encod
   const batches = chunksOf(items, batchSize)
   const job = { pictures: items.length, batches: batches.length, threads, maps }
   const { inFlight, run, close } = await runnerFor(placement.engine, encoder, job)
-  const embed = (batch: readonly number[]) =>
-    attemptAsync(async () => run(await taskOf(set, batch, encoder, keepPixels)))
+  const embed = async (batch: readonly number[]) => run(await taskOf(set, batch, encoder, keepPixels))
   try {
-    for await (const batch of pMapIterable(batches, embed, { concurrency: inFlight, backpressure: inFlight })) {
-      yield* unwrap(batch)
-    }
+    for await (const batch of pMapIterable(batches, embed, { concurrency: inFlight, backpressure: inFlight }))
+      yield* batch
   } finally {
     await close?.()
   }
@@ -93,12 +90,8 @@ async function* remembered(set: ImageSet, items: readonly number[], encoder: Enc
     if (key !== undefined && isNew) met.add(key)
     return { item: items[at], key, isNew }
   })
-  const fresh = computed(
-    set,
-    plan.flatMap(({ item, isNew }) => (isNew ? item : [])),
-    encoder,
-    options,
-  )
+  const newItems = plan.flatMap(({ item, isNew }) => (isNew ? item : []))
+  const fresh = computed(set, newItems, encoder, options)
   try {
     for (const { item, key, isNew } of plan) {
       const kept = key === undefined || isNew ? undefined : cache.get<Embedded>(key)
@@ -116,24 +109,25 @@ async function* remembered(set: ImageSet, items: readonly number[], encoder: Enc
   }
 }
 
-/** For each item in turn, its features or the reason that its picture cannot be read. */
-export async function* embedEach(set: ImageSet, items: readonly number[], model: Model, options: EmbedOptions): Stream {
-  if (Object.keys(model.weights).length === 0) {
-    fail(
-      'NoBackbone',
-      `${set.names[0]} is a picture, and pictures need a model with a backbone to turn them into features`,
-    )
-  }
+/** Each item in turn, with its features. One that cannot be read is refused, unless `onUnreadable` hears of it. */
+export async function* embedEach(
+  set: ImageSet,
+  items: readonly number[],
+  model: Model,
+  options: EmbedOptions & Bounds,
+): AsyncGenerator<readonly [number, Embedded]> {
+  if (Object.keys(model.weights).length === 0)
+    fail('NoBackbone', `${set.names[0]} is a picture, which needs a model with a backbone, such as siglip2-base`)
   let done = 0
   for await (const outcome of remembered(set, items, encoderOf(model), options)) {
-    options.signal?.throwIfAborted()
-    const stray =
-      outcome._tag === 'Right' ? outcome.right.features.find((value: number) => !Number.isFinite(value)) : undefined
-    if (stray !== undefined)
-      fail('NotFinite', `${set.names[items[done]]}: the model gives this picture a feature of ${stray}`)
-    done++
+    const item = items[done++]
     options.onProgress?.(done, items.length)
-    yield outcome
+    if (outcome._tag === 'Right') {
+      const stray = outcome.right.features.find((value: number) => !Number.isFinite(value))
+      if (stray !== undefined) fail('NotFinite', `${set.names[item]}: the model gives it a feature of ${stray}`)
+      yield [item, outcome.right]
+    } else if (options.onUnreadable) options.onUnreadable({ ...outcome.left, path: set.names[item] })
+    else await refuseBadPictures(sourcesOf(set) ?? [], new MetError(outcome.left))
   }
 }
 
@@ -144,10 +138,6 @@ const roomFor = (rows: number, shape: Shape, like?: Floats): Tensor => {
   return tensor([rows, ...shape], new (like instanceof Float64Array ? Float64Array : Float32Array)(size))
 }
 
-/**
- * The features of some items, in order: a feature set's own rows, or any `ImageSet`'s pictures through the model's
- * backbone. Large jobs on a CPU engine go to worker threads. An abort rejects with the signal's reason.
- */
 export const embedDataset = async (
   dataset: Dataset,
   items: readonly number[],
@@ -162,9 +152,8 @@ export const embedDataset = async (
   const flaws: (Flaw | undefined)[] = []
   const place = (whole: Tensor, part: Floats): void =>
     (whole.data as Float32Array).set(part, flaws.length * part.length)
-  for await (const outcome of embedEach(dataset, items, model, options)) {
-    if (outcome._tag === 'Left') return refuseBadPictures(sourcesOf(dataset) ?? [], new MetError(outcome.left))
-    const { features: row, map, flaw } = outcome.right
+  for await (const [, { features: row, map, flaw }] of embedEach(dataset, items, model, options)) {
+    options.signal?.throwIfAborted()
     place((features ??= roomFor(items.length, [row.length], row)), row)
     if (map) place((maps ??= roomFor(items.length, map.shape.slice(1), map.data)), map.data)
     flaws.push(flaw)
