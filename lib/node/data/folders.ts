@@ -1,12 +1,12 @@
-import { existsSync, readdirSync, statSync,  type Stats } from 'node:fs'
+import { existsSync, readdirSync, statSync, type Stats } from 'node:fs'
 import { extname, join, resolve } from 'node:path'
 import pMap from 'p-map'
 import { attempt, fail, unwrap, type Failure } from '../../core/failure.js'
 import { LIMITS } from '../../core/limits.js'
-import { unreadable } from '../files.js'
+
 import { nameOf, onDisk, readable } from '../names.js'
 import { isCameraRaw, isPicture } from '../pictures/picture.js'
-import { OVERLAPPED_DECODES } from '../pictures/sources.js'
+import { OVERLAPPED_DECODES, reading } from '../pictures/sources.js'
 
 /** RAW and the last few cannot be decoded, and are listed so that they are refused by name and not silently left out. */
 export const isPictureName = (name: string): boolean =>
@@ -22,14 +22,6 @@ const LITTER = new Set(
 )
 
 const isLitter = (name: string): boolean => name.startsWith('.') || LITTER.has(name.toLowerCase())
-
-const reading = <A>(path: string, read: () => A): A => {
-  try {
-    return read()
-  } catch (error) {
-    return unreadable(path, error)
-  }
-}
 
 export const statOf = (path: string): Stats => reading(path, () => statSync(onDisk(path)))
 

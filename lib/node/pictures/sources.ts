@@ -25,7 +25,7 @@ export const isOwnFile = ({ raw, length, bytes }: Source): boolean => (raw ?? le
 export const OVERLAPPED_DECODES = 8
 
 /** For files of a few kilobytes, the trips to the thread pool of an asynchronous read cost more than the read. */
-const reading = <A>(path: string, read: () => A): A => {
+export const reading = <A>(path: string, read: () => A): A => {
   try {
     return read()
   } catch (error) {
