@@ -18,7 +18,7 @@ import type { Bounds } from '../data/folders.js'
 import { sha256 } from '../files.js'
 import { refuseBadPictures } from './bad-pictures.js'
 import { digestOf, openCache, recipeOf, type CacheOptions } from './cache.js'
-import type { Embedded } from './embed-batch.js'
+import type { Batch, Embedded } from './embed-batch.js'
 import type { Task } from './embed-worker.js'
 import { sourcesOf } from './image-set.js'
 import { runnerFor, threadsThatFit } from './runner.js'
@@ -66,7 +66,8 @@ async function* computed(set: ImageSet, items: readonly number[], encoder: Encod
   const batches = chunksOf(items, batchSize)
   const job = { pictures: items.length, batches: batches.length, threads, maps }
   const { inFlight, run, close } = await runnerFor(placement.engine, encoder, job)
-  const embed = async (batch: readonly number[]) => run(await taskOf(set, batch, encoder, keepPixels))
+  const embed = async (batch: readonly number[]): Promise<Batch<Embedded>> =>
+    run(await taskOf(set, batch, encoder, keepPixels))
   try {
     for await (const batch of pMapIterable(batches, embed, { concurrency: inFlight, backpressure: inFlight }))
       yield* batch

@@ -9,11 +9,16 @@ const [RGB, INTERLEAVED_RGB, INTERLEAVED_RGBA, INTERLEAVED] = [1, 10, 11, 10]
 /** The sums of 16 × 16 levels still fit in 16 bits. */
 const WIDEST_BOX = 16
 
+interface Mosaic {
+  readonly add: (rows: Uint8Array, stride: number, left: number, top: number, right: number, bottom: number) => void
+  readonly picture: () => Picture
+}
+
 /** Sums tiles into boxes of `box` × `box` pixels. What does not fill a box at the far edges is left out. */
-const mosaic = (fullWidth: number, fullHeight: number, channels: 3 | 4, box: number) => {
+const mosaic = (fullWidth: number, fullHeight: number, channels: 3 | 4, box: number): Mosaic => {
   const [width, height] = [Math.floor(fullWidth / box), Math.floor(fullHeight / box)]
   const sums = new Uint16Array(width * height * channels)
-  const add = (rows: Uint8Array, stride: number, left: number, top: number, right: number, bottom: number): void => {
+  const add: Mosaic['add'] = (rows, stride, left, top, right, bottom) => {
     const [first, last] = [Math.max(left, 0), Math.min(right, width * box)]
     for (let y = Math.max(top, 0); y < Math.min(bottom, height * box); y++) {
       const [source, target] = [(y - top) * stride - left * channels, Math.floor(y / box) * width]
