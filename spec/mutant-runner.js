@@ -1,6 +1,7 @@
 // A test runner for Stryker that keeps the specs loaded, and gives each mutant only the tests that reach it.
 // uvu cannot run chosen tests again in one process, so the specs are bundled with this file's `test` in its place.
 import { resolve } from 'node:path'
+import { performance } from 'node:perf_hooks'
 import { pathToFileURL } from 'node:url'
 
 const [PASSED, FAILED] = [0, 1]

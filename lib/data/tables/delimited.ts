@@ -18,7 +18,7 @@ const DELIMITERS = ['\t', ';', '|', ',']
 export const SPACE = ' '
 
 /** Calls `visit` until it returns false. */
-const scan = (text: string, delimiter: string, visit: (row: Row, wellQuoted: boolean) => boolean | void): void => {
+const scan = (text: string, delimiter: string, visit: (row: Row, wellQuoted: boolean) => unknown): void => {
   let [line, offset] = [1, 0]
   Papa.parse<string[]>(text, {
     delimiter,
