@@ -4,6 +4,9 @@ import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { onlyIf } from './skip.js'
 
+// No spec reads or fills the cache of whoever runs it.
+process.env.MET_FEATURE_CACHE = 'off'
+
 const root = process.env.MET_DATA
 
 /** Declares a test that needs the folder in MET_DATA, or reports that it was skipped. */
