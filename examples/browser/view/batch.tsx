@@ -1,6 +1,6 @@
 // The pictures that have been tried, by their answers. The wrong ones are selected here, and taught.
 import Papa from 'papaparse'
-import type { VNode } from 'preact'
+import type { ComponentChildren, VNode } from 'preact'
 import { removeFromBatch, STRANGERS } from '../project.js'
 import { subject } from '../state/answers.js'
 import { groups, marked, tried, unseen, type Group, type Tried } from '../state/batch.js'
@@ -34,6 +34,8 @@ const takeOut = (ids: readonly string[]): void => {
   focusOn('#batch')
 }
 
+const breakable = (name: string): ComponentChildren => name.split(/(?=[._])/).map((part) => [part, <wbr />])
+
 const optionOf = ({ id, name = '', decision, lack, taughtAs, firstAnswer }: Tried): Option => ({
   id,
   title: name,
@@ -42,7 +44,7 @@ const optionOf = ({ id, name = '', decision, lack, taughtAs, firstAnswer }: Trie
     <>
       <Thumbnail id={id} />
       <b>{decision?.confidence == null ? lack : percent(decision.confidence)}</b>
-      <span class="file">{name.split('/').at(-1)}</span>
+      <span class="file">{breakable(name.slice(name.lastIndexOf('/') + 1))}</span>
       {decision?.runnerUp && <span class="file">or {decision.runnerUp.label ?? 'unknown'}</span>}
       {taughtAs && <span class="tag taught">taught{taughtAs !== decision?.classId && ` as ${nameOf(taughtAs)}`}</span>}
       {decision && firstAnswer && firstAnswer !== decision.classId && (
