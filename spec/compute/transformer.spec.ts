@@ -1,11 +1,9 @@
 import { test } from 'uvu'
-import * as assert from 'uvu/assert'
 import { reference } from '../../lib/compute/reference/index.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
-import { range } from '../../lib/core/collections.js'
 import { randomWeights } from '../../lib/core/layers.js'
 import { keyOf, split } from '../../lib/core/random.js'
-import { concatRows, filled, rowOf, sliceRows, tensor } from '../../lib/core/tensor.js'
+import { filled, rowOf, tensor } from '../../lib/core/tensor.js'
 import { backends } from '../support/backends.js'
 import { assertClose } from '../support/close.js'
 
@@ -77,14 +75,11 @@ for (const [m, k, n] of [
   })
 }
 
-// Rounding both factors errs by √(2 / 12) · √depth / 32,767 of a typical value, which is 3.5e-4 here.
-agrees('a rounded layer of more than one block in rows and in depth', 7e-4, (ops) =>
-  ops.dense(ops.constant(random('x', [277, 777])), {
-    weight: random('W', [37, 777]),
-    bias: random('b', [37]),
-    precision: 'int16',
-  }),
-)
+// Rounding both factors errs by √(2 / 12) · √depth / 32,767 of a typical value, which is 5e-4 here.
+agrees('a rounded layer whose rows are taken in two blocks', 1e-3, (ops) => {
+  const layer = { weight: random('W', [11, 1601]), bias: random('b', [11]), precision: 'int16' }
+  return ops.dense(ops.constant(random('x', [137, 1601])), layer)
+})
 
 for (const [precision, tolerance] of [
   ['float32', 1e-5],
@@ -107,24 +102,8 @@ for (const [precision, tolerance] of [
   }
 }
 
-test("Strassen's sums change no bit of a rounded layer, even where every element that they add is as large as can be", () => {
-  const [m, k, n] = [341, 800, 256]
-  const [x, weight] = [random('x', [m, k]), random('W', [n, k])]
-  // The first product sums the first and the last quarter of the depth, in rows that are half a block apart.
-  for (const { data } of [x, weight]) {
-    for (let at = 0; at < data.length; at += k) for (const quarter of range(4)) data[at + 192 * quarter] = 40
-  }
-  const layer = { weight, bias: random('b', [n]), precision: 'int16' }
-  const applied = (backend, rows) => on(backend, (ops) => ops.dense(ops.constant(rows), layer))
-  const together = applied(wasm, x)
-  // So few rows at a time are multiplied in the plain way.
-  const apart = range(11).map((part) => applied(wasm, sliceRows(x, 31 * part, 31 * part + 31)))
-  assert.equal(together, concatRows(apart))
-  assertClose(apart[10], applied(reference, sliceRows(x, 310, 341)), 1e-3)
-})
-
 test('rounded products do not overflow on deep, parallel rows, and keep each row at its own scale', () => {
-  const [depth, scales] = [7680, [1, -1, 1e-10, 1e12, 0]]
+  const [depth, scales] = [8192, [1, -1, 1e-10, 1e12, 0]]
   const x = tensor(
     [scales.length, depth],
     scales.flatMap((scale) => new Array(depth).fill(scale)),
@@ -132,11 +111,8 @@ test('rounded products do not overflow on deep, parallel rows, and keep each row
   const spike = Array.from({ length: depth }, (_, at) => (at === 7 ? -3 : 0))
   const weight = tensor([2, depth], [...new Array(depth).fill(2), ...spike])
   const found = on(wasm, (ops) => ops.dense(ops.constant(x), { weight, bias: filled([2], 0), precision: 'int16' }))
-  // The left factor is rounded in blocks of 768, where 32,767 / √768 is 1,182.377. On the right, 32,767 / √7,680 is 373.901.
-  const [left, right] = [1182 / 1182.377, 374 / 373.901]
-  scales.forEach((scale, row) =>
-    assertClose(rowOf(found, row), [2 * depth * scale * left * right, -3 * scale * left], 1e-5),
-  )
+  // 32,767 / √8,192 is 362.03, which rounds to 362 in both factors.
+  scales.forEach((scale, row) => assertClose(rowOf(found, row), [2 * depth * scale, -3 * scale], 2e-4))
 })
 
 test.run()

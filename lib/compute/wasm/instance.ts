@@ -12,7 +12,6 @@ export type Routines = Readonly<
     | 'binary'
     | 'channelSums'
     | 'clear'
-    | 'combineBands'
     | 'combineChannels'
     | 'copy'
     | 'copyStrided'

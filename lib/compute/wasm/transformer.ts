@@ -3,8 +3,33 @@ import { productOf, sizeOf } from '../../core/shape.js'
 import { tensor, type Tensor } from '../../core/tensor.js'
 import { FLOAT } from './allocator.js'
 import { addressOf, createHeap, scoped, type Heap, type Value } from './heap.js'
-import { multiply, pack, packedPanels, rowMajor, transposed, type Sizes, type Strided } from './product.js'
-import { multiplyRounded, roundedRight } from './integer-product.js'
+import {
+  multiply,
+  pack,
+  packedPanels,
+  PANEL,
+  roundUp,
+  rowMajor,
+  transposed,
+  type Sizes,
+  type Strided,
+} from './product.js'
+import { copyStrided } from './rearrange.js'
+
+/** The rows in one band of a rounded left factor. */
+const TILE_ROWS = 4
+
+/** A matrix [rows, depth] in 16-bit integers, as kernels/integer-product.ts lays it out. */
+const rounded = (heap: Heap, source: Strided, rows: number, depth: number, band: number): Value =>
+  scoped(heap, () => {
+    const out = heap.allocate([roundUp(rows, band) * (roundUp(depth, 8) / 2 + 1)])
+    const { address, row } =
+      source.step === 1
+        ? source
+        : rowMajor(copyStrided(heap, source.address, [rows, depth], [source.row, source.step]).address, depth)
+    heap.routines.roundRows(out.address, address, rows, depth, row * FLOAT, band)
+    return out
+  })
 
 /** c = a bᵀ, for a [m, k] and b [n, k]. */
 type RowProduct = (heap: Heap, sizes: Sizes, a: Strided, b: Strided, c: Strided) => void
@@ -12,46 +37,38 @@ type RowProduct = (heap: Heap, sizes: Sizes, a: Strided, b: Strided, c: Strided)
 const ROW_PRODUCTS: Readonly<Record<Precision, RowProduct>> = {
   float32: (heap, [m, k, n], a, { address, row, step }, c) =>
     multiply(heap, [m, k, n], a, packedPanels(pack(heap, { address, row: step, step: row }, k, n).address, k), c),
-  int16: (heap, [m, k, n], a, b, c) =>
-    multiplyRounded(heap, [m, k, n], a, roundedRight(heap, b, n, k), c, heap.zeros([n])),
+  int16: (heap, [m, k, n], a, b, c) => {
+    const [left, right] = [rounded(heap, a, m, k, TILE_ROWS), rounded(heap, b, n, k, PANEL)]
+    heap.routines.multiplyRounded(m, k, n, left.address, right.address, 0, c.address, c.row * FLOAT)
+  },
 }
 
 /** The floats are let go at once, so a model takes half its size in memory and not one and a half times it. */
 const roundedWeight = (heap: Heap, weight: Tensor): Value => {
   const [n, k] = weight.shape
-  return scoped(heap, () => roundedRight(heap, rowMajor(heap.constant(weight).address, k), n, k))
+  return scoped(heap, () => rounded(heap, rowMajor(heap.constant(weight).address, k), n, k, PANEL))
 }
 
-const roundedDense = (heap: Heap, x: Value, layer: Dense): Value =>
+const roundedDense = (heap: Heap, x: Value, { weight, bias, packed }: Dense): Value =>
   scoped(heap, () => {
-    const { weight, bias, packed } = layer
     const { batches, m, k, n, shape } = productOf(x.shape, weight.shape, { transposeB: true })
-    const out = heap.allocate(shape)
+    const [out, rows] = [heap.allocate(shape), batches * m]
     // Views of one store share their `data`, so each is kept by itself.
     const key = 'stride' in weight ? weight : weight.data
     const right = packed ? heap.constant(packed) : heap.kept(key, () => roundedWeight(heap, weight))
-    multiplyRounded(
-      heap,
-      [batches * m, k, n],
-      rowMajor(x.address, k),
-      right,
-      rowMajor(out.address, n),
-      heap.resident(bias),
-    )
+    const [left, offsets] = [rounded(heap, rowMajor(x.address, k), rows, k, TILE_ROWS), heap.resident(bias)]
+    heap.routines.multiplyRounded(rows, k, n, left.address, right.address, offsets.address, out.address, n * FLOAT)
     return out
   })
 
-/**
- * Gives `int16` layers with their weights rounded into memory that threads share, and their floats left behind. A thread
- * copies such a layer in only while it applies it.
- */
+/** Rounds `int16` layers into memory that threads share, without their floats. A thread copies one in only to apply it. */
 export const layerPacker = (): ((layer: Dense) => Dense) => {
   const heap = createHeap()
   return (layer) =>
     heap.run(() => {
-      const rounded = heap.floats(roundedWeight(heap, layer.weight))
-      const data = new Float32Array(new SharedArrayBuffer(rounded.byteLength))
-      data.set(rounded)
+      const packed = heap.floats(roundedWeight(heap, layer.weight))
+      const data = new Float32Array(new SharedArrayBuffer(packed.byteLength))
+      data.set(packed)
       return { ...layer, weight: { ...layer.weight, data: new Float32Array() }, packed: tensor([data.length], data) }
     })
 }

@@ -1,145 +1,169 @@
-// Matrix products in 16-bit integers, of which one instruction multiplies eight pairs where floats manage four. The left
-// factor comes in bands of 4 rows and the right one in bands of 8, as rounding.ts leaves them.
+// Matrix products in 16-bit integers, of which one instruction multiplies eight pairs where floats manage four.
 //
-// Two levels of Strassen's algorithm make 49 small products in place of 64. In integers that changes no bit of the result,
-// since a sum that wraps round comes back. The product is made a strip at a time, so that its sums stay in cache.
-import { bytes, multiplyAdd, storeWithin } from './lanes'
-import { multiplyTiles } from './product'
+// Each row is scaled to a length of 32,767 and rounded. No element can then pass 16 bits, and by Cauchy and Schwarz no
+// dot product of two rows can pass 31, whatever their depth. A rounded matrix is its rows in bands of 4 (a left factor)
+// or 8 (a right factor), each band [depth / 2, rows, 2] with the depth filled up to a multiple of 8, and then a float for
+// each row that undoes its scaling.
+import {
+  bytes,
+  loadWithin,
+  multiplyAdd,
+  splat,
+  storeTransposed,
+  storeWithin,
+  sumOfLanes,
+  WHOLE_NUMBER_SHIFT,
+} from './lanes'
 
-/** A row of a strip: 32 columns, from four bands of the right factor. */
-const STRIP: usize = 128
+const ROW_LENGTH: f32 = 32767
 
-/** Eight columns of the product. */
-function multiplyBand(c: usize, cRow: usize, rows: usize, a: usize, b: usize, depth: usize): void {
-  multiplyTiles(true, c, cRow, rows, 32, false, a, b, 32, depth >> 1)
-}
+/** Below this the squares of a row's elements underflow, so its length cannot be trusted. */
+const LEAST_LENGTH: f32 = 1e-15
 
-/** x + sign · y, in `count` bands whose `length` is a multiple of 64. Gives `to`. */
-export function combineBands(
-  to: usize,
-  toStride: usize,
-  x: usize,
-  sign: i16,
-  y: usize,
-  count: usize,
-  stride: usize,
-  length: usize,
-): usize {
-  const signs = i16x8.splat(sign)
-  for (let out = to; count > 0; count--, out += toStride - length, x += stride - length, y += stride - length) {
-    for (const end = x + length; x != end; out += 64, x += 64, y += 64) {
-      v128.store(out, i16x8.add(v128.load(x), i16x8.mul(signs, v128.load(y))))
-      v128.store(out, i16x8.add(v128.load(x, 16), i16x8.mul(signs, v128.load(y, 16))), 16)
-      v128.store(out, i16x8.add(v128.load(x, 32), i16x8.mul(signs, v128.load(y, 32))), 32)
-      v128.store(out, i16x8.add(v128.load(x, 48), i16x8.mul(signs, v128.load(y, 48))), 48)
-    }
-  }
-  return to
-}
+/** So much of the left factor stays in cache while every band of the right one passes it, in at least 132 rows. */
+const BLOCK_BYTES: usize = 400 << 10
 
-/** The right factor of M₁ … M₇, from quarters of `count` bands. A sum is written to `to`, with the same stride. */
-function rightFactor(product: usize, to: usize, b11: usize, count: usize, stride: usize, length: usize): usize {
-  const b21 = b11 + length
-  const b12 = b11 + count * stride
-  const b22 = b12 + length
-  if (product == 1) return combineBands(to, stride, b11, 1, b22, count, stride, length)
-  if (product == 2) return b11
-  if (product == 3) return combineBands(to, stride, b12, -1, b22, count, stride, length)
-  if (product == 4) return combineBands(to, stride, b21, -1, b11, count, stride, length)
-  if (product == 5) return b22
-  if (product == 6) return combineBands(to, stride, b11, 1, b12, count, stride, length)
-  return combineBands(to, stride, b21, 1, b22, count, stride, length)
-}
-
-/** The four quarters of C, from M₁ … M₇, which are `size` bytes each in rows of `width` bytes. */
-function gather(c: usize, m: usize, size: usize, width: usize): void {
-  for (const end = m + size; m != end; c += width) {
-    for (const last = m + width; m != last; c += 16, m += 16) {
-      const m1 = v128.load(m)
-      const m2 = v128.load(m + size)
-      const m3 = v128.load(m + 2 * size)
-      const m4 = v128.load(m + 3 * size)
-      const m5 = v128.load(m + 4 * size)
-      const m6 = v128.load(m + 5 * size)
-      const m7 = v128.load(m + 6 * size)
-      v128.store(c, i32x4.add(i32x4.add(m1, m4), i32x4.sub(m7, m5)))
-      v128.store(c + width, i32x4.add(m3, m5))
-      v128.store(c + 2 * size, i32x4.add(m2, m4))
-      v128.store(c + 2 * size + width, i32x4.add(i32x4.sub(m1, m2), i32x4.add(m3, m6)))
-    }
-  }
-}
-
-/** The product of `rows` rows with `count` bands of B. The left factors begin at `a`, and it gives their end. */
-function strassen(
-  c: usize,
-  a: usize,
-  rows: usize,
-  b: usize,
-  count: usize,
-  stride: usize,
-  depth: usize,
-  spare: usize,
-): usize {
-  if (count == 1) {
-    multiplyBand(c, 32, rows, a, b, depth)
-    return a + rows * depth * 2
-  }
-  const size = rows * count * 8
-  const sum = spare + 7 * size
-  const half = count >> 1
-  for (let at: usize = 0; at < 7; at++) {
-    const factor = rightFactor(at + 1, sum, b, half, stride, depth * 8)
-    a = strassen(spare + at * size, a, rows >> 1, factor, half, stride, depth >> 1, sum + half * stride)
-  }
-  gather(c, spare, size, half * 32)
-  return a
+/* inline */
+function roundedRowBytes(depth: usize): usize {
+  return ((depth + 7) >> 3) << 4
 }
 
 /* inline */
-function unrounded(at: usize, rowScale: v128, scales: usize, added: usize, offset: usize): v128 {
-  const scaled = f32x4.mul(f32x4.convert_i32x4_s(v128.load(at + offset)), rowScale)
-  return multiplyAdd(scaled, v128.load(scales + offset), v128.load(added + offset))
+function twoSquares(at: usize): v128 {
+  return multiplyAdd(v128.load(at), v128.load(at), f32x4.mul(v128.load(at, 16), v128.load(at, 16)))
 }
 
-/**
- * out = A Bᵀ + added, for A [m, depth] and B [n, depth], whose bands are `stride` apart. A's first `summed` rows are given
- * as Strassen's 49 left factors. `spare` has room for 3 bands of B and 4 strips.
- */
-export function multiplyRounded(
-  m: usize,
-  depth: usize,
-  n: usize,
+function lengthOf(row: usize, length: usize): f32 {
+  let total = splat(0)
+  let at: usize = 0
+  for (; at + 64 <= length; at += 64)
+    total = f32x4.add(total, f32x4.add(twoSquares(row + at), twoSquares(row + at + 32)))
+  for (; at < length; at += 16) {
+    const rest = loadWithin(row + at, length - at, splat(0))
+    total = multiplyAdd(rest, rest, total)
+  }
+  return max(sqrt(sumOfLanes(total)), LEAST_LENGTH)
+}
+
+/* inline */
+function nearestIntegers(x: v128, factor: v128): v128 {
+  return i32x4.sub(multiplyAdd(x, factor, splat(WHOLE_NUMBER_SHIFT)), splat(WHOLE_NUMBER_SHIFT))
+}
+
+/** Eight floats as integers; those past the `room` bytes left in their row count as 0. */
+/* inline */
+function roundEight(at: usize, room: usize, factor: v128): v128 {
+  const low = room >= 32 ? v128.load(at) : loadWithin(at, room, splat(0))
+  const high = room >= 32 ? v128.load(at, 16) : loadWithin(at + 16, room - 16, splat(0))
+  return i16x8.narrow_i32x4_s(nearestIntegers(low, factor), nearestIntegers(high, factor))
+}
+
+/** Rounds [rows, depth] floats, whose rows are `stride` apart, into bands of `band` rows. Missing rows repeat the last. */
+export function roundRows(to: usize, from: usize, rows: usize, depth: usize, stride: usize, band: usize): void {
+  const length = bytes(depth)
+  const rowBytes = roundedRowBytes(depth)
+  const padded = ((rows + band - 1) / band) * band
+  const step = bytes(band)
+  for (let row: usize = 0; row < padded; row += 4) {
+    const x0 = from + min(row, rows - 1) * stride
+    const x1 = from + min(row + 1, rows - 1) * stride
+    const x2 = from + min(row + 2, rows - 1) * stride
+    const x3 = from + min(row + 3, rows - 1) * stride
+    const lengths = f32x4(lengthOf(x0, length), lengthOf(x1, length), lengthOf(x2, length), lengthOf(x3, length))
+    v128.store(to + padded * rowBytes + bytes(row), f32x4.div(lengths, splat(ROW_LENGTH)))
+    const factors = f32x4.div(splat(ROW_LENGTH), lengths)
+    let out = to + (row - (row % band)) * rowBytes + bytes(row % band)
+    for (let at: usize = 0; at < length; at += 32, out += 4 * step) {
+      const r0 = roundEight(x0 + at, length - at, splat(f32x4.extract_lane(factors, 0)))
+      const r1 = roundEight(x1 + at, length - at, splat(f32x4.extract_lane(factors, 1)))
+      const r2 = roundEight(x2 + at, length - at, splat(f32x4.extract_lane(factors, 2)))
+      const r3 = roundEight(x3 + at, length - at, splat(f32x4.extract_lane(factors, 3)))
+      storeTransposed(out, step, r0, r1, r2, r3)
+    }
+  }
+}
+
+/* inline */
+function storeTileRow(at: usize, room: usize, left: v128, right: v128, scale: usize, scales: usize, bias: usize): void {
+  const factor = v128.load32_splat(scale)
+  const first = f32x4.mul(f32x4.convert_i32x4_s(left), factor)
+  storeWithin(at, multiplyAdd(first, v128.load(scales), bias ? v128.load(bias) : splat(0)), room)
+  if (room <= 16) return
+  const second = f32x4.mul(f32x4.convert_i32x4_s(right), factor)
+  storeWithin(at + 16, multiplyAdd(second, v128.load(scales, 16), bias ? v128.load(bias, 16) : splat(0)), room - 16)
+}
+
+/** Eight columns of the product, as 4 × 8 tiles in eight registers. */
+function multiplyBand(
+  c: usize,
+  cRow: usize,
+  rows: usize,
+  room: usize,
   a: usize,
   aScales: usize,
-  summed: usize,
-  b: usize,
+  band: usize,
   bScales: usize,
-  stride: usize,
-  added: usize,
-  addedRow: usize,
-  out: usize,
-  outRow: usize,
-  spare: usize,
+  rowBytes: usize,
+  bias: usize,
 ): void {
-  const plain = spare + summed * STRIP
-  for (let column: usize = 0; column < bytes(n); column += STRIP, b += 4 * stride, bScales += STRIP) {
-    const room = min(bytes(n) - column, STRIP)
-    const rest = summed > 0 ? strassen(spare, a, summed, b, 4, stride, depth, plain) : a
-    for (let at: usize = 0; at < room; at += 32) {
-      multiplyBand(plain + at, STRIP, m - summed, rest, b + (at >> 5) * stride, depth)
-    }
-    for (let row: usize = 0; row < m; row++) {
-      const scale = v128.load32_splat(aScales + bytes(row))
-      const from = spare + row * STRIP
-      const offsets = added + row * addedRow + column
-      const to = out + row * outRow + column
-      let at: usize = 0
-      for (; at + 32 <= room; at += 32) {
-        v128.store(to + at, unrounded(from, scale, bScales, offsets, at))
-        v128.store(to + at, unrounded(from, scale, bScales, offsets, at + 16), 16)
-      }
-      for (; at < room; at += 16) storeWithin(to + at, unrounded(from, scale, bScales, offsets, at), room - at)
+  for (let row: usize = 0; row < rows; row += 4, c += 4 * cRow, aScales += 16) {
+    const end = a + 4 * rowBytes
+    let b = band
+    let left0 = i32x4.splat(0),
+      right0 = left0,
+      left1 = left0,
+      right1 = left0
+    let left2 = left0,
+      right2 = left0,
+      left3 = left0,
+      right3 = left0
+    do {
+      const left = v128.load(b)
+      const right = v128.load(b, 16)
+      let pair = v128.load32_splat(a)
+      left0 = i32x4.add(left0, i32x4.dot_i16x8_s(pair, left))
+      right0 = i32x4.add(right0, i32x4.dot_i16x8_s(pair, right))
+      pair = v128.load32_splat(a, 4)
+      left1 = i32x4.add(left1, i32x4.dot_i16x8_s(pair, left))
+      right1 = i32x4.add(right1, i32x4.dot_i16x8_s(pair, right))
+      pair = v128.load32_splat(a, 8)
+      left2 = i32x4.add(left2, i32x4.dot_i16x8_s(pair, left))
+      right2 = i32x4.add(right2, i32x4.dot_i16x8_s(pair, right))
+      pair = v128.load32_splat(a, 12)
+      left3 = i32x4.add(left3, i32x4.dot_i16x8_s(pair, left))
+      right3 = i32x4.add(right3, i32x4.dot_i16x8_s(pair, right))
+      a += 16
+      b += 32
+    } while (a != end)
+    storeTileRow(c, room, left0, right0, aScales, bScales, bias)
+    if (row + 1 < rows) storeTileRow(c + cRow, room, left1, right1, aScales + 4, bScales, bias)
+    if (row + 2 < rows) storeTileRow(c + 2 * cRow, room, left2, right2, aScales + 8, bScales, bias)
+    if (row + 3 < rows) storeTileRow(c + 3 * cRow, room, left3, right3, aScales + 12, bScales, bias)
+  }
+}
+
+/** C = A Bᵀ + bias, for A [m, k] and B [n, k] as `roundRows` leaves them. A `bias` of 0 is none. */
+export function multiplyRounded(
+  m: usize,
+  k: usize,
+  n: usize,
+  a: usize,
+  b: usize,
+  bias: usize,
+  c: usize,
+  cRow: usize,
+): void {
+  const rowBytes = roundedRowBytes(k)
+  const aScales = a + ((m + 3) & ~3) * rowBytes
+  const bScales = b + ((n + 7) & ~7) * rowBytes
+  const block = max(BLOCK_BYTES / rowBytes, 132) & ~3
+  for (let i: usize = 0; i < m; i += block) {
+    const rows = min(m - i, block)
+    const left = a + i * rowBytes
+    for (let at: usize = 0, band = b; at < bytes(n); at += 32, band += 8 * rowBytes) {
+      const out = c + i * cRow + at
+      const offsets: usize = bias ? bias + at : 0
+      multiplyBand(out, cRow, rows, bytes(n) - at, left, aScales + bytes(i), band, bScales + at, rowBytes, offsets)
     }
   }
 }

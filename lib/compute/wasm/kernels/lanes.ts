@@ -63,12 +63,5 @@ export function sumOfLanes(x: v128): f32 {
   return f32x4.extract_lane(halves, 0) + f32x4.extract_lane(halves, 1)
 }
 
-/** The largest lane, in every lane. */
-/* inline */
-export function largestOfLanes(x: v128): v128 {
-  const halves = f32x4.pmax(x, v128.shuffle<f32>(x, x, 2, 3, 0, 1))
-  return f32x4.pmax(halves, v128.shuffle<f32>(halves, halves, 1, 0, 3, 2))
-}
-
 /** 1.5 · 2²³. A float this large has no fraction, so adding it rounds, and leaves the integer in the low bits. */
 export const WHOLE_NUMBER_SHIFT: f32 = 12582912

@@ -10,16 +10,8 @@ function storeTileRow(at: usize, left: v128, right: v128, room: usize, accumulat
   if (room > 16) storeWithin(at + 16, accumulate ? f32x4.add(right, v128.load(at, 16)) : right, room - 16)
 }
 
-/** In integers each lane holds a pair of 16 bits, so one step takes two of the depth. */
-/* inline */
-function accumulated(inIntegers: bool, a: v128, b: v128, total: v128): v128 {
-  return inIntegers ? i32x4.add(total, i32x4.dot_i16x8_s(a, b)) : multiplyAdd(a, b, total)
-}
-
 /** Eight columns of the product, as 4 × 8 tiles in eight registers. A larger tile spills on x86-64, which has sixteen. */
-/* inline */
-export function multiplyTiles(
-  inIntegers: bool,
+function multiplyPanel(
   c: usize,
   cRow: usize,
   rows: usize,
@@ -45,17 +37,17 @@ export function multiplyTiles(
       const left = v128.load(b)
       const right = v128.load(b, 16)
       let factor = v128.load32_splat(a)
-      left0 = accumulated(inIntegers, factor, left, left0)
-      right0 = accumulated(inIntegers, factor, right, right0)
+      left0 = multiplyAdd(factor, left, left0)
+      right0 = multiplyAdd(factor, right, right0)
       factor = v128.load32_splat(a, 4)
-      left1 = accumulated(inIntegers, factor, left, left1)
-      right1 = accumulated(inIntegers, factor, right, right1)
+      left1 = multiplyAdd(factor, left, left1)
+      right1 = multiplyAdd(factor, right, right1)
       factor = v128.load32_splat(a, 8)
-      left2 = accumulated(inIntegers, factor, left, left2)
-      right2 = accumulated(inIntegers, factor, right, right2)
+      left2 = multiplyAdd(factor, left, left2)
+      right2 = multiplyAdd(factor, right, right2)
       factor = v128.load32_splat(a, 12)
-      left3 = accumulated(inIntegers, factor, left, left3)
-      right3 = accumulated(inIntegers, factor, right, right3)
+      left3 = multiplyAdd(factor, left, left3)
+      right3 = multiplyAdd(factor, right, right3)
       a += 16
       b += bStep
     } while (a != end)
@@ -71,21 +63,6 @@ export function multiplyTiles(
     if (row + 2 < rows) storeTileRow(c + 2 * cRow, left2, right2, room, accumulate)
     if (row + 3 < rows) storeTileRow(c + 3 * cRow, left3, right3, room, accumulate)
   }
-}
-
-/** Not inlined, so that its loop has the registers to itself. */
-function multiplyPanel(
-  c: usize,
-  cRow: usize,
-  rows: usize,
-  room: usize,
-  adds: bool,
-  a: usize,
-  b: usize,
-  step: usize,
-  depth: usize,
-): void {
-  multiplyTiles(false, c, cRow, rows, room, adds, a, b, step, depth)
 }
 
 /** Copies up to four dense rows as [depth, 4], by 4 × 4 transposes. Missing rows repeat the last. */

@@ -1,14 +1,5 @@
 // What a transformer does between its matrix products, each in one kernel.
-import {
-  bytes,
-  largestOfLanes,
-  loadWithin,
-  multiplyAdd,
-  splat,
-  storeWithin,
-  sumOfLanes,
-  WHOLE_NUMBER_SHIFT,
-} from './lanes'
+import { bytes, loadWithin, multiplyAdd, splat, storeWithin, sumOfLanes, WHOLE_NUMBER_SHIFT } from './lanes'
 
 /** 2ˣ for x < 127, to 2 parts in 10⁷: the whole part goes into the exponent's bits, and a polynomial takes the rest. */
 /* inline */
@@ -33,7 +24,8 @@ export function softmaxRows(x: usize, rows: usize, columns: usize, scale: f32): 
     const rest = loadWithin(x + whole, length - whole, splat(-Infinity))
     let largest = rest
     for (let at: usize = 0; at < whole; at += 16) largest = f32x4.pmax(largest, v128.load(x + at))
-    largest = largestOfLanes(largest)
+    largest = f32x4.pmax(largest, v128.shuffle<f32>(largest, largest, 2, 3, 0, 1))
+    largest = f32x4.pmax(largest, v128.shuffle<f32>(largest, largest, 1, 0, 3, 2))
     const last = powerOfTwo(f32x4.mul(f32x4.sub(rest, largest), factor))
     let total = last
     for (let at: usize = 0; at < whole; at += 16) {
