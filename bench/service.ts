@@ -1,10 +1,10 @@
 // What a service feels: the longest that an edit holds the event loop, and a query with its neighbours among 50,000
-// examples. Both are in CPU time, on features that are 384 wide.
+// examples. The features are 384 wide.
 //   npm run bench:service -- [--metric evidential] [--build OTHER/dist/entries/index.js]
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { parseArgs } from 'node:util'
-import { largest, median, range } from '../lib/core/collections.js'
+import { median, range } from '../lib/core/collections.js'
 import { keyOf, normals, split } from '../lib/core/random.js'
 import type * as Library from '../lib/entries/index.js'
 
@@ -25,18 +25,25 @@ const enrolled = async (classes: number, shots: number): Promise<Library.Classif
   return unwrap(await enrol(examples, { metric: values.metric as Library.Metric | undefined }))
 }
 
-/** The CPU time of the whole process, which on a busy machine is nearer the truth than the clock is. */
-const milliseconds = (): number => process.cpuUsage().user / 1000
+/** Starts a watch. The clock counts other processes, and CPU time the collector's threads, so it reads the lesser. */
+const watch = (): (() => number) => {
+  const [clock, cpu] = [performance.now(), process.cpuUsage()]
+  return () => {
+    const { user, system } = process.cpuUsage(cpu)
+    return Math.min(performance.now() - clock, (user + system) / 1000)
+  }
+}
 
 const longestHold = async (work: () => Promise<unknown>): Promise<number> => {
-  const turns = [milliseconds()]
+  let [longest, elapsed] = [0, watch()]
   let turning = setImmediate(function turn() {
-    turns.push(milliseconds())
+    longest = Math.max(longest, elapsed())
+    elapsed = watch()
     turning = setImmediate(turn)
   })
   await work()
   clearImmediate(turning)
-  return largest([...turns.slice(1), milliseconds()].map((end, at) => end - turns[at]))
+  return Math.max(longest, elapsed())
 }
 
 const [holds, queries, edited]: [number[], number[], Library.Classifier] = [[], [], await enrolled(150, 20)]
@@ -45,8 +52,8 @@ console.log(`an edit of 150 classes of 20 holds the event loop for at most ${med
 
 const large = await enrolled(500, 100)
 for (const [query] of range(7).map((n) => itemsOf(n, 1))) {
-  const before = milliseconds()
+  const elapsed = watch()
   unwrap(await classify(large, query, { neighbours: 5 }))
-  queries.push(milliseconds() - before)
+  queries.push(elapsed())
 }
 console.log(`a query with 5 neighbours among 50,000 examples takes ${median(queries).toFixed(0)} ms`)

@@ -97,7 +97,7 @@ export const printSummary = (classifier: Classifier, out: string, json = false):
     return printJson({ out, classes, examples, counterExamples, ...settings, warnings })
   }
   const keptFrom = isGiven(known) ? 'of the held-out examples' : 'with each example left out in turn'
-  const rejectedFrom = isGiven(strangers) ? 'if like the counter-examples' : 'if as like the classes as those are'
+  const rejectedFrom = isGiven(strangers) ? 'if like the counter-examples' : 'with each class left out in turn'
   const lines = [
     `Classes:    ${classes.length}`,
     `Examples:   ${examples}${counterExamples > 0 ? `, and ${counterExamples} of what is unknown` : ''}`,

@@ -123,6 +123,30 @@ test('aims last through edits, until others replace them', async () => {
   assert.equal([likeliest.aims, likeliest.threshold.source, likeliest.threshold.value], [{}, 'likeliest', 0])
 })
 
+test('every aim gives a threshold that can be saved, under every score and with any examples', async () => {
+  const [[one], near] = [cluster('a', 1), cluster('x', 12)]
+  const lessons = [
+    [['a', [one]]],
+    [
+      ['a', [one, one]],
+      ['same', [one]],
+      [null, [one]],
+    ],
+    [...clusters([...'abc'], 1), [null, near]],
+    [...clusters([...'abc'], 3), [null, near.map((row) => row.map((x) => 1000 * x))]],
+    [...clusters(['a', 'b'], 3), [null, cluster('a', 40, { draw: 1 })]],
+    [[null, near]],
+  ]
+  const aims = [{}, { keep: 1 - 1e-9 }, { reject: 1e-9 }, { reject: 0.9, keep: 0.5 }, { balanced: true }]
+  for (const metric of ['evidential', 'adaptive', 'cosine', 'euclidean']) {
+    for (const [lesson, aim] of lessons.flatMap((own) => aims.map((one) => [own, one]))) {
+      const saved = met.classifierToBytes(unwrap(await enrol(lesson, { metric, ...aim })))
+      const [{ confidence }] = unwrap(await classifyMany(unwrap(met.classifierFromBytes(saved)), [one]))
+      assert.ok(confidence === null || (confidence >= 0 && confidence <= 1), `${metric} ${JSON.stringify(aim)}`)
+    }
+  }
+})
+
 test('aims that make no sense are refused', async () => {
   for (const [options, field] of [
     [{ reject: 90 }, 'reject'],

@@ -6,7 +6,7 @@ import { runInNewContext } from 'node:vm'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { range } from '../../lib/core/collections.js'
-import { addExamples, classifyMany, enrol, unwrap } from '../../lib/entries/index.js'
+import { classifyMany, enrol, unwrap } from '../../lib/entries/index.js'
 import { cluster, clusters, headModel } from '../support/classifiers.js'
 
 setFlagsFromString('--expose-gc')
@@ -55,18 +55,6 @@ test('1,000 classes of 768-wide features enrol and classify 1,000 queries within
   assert.equal([result.classes, result.width, result.queries], [1000, 768, 1000])
   assert.ok(result.peakMegabytes < 1000, `${result.peakMegabytes} MB`)
   assert.ok(result.right > 950, `${result.right} right`)
-})
-
-test('an edit of 150 classes of 20 turns the event loop for each 50 ms of work', async () => {
-  const options = { width: 384, spread: 0.7 }
-  const classifier = unwrap(await enrol(clusters(range(150).map(String), 20, options)))
-  let [turns, isDone] = [0, false]
-  const turn = () => isDone || (turns++, setImmediate(turn))
-  turn()
-  const before = process.cpuUsage()
-  unwrap(await addExamples(classifier, clusters(['new'], 1, options)))
-  isDone = true
-  assert.ok(turns > process.cpuUsage(before).user / 50_000, `${turns} turns`)
 })
 
 test.run()

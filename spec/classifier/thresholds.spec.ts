@@ -189,7 +189,10 @@ test('a query at another scale is warned of, and an ordinary stranger is not', a
   assert.equal(decisions.map(tagsOf), [['ScaleMismatch'], ['ScaleMismatch'], [], []])
 })
 
-test('features too small for float32 to tell apart are warned of', async () => {
+test('tiny features are told apart by default, and are warned of where float32 cannot', async () => {
+  const tiny = unwrap(await enrol({ a: points([1e-10, 2e-10]), b: points([8e-10, 9e-10]) }))
+  const decisions = unwrap(await classifyMany(tiny, points([1.5e-10, 8.5e-10, 1e-8])))
+  assert.equal([tiny.warnings, decisions.map(({ label }) => label)], [[], ['a', 'b', null]])
   assert.ok(
     tagsOf(unwrap(await enrol({ a: points([1e-10, 2e-10]), b: points([8e-10, 9e-10]) }, { metric }))).includes(
       'TinyScale',
