@@ -150,7 +150,11 @@ type Convolutions = { readonly convolve: direct.Convolve } & Pick<
  * rest. Images are taken in such parts that no value has more than `largestBytes`.
  */
 export const fastConvolutions = (largestBytes: number): Convolutions => {
-  const planOf = (maps: Shape, filters: Shape, window: Window) => {
+  const planOf = (
+    maps: Shape,
+    filters: Shape,
+    window: Window,
+  ): { suits: boolean; isProduct: boolean; most: number } => {
     const { side, stride, padding, inputs, outputs } = convolutionOf(maps, filters, window)
     const suits = side === 3 && stride === 1 && padding === 1 && Math.min(inputs, outputs) >= FEWEST_CHANNELS
     // Every layer is sized as for Winograd, so that the layers of a block agree on their parts.
