@@ -21,7 +21,7 @@ const FOLDS: [without: string[], judged: string[]][] = [
   [['quickdraw'], ['quickdraw.drawings']],
   [
     ['cars', 'omniglot', 'siglip2-base', 'multilingual'],
-    ['cars.dinov2-small', 'omniglot.drawings', 'cars.siglip2-base', 'groceries.siglip2-base', 'hwu64.multilingual'],
+    ['cars.dinov2-small', 'omniglot.drawings', 'groceries.siglip2-base', 'hwu64.multilingual'],
   ],
 ]
 

@@ -106,22 +106,25 @@ export const faultsRow = ({ pool, network, tasks }: Sitting): Row => {
   const bursts = under(({ classes }) => ({
     classes: classes.map((shots) => shots.flatMap((x) => range(7).map(() => nearCopy(dice, x, frameGap / 2)))),
   }))
-  // The class that is taught is the one most often taken for a known one.
-  const taught = (teaches: boolean): ReturnType<typeof figuresOf> =>
+  const mostMistaken = (trial: Trial): number => {
+    const scores = answer({ ...trial, queries: trial.strangers.flatMap(({ shots }) => shots) })
+    const likeness = trial.strangers.map((_, n) => -meanOf(scores.slice(3 * n, 3 * n + 3).map(({ score }) => score)))
+    return likeness.indexOf(largest(likeness))
+  }
+  const [any, worst] = [() => 0, mostMistaken].map((choose) =>
     under((trial) => {
-      const scores = answer({ ...trial, queries: trial.strangers.flatMap(({ shots }) => shots) })
-      const likeness = trial.strangers.map((_, n) => -meanOf(scores.slice(3 * n, 3 * n + 3).map(({ score }) => score)))
-      const { shots, rest } = trial.strangers[likeness.indexOf(largest(likeness))]
+      const { shots, rest } = trial.strangers[choose(trial)]
       const queries = trial.queries.map((query, j) => (trial.truths[j] === STRANGER ? rest[j % rest.length] : query))
-      return { queries, opponents: teaches ? shots : [] }
-    })
-  const [before, after] = [taught(false), taught(true)]
+      return { queries, opponents: shots }
+    }),
+  )
   return {
     'wrong: rejection lost': clean.rejected - wrong.rejected,
     'bursts: right lost': clean.right - bursts.right,
-    'look-alike rejected': before.rejected,
-    'once taught': after.rejected,
-    'known lost': before.kept - after.kept,
+    'taught: rejected': any.rejected,
+    'taught: known lost': clean.kept - any.kept,
+    'worst taught: rejected': worst.rejected,
+    'worst taught: known lost': clean.kept - worst.kept,
   }
 }
 
