@@ -193,8 +193,8 @@ export const sourceEpisodes = (source: Source, all: readonly Source[]): Episode[
   ]
 }
 
-export const inventedEpisodes = (): Episode[] =>
-  range(500).flatMap((at) => {
+export const inventedEpisodes = (pools = 500): Episode[] =>
+ range(pools).flatMap((at) => {
     const key = split(keyOf(0), at)
     return episodesOf(diceOf(key), 5, invented(key, at % 10 < 6), [])
   })

@@ -9,7 +9,7 @@ import { inventedEpisodes, sourceEpisodes, type Episode } from './episodes.js'
 import type { Library } from './judging.js'
 import { ship } from './shipping.js'
 import { openSource, SOURCES, type Source } from './sources.js'
-import { cellsRow, designsRow, evidenceRow, faultsRow, rankingRow, rivalsRow } from './tables.js'
+import { cellsRow, designsRow, evidenceRow, faultsRow, rankingRow, rivalsRow, shippedRow } from './tables.js'
 import { trainNetwork } from './training.js'
 
 /** The sets and backbones that a network is trained without, and the sources that it is then judged on. */
@@ -63,7 +63,7 @@ const judge = async (sources: readonly Source[], episodes: readonly Episode[]): 
       const sitting = { pool: values.validation ? training : test, peers, network, tasks: Number(values.tasks) }
       const right = {
         ...(await rivalsRow(sitting, release, backbone === 'drawings' ? drawings : undefined)),
-        ...evidenceRow(sitting),
+        ...evidenceRow(sitting), ...shippedRow(sitting),
       }
       const rows = [right, cellsRow(sitting), await rankingRow(sitting), faultsRow(sitting)]
       rows.forEach((row, at) => (tables[at][name] = row))

@@ -1,9 +1,10 @@
-// The rows of the tables in docs/evidence.md. Every network that they are given was trained without the judged set.
+// The rows of the tables in docs/evidence.md.  A sitting's network was trained without the judged set.
 import { largest, meanOf, range, type Named } from '../../lib/core/collections.js'
 import type { Model } from '../../lib/core/model.js'
 import { keyOf } from '../../lib/core/random.js'
 import { tensor, type Tensor } from '../../lib/core/tensor.js'
 import * as current from '../../lib/entries/index.js'
+import { evidenceWeightsFor } from '../../lib/met/evidence/index.js'
 import { DESIGNS } from './designs.js'
 import { nearCopy, STRANGER, type Episode, type Task } from './episodes.js'
 import {
@@ -63,6 +64,12 @@ export const evidenceRow = ({ pool, peers, network, tasks }: Sitting): Row => {
   const trials = inAllCells(pool, tasks)
   const [bare, named] = [network, { ...network, profile }].map((weights) => figuresOf(trials.map(byEvidence(weights))))
   return { bare: bare.right, named: named.right, 'bare error': bare.calibration, 'named error': named.calibration }
+}
+
+/** The same under the shipped weights, which were trained on the set's other classes. */
+export const shippedRow = ({ pool, tasks }: Pick<Sitting, 'pool' | 'tasks'>): Row => {
+  const { right, calibration } = figuresOf(inAllCells(pool, tasks).map(byEvidence(evidenceWeightsFor())))
+  return { shipped: right, 'shipped error': calibration }
 }
 
 export const cellsRow = ({ pool, network, tasks }: Sitting): Row =>
