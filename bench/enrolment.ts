@@ -30,7 +30,7 @@ interface Class {
   readonly queries?: readonly Floats[]
 }
 
-const refuse = (message: string): never => fail('BadArgument', message)
+const refuse = (message: string): never => fail('BadOptions', message)
 
 /** Classes that may meet in a task. */
 export type Pool = readonly Class[]

@@ -38,9 +38,9 @@ export const BENCH_TOLERANCE = 1e-4
 export const checkSizes = (name: string, sizes: Sizes): void => {
   const [{ describe, largest }, { smallestInput }] = [operationNamed(name), architectures[sizes.backbone]]
   if (name.startsWith('backbone') && sizes.imageSize < smallestInput)
-    fail('BadSizes', `${sizes.backbone} needs an image size of at least ${smallestInput}, not ${sizes.imageSize}`)
+    fail('BadOptions', `${sizes.backbone} needs an image size of at least ${smallestInput}, not ${sizes.imageSize}`)
   const large = `${name} at ${describe(sizes)} needs a value of ${largest(sizes)} numbers; the limit is ${LARGEST_VALUE}`
-  if (largest(sizes) > LARGEST_VALUE) fail('BadSizes', large)
+  if (largest(sizes) > LARGEST_VALUE) fail('BadOptions', large)
 }
 
 /** Any form of one of our operations is credited with that operation's arithmetic. */

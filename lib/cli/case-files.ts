@@ -34,7 +34,7 @@ const parseAsPythonWrites = (text: string): unknown => {
 }
 
 const parseJson = (bytes: Uint8Array): unknown =>
-  failingAs('MalformedCase', 'it is not JSON', () => parseAsPythonWrites(legacyHookDecode(bytes)))
+  failingAs('BadData', 'it is not JSON', () => parseAsPythonWrites(legacyHookDecode(bytes)))
 
 /** What `use` makes of a case file. A refusal names the file. */
 export const withCaseFile = async <A>(path: string, use: (input: unknown) => A): Promise<A> =>

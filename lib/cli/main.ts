@@ -58,7 +58,7 @@ try {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : BAD_INPUT
   } else if (error instanceof MetError) {
-    console.error(`met: ${withHint(error.failure)}`)
+    console.error(`met: ${withHint(error.failure, process.argv[2])}`)
     process.exitCode = BAD_INPUT
   } else {
     throw error

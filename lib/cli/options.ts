@@ -8,7 +8,7 @@ import { BACKEND_NAMES } from '../node/engine.js'
 import { hubFolder } from '../node/hub-settings.js'
 import { loadModel, modelNames } from '../node/model.js'
 import { anyNumber, count, listOf, positiveNumber } from './arguments.js'
-import { warn, withProgress } from './terminal.js'
+import { withProgress } from './terminal.js'
 
 export interface ModelOptions {
   readonly model?: string

@@ -18,7 +18,7 @@ const LEAST: Protocol = { ways: 1, shots: 1, queries: 1, unknownWays: 0 }
 const checkProtocol = (protocol: Protocol): void => {
   for (const [field, least] of Object.entries(LEAST) as [keyof Protocol, number][]) {
     if (!(Number.isInteger(protocol[field]) && protocol[field] >= least))
-      fail('BadProtocol', `${field} must be a whole number from ${least}, not ${protocol[field]}`, { field })
+      fail('BadOptions', `${field} must be a whole number from ${least}, not ${protocol[field]}`, { field })
   }
 }
 
@@ -31,7 +31,7 @@ const checkClasses = ({ closed, open, either }: ClassPool, { ways, unknownWays }
   if (shortage === undefined) return
   const { needed, found, kind } = shortage
   const message = `episodes of ${ways} known and ${unknownWays} unknown classes need ${needed} ${kind}, but found ${found}`
-  fail('TooFewClasses', message, { needed, found })
+  fail('TooLittleData', message, { needed, found })
 }
 
 const checkItems = (
@@ -50,7 +50,7 @@ const checkItems = (
   const use = `${first.shots > 0 ? `${shots}-shot episodes with ` : ''}${queries} queries need ${needed}`
   const others = short.length > 1 ? ` (${short.length} classes are too small)` : ''
   const message = `the class ${JSON.stringify(name)} has ${found} item${found === 1 ? '' : 's'}, but ${use}${others}`
-  fail('TooFewItems', message, { name, found, needed })
+  fail('TooLittleData', message, { name, found, needed })
 }
 
 const classSampler = (

@@ -37,7 +37,7 @@ export const drawParts = (
   const needed = counts.train + counts.val + counts.test
   if (needed > classes.length) {
     const message = `the counts need ${needed} classes, but the data have ${classes.length}`
-    return fail('TooFewClasses', message, { needed, found: classes.length })
+    return fail('TooLittleData', message, { needed, found: classes.length })
   }
   const seats = PARTS.flatMap((part) => new Array<Part>(counts[part]).fill(part))
   const dealt = classes

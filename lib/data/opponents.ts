@@ -27,7 +27,7 @@ const centredCosines = (means: Tensor): number[][] => {
 }
 
 const tooMany = (count: number, most: number, why: string): never =>
-  fail('TooManyOpponents', `cannot choose ${count} open classes: ${why} allow at most ${most}`, { count, most })
+  fail('TooLittleData', `cannot choose ${count} open classes: ${why} allow at most ${most}`, { count, most })
 
 /**
  * Opponents by feature similarity, as rows of the class means [classes, d]. Pairs are taken from the most alike down:

@@ -38,13 +38,13 @@ const numbersOf = ({ classes, labels = [], splitFolders = [] }: Classes): Map<st
 export const classPool = (data: Classes, split: Split | undefined, part: Part): ClassPool => {
   if (split === undefined) return { closed: [], open: [], either: [...data.classes.keys()] }
   const entries = split.filter((entry) => entry.part === part)
-  if (entries.length === 0) return fail('EmptyPart', `the split has no ${part} classes`, { part })
+  if (entries.length === 0) return fail('TooLittleData', `the split has no ${part} classes`, { part })
   const numbers = numbersOf(data)
   const absent = entries.filter(({ name }) => !numbers.has(name))
   if (absent.length > 0) {
     const [{ name }] = absent
     const others = absent.length > 1 ? `, nor ${absent.length - 1} more of its ${entries.length} ${part} classes` : ''
-    return fail('AbsentClass', `the data do not have the split's class ${JSON.stringify(name)}${others}`, { name })
+    return fail('BadData', `the data do not have the split's class ${JSON.stringify(name)}${others}`, { name })
   }
   const playing = (role: SplitEntry['role']): number[] =>
     ascending(entries.filter((entry) => entry.role === role).map(({ name }) => numbers.get(name) as number))

@@ -82,7 +82,7 @@ type Axes = readonly (string | number)[]
 
 const refuse = (field: string, problem: string, axes: Axes): never => {
   const wanted = `an ndarray [${axes.join(', ')}] of finite numbers${field === 'evidence' ? ', 0 or more' : ''}`
-  return fail('BadArgument', `${field} ${problem}, but must be ${wanted}`, { field })
+  return fail('BadOptions', `${field} ${problem}, but must be ${wanted}`, { field })
 }
 
 /**
@@ -116,7 +116,7 @@ const checkedAfter = <R extends Array64 | number>(compute: (take: typeof shaped)
 const amount = (field: string, value: number): number =>
   Number.isFinite(value) && value >= 0
     ? value
-    : fail('BadArgument', `${field} is ${value}, but must be a number, 0 or more`, { field })
+    : fail('BadOptions', `${field} is ${value}, but must be a number, 0 or more`, { field })
 
 const checkedEvidence = (e: View): Array64 => checked('evidence', e, 'Q', 'N')
 

@@ -11,10 +11,10 @@ export const checkClasses = (
   least = 0,
 ): void => {
   if (classes.length !== rows)
-    fail('BadArgument', `${field} has ${classes.length} entries, but there are ${rows} rows`, { field })
+    fail('BadOptions', `${field} has ${classes.length} entries, but there are ${rows} rows`, { field })
   const at = classes.findIndex((n) => !(Number.isInteger(n) && n >= least && n < N))
   if (at >= 0)
-    fail('BadArgument', `${field}[${at}] is ${classes[at]}, but must be a whole number from ${least} to ${N - 1}`, {
+    fail('BadOptions', `${field}[${at}] is ${classes[at]}, but must be a whole number from ${least} to ${N - 1}`, {
       field,
     })
 }

@@ -19,7 +19,7 @@ export const prototypes = <T>(
   const counts = new Float64Array(N)
   for (const label of labels) counts[label] += 1
   if (counts.includes(0))
-    fail('BadArgument', `labels has no ${counts.indexOf(0)}, but each of the ${N} classes needs a row`, {
+    fail('BadOptions', `labels has no ${counts.indexOf(0)}, but each of the ${N} classes needs a row`, {
       field: 'labels',
     })
   return div(scatter(support, labels, N), constant(tensor([N, 1], counts)))

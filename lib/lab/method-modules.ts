@@ -17,8 +17,8 @@ export const methodFrom = async (name: string): Promise<Method> => {
     const { default: found } = (await import(pathToFileURL(resolve(name)).href)) as { default?: Named<unknown> }
     const wrong = Object.entries(FIELDS).find(([field, type]) => typeof found?.[field] !== type)
     if (wrong === undefined) return found as unknown as Method
-    return fail('UnknownMethod', `${name} must export a method as its default, whose ${wrong[0]} is a ${wrong[1]}`)
+    return fail('BadOptions', `${name} must export a method as its default, whose ${wrong[0]} is a ${wrong[1]}`)
   } catch (error) {
-    return fail('UnknownMethod', `cannot load the method in ${name} (${causeOf(error)})`)
+    return fail('BadOptions', `cannot load the method in ${name} (${causeOf(error)})`)
   }
 }

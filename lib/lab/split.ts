@@ -64,33 +64,33 @@ const lineagesOf = async ({ groups, hierarchy, from, data }: SplitOptions): Prom
 
 const partsOf = ({ data, classes: counts, seed = 0, onWarning }: SplitOptions, lineages: Lineages): Split => {
   const { classes, split: own } =
-    data ?? fail('NoData', 'give data to make a split, or a split to start from', { field: 'from' })
+    data ?? fail('BadOptions', 'give data to make a split, or a split to start from', { field: 'from' })
   if (counts === undefined && own !== undefined) return own
   const split = drawParts(keyOf(seed), classes, lineages, counts ?? defaultCounts(classes.length))
   const message = `the counts leave out ${classes.length - split.length} of the ${classes.length} classes`
   if (split.length < classes.length) onWarning?.({ _tag: 'UnusedClasses', message })
-  return split.length > 0 ? split : fail('TooFewClasses', 'the counts leave no class in the split')
+  return split.length > 0 ? split : fail('TooLittleData', 'the counts leave no class in the split')
 }
 
 /** The route that was asked for, or else the best that the inputs allow. None keeps a starting split's roles. */
 const routeOf = (options: SplitOptions, related: boolean): SplitOptions['opponents'] => {
   const { opponents, groups, hierarchy, model, from, open, data } = options
   if ((opponents === 'groups' || opponents === 'hierarchy') && !related)
-    fail('NoRoute', `the classes have no families: give a file of their ${opponents}`)
+    fail('BadOptions', `the classes have no families: give a file of their ${opponents}`, { field: 'opponents' })
   if (opponents !== undefined) return opponents
   if (model !== undefined) return 'similarity'
   if ((groups ?? hierarchy) !== undefined) return 'hierarchy'
   if (from !== undefined && open === undefined) return undefined
   if (related) return 'hierarchy'
   if (data?.kind === 'features') return 'similarity'
-  return open ? fail('NoRoute', 'nothing says which classes are alike') : 'fresh'
+  return open ? fail('BadOptions', 'nothing says which classes are alike', { field: 'opponents' }) : 'fresh'
 }
 
 /** Enough for a class's mean, whatever its size. */
 const ITEMS_FOR_A_MEAN = 100
 
 const meansOf = async (names: readonly string[], options: SplitOptions): Promise<Tensor> => {
-  const { data = fail('NoData', 'choosing by similarity needs the data'), model = NO_MODEL, seed = 0 } = options
+  const { data = fail('BadOptions', 'choosing by similarity needs the data'), model = NO_MODEL, seed = 0 } = options
   const all = itemsByClass(data)
   const chosen = names.map((name) => {
     const items = all[data.classes.indexOf(name)]
@@ -106,8 +106,8 @@ const meansOf = async (names: readonly string[], options: SplitOptions): Promise
 
 const byList = async (start: Split, path: string): Promise<ExplainedSplit> => {
   const names = await readAs(path, decodeNames, LIMITS.textBytes)
-  if (names.length === 0) fail('BadList', `${path} names no class`)
-  const absent = (name: string): never => fail('AbsentClass', `${path}: there is no class ${quoted(name)}`)
+  if (names.length === 0) fail('BadData', `${path} names no class`)
+  const absent = (name: string): never => fail('BadData', `${path}: there is no class ${quoted(name)}`)
   const parts = names.map((name) => start.find((entry) => entry.name === name)?.part ?? absent(name))
   const split = [...new Set(parts)].reduce((before, part) => withRoles(before, part, names), start)
   return { split, reasons: new Map(names.map((name) => [name, 'listed'])) }
@@ -124,7 +124,7 @@ const byRoute = async (start: Split, lineages: Lineages, options: SplitOptions):
     if (route === 'fresh' && part === 'train') split = withRoles(split, part, undefined)
     else if (count > 0) {
       if (count >= names.length)
-        fail('TooManyOpponents', `${part} has ${names.length} classes, so ${count} open ones would leave none closed`)
+        fail('TooLittleData', `${part} has ${names.length} classes, so ${count} open ones would leave none closed`)
       const key = keyFor(keyOf(options.seed ?? 0), part)
       if (route === 'random' || route === 'fresh')
         for (const name of sample(key, names, count)) reasons.set(name, 'at random')
@@ -147,8 +147,7 @@ const checkFamilies = (split: Split, { groups, hierarchy, onWarning }: SplitOpti
   const path = hierarchy ?? groups
   const alone = split.filter(({ group }) => group === undefined).map(({ name }) => name)
   if (path === undefined || alone.length === 0) return
-  if (alone.length === split.length)
-    fail('AbsentClass', `${path} names none of the classes, such as ${quoted(alone[0])}`)
+  if (alone.length === split.length) fail('BadData', `${path} names none of the classes, such as ${quoted(alone[0])}`)
   const message = `${path} does not name ${alone.length} of the ${split.length} classes: ${listed(alone)}`
   onWarning?.({ _tag: 'UnusedClasses', message })
 }

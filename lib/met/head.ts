@@ -13,7 +13,7 @@ import { VARIANTS } from './variants.js'
 export type { Encoded, Head } from './variant.js'
 
 const presetRead = (model: Parameters<typeof presetOf>[0]): PresetName =>
-  presetOf(model) ?? fail('MissingWeights', 'there is no trained head: give a model that has one, or train one')
+  presetOf(model) ?? fail('Untrained', 'there is no trained head: give a model that has one, or train one')
 
 /** The head of a model that `checkTrainedHead` has passed. */
 export const headOf = <T>(ops: Ops<T>, parameters: HeadParameters<T>): Head<T> => {

@@ -19,8 +19,6 @@ import { CHECKSUM, decodeSafetensors, encodeSafetensors, failAsDamaged, type Ten
 /** The newest model format that this release reads, and the one that it writes. docs/models.md describes it. */
 const MODEL_FORMAT = 3
 
-const BAD = 'BadModel'
-
 const perChannel = (value: v.GenericSchema<number>): v.GenericSchema<number[]> =>
   v.pipe(
     v.array(value),
@@ -78,7 +76,7 @@ const keyOf = (part: string): string => part.replace(/[A-Z]/g, '_$&').toLowerCas
 
 /** Checks a picture size, mean and deviation from outside. */
 export const preprocessingOf = (value: unknown): Preprocessing =>
-  conform('BadPreprocessing', 'the image size, mean or std', PreprocessingSchema, value)
+  conform('BadModel', 'the image size, mean or std', PreprocessingSchema, value)
 
 const checkFinite = (name: string, { data }: Tensor): void => {
   for (let at = 0; at < data.length; at++) {
@@ -92,7 +90,7 @@ const weightsOf = (tensors: Named<Tensor>, foreign: boolean): Named<Tensor> => {
   for (const [stored, value] of Object.entries(tensors)) {
     if (stored.endsWith('.num_batches_tracked')) continue
     const name = standardName(stored)
-    if (weights.has(name)) fail(BAD, `two weights stand for ${quoted(name)}`)
+    if (weights.has(name)) fail('BadModel', `two weights stand for ${quoted(name)}`)
     checkFinite(stored, value)
     weights.set(name, value)
   }
@@ -101,7 +99,7 @@ const weightsOf = (tensors: Named<Tensor>, foreign: boolean): Named<Tensor> => {
 
 /** The backbone that a file names in place of holding it. Only its hash matters, not where the caller found it. */
 const namedBackbone = ({ origin }: Model, given?: Model): Named<Tensor> => {
-  if (origin === undefined) return fail(BAD, 'it neither holds its transformer nor says where that is')
+  if (origin === undefined) return fail('BadModel', 'it neither holds its transformer nor says where that is')
   const wanted = `${origin.repository ?? 'the backbone'} (SHA-256 ${origin.sha256.slice(0, 12)})`
   if (given === undefined) {
     const remedy = 'pass that as `model`, or open the file with loadClassifier or fetchClassifier'
@@ -118,7 +116,7 @@ const namedBackbone = ({ origin }: Model, given?: Model): Named<Tensor> => {
  */
 export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Model, watch: Watch = {}): Model => {
   const field = <A>(name: string, schema: v.GenericSchema<unknown, A>): A | undefined =>
-    name in metadata ? conformJson(BAD, `the metadata ${name}`, schema, metadata[name]) : undefined
+    name in metadata ? conformJson('BadModel', `the metadata ${name}`, schema, metadata[name]) : undefined
   const version = field('met_format', Natural) ?? 0
   if (version > MODEL_FORMAT) {
     const remedy = 'update meta-evidential-transformer'
@@ -134,7 +132,7 @@ export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Mode
     preprocessing: (size ?? mean ?? std) === undefined ? undefined : preprocessingOf(preparation),
 
     method: metadata.method as string | undefined,
-    preset: conform(BAD, 'the metadata preset', v.optional(v.picklist(PRESET_NAMES)), metadata.preset),
+    preset: conform('BadModel', 'the metadata preset', v.optional(v.picklist(PRESET_NAMES)), metadata.preset),
     settings: parts.settings ?? {},
   })
   const isWhole = model.transformer === undefined || Object.keys(model.weights).some(isBackboneWeight)

@@ -103,7 +103,7 @@ const Preprocessor = v.object({
 
 /** Reads `preprocessor_config.json`. The picture is kept whole: a crop gives only the size, and `resize` for a framing that crops. */
 export const decodePreprocessor = (bytes: Uint8Array): Preprocessing => {
-  const steps = conform('BadPreprocessing', PREPROCESSOR_FILE, Preprocessor, jsonOf(PREPROCESSOR_FILE, bytes))
+  const steps = conform('BadModel', PREPROCESSOR_FILE, Preprocessor, jsonOf(PREPROCESSOR_FILE, bytes))
   // Our mean and deviation are of pixel / 255, so any other scale goes into them.
   const white = steps.do_rescale ? Math.fround(255 * steps.rescale_factor) : 255
   const scaled = (values: readonly number[], idle: number): number[] =>

@@ -10,8 +10,6 @@ import type { TensorFile } from './safetensors.js'
 import { conform, Natural } from '../core/schema.js'
 import { isZip, openZip } from '../core/bytes/zip.js'
 
-const BAD = 'BadCheckpoint'
-
 /** The first pickle of the old format, after its protocol: the number 0x1950a86a20f9469cfc6c. */
 const LEGACY_MAGIC = [0x8a, 0x0a, 0x6c, 0xfc, 0x9c, 0x46, 0xf9, 0x20, 0x6a, 0xa8, 0x50, 0x19, 0x2e]
 const isLegacy = (bytes: Uint8Array): boolean => bytes[0] === 0x80 && startsWith(bytes.subarray(2), LEGACY_MAGIC)
@@ -72,8 +70,8 @@ const PICKLE: PickleOptions = {
 }
 
 const storageOf = (id: unknown): { readonly key: string; readonly type: NumberType } => {
-  const [, kind, key] = conform(BAD, 'a storage', StorageId, id)
-  return { key, type: STORAGE_TYPES.get(pythonNameOf(kind) ?? '') ?? fail(BAD, 'a storage has no number type') }
+  const [, kind, key] = conform('BadModel', 'a storage', StorageId, id)
+  return { key, type: STORAGE_TYPES.get(pythonNameOf(kind) ?? '') ?? fail('BadModel', 'a storage has no number type') }
 }
 
 /** The saved object, and the bytes of each storage by key. */
@@ -84,11 +82,12 @@ interface Container {
 
 const zipContainer = (bytes: Uint8Array): Container => {
   const { names, unpack } = openZip(bytes)
-  const main = names.find((name) => /^[^/]*\/data\.pkl$/.test(name)) ?? fail(BAD, 'it is not a PyTorch checkpoint')
+  const main =
+    names.find((name) => /^[^/]*\/data\.pkl$/.test(name)) ?? fail('BadModel', 'it is not a PyTorch checkpoint')
   const folder = main.slice(0, -'data.pkl'.length)
   const stored = names.filter((name) => name.startsWith(`${folder}data/`))
   const files = unpack([main, `${folder}byteorder`, ...stored])
-  if (new TextDecoder().decode(files.get(`${folder}byteorder`)) === 'big') fail(BAD, 'it is big-endian')
+  if (new TextDecoder().decode(files.get(`${folder}byteorder`)) === 'big') fail('BadModel', 'it is big-endian')
   return {
     saved: unpickle(files.get(main) as Uint8Array, PICKLE).value,
     storages: new Map(stored.map((name) => [name.slice(`${folder}data/`.length), files.get(name) as Uint8Array])),
@@ -108,10 +107,10 @@ const legacyContainer = (bytes: Uint8Array): Container => {
   const keys = unpickle(saved.rest, PICKLE)
   const storages = new Map<string, Uint8Array>()
   let { rest } = keys
-  for (const key of conform(BAD, 'the list of storages', v.array(v.string()), keys.value)) {
-    const type = types.get(key) ?? fail(BAD, `no tensor uses the storage ${quoted(key)}`)
+  for (const key of conform('BadModel', 'the list of storages', v.array(v.string()), keys.value)) {
+    const type = types.get(key) ?? fail('BadModel', `no tensor uses the storage ${quoted(key)}`)
     const end = 8 + (rest.length < 8 ? 0 : Number(viewOf(rest).getBigUint64(0, true)) * type.bytes)
-    if (end > rest.length) fail(BAD, 'the file is cut short')
+    if (end > rest.length) fail('BadModel', 'the file is cut short')
     storages.set(key, rest.subarray(8, end))
     rest = rest.subarray(end)
   }
@@ -131,7 +130,7 @@ const stateDictOf = (saved: unknown): [string, TensorCall][] => {
   const inner = [...new Set(fields.values())].filter((value) => tensorsIn(value).length > 0)
   const candidates = [...WEIGHT_KEYS.map((key) => fields.get(key)), saved, ...(inner.length === 1 ? inner : [])]
   const problem = `it holds no named tensors, at the top or under ${WEIGHT_KEYS.join(', ')}`
-  return candidates.map(tensorsIn).find(({ length }) => length > 0) ?? fail(BAD, problem)
+  return candidates.map(tensorsIn).find(({ length }) => length > 0) ?? fail('BadModel', problem)
 }
 
 /** Checks a tensor against its storage, and says how many numbers reading it will take. */
@@ -140,20 +139,21 @@ const planTensor = (
   { args }: TensorCall,
   storages: Container['storages'],
 ): { readonly cost: number; readonly read: () => Tensor } => {
-  const [id, offset, shape, strides] = conform(BAD, `the tensor ${quoted(name)}`, TensorArguments, args)
+  const [id, offset, shape, strides] = conform('BadModel', `the tensor ${quoted(name)}`, TensorArguments, args)
   const { key, type } = storageOf(id)
-  const bytes = storages.get(key) ?? fail(BAD, `the numbers of ${quoted(name)} are missing`)
+  const bytes = storages.get(key) ?? fail('BadModel', `the numbers of ${quoted(name)} are missing`)
   const size = checkedSize(quoted(name), shape)
-  if (strides.length !== shape.length) fail(BAD, `the shape and strides of ${quoted(name)} disagree`)
+  if (strides.length !== shape.length) fail('BadModel', `the shape and strides of ${quoted(name)} disagree`)
   const span = size === 0 ? 0 : shape.reduce((reach, length, axis) => reach + (length - 1) * strides[axis], 1)
-  if ((offset + span) * type.bytes > bytes.length) fail(BAD, `${quoted(name)} reaches past the end of its numbers`)
+  if ((offset + span) * type.bytes > bytes.length)
+    fail('BadModel', `${quoted(name)} reaches past the end of its numbers`)
   const stored = bytes.subarray(offset * type.bytes, (offset + span) * type.bytes)
   return { cost: Math.max(size, span), read: () => tensor(shape, densify(decodeNumbers(stored, type), shape, strides)) }
 }
 
 /** The tensors of a PyTorch checkpoint in the zip or the old format, under their stored names. Nothing is executed. */
 export const decodePth = (bytes: Uint8Array): TensorFile => {
-  if (!isPth(bytes)) fail(BAD, 'it is not a PyTorch checkpoint')
+  if (!isPth(bytes)) fail('BadModel', 'it is not a PyTorch checkpoint')
   const { saved, storages } = isZip(bytes) ? zipContainer(bytes) : legacyContainer(bytes)
   const plans = stateDictOf(saved).map(([name, call]) => ({ name, ...planTensor(name, call, storages) }))
   const elements = plans.reduce((total, { cost }) => total + cost, 0)

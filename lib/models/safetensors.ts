@@ -88,7 +88,7 @@ const bytesOf = (file: unknown): Uint8Array => {
   if (kind.endsWith('ArrayBuffer')) return new Uint8Array(file as ArrayBuffer)
   const remedy =
     kind === 'Promise' ? 'await it' : 'read a file first, or await the arrayBuffer() of a Response or a Blob'
-  return fail('BadArgument', `a Uint8Array or an ArrayBuffer is needed, but ${kind} was given: ${remedy}`, {
+  return fail('BadOptions', `a Uint8Array or an ArrayBuffer is needed, but ${kind} was given: ${remedy}`, {
     field: 'bytes',
   })
 }

@@ -30,7 +30,7 @@ const openGpu = async (allowSoftware: boolean): Promise<Engine> =>
  */
 export const openEngine = async (name: BackendName): Promise<Engines> => {
   if (!BACKEND_NAMES.includes(name)) {
-    return fail('UnknownBackend', `there is no backend "${name}": choose from ${BACKEND_NAMES.join(', ')}`)
+    return fail('BadOptions', `there is no backend "${name}": choose from ${BACKEND_NAMES.join(', ')}`)
   }
   if (name === 'reference') return only((await import('../compute/reference/index.js')).reference)
   if (name === 'wasm' || (name === 'auto' && !mayHaveGpu())) return only(wasm)

@@ -96,7 +96,7 @@ export const serveStudio = async (port: number, model?: string): Promise<string>
   const server = createServer((request, response) => void respond(request, response).catch(() => response.destroy()))
   await once(server.listen(port, '127.0.0.1'), 'listening').catch((error: NodeJS.ErrnoException) => {
     const reason = error.code === 'EADDRINUSE' ? 'it is in use, perhaps by the studio itself' : reasonOf(error)
-    fail('BadArgument', `cannot listen on port ${port}: ${reason}`, { field: 'port' })
+    fail('BadOptions', `cannot listen on port ${port}: ${reason}`, { field: 'port' })
   })
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}/`
 }

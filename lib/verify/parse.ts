@@ -9,7 +9,7 @@ import { INPUT_AXES, STEPS, type Axis } from './steps.js'
 /** The most features in a row, and the most numbers in all altered sets and their attention, Q · N · (N + d). */
 const CASE_LIMITS = { width: 1024, altered: 2 ** 22 } as const
 
-const malformed = (path: string, complaint: string): never => fail('MalformedCase', `${path} ${complaint}`, { path })
+const malformed = (path: string, complaint: string): never => fail('BadData', `${path} ${complaint}`, { path })
 
 const ARRAY_AXES: Named<readonly Axis[]> = {
   support: INPUT_AXES.support,

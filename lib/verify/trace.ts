@@ -119,7 +119,7 @@ export const backwardOf = (backend: Backend, episode: Case, reading: Reading, va
 export const checkFinite = (backend: Backend, fields: Trace): Trace => {
   for (const [field, numbers = 0] of Object.entries(fieldsOf(fields))) {
     if (!toTensor(numbers).data.every(Number.isFinite))
-      fail('Overflow', `${field} overflows on the ${backend.name} backend: scale the inputs down`, { field })
+      fail('NotFinite', `${field} overflows on the ${backend.name} backend: scale the inputs down`, { field })
   }
   return fields
 }

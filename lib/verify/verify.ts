@@ -97,7 +97,7 @@ export const verify = (backend: Backend, input: unknown, tolerances: Partial<Tol
   const port = episode.expected ?? {}
   const reference = checkFinite(backend, referenceFor(backend, episode, READINGS[episode.preset], port, tolerance))
   const fields = compare(reference, port, tolerance)
-  if (fields.length === 0) fail('NothingToVerify', 'expected is missing, or has none of the fields of a trace')
+  if (fields.length === 0) fail('BadData', 'expected is missing, or has none of the fields of a trace')
   const ignored = Object.keys(fieldsOf(port)).filter((name) => !fields.some(({ field }) => field === name))
   const first = fields.find(({ agrees }) => !agrees)
   const departure = first && { ...first, known: explain(backend, episode, reference, first, tolerance) }

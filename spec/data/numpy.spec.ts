@@ -52,7 +52,7 @@ test('a fault names the array and the cause', () => {
   )
   assertRefused(
     attempt(() => decodeNpz(fixture('half.npz').subarray(0, 300), labelled)),
-    { _tag: 'BadZip' },
+    { _tag: 'BadData' },
   )
   assertRefused(
     attempt(() => decodeNpy(fixture('toy_features.npy').subarray(0, 200))),

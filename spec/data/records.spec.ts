@@ -60,7 +60,7 @@ test("pandas' Parquet files are read, and one that is cut short is refused", asy
     assert.equal(contents(await readParquet(fixture(name), { labelled: true })), [ROWS, LABELS])
     assertRefused(
       await attemptAsync(() => readParquet(fixture(name).subarray(0, 900), {})),
-      { _tag: 'BadTable' },
+      { _tag: 'BadData' },
       /cut short/,
     )
   }
@@ -69,7 +69,7 @@ test("pandas' Parquet files are read, and one that is cut short is refused", asy
 test('a Parquet file that takes too long is given up', async () => {
   assertRefused(
     await attemptAsync(() => readParquet(fixture('lists.parquet'), {}, 0.001)),
-    { _tag: 'BadTable' },
+    { _tag: 'BadData' },
     /not read within 0.001 s/,
   )
 })

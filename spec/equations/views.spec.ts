@@ -75,7 +75,7 @@ for (const { name, backend, tolerance } of backends) {
         assert.throws(
           call,
           ({ failure: { _tag, field, message: said } }) =>
-            _tag === 'BadArgument' && message.test(said) && said.match(/^\w+/)[0] === field,
+            _tag === 'BadOptions' && message.test(said) && said.match(/^\w+/)[0] === field,
         )
     }))
 }

@@ -28,7 +28,7 @@ for (const [name, recipe, classes] of [
     const epochs = []
     const options = { out: at(name), split: classes, onEpoch: ({ epoch }) => epochs.push(epoch) }
     const other = await trainToFile(data, { method, ...recipe, settings: { ...settings, seed: 1 } }, options)
-    assert.equal([other.left._tag, existsSync(at(`${name}.checkpoint`))], ['OtherRun', true])
+    assert.equal([other.left._tag, existsSync(at(`${name}.checkpoint`))], ['BadOptions', true])
     unwrap(await trainToFile(data, { method, ...recipe, settings }, options))
     assert.equal(epochs, [0, 2])
     const [found, expected] = [lastOf(`${name}.log.jsonl`), lastOf(`${name}.whole.jsonl`)]

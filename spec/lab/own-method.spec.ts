@@ -96,7 +96,7 @@ test('scores that do not fit the episodes are refused with the cause', async () 
     [changed({ scores: first.scores.with(2, NaN) }), {}, /episodes\.0\.scores\.2/],
   ]) {
     const { left } = await measure(scores, options)
-    assert.is(left._tag, 'BadScores')
+    assert.is(left._tag, 'BadData')
     assert.match(left.message, complaint)
   }
   writeFileSync(at('nan.json'), '{"episodes": [{"id": "a", "nearest": [0, 0], "scores": [0.5, NaN]}]}')

@@ -151,7 +151,7 @@ test('a split takes its open classes by similarity, by groups, or from a list', 
   for (const [reason] of similar) assert.match(reason, /^like class \d+: cosine/)
   for (const [reason, group] of grouped) assert.match(reason, `both in ${group}`)
   assert.equal(await openOf({ list: at('open.txt') }), [['listed', undefined]])
-  assert.is((await makeSplit({ data, opponents: 'groups' })).left._tag, 'NoRoute')
+  assert.is((await makeSplit({ data, opponents: 'groups' })).left._tag, 'BadOptions')
 })
 
 if (process.platform === 'win32') console.log('skipped: listed jobs and signals (they need a POSIX system)')

@@ -92,7 +92,7 @@ test('each preset fits its own weights alone', () => {
 test('a head that is absent, of another width, or short of a weight is refused by name', () => {
   assert.is(unwrap(checkHead(NO_MODEL, 4)), NO_MODEL)
   const absent = checkTrainedHead(NO_MODEL, 4).left
-  assert.match(`${absent._tag}: ${absent.message}`, 'MissingWeights: there is no trained head')
+  assert.match(`${absent._tag}: ${absent.message}`, 'Untrained: there is no trained head')
   const { message, ...fields } = checkHead(modelOf('paper'), 5).left
   assert.equal(fields, { _tag: 'WrongWidth', field: 'features', expected: 4, found: 5 })
   assert.match(message, /5 wide.*takes 4/)

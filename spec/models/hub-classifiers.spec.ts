@@ -69,7 +69,7 @@ test("a preprocessor's older spellings and other scales are read, and a step tha
     framing: 'whole',
   })
   assert.is(unwrap(decode({ ...steps, size: { height: 4, width: 9 }, do_center_crop: false })).size, 6)
-  assertRefused(decode({ ...steps, do_resize: false }), { _tag: 'BadPreprocessing' }, /do_resize/)
+  assertRefused(decode({ ...steps, do_resize: false }), { _tag: 'BadModel' }, /do_resize/)
 })
 
 test('a file names its backbone, and opens with that model from anywhere, and with no other', async () => {

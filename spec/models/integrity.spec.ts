@@ -41,7 +41,7 @@ for (const [kind, [bytes, open]] of Object.entries(FILES)) {
       [new Blob([bytes]), 'Blob'],
       [Promise.resolve(bytes), 'Promise.*await it'],
     ]) {
-      assertRefused(open(given), { _tag: 'BadArgument' }, new RegExp(name))
+      assertRefused(open(given), { _tag: 'BadOptions' }, new RegExp(name))
     }
   })
 }

@@ -47,7 +47,7 @@ for (const name of ['zip.pth', 'legacy.pth']) {
 test('a pickle that names anything but plain data is refused by that name', () => {
   assertRefused(
     attempt(() => decodePth(fixture('whole-module.pth'))),
-    { _tag: 'UnsafePickle' },
+    { _tag: 'BadData' },
     /torch\.nn\.modules\.linear\.Linear.*state_dict/,
   )
 })

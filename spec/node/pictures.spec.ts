@@ -139,7 +139,7 @@ test('a refusal names every bad picture before any work, and skipBad lists them 
   })
   assert.equal([names.map((name) => basename(name)), labels, warnings.length], [['good.png', 'good.png'], [0, 1], 14])
   assertRefused(await attemptAsync(() => openQueries([join(root, 'a', 'page.jpg')], { skipBad: true })), {
-    _tag: 'NoPictures',
+    _tag: 'TooLittleData',
   })
 })
 

@@ -137,7 +137,7 @@ test('moves by hand are learned, once, and their likes follow them', async () =>
 
 test('originals inside the sorted folder teach nothing, and a folder that was never sorted into is refused', async () => {
   const root = folderOf({ 'new/1.jpg': 'cat 1' })
-  assertRefused(await learnMoves(pets, root), { _tag: 'NoPictures' }, /nothing has been sorted/)
+  assertRefused(await learnMoves(pets, root), { _tag: 'TooLittleData' }, /nothing has been sorted/)
   unwrap(await sortFiles(pets, join(root, 'new'), root))
   assert.is(unwrap(await learnMoves(pets, root)), pets)
 })
@@ -149,7 +149,7 @@ test('the target is not read as input, and one that cannot be written is refused
   const everything = ['1.AAE', '1.jpg', 'sorted'].map((name) => join(inbox, name))
   for (const queries of [inbox, everything])
     assert.equal(unwrap(await sortFiles(pets, queries, root)), fates({ unchanged: 1 }))
-  assertRefused(await sortFiles(pets, root, root), { _tag: 'BadOutput' }, /into itself/)
+  assertRefused(await sortFiles(pets, root, root), { _tag: 'BadOptions' }, /into itself/)
   for (const target of ['file', 'file/below', 'clash']) {
     const outcome = await sortFiles(pets, inbox, join(inbox, target), { onProgress: () => assert.unreachable() })
     assertRefused(outcome, { _tag: 'Unwritable' })

@@ -53,7 +53,7 @@ for (const [damage, path, wanted] of [
 ]) {
   test(`a fault in ${path} is refused with its path and ${wanted}`, () => {
     const { _tag, path: found, message } = parseCase(damaged(damage)).left
-    assert.equal([_tag, found], ['MalformedCase', path])
+    assert.equal([_tag, found], ['BadData', path])
     assert.ok(message.startsWith(`${path} `) && message.includes(wanted), message)
   })
 }
@@ -83,7 +83,7 @@ test('sizes past the limits are refused before any work', () => {
 })
 
 test('inputs that overflow a backend are refused, not printed as null', () => {
-  assert.is(trace(reference, seededCase(1, { scale: 1e200 })).left._tag, 'Overflow')
+  assert.is(trace(reference, seededCase(1, { scale: 1e200 })).left._tag, 'NotFinite')
   assert.match(trace(wasm, seededCase(1, { scale: 1e30 })).left.message, 'overflows on the wasm backend')
 })
 

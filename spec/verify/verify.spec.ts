@@ -65,7 +65,7 @@ test('only the fields that are present are compared, and unknown ones are listed
 
 test('a case with nothing to compare is refused, not passed', () => {
   for (const expected of [undefined, {}, { gradients: {} }, { EVR: 1 }]) {
-    assert.is(verify(reference, { ...vector('paper-tiny'), expected }).left._tag, 'NothingToVerify')
+    assert.is(verify(reference, { ...vector('paper-tiny'), expected }).left._tag, 'BadData')
   }
 })
 

@@ -95,7 +95,7 @@ const measureAll = (plan: readonly Planned[]): Promise<Row[]> =>
 
 const bench = async (asked: readonly string[], options: Options): Promise<void> => {
   const { backend, module, tolerance: _, sweep, plot, compare, seconds, json, ...sizes } = options
-  if (plot !== undefined && sweep === undefined) fail('MissingOption', '--plot needs --sweep')
+  if (plot !== undefined && sweep === undefined) fail('BadOptions', '--plot needs --sweep')
   await checkOutputs([plot], [module, compare])
   const [machine, saved] = [thisMachine(), compare === undefined ? undefined : await readRun(compare)]
   const plan = await planOf(asked, sizes, options)

@@ -63,6 +63,6 @@ export const register = (program: Command): void => {
     .addOption(new Option('--schema', 'print the JSON Schema of a case file instead').conflicts('out'))
     .action(async (options: Options) => {
       if (options.schema) printJson(toJsonSchema(caseSchema, { ignoreActions: ['finite'] }))
-      else await writeCases(options.out ?? fail('MissingOption', 'give --out FOLDER, or --schema'), options)
+      else await writeCases(options.out ?? fail('BadOptions', 'give --out FOLDER, or --schema'), options)
     })
 }

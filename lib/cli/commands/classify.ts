@@ -38,7 +38,7 @@ const summaryOf = (sorted: Sorted, folder: string): string => {
 const run = async (file: string, paths: readonly string[], options: Options): Promise<void> => {
   const { threads, top, neighbours, cache, copyTo, groupUnknown } = options
   if (copyTo !== undefined) checkTarget(copyTo)
-  else if (groupUnknown) fail('MissingOption', '--group-unknown makes folders, so it needs --copy-to')
+  else if (groupUnknown) fail('BadOptions', '--group-unknown makes folders, so it needs --copy-to')
   const engines = await openEngine(options.backend)
   const model = options.model === undefined ? undefined : await modelFrom({ model: options.model })
   const saved = await withDownload('its model', (hub) => loadClassifier(file, { ...engines, ...hub, model }))

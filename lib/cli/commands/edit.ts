@@ -54,7 +54,7 @@ const edited = async (saved: Classifier, options: Options): Promise<Classifier> 
   const { remove, move, to, rename, add = [], learn, threshold, threads, cache } = options
   const [reading, idOf] = [{ ...options, ...expectedBy(saved) }, (typed: string): string => idFor(saved, typed)]
   const labelOf = (typed: string): string =>
-    saved.classes.includes(typed) ? typed : className(typed) || fail('BadArgument', 'a class needs a name')
+    saved.classes.includes(typed) ? typed : className(typed) || fail('BadOptions', 'a class needs a name')
   let classifier = saved
   if (remove) classifier = await removeExample(classifier, remove.map(idOf))
   for (const label of options.removeClass ?? []) classifier = await removeClass(classifier, labelOf(label))
@@ -105,8 +105,8 @@ const CHANGES =
 const run = async (file: string, options: Options): Promise<void> => {
   const { out = file, add, heldOut, unknown = [], move, to, rename, json } = options
   if (move ? to === undefined : to !== undefined && add === undefined)
-    fail('MissingOption', 'give --to together with --move or --add')
-  if (rename && rename.length !== 2) fail('BadArgument', '--rename takes two labels: the old one and the new one')
+    fail('BadOptions', 'give --to together with --move or --add')
+  if (rename && rename.length !== 2) fail('BadOptions', '--rename takes two labels: the old one and the new one')
   if (!Object.keys(options).some((flag) => CHANGES.test(flag)))
     return printExamples((await open(file, options)).saved, json)
   await checkOutputs([out], [...(add ?? []), heldOut, ...unknown])

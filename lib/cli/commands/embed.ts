@@ -19,7 +19,7 @@ interface Options extends ModelOptions, BackendOptions, DataOptions {
 
 const run = async (path: string, options: Options): Promise<void> => {
   const { out, threads, cache } = options
-  if (!/\.npz$/i.test(out)) fail('BadOutput', `the output is a NumPy archive, so name it .npz, not ${out}`)
+  if (!/\.npz$/i.test(out)) fail('BadOptions', `the output is a NumPy archive, so name it .npz, not ${out}`)
   await checkOutputs([out], [path, options.model])
   const dataset = await datasetFrom(path, options)
   const model = await modelFor(dataset, options)

@@ -65,7 +65,7 @@ export const engineOn = async <Buffer>(
   let queue: Promise<unknown> = Promise.resolve()
   let closing: Promise<void> | undefined
   const inTurn = async <A>(work: () => Promise<A>): Promise<A> => {
-    if (closing) throw new MetError({ _tag: 'GpuClosed', message: 'this GPU engine has been closed' })
+    if (closing) throw new MetError({ _tag: 'GpuFailed', message: 'this GPU engine has been closed' })
     const done = queue.then(work)
     queue = done.catch(() => undefined)
     return done

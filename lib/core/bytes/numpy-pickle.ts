@@ -60,7 +60,7 @@ const State = v.tuple([v.unknown(), v.array(Natural), Type, v.unknown(), v.union
 /** The array, or the scalar as an array with no axes, if an unpickled value is one. */
 export const pickledArray = (value: unknown): NpyArray | undefined => {
   if (!(value instanceof NumpyCall)) return undefined
-  const [, shape, { args, state }, fortran, data] = conform('BadNumpy', 'an array', State, value.state)
+  const [, shape, { args, state }, fortran, data] = conform('BadData', 'an array', State, value.state)
   checkedSize('the array', shape, LIMITS.fileBytes)
   const elements = data instanceof Uint8Array ? { body: data } : { body: new Uint8Array(), items: data }
   const [kind, width] = [args[0][0], Number(args[0].slice(1))]

@@ -81,7 +81,7 @@ export const unpickle = (
 ): { readonly value: unknown; readonly rest: Uint8Array } => {
   const resolve = (module: string, member: string): StandIn => {
     const name = `${module}.${member}`
-    const build = names(name) ?? fail('UnsafePickle', `it names ${quoted(name)}, which is not plain data: ${remedy}`)
+    const build = names(name) ?? fail('BadData', `it names ${quoted(name)}, which is not plain data: ${remedy}`)
     // A pickle may construct what it names, or set fields on it, so it gets a function of its own each time.
     const standIn = function (...args: unknown[]): unknown {
       return build(...args)
@@ -90,11 +90,11 @@ export const unpickle = (
   }
   const parser = new pickleparser.Parser({
     nameResolver: { resolve },
-    persistentResolver: { resolve: persistent ?? (() => fail('BadPickle', 'its pickle refers to outside data')) },
+    persistentResolver: { resolve: persistent ?? (() => fail('BadData', 'its pickle refers to outside data')) },
     unpicklingTypeOfDictionary: 'Map',
   })
   const reader = new ExactReader(bytes.subarray(0, limit))
-  const value = failingAs('BadPickle', 'its pickle is damaged or cut short', () => {
+  const value = failingAs('BadData', 'its pickle is damaged or cut short', () => {
     try {
       return parser.read<unknown>(reader)
     } catch (error) {

@@ -5,7 +5,7 @@ import { startsWith, viewOf } from './numbers.js'
 
 export const isZip = (bytes: Uint8Array): boolean => startsWith(bytes, [0x50, 0x4b])
 
-const guarded = <A>(call: () => A): A => failingAs('BadZip', 'the zip archive is damaged or cut short', call)
+const guarded = <A>(call: () => A): A => failingAs('BadData', 'the zip archive is damaged or cut short', call)
 
 /** The first bytes of the entry whose header begins `head`, which need not hold all of it. */
 export const entryAt = (head: Uint8Array): { readonly isStored: boolean; readonly start: Uint8Array } | undefined => {

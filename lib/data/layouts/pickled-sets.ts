@@ -8,8 +8,6 @@ import { unpickle, type AllowedNames } from '../../core/bytes/pickle.js'
 import { CIFAR_PLANES, storedBytes, type RawForm } from './raw-picture.js'
 import { entryAt, openZip } from '../../core/bytes/zip.js'
 
-const BAD = 'BadLayout'
-
 type Fields = ReadonlyMap<string, unknown>
 
 const NAMES: AllowedNames = (name) =>
@@ -20,7 +18,7 @@ const NAMES: AllowedNames = (name) =>
 const fieldsOf = (value: unknown): Fields =>
   value instanceof Map
     ? new Map([...(value as Map<unknown, unknown>)].map(([key, field]) => [pickledText(key), field]))
-    : fail(BAD, 'it does not hold the dictionary that its name suggests')
+    : fail('BadData', 'it does not hold the dictionary that its name suggests')
 
 const valueIn = (bytes: Uint8Array): unknown =>
   unpickle(bytes, { names: NAMES, remedy: 'download the data set again', limit: LIMITS.fileBytes }).value
@@ -31,7 +29,7 @@ const fieldsIn = (bytes: Uint8Array): Fields => fieldsOf(valueIn(bytes))
 const textsAt = (fields: Fields, key: string): string[] => {
   const value = fields.get(key)
   if (Array.isArray(value)) return value.map(pickledText)
-  return npyTexts(pickledArray(value) ?? fail(BAD, `it has no list ${quoted(key)}`))
+  return npyTexts(pickledArray(value) ?? fail('BadData', `it has no list ${quoted(key)}`))
 }
 
 /** Pictures of one size, one after another: in memory, or else in their file from `offset` on. */
@@ -49,13 +47,16 @@ const stackOf = ({ shape, kind, width: bytes, fortran }: NpyArray): Stack => {
   if (kind === 'u' && bytes === 1 && !fortran && (isCifar || isRgb)) {
     return { count, raw: isCifar ? CIFAR_PLANES : { width, height } }
   }
-  return fail(BAD, `its pictures are [${shape.join(', ')}] of ${kind}${bytes}, not bytes [items, height, width, 3]`)
+  return fail(
+    'BadData',
+    `its pictures are [${shape.join(', ')}] of ${kind}${bytes}, not bytes [items, height, width, 3]`,
+  )
 }
 
 const held = (array: NpyArray): Stack => ({ ...stackOf(array), pixels: elementBytes(array, 1) })
 
 const picturesAt = (fields: Fields, key: string): Stack =>
-  held(pickledArray(fields.get(key)) ?? fail(BAD, `it has no array ${quoted(key)}`))
+  held(pickledArray(fields.get(key)) ?? fail('BadData', `it has no array ${quoted(key)}`))
 
 /** Each picture's class, and the group of that class where there are groups. */
 export interface Classes {
@@ -65,7 +66,7 @@ export interface Classes {
 }
 
 export const named = (numbers: readonly (string | number)[], names: readonly string[]): string[] =>
-  numbers.map((n) => names[Number(n)] ?? fail(BAD, `it has the class ${n}, which its list of names lacks`))
+  numbers.map((n) => names[Number(n)] ?? fail('BadData', `it has the class ${n}, which its list of names lacks`))
 
 /** CIFAR-100's `meta`: the names of its classes and of its superclasses. */
 export const decodeCifarNames = (bytes: Uint8Array): readonly string[][] => {
@@ -86,7 +87,8 @@ export const decodeCache = (bytes: Uint8Array): Stack & Classes => {
   const labels = new Array<string | undefined>(pictures.count).fill(undefined)
   for (const label of classes.keys()) {
     for (const item of textsAt(classes, label).map(Number)) {
-      if (!(item in labels) || labels[item] !== undefined) fail(BAD, `picture ${item} is absent, or is listed twice`)
+      if (!(item in labels) || labels[item] !== undefined)
+        fail('BadData', `picture ${item} is absent, or is listed twice`)
       labels[item] = label
     }
   }
@@ -125,7 +127,7 @@ export const decodeTieredLabels = (bytes: Uint8Array, prefix: string): Classes &
 export const decodeFiles = (bytes: Uint8Array): Uint8Array[] =>
   [valueIn(bytes)]
     .flat()
-    .map((file) => elementBytes(pickledArray(file) ?? fail(BAD, 'it holds no list of PNG files'), 1))
+    .map((file) => elementBytes(pickledArray(file) ?? fail('BadData', 'it holds no list of PNG files'), 1))
 
 /** Where the pictures start in an `.npz` file that begins with them uncompressed, from its first bytes. */
 export const storedStack = (head: Uint8Array): (Stack & { readonly offset: number }) | undefined => {

@@ -9,7 +9,7 @@ import { labelAmong, labelNames } from '../tables/column-roles.js'
 import { openTable } from '../tables/delimited.js'
 import { openJson } from '../tables/json.js'
 import { checkInside, FILE_COLUMN } from '../tables/lists.js'
-import { BAD_TABLE, columnName, textColumns, type Column } from '../tables/table.js'
+import { columnName, textColumns, type Column } from '../tables/table.js'
 
 const ROBOFLOW = '_classes.csv'
 
@@ -31,7 +31,7 @@ const markedClasses = (files: readonly string[], columns: readonly Column[]): st
   const classes = columns.filter(({ name, values }) => name !== 'Unlabeled' && kindOfColumn(values) === 'number')
   const markOf = (cell: string): number => Number(cell.replace(',', '.'))
   const stray = classes.find(({ values }) => !values.every((cell) => [0, 1].includes(markOf(cell))))
-  if (stray) fail(BAD_TABLE, `the column ${quoted(stray.name)} holds more than ones and zeros`)
+  if (stray) fail('BadData', `the column ${quoted(stray.name)} holds more than ones and zeros`)
   return files.map((file, row) => {
     const names = classes.filter(({ values }) => markOf(values[row]) === 1).map(({ name }) => name)
     if (names.length < 2) return names.at(0) ?? ''
@@ -62,7 +62,7 @@ export const pictureTableOf = (name: string, all: Column[], options: DataOptions
     checkInside(path)
     const own = classes[row] === none ? '' : classes[row]
     const earlier = labels.get(path) ?? own
-    if (earlier !== own) fail(BAD_TABLE, `${quoted(path)} is of both ${listed([earlier, own])}`)
+    if (earlier !== own) fail('BadData', `${quoted(path)} is of both ${listed([earlier, own])}`)
     labels.set(path, own)
   })
   return { labels, source: label ? quoted(label.name) : 'the column marked 1' }

@@ -75,10 +75,10 @@ export const decimalReader = (delimiter?: string): { read(text: string, place: s
     },
     finish: () => {
       const remedy = 'write numbers with one decimal mark and no thousands separator'
-      if (firstUse.size > 1) fail('BadTable', `${[...firstUse.values()].join(' and ')} disagree: ${remedy}`)
+      if (firstUse.size > 1) fail('BadData', `${[...firstUse.values()].join(' and ')} disagree: ${remedy}`)
       // Semicolons go with decimal commas, and other delimiters with points. The other mark must prove itself.
       const unusual = firstUse.get(delimiter === ';' ? '.' : ',')
-      if (unusual && !surelyDecimal) fail('BadTable', `${unusual} could be a fraction or thousands: ${remedy}`)
+      if (unusual && !surelyDecimal) fail('BadData', `${unusual} could be a fraction or thousands: ${remedy}`)
     },
   }
 }

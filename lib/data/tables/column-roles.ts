@@ -5,7 +5,7 @@ import { quoted } from '../../core/messages.js'
 import { listed } from '../../core/wording.js'
 import { partNamed } from '../catalogue.js'
 import { kindOf } from './cells.js'
-import { BAD_TABLE, columnName, columnOf, type Column } from './table.js'
+import { columnName, columnOf, type Column } from './table.js'
 
 /** The names under which to look for the label column. */
 export const labelNames = ({ labelColumn }: DataOptions): readonly string[] =>
@@ -42,7 +42,7 @@ export const labelAmong = <A extends Column<Values>>(columns: readonly A[], opti
   if (names.length > 0)
     fail('AmbiguousData', `${wanted}, and the label may be ${listed(names, 'or')}`, { field: 'labelColumn' })
   const others = headings.length > 0 ? `, not only ${listed(headings)}` : ''
-  return fail(BAD_TABLE, wanted + others, { field: 'labelColumn' })
+  return fail('BadData', wanted + others, { field: 'labelColumn' })
 }
 
 /** What pandas, R and people call the columns that identify or annotate rows. */

@@ -3,7 +3,7 @@ import Papa from 'papaparse'
 import { fail } from '../../core/failure.js'
 import { isDecimal, isNumeric, kindOf } from './cells.js'
 import { isIdentifier } from './column-roles.js'
-import { BAD_TABLE, columnName, HEAD_ROWS, numberedColumns, textOf, type Table } from './table.js'
+import { columnName, HEAD_ROWS, numberedColumns, textOf, type Table } from './table.js'
 
 /** A row that is not blank: its cells, trimmed and without empty ones at the end, and the line on which it starts. */
 interface Row {
@@ -72,7 +72,7 @@ export const headerOverNumbers: HeaderGuess = (first, next, above) => {
   if (next !== undefined && numbers.length > 0 && numbers.every((cell, at) => cell === String(at))) {
     if (numbers.length > 3 || cells[0] === '') return first
     if (numbers.length > 1 || cells.length === 1)
-      fail(BAD_TABLE, `line ${line} could be a header or a row of features: add a header that names the columns`)
+      fail('BadData', `line ${line} could be a header or a row of features: add a header that names the columns`)
   }
   const values = numbers.length + cells.filter((cell) => kindOf(cell) === 'vector').length
   const headings = cells.filter((cell, at) => kindOf(cell) === 'text' && isDecimal(next?.cells[at] ?? '')).length
@@ -89,11 +89,11 @@ export const openTable = (bytes: Uint8Array, keys: readonly string[], guess?: He
   const readings = [...DELIMITERS, ...(guess ? [SPACE] : [])].map((delimiter) => readingOf(text, delimiter, keys))
   const reading = readings.find(({ header }) => header) ?? readings.find(splitsMost) ?? readings[DELIMITERS.length - 1]
   const { delimiter, head } = reading
-  if (head.length === 0) fail(BAD_TABLE, 'the file is empty')
+  if (head.length === 0) fail('BadData', 'the file is empty')
 
   const plain = head.filter((row) => !isComment(row))
   const start = plain.findIndex((row) => !plain.some(isWide) || isWide(row) || isNumeric(row.cells[0]))
-  const first = reading.header ?? plain[start] ?? fail(BAD_TABLE, 'it has no rows')
+  const first = reading.header ?? plain[start] ?? fail('BadData', 'it has no rows')
   const header = reading.header ?? guess?.(first, plain.at(start + 1), head[head.indexOf(first) - 1])
   const given = header && delimiter === SPACE ? headingsOf(header) : header?.cells
   const headings = given ?? numberedColumns(first.cells.length)
@@ -116,11 +116,11 @@ export const openTable = (bytes: Uint8Array, keys: readonly string[], guess?: He
   const each: Table['each'] = (visit) =>
     scan(text, delimiter, (row, wellQuoted) => {
       const [place, { length }] = [`line ${row.line}`, row.cells]
-      if (!wellQuoted) fail(BAD_TABLE, `${place} has a quotation mark that is not closed or not doubled`)
+      if (!wellQuoted) fail('BadData', `${place} has a quotation mark that is not closed or not doubled`)
       if (!isData(row)) return
       // Between spaces, a missing cell moves the later ones under other headings.
       if (length > names.length || (delimiter === SPACE && length < names.length))
-        fail(BAD_TABLE, `${place} has ${length} cells, but the ${header ? 'header' : 'first row'} has ${names.length}`)
+        fail('BadData', `${place} has ${length} cells, but the ${header ? 'header' : 'first row'} has ${names.length}`)
       visit(row.cells, place)
     })
   return { names, isHeaded: header !== undefined, delimiter, head: rows, each }

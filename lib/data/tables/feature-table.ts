@@ -9,7 +9,7 @@ import { featuresAmong, isIdentifier, isWhole, labelAmong, labelNames, seriesAmo
 import type { Numbers } from './column-roles.js'
 import { headerOverNumbers, openTable, SPACE } from './delimited.js'
 import { openJson } from './json.js'
-import { BAD_TABLE, columnName, columnOf, type Table } from './table.js'
+import { columnName, columnOf, type Table } from './table.js'
 
 /** What a feature file holds, with each row's class where labels were asked for. */
 export interface FeatureRows extends Pick<FeatureSet, 'features' | 'columns' | 'madeBy' | 'splitFolders'> {
@@ -41,7 +41,7 @@ const emptyFields = ({ names, head, isHeaded }: Table, labelAt: number, options:
   const ignored = new Set(options.ignoreColumns?.map(columnName))
   const absent = [...ignored].find((name) => !names.map(columnName).includes(name))
   if (absent !== undefined && options.labelled)
-    fail(BAD_TABLE, `it has no column ${quoted(absent)} to ignore, only ${listed(names)}`)
+    fail('BadData', `it has no column ${quoted(absent)} to ignore, only ${listed(names)}`)
   const kinds = names.map((_, at) => kindOfColumn(head.map((cells) => cells[at])))
   const inSeries = seriesAmong(names.filter((_, at) => kinds[at] === 'number'))
   const firstHeading = names.findIndex((name) => !isIdentifier(name))
@@ -100,7 +100,7 @@ const fill = ({ each }: Table, fields: readonly Field[], decimals: ReturnType<ty
   return row
 }
 
-const checkFaults = (fields: readonly Field[], tag: 'NotFinite' | 'BadTable', where?: object): void => {
+const checkFaults = (fields: readonly Field[], tag: 'NotFinite' | 'BadData', where?: object): void => {
   const [first] = fields.flatMap(({ fault }) => fault ?? []).sort((a, b) => a.row - b.row)
   if (first !== undefined) fail(tag, first.message, where)
 }
@@ -159,18 +159,18 @@ export const featuresIn = (table: Table, options: FeatureOptions): FeatureRows =
   const labelAt = columnOf(names, labelNames(options))
   const [fields, decimals] = [emptyFields(table, labelAt, options), decimalReader(delimiter)]
   const rows = fill(table, fields, decimals)
-  if (rows === 0) fail(BAD_TABLE, isHeaded ? 'it has a header but no rows' : 'it has no rows')
+  if (rows === 0) fail('BadData', isHeaded ? 'it has a header but no rows' : 'it has no rows')
 
   const label = options.labelled ? labelIn(fields, options) : undefined
-  if (label) checkFaults([label], BAD_TABLE)
+  if (label) checkFaults([label], 'BadData')
   const [vector, numbers] = [vectorAmong(fields), fields.filter(({ kind }) => kind === 'number')]
   if (vector === undefined) decimals.finish()
   const settled = vector ? [vector] : !isHeaded && numbers.length === options.width ? numbers : undefined
   const used = settled ?? featuresAmong(numbers, (label ?? fields.find(({ at }) => at === labelAt))?.texts, options)
-  if (used.length === 0) fail(BAD_TABLE, 'it has no columns of features')
+  if (used.length === 0) fail('BadData', 'it has no columns of features')
   checkFaults(used, 'NotFinite', vector ? {} : { field: 'ignoreColumns' })
   if (label && !vector && endsInTotal(label.texts, used))
-    fail(BAD_TABLE, 'its last row is the total of the others: delete it')
+    fail('BadData', 'its last row is the total of the others: delete it')
   const spoilt = label && !vector ? fields.find((field) => field !== label && isSpoilt(field)) : undefined
   if (spoilt) {
     const doubt = `the column ${quoted(spoilt.name)} holds both numbers and text`

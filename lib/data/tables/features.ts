@@ -11,8 +11,6 @@ import { encodeNpyNumbers, encodeNpyTexts, npyNumbers, npyTexts, parseNpy, type 
 import { listed, readingOf } from '../../core/wording.js'
 import { openZip } from '../../core/bytes/zip.js'
 
-const BAD = 'BadFeatures'
-
 /** The arrays in which `met embed` says which backbone made the features, and from which split folders. */
 const [MADE_BY, SPLIT_FOLDERS] = ['made_by', 'split_folders']
 
@@ -21,7 +19,7 @@ const matrixOf = (array: NpyArray): Tensor => {
   // A pooled map is often saved as [items, d, 1, 1], and one query as a bare vector.
   const [rows, width] = shape.length === 1 ? [1, shape[0]] : [shape[0], sizeOf(shape.slice(1))]
   if (shape.length === 0 || shape.slice(1).filter((length) => length > 1).length > 1 || data.length === 0) {
-    fail(BAD, `its shape is [${shape.join(', ')}], but features are one row of numbers for each item`)
+    fail('BadData', `its shape is [${shape.join(', ')}], but features are one row of numbers for each item`)
   }
   for (let at = 0; at < data.length; at++) {
     if (Math.abs(data[at]) <= LARGEST_FEATURE) continue
@@ -33,11 +31,14 @@ const matrixOf = (array: NpyArray): Tensor => {
 
 export const labelsOf = (array: NpyArray, rows: number): string[] => {
   if (sizeOf(array.shape) !== rows || array.shape.filter((length) => length > 1).length > 1) {
-    fail(BAD, `its shape is [${array.shape.join(', ')}], but each of the ${rows} rows of features needs one label`)
+    fail(
+      'BadData',
+      `its shape is [${array.shape.join(', ')}], but each of the ${rows} rows of features needs one label`,
+    )
   }
   const labels = npyTexts(array)
   const blank = labels.findIndex((label) => label.trim() === '')
-  return blank < 0 ? labels : fail(BAD, `item ${blank} is blank`)
+  return blank < 0 ? labels : fail('BadData', `item ${blank} is blank`)
 }
 
 export const decodeNpy = (bytes: Uint8Array): FeatureRows => ({ features: matrixOf(parseNpy(bytes)) })
@@ -46,7 +47,8 @@ export const decodeNpy = (bytes: Uint8Array): FeatureRows => ({ features: matrix
 const arraysIn = (bytes: Uint8Array): { readonly names: string[]; readonly open: (name: string) => NpyArray } => {
   const zip = openZip(bytes)
   const names = zip.names.filter((name) => name.endsWith('.npy')).map((name) => name.slice(0, -'.npy'.length))
-  if (names.length === 0) fail(BAD, 'it is a zip archive with no NumPy arrays: unpack it, or save a workbook as CSV')
+  if (names.length === 0)
+    fail('BadData', 'it is a zip archive with no NumPy arrays: unpack it, or save a workbook as CSV')
   const opened = new Map<string, NpyArray>()
   const open = (name: string): NpyArray => {
     const array = opened.get(name) ?? within(name, () => parseNpy([...zip.unpack([`${name}.npy`]).values()][0]))
@@ -71,7 +73,7 @@ const arrayFor = (
   if (candidates.length > 1) fail('AmbiguousData', `its ${role}s could be ${listed(candidates, 'or')}`, { field })
   const held = names.length === 0 ? '' : `, only ${listed(names)}`
   const remedy = 'save it with numpy.savez(path, features=…, labels=…)'
-  return fail(BAD, `it has no array named ${role}s${held}: ${remedy}`, names.length > 0 ? { field } : {})
+  return fail('BadData', `it has no array named ${role}s${held}: ${remedy}`, names.length > 0 ? { field } : {})
 }
 
 const MOST_ARRAYS = 64
@@ -99,7 +101,7 @@ export const decodeNpz = (bytes: Uint8Array, options: FeatureOptions): FeatureRo
     if (labelColumn === undefined) return arrayFor('label', others, (among) => among.filter(repeats))
     return all.includes(labelColumn)
       ? labelColumn
-      : fail(BAD, `it has no array ${quoted(labelColumn)}, only ${listed(all)}`)
+      : fail('BadData', `it has no array ${quoted(labelColumn)}, only ${listed(all)}`)
   }
   const label = labelled ? labelArray() : undefined
   const others = all.filter((name) => ![source, label, MADE_BY, SPLIT_FOLDERS, 'names'].includes(name))

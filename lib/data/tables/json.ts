@@ -2,7 +2,7 @@ import { fail } from '../../core/failure.js'
 import { checkLimit, LIMITS } from '../../core/limits.js'
 import { failingAs } from '../../core/messages.js'
 import { itemsOf, textIn } from './cells.js'
-import { BAD_TABLE, columnName, HEAD_ROWS, numberedColumns, textOf, type Table } from './table.js'
+import { columnName, HEAD_ROWS, numberedColumns, textOf, type Table } from './table.js'
 
 type Fields = Readonly<Record<string, unknown>>
 
@@ -25,14 +25,14 @@ const flattened = (record: Fields): Map<string, unknown> => {
 const tableOf = (rows: readonly (readonly unknown[])[], given?: readonly string[]): Table => {
   const names = given ?? numberedColumns(rows[0]?.length ?? 0)
   const odd = rows.findIndex(({ length }) => length !== names.length)
-  if (odd >= 0) fail(BAD_TABLE, `record ${odd + 1} has ${rows[odd].length} values, but the first has ${names.length}`)
+  if (odd >= 0) fail('BadData', `record ${odd + 1} has ${rows[odd].length} values, but the first has ${names.length}`)
   const each: Table['each'] = (visit) => rows.forEach((cells, row) => visit(cells, `record ${row + 1}`))
   return { names, isHeaded: given !== undefined, head: rows.slice(0, HEAD_ROWS), each }
 }
 
 export const tableOfRecords = (records: readonly unknown[]): Table => {
   const fields = records.map((record, at) =>
-    isRecord(record) ? flattened(record) : fail(BAD_TABLE, `record ${at + 1} has no named fields`),
+    isRecord(record) ? flattened(record) : fail('BadData', `record ${at + 1} has no named fields`),
   )
   const found = new Set<string>()
   for (const row of fields) for (const name of row.keys()) found.add(name)
@@ -45,7 +45,7 @@ export const tableOfRecords = (records: readonly unknown[]): Table => {
 const recordsOf = (columns: readonly (readonly [string, Fields | unknown[]])[]): Fields[] => {
   const rows = Object.keys(columns[0][1])
   const uneven = columns.find(([, cells]) => Object.keys(cells).length !== rows.length)
-  if (uneven) fail(BAD_TABLE, `its lists ${columns[0][0]} and ${uneven[0]} differ in length`)
+  if (uneven) fail('BadData', `its lists ${columns[0][0]} and ${uneven[0]} differ in length`)
   return rows.map((row) => Object.fromEntries(columns.map(([name, cells]) => [name, (cells as Fields)[row]])))
 }
 
@@ -81,7 +81,7 @@ const tableOfObject = (object: Fields, labels: readonly string[]): Table => {
 const parseJson = (bytes: Uint8Array): unknown => {
   const text = textOf(bytes).trimEnd()
   const parse = (json: string, what: string): unknown =>
-    failingAs(BAD_TABLE, `${what} is not JSON`, (): unknown => JSON.parse(json))
+    failingAs('BadData', `${what} is not JSON`, (): unknown => JSON.parse(json))
   // In one JSON value, a comma always comes between two lists or records.
   if (!/[\]}][ \t]*\n\s*[[{]/.test(text)) return parse(text, 'it')
   return text.split('\n').flatMap((line, at) => (line.trim() === '' ? [] : [parse(line, `line ${at + 1}`)]))

@@ -10,7 +10,7 @@ import { labelAmong, labelNames, mayBeLabels } from './column-roles.js'
 import { openTable, SPACE } from './delimited.js'
 import { labelsOf } from './features.js'
 import { isNpy, parseNpy } from './npy.js'
-import { BAD_TABLE, columnName, columnOf, readRecords, textColumns, textOf, type Table } from './table.js'
+import { columnName, columnOf, readRecords, textColumns, textOf, type Table } from './table.js'
 
 /** One name on each line that is not blank. */
 export const decodeNames = (bytes: Uint8Array): string[] => textOf(bytes).split('\n').map(className).filter(Boolean)
@@ -36,24 +36,24 @@ export const decodeLabels = (bytes: Uint8Array, count: number, options: DataOpti
   const labels = isTable
     ? labelAmong(textColumns(table), options).values
     : lines.slice(keys.includes(columnName(lines[0])) ? 1 : 0)
-  if (labels.includes('')) fail(BAD_TABLE, `row ${labels.indexOf('') + 1} has no label`)
+  if (labels.includes('')) fail('BadData', `row ${labels.indexOf('') + 1} has no label`)
   return labels.length === count
     ? labels
-    : fail(BAD_TABLE, `it has ${labels.length} labels for ${count} rows of features`)
+    : fail('BadData', `it has ${labels.length} labels for ${count} rows of features`)
 }
 
 export const FILE_COLUMN = ['file_name', 'filename', 'file name', 'image_name']
 
 export const checkInside = (file: string): void => {
   if (file === '' || file.split(/[\\/]/).includes('..'))
-    fail(BAD_TABLE, `${quoted(file)} is not a file inside the folder`)
+    fail('BadData', `${quoted(file)} is not a file inside the folder`)
 }
 
 /** One of miniImageNet's lists: a column of files, and one of classes. */
 export const decodeFileList = (bytes: Uint8Array): { readonly file: string; readonly label: string }[] =>
   readRecords(openTable(bytes, FILE_COLUMN), [FILE_COLUMN, CLASS_COLUMN], (cell, place) => {
     checkInside(cell(FILE_COLUMN))
-    return { file: cell(FILE_COLUMN), label: className(cell(CLASS_COLUMN)) || fail(BAD_TABLE, `${place} has no class`) }
+    return { file: cell(FILE_COLUMN), label: className(cell(CLASS_COLUMN)) || fail('BadData', `${place} has no class`) }
   })
 
 const PARENT_COLUMN = ['parent', 'group', 'category', 'superclass']
@@ -62,17 +62,17 @@ const PARENT_COLUMN = ['parent', 'group', 'category', 'superclass']
 export const decodeParents = (bytes: Uint8Array): ReadonlyMap<string, string> => {
   const [table, parents] = [openTable(bytes, CLASS_COLUMN), new Map<string, string>()]
   if (!table.isHeaded && table.names.length > 2)
-    fail(BAD_TABLE, `it has ${table.names.length} columns: add the header class,group`)
+    fail('BadData', `it has ${table.names.length} columns: add the header class,group`)
   const named = table.isHeaded ? table : { ...table, names: [CLASS_COLUMN[0], PARENT_COLUMN[0]] }
   readRecords(named, [CLASS_COLUMN, PARENT_COLUMN], (cell, place) => {
     const [child, parent] = [nameIn(cell(CLASS_COLUMN)), nameIn(cell(PARENT_COLUMN))]
-    if (child === '') fail(BAD_TABLE, `${place} has no class`)
+    if (child === '') fail('BadData', `${place} has no class`)
     const earlier = parents.get(child) ?? parent
     if (earlier !== parent)
-      fail(BAD_TABLE, `${place}: ${quoted(child)} belongs to both ${quoted(earlier)} and ${quoted(parent)}`)
+      fail('BadData', `${place}: ${quoted(child)} belongs to both ${quoted(earlier)} and ${quoted(parent)}`)
     if (parent !== '') parents.set(child, parent)
   })
-  return parents.size > 0 ? parents : fail(BAD_TABLE, 'it needs two columns: a class, and its group or parent')
+  return parents.size > 0 ? parents : fail('BadData', 'it needs two columns: a class, and its group or parent')
 }
 
 /** A class's ancestors from the root down. */

@@ -7,7 +7,6 @@ import { decodeNumbers, densify, NUMBER_TYPES, startsWith, viewOf, type NumberTy
 import { NUMPY_NAMES, pickledArray, type NpyArray } from '../../core/bytes/numpy-pickle.js'
 import { unpickle } from '../../core/bytes/pickle.js'
 
-const BAD = 'BadNumpy'
 const MAGIC = [0x93, ...new TextEncoder().encode('NUMPY')]
 const LARGEST_HEADER = 10_000
 
@@ -17,13 +16,14 @@ export type { NpyArray }
 
 /** Reads the header of a `.npy` file, of any version of the format, if it has at most `limit` elements. */
 export const parseNpy = (bytes: Uint8Array, limit?: number): NpyArray => {
-  if (!isNpy(bytes) || bytes.length < 12) fail(BAD, 'it is not a NumPy array')
+  if (!isNpy(bytes) || bytes.length < 12) fail('BadData', 'it is not a NumPy array')
   const view = viewOf(bytes)
   const [start, length] = bytes[6] === 1 ? [10, view.getUint16(8, true)] : [12, view.getUint32(8, true)]
   checkLimit('the size of the header', length, LARGEST_HEADER)
   const header = new TextDecoder().decode(bytes.subarray(start, start + length))
-  if (/'descr': *\[/.test(header)) fail(BAD, 'it is a structured array: save the numbers as a plain one')
-  const field = (pattern: RegExp): string[] => header.match(pattern)?.slice(1) ?? fail(BAD, 'its header is damaged')
+  if (/'descr': *\[/.test(header)) fail('BadData', 'it is a structured array: save the numbers as a plain one')
+  const field = (pattern: RegExp): string[] =>
+    header.match(pattern)?.slice(1) ?? fail('BadData', 'its header is damaged')
   const [order, kind, width] = field(/'descr': *'([<>|=]?)([a-zA-Z])(\d{0,9})[^']*'/)
   const [fortran] = field(/'fortran_order': *(True|False)/)
   const shape = (field(/'shape': *\(([\dL, ]*)\)/)[0].match(/\d+/g) ?? []).map(Number)
@@ -34,7 +34,8 @@ export const parseNpy = (bytes: Uint8Array, limit?: number): NpyArray => {
 
 export const elementBytes = ({ shape, body }: NpyArray, each: number): Uint8Array => {
   const needed = sizeOf(shape) * each
-  if (body.length < needed) fail(BAD, `it is cut short: its shape needs ${needed} bytes, and ${body.length} remain`)
+  if (body.length < needed)
+    fail('BadData', `it is cut short: its shape needs ${needed} bytes, and ${body.length} remain`)
   return body.subarray(0, needed)
 }
 
@@ -42,7 +43,7 @@ const numberTypeOf = ({ kind, width }: NpyArray): NumberType => {
   const type = NUMBER_TYPES.get(kind === 'b' ? 'BOOL' : 'fiu'.includes(kind) ? `${kind.toUpperCase()}${width * 8}` : '')
   if (type !== undefined) return type
   const why = kind === 'f' ? 'long doubles, which differ between machines' : `the type ${kind}${width || ''}`
-  return fail(BAD, `it holds ${why}: convert it with astype('float32')`)
+  return fail('BadData', `it holds ${why}: convert it with astype('float32')`)
 }
 
 /** An array of any real number type, byte order and axis order. */
@@ -59,20 +60,20 @@ const utf32 = (bytes: Uint8Array, littleEndian: boolean): string => {
   for (let at = 0; at < bytes.length; at += 4) {
     const point = view.getUint32(at, littleEndian)
     if (point === 0) break
-    text += point <= 0x10ffff ? String.fromCodePoint(point) : fail(BAD, 'its text is damaged')
+    text += point <= 0x10ffff ? String.fromCodePoint(point) : fail('BadData', 'its text is damaged')
   }
   return text
 }
 
 const utf8 = (bytes: Uint8Array): string => {
   const text = new TextDecoder().decode(bytes.includes(0) ? bytes.subarray(0, bytes.indexOf(0)) : bytes)
-  return text.includes('\ufffd') ? fail(BAD, `${quoted(text)} is not UTF-8`) : text
+  return text.includes('\ufffd') ? fail('BadData', `${quoted(text)} is not UTF-8`) : text
 }
 
 const wholeOrText = (value: unknown, at: number): string => {
   if (typeof value === 'string' || typeof value === 'bigint') return String(value)
   const fault = `item ${at} is ${typeof value === 'number' ? `${value}, which is ` : ''}neither text nor a whole number`
-  return Number.isInteger(value) ? String(BigInt(value as number)) : fail(BAD, fault)
+  return Number.isInteger(value) ? String(BigInt(value as number)) : fail('BadData', fault)
 }
 
 /** An unpickled string, bytes or whole number as text, whether it is Python's or NumPy's. */
@@ -86,7 +87,7 @@ export const pickledText = (value: unknown, at = 0): string => {
 const objectsOf = ({ shape, body, items }: NpyArray): readonly unknown[] => {
   const options = { names: NUMPY_NAMES, remedy: 'convert it with astype(str)', limit: LIMITS.textBytes }
   const objects = items ?? pickledArray(unpickle(body, options).value)?.items
-  return objects?.length === sizeOf(shape) ? objects : fail(BAD, 'its list of Python objects is damaged')
+  return objects?.length === sizeOf(shape) ? objects : fail('BadData', 'its list of Python objects is damaged')
 }
 
 /** The elements as text, in stored order: strings as they are, and whole numbers of any type in decimal. */
@@ -94,7 +95,7 @@ export const npyTexts = (array: NpyArray): string[] => {
   const { shape, kind, width, littleEndian } = array
   if (kind === 'O') return objectsOf(array).map(pickledText)
   const type = kind === 'U' || kind === 'S' ? undefined : numberTypeOf(array)
-  const each = (kind === 'U' ? 4 * width : width) || fail(BAD, 'its elements are empty')
+  const each = (kind === 'U' ? 4 * width : width) || fail('BadData', 'its elements are empty')
   const bytes = elementBytes(array, each)
   const view = viewOf(bytes)
   return Array.from({ length: sizeOf(shape) }, (_, at) => {

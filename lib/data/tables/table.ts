@@ -6,7 +6,6 @@ import { fail } from '../../core/failure.js'
 import { checkLimit, LIMITS } from '../../core/limits.js'
 import { textIn } from './cells.js'
 
-export const BAD_TABLE = 'BadTable'
 export const HEAD_ROWS = 40
 
 type Cells = readonly unknown[]
@@ -36,7 +35,7 @@ export const textOf = (bytes: Uint8Array): string => {
   const stray = text.search(/[\ufffd\0]/)
   if (stray < 0) return text
   const line = text.slice(0, stray).split('\n').length
-  return fail('BadText', `line ${line} is not UTF-8 text: save the file as "CSV UTF-8"`)
+  return fail('BadData', `line ${line} is not UTF-8 text: save the file as "CSV UTF-8"`)
 }
 
 /** A heading as a name to look for. NumPy's `savetxt` puts `#` before the first. */
@@ -47,7 +46,7 @@ export const columnOf = (headings: readonly string[], names: readonly string[]):
   const columns = headings.map(columnName)
   const name = names.find((candidate) => columns.includes(candidate))
   if (name === undefined) return -1
-  if (columns.indexOf(name) !== columns.lastIndexOf(name)) fail(BAD_TABLE, `it has two columns named ${name}`)
+  if (columns.indexOf(name) !== columns.lastIndexOf(name)) fail('BadData', `it has two columns named ${name}`)
   return columns.indexOf(name)
 }
 
@@ -68,7 +67,7 @@ export const readRecords = <A>(
   read: (cell: (column: readonly string[]) => string, place: string, cells: readonly string[]) => A,
 ): A[] => {
   if (required.some((column) => columnOf(names, column) < 0))
-    fail(BAD_TABLE, `it needs a header with the columns ${required.map(([name]) => name).join(' and ')}`)
+    fail('BadData', `it needs a header with the columns ${required.map(([name]) => name).join(' and ')}`)
   const records: A[] = []
   each((cells, place) =>
     records.push(read((column) => textIn(cells[columnOf(names, column)]), place, cells.map(textIn))),

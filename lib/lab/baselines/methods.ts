@@ -41,7 +41,7 @@ export const methods: readonly Method[] = [...baselines, adaptive, evidential, .
 const NAMES = methods.map(({ name }) => name)
 
 export const methodNamed = (name: string): Method =>
-  methods[NAMES.indexOf(name)] ?? fail('UnknownMethod', `there is no method "${name}": choose from ${NAMES.join(', ')}`)
+  methods[NAMES.indexOf(name)] ?? fail('BadOptions', `there is no method "${name}": choose from ${NAMES.join(', ')}`)
 
 /**
  * Refuses a setting that is wrong, and warns of one that is not `read`. One run's settings may serve several methods,

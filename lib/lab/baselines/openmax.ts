@@ -81,7 +81,7 @@ export const openmax = defineMethod(TEMPERATURE_SETTINGS, {
         const { shape, scale } = fitWeibull(distances)
         return [[shots, shape, scale]]
       })
-      if (fits.length === 0) fail('TooFewItems', 'openmax needs a training class with two different items')
+      if (fits.length === 0) fail('TooLittleData', 'openmax needs a training class with two different items')
       const table = tensor([fits.length, 3], Float32Array.from(fits.flat()))
       return withStatistics(withWeights(model, { [WEIBULLS]: table }), data)
     },

@@ -9,7 +9,7 @@ import type { Activation, Ops } from '../../core/ops.js'
 import { misfitOf, type WeightLayout } from '../../core/weights.js'
 
 export const untrained = (method: string): Outcome<never> =>
-  refuse('MissingWeights', `the model has no trained parts for ${method}: train it with that method`, { method })
+  refuse('Untrained', `the model has no trained parts for ${method}: train it with that method`, { method })
 
 /** The model, if it has each weight of the layout in that shape. */
 export const checkLayout = (method: string, model: Model, layout: WeightLayout): Outcome<Model> => {
@@ -30,7 +30,10 @@ export const checkMean =
   (model: Model, width: number): Outcome<Model> =>
     FEATURE_MEAN in model.weights
       ? checkLayout(method, model, meanLayout(width))
-      : refuse('MissingMean', `${method} needs the mean feature of the training classes: ${MEAN_REMEDY}`, { method })
+      : refuse('Untrained', `${method} needs the mean feature of the training classes: ${MEAN_REMEDY}`, {
+          method,
+          field: 'mean',
+        })
 
 export const denseLayout = (name: string, inputs: number, outputs: number, gain = 2): WeightLayout => ({
   [`${name}.weight`]: { shape: [outputs, inputs], gain },

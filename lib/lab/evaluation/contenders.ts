@@ -28,12 +28,11 @@ const widthOf = (dataset: Dataset, model: Model): number => {
 /** Refuses an entry that cannot run. True if all it lacks is a mean feature, which the split's training classes give. */
 const needsMean = (dataset: Dataset, split: Split | undefined, { method, model }: Pairing): boolean => {
   const checked = method.check(model, widthOf(dataset, model))
-  if (E.isLeft(checked) && checked.left._tag === 'MissingMean' && split?.some(({ part }) => part === 'train'))
-    return true
+  if (E.isLeft(checked) && checked.left.field === 'mean' && split?.some(({ part }) => part === 'train')) return true
   unwrap(checked)
   if (dataset.kind === 'features' && method.readsMaps?.(model)) {
     const remedy = 'give it pictures, or train it on these features'
-    fail('NeedsMaps', `this ${method.name} model reads feature maps: ${remedy}`, { method: method.name })
+    fail('Untrained', `this ${method.name} model reads feature maps: ${remedy}`, { method: method.name })
   }
   return false
 }
@@ -64,7 +63,7 @@ export const prepareContenders = async (
   const { split, normalise = false } = options
   const lacks = entries.map((entry) => [needsNormalising(entry.model, normalise), needsMean(dataset, split, entry)])
   const isMeasured = lacks.flat().includes(true)
-  if (isMeasured && split === undefined) fail('EmptyPart', 'normalising needs the training classes of a split')
+  if (isMeasured && split === undefined) fail('TooLittleData', 'normalising needs the training classes of a split')
   const trainingItems = isMeasured ? itemsOfPool(dataset, classPool(dataset, split, 'train')) : []
   const keys = entries.map(({ model }) => backboneKey(dataset, model))
   const contenders: Contender[] = []

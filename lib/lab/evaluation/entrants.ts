@@ -93,7 +93,8 @@ export const entriesOf = (lineup: Lineup): (Entry | Imported)[] => {
   if (entries.length === 0 || points.length === 0) fail('BadOptions', 'there is no method or value to measure')
   const names = entries.map((entry) => nameOf(isImported(entry) ? entry : entry.described))
   const twice = names.find((name, at) => names.indexOf(name) < at)
-  if (twice !== undefined) fail('RepeatedMethod', `${twice} is asked for twice: give each a label of its own`)
+  if (twice !== undefined)
+    fail('BadOptions', `${twice} is asked for twice: give each a label of its own`, { field: 'methods' })
 
   const own = entries.flatMap((entry) => (isImported(entry) ? [] : [entry]))
   const [given, used] = [settingsAt(points[0]), own.map(({ method }) => method)]

@@ -82,22 +82,22 @@ const decodeScores = (bytes: Uint8Array): Scores => {
   // Python writes these, though JSON has no such numbers.
   const [, notFinite] = /[[,]\s*(NaN|-?Infinity)\s*[,\]]/.exec(text) ?? []
   if (notFinite !== undefined) fail('NotFinite', `it holds ${notFinite}, and every score must be finite`)
-  return conformJson('BadScores', 'the file of scores', ScoresSchema, text)
+  return conformJson('BadData', 'the file of scores', ScoresSchema, text)
 }
 
 const outcomesOf = ({ episodes: scored }: Scores, trials: readonly Trial[]): Observed[][] => {
   const byId = new Map(scored.map((answer) => [answer.id, answer]))
   const twice = scored.find((answer) => byId.get(answer.id) !== answer)
-  if (twice) fail('BadScores', `the episode ${quoted(twice.id)} is scored twice`)
+  if (twice) fail('BadData', `the episode ${quoted(twice.id)} is scored twice`)
   return trials.map((trial) =>
     everyEpisode(trial).map((episode, index) => {
       const id = idOf(trial, episode, index)
       const remedy =
         'score every episode, and evaluate with the data, split, seed and sizes that they were exported with'
-      const answer = byId.get(id) ?? fail('BadScores', `there are no scores for the episode ${id}: ${remedy}`)
+      const answer = byId.get(id) ?? fail('BadData', `there are no scores for the episode ${id}: ${remedy}`)
       const prediction = { nearest: answer.nearest, scores: Float64Array.from(answer.scores), details: {} }
       const fault = faultIn(episode, prediction)
-      if (fault) fail('BadScores', `the episode ${id} has ${fault}`)
+      if (fault) fail('BadData', `the episode ${id} has ${fault}`)
       return observed(episode, prediction)
     }),
   )
@@ -111,7 +111,7 @@ export const importScores = async (
   const file = typeof given === 'string' ? { path: given, ...(await readHashed(given, LIMITS.textBytes)) } : undefined
   const place = file?.path ?? label
   const scores = within(place, () =>
-    file ? decodeScores(file.bytes) : conform('BadScores', 'the scores', ScoresSchema, given),
+    file ? decodeScores(file.bytes) : conform('BadData', 'the scores', ScoresSchema, given),
   )
   const imported = { path: file?.path ?? '', sha256: file?.sha256 ?? sha256(JSON.stringify(scores)) }
   const described = { method: 'imported', label, transductive: scores.transductive ?? false, imported, settings: {} }

@@ -64,11 +64,13 @@ export const trialsOf = (
     const fault = `the model was trained or validated on ${seen.length} of the ${part} classes (${listed(seen)})`
     const remedy = 'give other classes, or train and evaluate with one split'
     if (left < ways + unknownWays)
-      fail('TooFewClasses', `${fault}, which leaves ${left}: ${remedy}`, { field: 'newClasses' })
+      fail('TooLittleData', `${fault}, which leaves ${left}: ${remedy}`, { field: 'newClasses' })
     options.onWarning?.({ _tag: 'LeftOut', message: `${fault}, so only the other ${left} are used`, labels: seen })
   }
   if (options.split === undefined && left === 0)
-    fail('EmptyPart', `there are no ${part} classes: without a split, every class is a test class`, { field: 'split' })
+    fail('TooLittleData', `there are no ${part} classes: without a split, every class is a test class`, {
+      field: 'split',
+    })
   const catalogue = { classes, labels }
   const fixed = classPool(catalogue, split, part)
   const pool = roles === 'fixed' ? fixed : withFreshOpponents(fixed)

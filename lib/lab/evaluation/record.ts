@@ -85,7 +85,7 @@ export const caveatsOf = (
 /** a − b in each metric, episode by episode. Refuses results that did not meet the same episodes. */
 export const pairedDifferences = (a: EvaluationResult, b: EvaluationResult): Summary => {
   const both = [a, b].map((result) => `${nameOf(result)} (${result.shots}-shot)`).join(' and ')
-  if (a.episodesSha256 !== b.episodesSha256) fail('BadArgument', `${both} did not meet the same episodes`)
+  if (a.episodesSha256 !== b.episodesSha256) fail('BadOptions', `${both} did not meet the same episodes`)
   return byMetric((metric) => pairedDifference(a.breakdown.perEpisode[metric], b.breakdown.perEpisode[metric]))
 }
 

@@ -28,7 +28,7 @@ export interface Trial {
 /** The trial, if its classes can fill its episodes. */
 export const checkTrial = (trial: Trial): Trial =>
   trial.protocol.unknownWays < 1 || !(Number.isInteger(trial.episodes) && trial.episodes >= 1)
-    ? fail('BadProtocol', 'an evaluation needs at least one episode and one unknown class')
+    ? fail('BadOptions', 'an evaluation needs at least one episode and one unknown class')
     : (episodeSampler(trial.catalogue, trial.pool, trial.protocol), trial)
 
 /** Episodes `from` up to `to`. */
@@ -132,7 +132,7 @@ export const observe = (
     const reader: Reader<Observed> = (ops, raw, episode, at) => {
       const [prediction, index] = [readPrediction(ops, raw, episode, at), block[0] + at]
       const fault = faultIn(episode, prediction)
-      if (fault) fail('BadScores', `in episode ${index}, ${method.name} gave ${fault}`)
+      if (fault) fail('BadData', `in episode ${index}, ${method.name} gave ${fault}`)
       const remedy = "check its settings and the features' size"
       if (!prediction.scores.every(Number.isFinite))
         fail('NotFinite', `${method.name} gave a score that is not finite in episode ${index}: ${remedy}`)

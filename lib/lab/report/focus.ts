@@ -31,7 +31,7 @@ export const focused = (studies: readonly Study[], options: FocusOptions): Focus
   const labels = distinct(rows.map(({ label }) => label)).join(', ')
   const labelOf = (asked: string): string =>
     (rows.find(({ label }) => label === asked) ?? rows.find(({ name }) => name === asked))?.label ??
-    fail('UnknownMethod', `no row is named ${quoted(asked)}: choose from ${labels}`)
+    fail('BadOptions', `no row is named ${quoted(asked)}: choose from ${labels}`)
   const [confusion, against] = [options.confusion, options.against].map((asked) => asked && labelOf(asked))
   const asked = distinct(options.highlight?.map(labelOf) ?? [])
   if (asked.length > MOST_HIGHLIGHTED)

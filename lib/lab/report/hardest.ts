@@ -51,7 +51,7 @@ export const withPictures = async (hardest: Hardest, folder: string): Promise<Ha
   }
   // A study that left out bad pictures numbered the others without them. Finding those decodes every picture.
   const dataset = (await open(false)) || (await open(true))
-  if (!dataset) return fail('WrongPictures', `${folder} does not hold the pictures that were evaluated`)
+  if (!dataset) return fail('BadData', `${folder} does not hold the pictures that were evaluated`)
   const queries = hardest.queries.map(async (query) => {
     // Reading the pixels has already refused if sharp is absent.
     const pixels = await dataset.pixels([query.item], THUMBNAIL)

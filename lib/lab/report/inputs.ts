@@ -112,7 +112,7 @@ const gather = async (inputs: readonly ReportInput[], watch: Watch): Promise<Dat
     else if (LOG.test(input)) logs.push({ file: input, after: Math.max(met.length - 1, 0) })
     else met.push(joined(input, await read(input, decodeEvaluation)))
   }
-  if (met.length === 0) fail('NoResults', 'a report needs an evaluation or a study, and none was given')
+  if (met.length === 0) fail('TooLittleData', 'a report needs an evaluation or a study, and none was given')
   for (const { file, after } of logs)
     met[after].curves.push(...(await readCurves(basename(file).replace(LOG, ''), file)))
   return distinct(met)
@@ -130,5 +130,5 @@ export const loadStudies = async (
   if (names.length !== sets.length) fail('BadOptions', `give one name for each data set: ${counts}`)
   const studies = numbered(names).map((name, at) => studyOf(sets[at], name))
   const empty = studies.find((study) => shownAt(study, shotsOf(study)[0]).length === 0)
-  return empty ? fail('NoResults', `${empty.name}: there are no results yet`) : studies
+  return empty ? fail('TooLittleData', `${empty.name}: there are no results yet`) : studies
 }

@@ -7,8 +7,6 @@ import type { Curve } from './findings.js'
 import { conform, conformJson, Finite, Natural } from '../../core/schema.js'
 import { textOf } from '../../data/tables/table.js'
 
-const BAD = 'BadResults'
-
 const Text = v.string()
 const Optional = v.optional(Finite)
 const Numbers = v.array(Finite)
@@ -83,10 +81,10 @@ const Evaluation = v.object({
 })
 
 const versioned = <A>(what: string, newest: number, schema: v.GenericSchema<unknown, A>, bytes: Uint8Array): A => {
-  const value = conformJson(BAD, what, v.looseObject({ format: Natural }), textOf(bytes))
+  const value = conformJson('BadData', what, v.looseObject({ format: Natural }), textOf(bytes))
   const newer = `it has format ${value.format}, and this release reads up to ${newest}`
   if (value.format > newest) fail('NewerFormat', `${newer}: update meta-evidential-transformer`)
-  return conform(BAD, what, schema, value)
+  return conform('BadData', what, schema, value)
 }
 
 export const decodeEvaluation = (bytes: Uint8Array): EvaluationRecord =>
@@ -126,4 +124,4 @@ const LogLine = v.object({ stage: Text, epoch: Natural, loss: Figure, accuracy: 
 export const decodeLog = (bytes: Uint8Array): (Curve['epochs'][number] & { readonly stage: string })[] =>
   textOf(bytes)
     .split('\n')
-    .flatMap((line, at) => (line.trim() === '' ? [] : [conformJson(BAD, `line ${at + 1}`, LogLine, line)]))
+    .flatMap((line, at) => (line.trim() === '' ? [] : [conformJson('BadData', `line ${at + 1}`, LogLine, line)]))

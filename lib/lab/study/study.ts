@@ -67,7 +67,7 @@ export interface StudyPlan {
 
 const backbonesOf = (dataset: Dataset, profile: ProfileName, init?: Model): readonly BackboneRecipe[] => {
   if (dataset.kind === 'features')
-    return init === undefined ? [] : fail('NoPictures', 'a backbone is given, but these data are features')
+    return init === undefined ? [] : fail('TooLittleData', 'a backbone is given, but these data are features')
   if (init === undefined) return PROFILES[profile].backbones
   const { backbone, preprocessing } = trainableEncoderOf(init)
   return [{ backbone: backbone.name, size: preprocessing.size, settings: { widths: backbone.widths.join() } }]
@@ -93,13 +93,13 @@ const rowOf = ({ name, label }: Row): Row => ({ name, label })
 const comparisonOf = async (asked?: readonly string[]): Promise<readonly [Line[], Schema]> => {
   const labels = COMPARISON.map(({ label }) => label)
   if (asked?.length === 0 || asked?.some((name) => !labels.includes(name) && !isModulePath(name)))
-    fail('UnknownMethod', `a study's rows are ${labels.join(', ')}, or the path of a module`)
+    fail('BadOptions', `a study's rows are ${labels.join(', ')}, or the path of a module`)
   const lines = COMPARISON.filter(({ label }) => asked?.includes(label) ?? true)
   const schema = {}
   for (const path of new Set(asked?.filter(isModulePath))) {
     const { name, settings } = await methodFrom(path)
     if (!/^[^=@,]+$/.test(name) || lines.some(({ label }) => label === name))
-      fail('RepeatedMethod', `the method in ${path} needs a name that no other row has, without =, @ or a comma`)
+      fail('BadOptions', `the method in ${path} needs a name that no other row has, without =, @ or a comma`)
     lines.push(baseline(name, await sourceOf(resolve(path))))
     Object.assign(schema, settings?.())
   }

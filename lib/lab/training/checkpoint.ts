@@ -33,8 +33,8 @@ export const checkpointFromBytes = (bytes: Uint8Array, run: string): Checkpoint 
   // Format 1 named a run by the bytes of a model format that is no longer written.
   const unnamed = metadata.met_checkpoint === '1'
   if (!unnamed && (metadata.met_checkpoint !== CHECKPOINT_FORMAT || metadata.run !== run))
-    fail('OtherRun', 'it is the checkpoint of a run with other data or settings')
-  return mapNamed(conformJson('BadCheckpoint', 'the stages', Stages, metadata.stages), ({ steps, ...rest }, stage) => {
+    fail('BadOptions', 'it is the checkpoint of a run with other data or settings')
+  return mapNamed(conformJson('BadModel', 'the stages', Stages, metadata.stages), ({ steps, ...rest }, stage) => {
     const part = (name: string): Named<Tensor> => under(`${stage}/${name}/`, tensors)
     const state = { steps, averages: part('averages') }
     return { unnamed, ...rest, weights: part('weights'), best: part('best'), state }

@@ -42,7 +42,7 @@ const checkIsOwn = async (stage: TrainingStage, start: Named<Tensor>, progress: 
   const found = fits && state.steps === history.length * stage.stepsPerEpoch && (await stage.validate(weights))
   const { accuracy = NaN, auroc = NaN } = history.at(-1) ?? {}
   if (!found || !(Math.hypot(found.accuracy - accuracy, found.auroc - auroc) <= SAME_FIGURE))
-    fail('OtherRun', 'the checkpoint is of a run with other data or settings. Delete it, or choose another output')
+    fail('BadOptions', 'the checkpoint is of a run with other data or settings. Delete it, or choose another output')
 }
 
 /** Runs the epochs that are left, validating after each. Gives the best epoch's weights, which may be the start's. */

@@ -82,7 +82,7 @@ export const startingModel = (dataset: Dataset, recipe: Recipe, chosen: Settings
   const head = { weights: inheritedWeights(recipe, init), method: method?.name, preset, settings: usual }
   const model = withSettings({ ...features, ...head }, chosen)
   if (dataset.kind === 'features') {
-    if (method === undefined) fail('NothingToTrain', 'pre-training needs pictures, and these data are features')
+    if (method === undefined) fail('BadOptions', 'pre-training needs pictures, and these data are features')
     const found = dataset.features.shape[1]
     const expected = hasBackbone(model) ? backboneWidth(model) : found
     if (expected !== found)

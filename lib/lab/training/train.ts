@@ -139,7 +139,7 @@ export const train = async (
   const run = { dataset, plan, settings, workbench }
   // This refuses too few training classes or items before any work is done.
   if (method?.training?.loss) trainingEpisodes(run, method.training)
-  if (plan.training.classes.length < 2) fail('TooFewClasses', 'training needs at least 2 classes, but found 1')
+  if (plan.training.classes.length < 2) fail('TooLittleData', 'training needs at least 2 classes, but found 1')
   const start = startingModel(dataset, recipe, all)
   if (jointImages(run) && (settings.normalisedFeatures || NORMALISATION in start.weights))
     fail('BadOptions', 'only frozen features can be normalised: embed the pictures first, or set freezeBackbone')

@@ -31,7 +31,7 @@ export const tuneModel = async (
   // Only the winner makes its test-time choices, by going on from its last checkpoint.
   const unchosen = { ...method, training: method.training && { ...method.training, choices: undefined } }
   const onWarning: TrainingWatch['onWarning'] = ({ _tag }) =>
-    _tag === 'NoValidation' && fail('TooFewClasses', 'a search needs validation classes, and none can be spared')
+    _tag === 'NoValidation' && fail('TooLittleData', 'a search needs validation classes, and none can be spared')
   const asked = CANDIDATES.map((candidate) => ({ ...candidate, ...recipe.settings }))
   const candidates = [...new Map(asked.map((settings) => [JSON.stringify(settings), settings])).values()]
   const tried: Tried[] = []

@@ -10,8 +10,6 @@ import { contentsOf, statOf, type Contents } from './folders.js'
 import { classFolders, splitOf, type Item, type Layout, type Listing } from './layout.js'
 import { cifar100, miniImageNetCaches, tieredImageNetFiles } from './pickled-layouts.js'
 
-const BAD = 'BadLayout'
-
 /** Clutter, and the pictures of `Faces` cropped again. Without them there are the 100 classes of Table 5. */
 const CALTECH_EXTRAS = ['BACKGROUND_Google', 'Faces_easy']
 
@@ -29,7 +27,7 @@ const partLists = (root: string, folders: readonly string[]): (readonly [Part, s
 
 /** A class in two of a data set's own parts would be tested on after it was trained on. */
 const partsApart = (root: string, items: readonly Pick<Item, 'label' | 'part'>[]): Split =>
-  splitOf(items) ?? fail(BAD, `${root}: a class is in more than one of its parts`)
+  splitOf(items) ?? fail('BadData', `${root}: a class is in more than one of its parts`)
 
 type Listed = Pick<Item, 'label' | 'part'> & Readonly<Record<'file' | 'list', string>>
 
@@ -46,9 +44,11 @@ const miniImageNet: Layout = async (root, { folders }) => {
   const items = (await filesListed(lists)).map(({ file, label, part, list }) => {
     const [loose, sorted] = [join(root, 'images', file), join(root, 'images', label, file)]
     const path = present.has(file) ? loose : [loose, sorted].find(existsSync)
-    return { path: path ?? fail(BAD, `${list} lists ${loose}, which does not exist`), label, part }
+    return { path: path ?? fail('BadData', `${list} lists ${loose}, which does not exist`), label, part }
   })
-  return items.length > 0 ? { items, split: partsApart(root, items) } : fail(BAD, `${root}: its lists name no pictures`)
+  return items.length > 0
+    ? { items, split: partsApart(root, items) }
+    : fail('BadData', `${root}: its lists name no pictures`)
 }
 
 const isWordNetId = (name: string): boolean => /^n\d{8}$/.test(name)
@@ -67,7 +67,7 @@ const imageNetFolders: Layout = async (root, { folders }) => {
   for (const [part, list] of lists) {
     for (const [label, category] of await readAs(list, decodeParents, LIMITS.textBytes)) {
       if (parts.get(label) !== part)
-        fail(BAD, `${list} lists ${quoted(label)}, which has no folder in ${join(root, part)}`)
+        fail('BadData', `${list} lists ${quoted(label)}, which has no folder in ${join(root, part)}`)
       groups.set(label, category)
     }
   }

@@ -61,7 +61,7 @@ export const openDataset = async (
 ): Promise<Dataset & Annotations> => {
   const listing = await listingAt(path, options)
   if (listing === undefined && (await isPictureFile(path))) {
-    fail('NoPictures', `${path} is one picture, but labelled data are a folder of class folders`)
+    fail('TooLittleData', `${path} is one picture, but labelled data are a folder of class folders`)
   }
   const dataset = await (listing ? imageSetFrom(listing, options) : openFeatures(path, { ...options, labelled: true }))
   warnOfTwins(dataset.classes, options)
@@ -73,7 +73,7 @@ const picturesAt = async (path: string, bounds: Bounds): Promise<Listing | undef
   if (!statOf(path).isDirectory()) return (await isPictureFile(path)) ? { items: [unlabelled(path)] } : undefined
   const { folders, warnings } = await survey(path, undefined, bounds)
   const items = folders.flatMap(({ pictures }) => pictures.map(unlabelled))
-  return items.length > 0 ? { items, warnings } : fail('NoPictures', `${path} has 0 pictures, but needs at least 1`)
+  return items.length > 0 ? { items, warnings } : fail('TooLittleData', `${path} has 0 pictures, but needs at least 1`)
 }
 
 /** A shell's `*` names pictures' companions too, and the folder that is sorted into. */
@@ -84,7 +84,7 @@ const queriesAmong = (paths: readonly string[], { outside }: Bounds): readonly s
       (!companions.has(path) || /\.(np[yz]|[ct]sv|parquet)$/i.test(path)) &&
       (outside === undefined || identityOf(path) !== identityOf(outside)),
   )
-  return queries.length > 0 || paths.length === 0 ? queries : fail('BadOutput', `cannot sort ${outside} into itself`)
+  return queries.length > 0 || paths.length === 0 ? queries : fail('BadOptions', `cannot sort ${outside} into itself`)
 }
 
 /** Opens picture files, folders of them and feature files, in order. Pictures that follow each other form one set. */

@@ -50,10 +50,10 @@ const rowsAt = async (path: string, options: FeatureOptions): Promise<FeatureRow
     labelFiles(path).find((file) => file !== join(path) && existsSync(file)),
   ]
   const lacksLabels =
-    own._tag === 'Left' ? own.left._tag === 'BadTable' && own.left.field === 'labelColumn' : !own.right.labels
+    own._tag === 'Left' ? own.left._tag === 'BadData' && own.left.field === 'labelColumn' : !own.right.labels
   if (!lacksLabels || (beside === undefined && own._tag === 'Left')) return unwrap(own)
   const file =
-    beside ?? fail('BadFeatures', `${path} has no labels: save them beside it as ${parse(labelFiles(path)[0]).base}`)
+    beside ?? fail('BadData', `${path} has no labels: save them beside it as ${parse(labelFiles(path)[0]).base}`)
   const [rows, list] = [own._tag === 'Right' ? own.right : await read(false), await readChecked(file)]
   const [count, width] = rows.features.shape
   const labels = within(file, () => decodeLabels(list, count, options))
@@ -63,7 +63,7 @@ const rowsAt = async (path: string, options: FeatureOptions): Promise<FeatureRow
 export const openFeatures = async (path: string, options: FeatureOptions): Promise<FeatureSet & Annotations> => {
   if (/\.(tar|t?gz|xls|pkl|pth?|safetensors|h5)$/i.test(path)) {
     const forms = 'a folder of pictures, or features as NumPy arrays, CSV, JSON or Parquet'
-    fail('BadFeatures', `${path}: data must be ${forms}. For one of the paper's data sets, give its unpacked folder`)
+    fail('BadData', `${path}: data must be ${forms}. For one of the paper's data sets, give its unpacked folder`)
   }
   const { labels, reading, features, splitFolders, ...about } = await rowsAt(path, options)
 
@@ -72,7 +72,7 @@ export const openFeatures = async (path: string, options: FeatureOptions): Promi
   const kept = range(features.shape[0]).filter((row) => none === undefined || labels?.[row] !== none)
   if (none !== undefined) {
     const message = `${path}: the label ${none} means unlabelled, which leaves out ${counted(features.shape[0] - kept.length, 'row')}`
-    if (kept.length === 0) fail('BadFeatures', `${message}, and there are no others`)
+    if (kept.length === 0) fail('BadData', `${message}, and there are no others`)
     options.onWarning?.({ _tag: 'LeftOut', message })
   }
   const [names, classes] = [kept.map((row) => `${path}[${row}]`), kept.map((row) => labels?.[row] ?? UNLABELLED)]

@@ -134,7 +134,7 @@ export const classFolders = async (root: string, options: DataOptions = {}): Pro
       ...empty.map(({ path, trail }) => `${path}: the class ${quoted(trail.map(className).join('/'))} has 0 pictures`),
       `${root} has 0 class folders`,
     ]
-    fail('NoPictures', `${lack}, but needs at least 1: ${remedy}`)
+    fail('TooLittleData', `${lack}, but needs at least 1: ${remedy}`)
   }
   // Folders that are all named for parts have their classes somewhere else. A lone `train` may be one of trains.
   const classes = [...new Set(items.map(({ label }) => label))]

@@ -24,7 +24,7 @@ const [bytes, options] = workerData as [Uint8Array, FeatureOptions?]
 const outcome = await attemptAsync(async () => {
   const records = await recordsIn(new Uint8Array(bytes).buffer).catch((error: unknown) => {
     if (error instanceof MetError) throw error
-    return fail('BadTable', `the Parquet file is damaged or cut short (${causeOf(error)})`)
+    return fail('BadData', `the Parquet file is damaged or cut short (${causeOf(error)})`)
   })
   return options ? featuresIn(tableOfRecords(records), options) : textColumns(tableOfRecords(records))
 })

@@ -18,7 +18,7 @@ const onThread = async <A>(
     return unwrap(outcome)
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException
-    if (code === 'ABORT_ERR') fail('BadTable', `the Parquet file is not read within ${seconds} s, so it seems damaged`)
+    if (code === 'ABORT_ERR') fail('BadData', `the Parquet file is not read within ${seconds} s, so it seems damaged`)
     if (code === 'ERR_WORKER_OUT_OF_MEMORY') fail('TooLarge', 'the Parquet file is damaged, or too large for memory')
     throw error
   } finally {

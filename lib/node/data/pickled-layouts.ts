@@ -15,8 +15,6 @@ import { bytesAt, withFile, type Source } from '../pictures/sources.js'
 import { statOf } from './folders.js'
 import { splitOf, type Item, type Layout, type Listing } from './layout.js'
 
-const BAD = 'BadLayout'
-
 /** Where each picture of one file is. */
 type Places = readonly Omit<Source, 'path'>[]
 
@@ -36,7 +34,7 @@ const listingOf = async (
     for (const path of files.filter((file) => partOfFolder(file) === part).map((file) => join(root, file))) {
       const { places, labels, warning, ...batch } = await read(path, part)
       if (labels.length !== places.length)
-        fail(BAD, `${path} has ${places.length} pictures, but ${labels.length} labels`)
+        fail('BadData', `${path} has ${places.length} pictures, but ${labels.length} labels`)
       if (warning) warnings.push(`${path}: ${warning}`)
       labels.forEach((label, at) => {
         if (label === undefined) return
@@ -52,7 +50,7 @@ const listingOf = async (
 const cifarRecords = (path: string, [fine, coarse]: readonly string[][]): sets.Stack & sets.Classes => {
   const [{ size }, each, numbers] = [statOf(path), storedBytes(CIFAR_RECORD), new Uint8Array(2)]
   if (size === 0 || size % each !== 0)
-    fail(BAD, `${path}: its ${size} bytes are not whole records of ${each}, so it may be cut short`)
+    fail('BadData', `${path}: its ${size} bytes are not whole records of ${each}, so it may be cut short`)
   const [labels, groups] = withFile(path, (file) => {
     const heads = range(size / each).map((at) => [...numbers.subarray(0, readSync(file, numbers, 0, 2, at * each))])
     return [heads.map((head) => head[1]), heads.map((head) => head[0])]
@@ -94,7 +92,7 @@ const BLOCK_BYTES = 2 ** 24
 const arrayAt = async (path: string, reversed: boolean): Promise<Places> => {
   const { size } = statOf(path)
   const stored = within(path, () => sets.storedStack(bytesAt(path, 0, Math.min(size, 2 ** 16))))
-  if (stored && stored.offset + stored.count * storedBytes(stored.raw) > size) fail(BAD, `${path} is cut short`)
+  if (stored && stored.offset + stored.count * storedBytes(stored.raw) > size) fail('BadData', `${path} is cut short`)
   const stack = stored ?? (await readAs(path, sets.decodeStack))
   return placesOf({ ...stack, raw: { ...stack.raw, reversed } })
 }

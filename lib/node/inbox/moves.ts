@@ -31,7 +31,7 @@ export const learnMoves = async <I extends Input | string = Input>(
 ): Promise<Classifier<I>> => {
   if (!existsSync(onDisk(join(root, LEDGER)))) {
     const reason = 'nothing has been sorted into it, so no move can be seen'
-    fail('NoPictures', `cannot learn from ${root}: ${reason}. To enrol all that it holds, add it`, { path: root })
+    fail('TooLittleData', `cannot learn from ${root}: ${reason}. To enrol all that it holds, add it`, { path: root })
   }
   const [labelOf, isEnrolled] = [labelsByFolder(classifier.classes), isEnrolledFrom(classifier)]
   const cache = openCache({ ...options, cache: options.cache ?? true })

@@ -61,7 +61,7 @@ export const sortFiles = async <I extends Input | string = Input>(
   for (const folder of ['', ...folders]) checkTarget(join(root, folder))
   const datasets = await openedQueries(queries, { ...expectedBy(classifier), ...options })
   if (datasets.some(({ kind }) => kind === 'features')) {
-    fail('BadOutput', 'only picture files can be sorted into folders, and some of the queries are features')
+    fail('BadOptions', 'only picture files can be sorted into folders, and some of the queries are features')
   }
   if (datasets.length === 0) return sorted
   mkdirSync(onDisk(root), { recursive: true })

@@ -95,7 +95,7 @@ export const soundPictures = async <A extends Source>(
   const [first] = faults.values()
   if (first !== undefined && !skipBad) return refuseAll(files, suspects, first)
   const skipped = files.flatMap((source) => faults.get(source)?.message ?? [])
-  if (skipped.length === sources.length) fail('NoPictures', `none of the pictures can be read: ${skipped[0]}`)
+  if (skipped.length === sources.length) fail('TooLittleData', `none of the pictures can be read: ${skipped[0]}`)
   const count = `${skipped.length} of the ${sources.length} pictures cannot be read, and ${skipped.length > 1 ? 'are' : 'is'} left out`
   for (const message of skipped.length > 0 ? [...skipped, count] : []) onWarning?.({ _tag: 'LeftOut', message })
   return sources.filter((source) => !faults.has(source))

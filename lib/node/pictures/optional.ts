@@ -11,6 +11,6 @@ export const optionalModule = <A>(specifier: string, purpose: string): A => {
     const absent = (error as NodeJS.ErrnoException).code === 'MODULE_NOT_FOUND'
     const state = absent ? 'is not installed' : `does not load (${causeOf(error)})`
     const remedy = `run \`npm install ${name}\`, or give features`
-    return fail('NoImageDecoder', `${purpose} needs the optional package ${name}, which ${state}: ${remedy}`)
+    return fail('MissingPackage', `${purpose} needs the optional package ${name}, which ${state}: ${remedy}`)
   }
 }

@@ -1,5 +1,5 @@
 import type { Pooling } from '../../core/model.js'
-import type { Activation, Ops } from '../../core/ops.js'
+import type { Activation } from '../../core/ops.js'
 
 /** A convolution and the batch norm after it, by the prefixes of their weights' names. */
 export interface Layer {

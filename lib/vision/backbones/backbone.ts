@@ -64,13 +64,13 @@ export const backboneOf = (weights: Named<Tensor>): Backbone => {
   }
   const { firstLayer, widthLayers } = architectures[name]
   const absent = widthLayers.find((convolution) => shapeOf(convolution).length !== 4)
-  if (absent !== undefined) return fail('BadWeights', `the ${name} backbone lacks the filters ${absent}.weight`)
+  if (absent !== undefined) return fail('BadModel', `the ${name} backbone lacks the filters ${absent}.weight`)
   const backbone = { name, channels: shapeOf(firstLayer)[1], widths: widthLayers.map((layer) => shapeOf(layer)[0]) }
   for (const [weight, shape] of Object.entries(weightShapes(backbone))) {
-    if (!(weight in weights)) return fail('BadWeights', `the ${name} backbone lacks ${weight}`)
+    if (!(weight in weights)) return fail('BadModel', `the ${name} backbone lacks ${weight}`)
     if (!sameShape(weights[weight].shape, shape)) {
       const found = weights[weight].shape.join(', ')
-      return fail('BadWeights', `${weight} has shape [${found}], but this ${name} needs [${shape.join(', ')}]`)
+      return fail('BadModel', `${weight} has shape [${found}], but this ${name} needs [${shape.join(', ')}]`)
     }
   }
   return backbone

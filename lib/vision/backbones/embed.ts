@@ -44,14 +44,14 @@ const checkedEncoder = (model: Model): Encoder => {
   const { size, mean, std, patch } = preprocessing
   if (mean.length !== backbone.channels || std.length !== backbone.channels) {
     const counts = `${mean.length} and ${std.length}`
-    fail('BadPreprocessing', `the backbone reads ${backbone.channels} channels, but mean and std have ${counts}`)
+    fail('BadModel', `the backbone reads ${backbone.channels} channels, but mean and std have ${counts}`)
   }
   const { width, smallestInput } = sizesOf(backbone)
   if (size < smallestInput) {
-    fail('BadPreprocessing', `${backbone.name} needs an image size of at least ${smallestInput}, not ${size}`)
+    fail('BadModel', `${backbone.name} needs an image size of at least ${smallestInput}, not ${size}`)
   }
   if (patch !== undefined && !(transformer && patch === smallestInput)) {
-    fail('BadPreprocessing', `${backbone.name} has no patches of ${patch} pixels`)
+    fail('BadModel', `${backbone.name} has no patches of ${patch} pixels`)
   }
   const batchSize = transformer
     ? Math.round(PIXELS_IN_A_BATCH / size ** 2) || 1

@@ -24,11 +24,11 @@ interface Reader {
 const readerOf = (weights: Named<Tensor>, patches: string, { precision }: TransformerSettings): Reader => {
   const count = (ending: string): number => Object.keys(weights).filter((name) => name.endsWith(ending)).length
   const stored = (name: string): Tensor =>
-    weights[BACKBONE_PREFIX + name] ?? fail('BadWeights', `the transformer lacks the weight ${name}`)
+    weights[BACKBONE_PREFIX + name] ?? fail('BadModel', `the transformer lacks the weight ${name}`)
   const shaped = (name: string, shape: Shape): Tensor =>
     sameShape(stored(name).shape, shape) && !shape.includes(0)
       ? stored(name)
-      : fail('BadWeights', `${name} has shape [${stored(name).shape.join(', ')}], not [${shape.join(', ')}]`)
+      : fail('BadModel', `${name} has shape [${stored(name).shape.join(', ')}], not [${shape.join(', ')}]`)
   const [d] = stored(`${patches}.weight`).shape
   // As with `qkv_bias: false`.
   const isUnbiased = (name: string): boolean => /\.(query|key|value)$/.test(name) && count('.query.bias') === 0
@@ -113,7 +113,7 @@ export const transformerOf = (weights: Named<Tensor>, settings: TransformerSetti
   const [family, name] = isSiglip ? [siglip, SIGLIP_PATCHES] : [dinov2, DINOV2_PATCHES]
   const reader = readerOf(weights, name, settings)
   const [d, channels, side] = reader.stored(`${name}.weight`).shape
-  if (d % settings.heads !== 0) fail('BadWeights', `a width of ${d} cannot be shared among ${settings.heads} heads`)
+  if (d % settings.heads !== 0) fail('BadModel', `a width of ${d} cannot be shared among ${settings.heads} heads`)
   const weight = reader.shaped(`${name}.weight`, [d, channels, side, side])
   return { ...settings, ...family(reader), channels, patches: { weight, bias: reader.shaped(`${name}.bias`, [d]) } }
 }
