@@ -3,7 +3,7 @@
  * @module
  */
 import { choosing } from '../compute/gpu/auto.js'
-import * as gpuCalls from '../compute/gpu/open.js'
+import * as opening from '../compute/gpu/open.js'
 import { wasm } from '../compute/wasm/index.js'
 import type { Engine } from '../core/backend.js'
 import type { Watch } from '../core/progress.js'
@@ -17,10 +17,10 @@ export type { GpuEngine, GpuOptions } from '../compute/gpu/engine.js'
  * If the GPU fails the work goes on without it, and `onWarning` or else the console is told.
  */
 export const autoEngine = async (options?: Pick<Watch, 'onWarning'>): Promise<Engine> =>
-  choosing(wasm, gpuCalls.openGpu, options)
+  choosing(wasm, opening.openGpu, options)
 
 /**
  * An engine on the GPU that `navigator.gpu` or WebGL2 offers, or the reason that there is none.
  * gpu.js is loaded only once a GPU has been found.
  */
-export const openGpu = /* @__PURE__ */ asOutcomeAsync(gpuCalls.openGpu)
+export const openGpu = /* @__PURE__ */ asOutcomeAsync(opening.openGpu)

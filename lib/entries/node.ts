@@ -2,40 +2,30 @@
  * Files and threads: models, pictures, data sets and saved classifiers on disk, and the choice of backend by name.
  * @module meta-evidential-transformer/node
  */
-import * as classifierCalls from '../node/classifier.js'
-import * as teaching from '../node/teaching.js'
-import * as datasetCalls from '../node/data/dataset.js'
-import * as embedCalls from '../node/pictures/embed.js'
+import { asOutcome, asOutcomeAsync } from '../core/public-call.js'
+import * as evaluation from '../lab/evaluation/evaluate.js'
+import * as exchange from '../lab/evaluation/exchange.js'
+import * as records from '../lab/evaluation/record.js'
+import * as reports from '../lab/report/write.js'
+import * as splitting from '../lab/split.js'
+import * as studies from '../lab/study/study.js'
+import * as training from '../lab/training/train-model.js'
+import * as tuning from '../lab/training/tune.js'
+import * as classifiers from '../node/classifier.js'
+import * as datasets from '../node/data/dataset.js'
+import * as splits from '../node/data/split.js'
+import * as engines from '../node/engine.js'
 import * as answers from '../node/inbox/answers.js'
 import * as moves from '../node/inbox/moves.js'
-import * as sort from '../node/inbox/sort.js'
-import * as engineCalls from '../node/engine.js'
-import * as modelCalls from '../node/model.js'
-import * as pictureCalls from '../node/pictures/picture.js'
-import * as splitCalls from '../node/data/split.js'
-import * as recordCalls from '../lab/evaluation/record.js'
-import * as evaluateCalls from '../lab/evaluation/evaluate.js'
-import * as exchangeCalls from '../lab/evaluation/exchange.js'
-import * as writeCalls from '../lab/report/write.js'
-import * as splitJobCalls from '../lab/split.js'
-import * as studyCalls from '../lab/study/study.js'
-import * as trainCalls from '../lab/training/train-model.js'
-import * as tuneCalls from '../lab/training/tune.js'
-import { asOutcome, asOutcomeAsync } from '../core/public-call.js'
+import * as sorting from '../node/inbox/sort.js'
+import * as models from '../node/model.js'
+import * as embedding from '../node/pictures/embed.js'
+import * as pictures from '../node/pictures/picture.js'
+import * as teaching from '../node/teaching.js'
 
-export type { Data } from '../node/teaching.js'
-export type { FileOptions, Queries } from '../node/classifier.js'
-export type { AnswerOptions, FileDecision } from '../node/inbox/answers.js'
-export type { Sorted, SortOptions } from '../node/inbox/sort.js'
-
-export { type Embedding, type EmbedOptions } from '../node/pictures/embed.js'
-export { type BackendName, type Engines } from '../node/engine.js'
-export type { Annotations, DataOptions, Expected } from '../core/dataset.js'
-export type { ModelOverrides } from '../models/overrides.js'
-export type { HubOptions } from '../models/hub/requests.js'
 export { shippedModels } from '../node/model.js'
-export type { BackboneName } from '../vision/backbones/backbone.js'
 
+export type { Annotations, DataOptions, Expected } from '../core/dataset.js'
 export type { EvaluateOptions } from '../lab/evaluation/evaluate.js'
 export type { ExportedEpisodes, Scores } from '../lab/evaluation/exchange.js'
 export type { EvaluationRecord, EvaluationResult } from '../lab/evaluation/record.js'
@@ -43,6 +33,15 @@ export type { ReportOptions } from '../lab/report/write.js'
 export type { SplitOptions } from '../lab/split.js'
 export type { StudyOptions, StudyPlan } from '../lab/study/study.js'
 export type { TrainModelOptions, TrainOptions } from '../lab/training/train-model.js'
+export type { HubOptions } from '../models/hub/requests.js'
+export type { ModelOverrides } from '../models/overrides.js'
+export type { FileOptions, Queries } from '../node/classifier.js'
+export type { BackendName, Engines } from '../node/engine.js'
+export type { AnswerOptions, FileDecision } from '../node/inbox/answers.js'
+export type { Sorted, SortOptions } from '../node/inbox/sort.js'
+export type { Embedding, EmbedOptions } from '../node/pictures/embed.js'
+export type { Data } from '../node/teaching.js'
+export type { BackboneName } from '../vision/backbones/backbone.js'
 
 /** `addExamples` on files. Each example's id is its path, with the row for a feature file. One that is enrolled already is passed over. */
 export const addFiles = /* @__PURE__ */ asOutcomeAsync(teaching.addFiles)
@@ -60,7 +59,7 @@ export const classifyEach = /* @__PURE__ */ asOutcomeAsync(answers.classifyEach)
  * Copies each picture, with its sidecars, into a folder of `root` for its label, or into `unknown`. Run again, it
  * copies only what is new, moves its own untouched copies whose answers have changed, and leaves moves by hand alone.
  */
-export const sortFiles = /* @__PURE__ */ asOutcomeAsync(sort.sortFiles)
+export const sortFiles = /* @__PURE__ */ asOutcomeAsync(sorting.sortFiles)
 
 /** Takes the moves made by hand in a sorted folder as examples: a new folder is a new class, and `unknown` holds counter-examples. */
 export const learnMoves = /* @__PURE__ */ asOutcomeAsync(moves.learnMoves)
@@ -72,72 +71,72 @@ export const enrolFiles = /* @__PURE__ */ asOutcomeAsync(teaching.enrolFiles)
  * Reads a classifier's file, and fetches any backbone from the hub that it names, unless that is given as `model`.
  * Give your own `backbone` again if it had one.
  */
-export const loadClassifier = /* @__PURE__ */ asOutcomeAsync(classifierCalls.loadClassifier)
+export const loadClassifier = /* @__PURE__ */ asOutcomeAsync(classifiers.loadClassifier)
 
 /** Writes a classifier. The path holds the old file or the new one, never a part. */
-export const saveClassifier = /* @__PURE__ */ asOutcomeAsync(classifierCalls.saveClassifier)
+export const saveClassifier = /* @__PURE__ */ asOutcomeAsync(classifiers.saveClassifier)
 
 /**
  * Opens labelled data: a folder of pictures, one of the paper's data sets as downloaded, or a feature file.
  * Pictures are listed and checked here, not kept. `cacheBytes` bounds those kept prepared (512 MiB unless given).
  */
-export const openDataset = /* @__PURE__ */ asOutcomeAsync(datasetCalls.openDataset)
+export const openDataset = /* @__PURE__ */ asOutcomeAsync(datasets.openDataset)
 
 /**
  * The features of some items, in order: a feature set's own rows, or any `ImageSet`'s pictures through the model's
- * backbone. Large jobs on a CPU engine go to worker threads. An abort rejects with the signal's reason.
+ * backbone. Large jobs on a CPU engine go to worker threads.
  */
-export const embedDataset = /* @__PURE__ */ asOutcomeAsync(embedCalls.embedDataset)
+export const embedDataset = /* @__PURE__ */ asOutcomeAsync(embedding.embedDataset)
 
 /**
  * Loads only the backend that is asked for. `auto` is `wasm` until a job would repay a GPU, and only then looks for a
  * real one. With MET_SOFTWARE_GPU=1 in the environment, `gpu` also accepts a software renderer, for tests.
  */
-export const openEngine = /* @__PURE__ */ asOutcomeAsync(engineCalls.openEngine)
+export const openEngine = /* @__PURE__ */ asOutcomeAsync(engines.openEngine)
 
 /**
- * Loads a shipped model, `dinov2-small`, `hf:OWNER/NAME[@REVISION]`, a folder in the hub's layout, a safetensors file or
+ * Loads a model by its short name, `hf:OWNER/NAME[@REVISION]`, a folder in the hub's layout, a safetensors file or
  * a PyTorch checkpoint. A model from the hub is downloaded once. `options` can replace or supply its preprocessing.
  */
-export const loadModel = /* @__PURE__ */ asOutcomeAsync(modelCalls.loadModel)
+export const loadModel = /* @__PURE__ */ asOutcomeAsync(models.loadModel)
 
 /** Decodes a picture file's bytes at full size: upright by its EXIF orientation, in 8-bit sRGB, with any alpha. */
-export const decodePicture = /* @__PURE__ */ asOutcomeAsync(pictureCalls.decodePicture)
+export const decodePicture = /* @__PURE__ */ asOutcomeAsync(pictures.decodePicture)
 
 /** Reads and decodes a picture file; a refusal names it. */
-export const readPicture = /* @__PURE__ */ asOutcomeAsync(pictureCalls.readPicture)
+export const readPicture = /* @__PURE__ */ asOutcomeAsync(pictures.readPicture)
 
-export const loadSplit = /* @__PURE__ */ asOutcomeAsync(splitCalls.loadSplit)
+export const loadSplit = /* @__PURE__ */ asOutcomeAsync(splits.loadSplit)
 
 /** a − b in each metric, episode by episode. Refuses results that did not meet the same episodes. */
-export const pairedDifferences = /* @__PURE__ */ asOutcome(recordCalls.pairedDifferences)
+export const pairedDifferences = /* @__PURE__ */ asOutcome(records.pairedDifferences)
 
 /** Measures methods by the paper's protocol, all on the same seeded episodes. */
-export const evaluateMethods = /* @__PURE__ */ asOutcomeAsync(evaluateCalls.evaluateMethods)
+export const evaluateMethods = /* @__PURE__ */ asOutcomeAsync(evaluation.evaluateMethods)
 
 /** The episodes that `evaluateMethods` draws under the same options. They are written as JSON if `out` names a file. */
-export const exportEpisodes = /* @__PURE__ */ asOutcomeAsync(exchangeCalls.exportEpisodes)
+export const exportEpisodes = /* @__PURE__ */ asOutcomeAsync(exchange.exportEpisodes)
 
 /** Draws studies' folders, evaluations (as files or records) and training logs. Gives the tables as Markdown. */
-export const writeReport = /* @__PURE__ */ asOutcomeAsync(writeCalls.writeReport)
+export const writeReport = /* @__PURE__ */ asOutcomeAsync(reports.writeReport)
 
 /** Divides classes into training, validation and test parts, and chooses those that play unknown. */
-export const makeSplit = /* @__PURE__ */ asOutcomeAsync(splitJobCalls.makeSplit)
+export const makeSplit = /* @__PURE__ */ asOutcomeAsync(splitting.makeSplit)
 
 /** The jobs of the paper's comparison on one data set. Wrong settings and too little data are refused here. */
-export const planStudy = /* @__PURE__ */ asOutcomeAsync(studyCalls.planStudy)
+export const planStudy = /* @__PURE__ */ asOutcomeAsync(studies.planStudy)
 
 /** Runs the jobs that are due, then writes `report.html`, `tables.md`, `tables.tex` and `figures` in the study's folder. */
-export const runStudy = /* @__PURE__ */ asOutcomeAsync(studyCalls.runStudy)
+export const runStudy = /* @__PURE__ */ asOutcomeAsync(studies.runStudy)
 
 /** Trains a model in memory. */
-export const trainModel = /* @__PURE__ */ asOutcomeAsync(trainCalls.trainModel)
+export const trainModel = /* @__PURE__ */ asOutcomeAsync(training.trainModel)
 
 /** Trains a model into a file, with a checkpoint after each epoch. The same call again goes on from the last one. */
-export const trainToFile = /* @__PURE__ */ asOutcomeAsync(trainCalls.trainToFile)
+export const trainToFile = /* @__PURE__ */ asOutcomeAsync(training.trainToFile)
 
 /**
  * Trains a head with each candidate optimiser and keeps the best epoch of the best, which then makes the method's own
  * test-time choices. A candidate that diverges drops out. The model records the search, and reports show it.
  */
-export const tuneModel = /* @__PURE__ */ asOutcomeAsync(tuneCalls.tuneModel)
+export const tuneModel = /* @__PURE__ */ asOutcomeAsync(tuning.tuneModel)
