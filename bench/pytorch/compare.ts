@@ -10,13 +10,14 @@ import { chunksOf, largest, meanOf, range, type Named } from '../../lib/core/col
 import type { ImageSet } from '../../lib/core/dataset.js'
 import { compactEpisodes } from '../../lib/core/episode.js'
 import type { Method, Training } from '../../lib/core/method.js'
-import type { Preprocessing, Settings } from '../../lib/core/model.js'
+import type { Model, Preprocessing, Settings } from '../../lib/core/model.js'
 import type { Key } from '../../lib/core/random.js'
 import { parseSettings } from '../../lib/core/settings.js'
 import type { Tensor } from '../../lib/core/tensor.js'
 import { methodNamed } from '../../lib/lab/baselines/methods.js'
 import type { Checkpoint } from '../../lib/lab/training/checkpoint.js'
 import { trainingEpisodes } from '../../lib/lab/training/episodic.js'
+import type { EpochRecord } from '../../lib/lab/training/loop.js'
 import { planOf, validationEpisodes } from '../../lib/lab/training/plan.js'
 import { settingsFor, type Recipe } from '../../lib/lab/training/recipe.js'
 import type { Run } from '../../lib/lab/training/run.js'
@@ -50,7 +51,15 @@ const [dataset, split] = [(await openDataset(pictures)) as ImageSet, await loadS
 const init = await loadModel(backbone)
 const preprocessing = init.preprocessing as Preprocessing
 
-const runHere = async (mode: string, arm: string) => {
+interface Side<Epoch> {
+  readonly losses: readonly number[]
+  readonly epochs: readonly Epoch[]
+  readonly weights: Named<Tensor>
+}
+
+type Ours = Side<EpochRecord> & { readonly recipe: Recipe & { readonly method: Method }; readonly start: Model }
+
+const runHere = async (mode: string, arm: string): Promise<Ours> => {
   const { preset, method: name } = ARMS[arm]
   const own = methodNamed(name)
   const training = own.training as Required<Training>
@@ -72,10 +81,10 @@ const runHere = async (mode: string, arm: string) => {
   let checkpoint: Checkpoint = {}
   const onCheckpoint = async (latest: Checkpoint): Promise<void> => void (checkpoint = latest)
   const { history } = await trainOnThreads(dataset, recipe, { split, threads: 1, backend: 'wasm', onCheckpoint })
-  return { recipe, start, losses, history, weights: checkpoint.episodes?.weights ?? {} }
+  return { recipe, start, losses, epochs: history, weights: checkpoint.episodes?.weights ?? {} }
 }
 
-const runInPort = async (mode: string, arm: string, { recipe, start }: Awaited<ReturnType<typeof runHere>>) => {
+const runInPort = async (mode: string, arm: string, { recipe, start }: Ours): Promise<Side<object>> => {
   const settings = parseSettings(TRAINER_SETTINGS, settingsFor(recipe))
   const plan = planOf(dataset, split, settings)
   const episodeAt = trainingEpisodes({ dataset, plan, settings } as Run, recipe.method.training as Training)
@@ -99,10 +108,7 @@ const runInPort = async (mode: string, arm: string, { recipe, start }: Awaited<R
       writeFileSync(join(folder, `${name}.bytes`), await dataset.pixels(used, preprocessing))
     const script = fileURLToPath(new URL('port.py', import.meta.url))
     execFileSync(process.env.PYTHON ?? 'python3', [script, folder], { stdio: 'inherit' })
-    const figures = JSON.parse(readFileSync(join(folder, 'port.json'), 'utf8')) as {
-      losses: number[]
-      epochs: object[]
-    }
+    const figures = JSON.parse(readFileSync(join(folder, 'port.json'), 'utf8')) as Side<object>
     return { ...figures, weights: decodeSafetensors(readFileSync(join(folder, 'port.safetensors'))).tensors }
   } finally {
     rmSync(folder, { recursive: true })
@@ -127,7 +133,7 @@ for (const [mode, arm] of runs) {
     return [part, distance(ours.weights, port.weights, names) / distance(ours.start.weights, port.weights, names)]
   })
   const portLosses = [undefined, ...chunksOf(port.losses, Number(MODES[mode].episodes)).map(meanOf)]
-  const epochs = ours.history.map(({ epoch, terms: { loss }, accuracy, auroc }) => ({
+  const epochs = ours.epochs.map(({ epoch, terms: { loss }, accuracy, auroc }) => ({
     epoch,
     ours: { loss, accuracy, auroc },
     port: { loss: portLosses[epoch], ...port.epochs[epoch] },

@@ -47,5 +47,5 @@ export interface Variant<S = SettingValues> {
   readonly settings: Schema<S>
   /** Its weights for features of width d, with those of the optional ones that are among `weights`. */
   readonly layout: (d: number, weights: Named<Tensor>) => WeightLayout
-  head<T>(this: void, ops: Ops<T>, parameters: HeadParameters<T, S>): Head<T>
+  head<T>(ops: Ops<T>, parameters: HeadParameters<T, S>): Head<T>
 }

@@ -111,7 +111,7 @@ const namedBackbone = ({ origin }: Model, given?: Model): Named<Tensor> => {
 }
 
 /**
- * A model from its file's contents. A checkpoint with no metadata is a model of weights alone.
+ * @internal A model from its file's contents. A checkpoint with no metadata is a model of weights alone.
  * @param backbone - Supplies the weights of a pretrained backbone that the file only names.
  */
 export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Model, watch: Watch = {}): Model => {
@@ -141,7 +141,7 @@ export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Mode
 }
 
 /**
- * A model as a file's contents. Throws a `MetError` for one that could not be loaded again, such as one with a NaN.
+ * @internal A model as a file's contents. Throws a `MetError` for one that could not be loaded again, such as one with a NaN.
  * Unless it is to be `standalone`, the file names a backbone from the hub in place of holding it.
  */
 export const modelToFile = (model: Model, standalone = true): TensorFile => {

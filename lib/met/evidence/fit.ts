@@ -146,7 +146,9 @@ export function* fitEvidence(run: Run, lesson: Lesson): Generator<void, FittedEv
   const [whitening, leftOut] = run((ops) => adaptedTo(ops, shots, P))
   return {
     placing,
-    classes: shots.map(({ pairs, prototype: _, ...own }, n) => ({ ...own, ...gaps[n], within: meanOf(pairs) })),
+    classes: shots.map(({ examples, shots, loneliness, pairs }, n) => {
+      return { examples, shots, loneliness, ...gaps[n], within: meanOf(pairs) }
+    }),
     whitening,
     middle: run((ops) => ops.read(ops.mean(ops.constant(P), 0, true))),
     task: { adapted: meanOf(leftOut), within, deviation, freedom, between },

@@ -23,6 +23,7 @@ const LITTER = new Set(
 
 const isLitter = (name: string): boolean => name.startsWith('.') || LITTER.has(name.toLowerCase())
 
+/** @internal */
 export const statOf = (path: string): Stats => reading(path, () => statSync(onDisk(path)))
 
 /** The same for every name of one file, links included. */

@@ -36,7 +36,7 @@ const copyWhole = async (source: string, target: string): Promise<void> => {
   }
 }
 
-/** @param folders - Those of all the answers. A picture that someone has put in any of them is not copied again. */
+/** @internal @param folders - Those of all the answers. A picture that someone has put in any of them is not copied again. */
 export const copier = (
   root: string,
   { families, paths, own, note }: Ledger,
