@@ -5,7 +5,7 @@ import { rmSync } from 'node:fs'
 const TSC = 'node_modules/typescript/bin/tsc'
 
 rmSync('dist', { recursive: true, force: true })
-await import('./compile-kernels.js')
+await import('./generate.js')
 await import('./studio.js')
 execFileSync(process.execPath, [TSC, '--emitDeclarationOnly', '--noCheck'], { stdio: 'inherit' })
 await import('./commonjs.js')

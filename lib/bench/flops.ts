@@ -1,6 +1,6 @@
 import type { Lazy } from '../compute/gpu/graph.js'
 import { lazyOps } from '../compute/gpu/ops.js'
-import type { Kernels } from '../core/backend.js'
+import type { Differentiable } from '../core/backend.js'
 import { compositesOf } from '../core/composites.js'
 import { productOf, sizeOf } from '../core/shape.js'
 import { filled } from '../core/tensor.js'
@@ -28,7 +28,7 @@ export const flopsOf = (call: Call): number => {
     }
   const convolving = (pixels: Lazy, filters: Lazy): number => 2 * sizeOf(pixels.shape.slice(0, -1)) * size(filters)
 
-  const primitives: Kernels<Lazy> = {
+  const primitives: Differentiable<Lazy> = {
     ...lazyOps,
     ...Object.fromEntries(ELEMENTWISE.map((name) => [name, counted<[Lazy, Lazy]>(lazyOps[name])])),
     read: ({ shape }) => filled(shape, 1),

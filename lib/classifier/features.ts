@@ -1,6 +1,6 @@
 import { embedFitted, encoderOf, type Encoder } from '../vision/backbones/embed.js'
 import { placementOf } from '../vision/backbones/placement.js'
-import { fail, ifAccepted, unwrap } from '../core/failure.js'
+import { fail, ifAccepted } from '../core/failure.js'
 import type { Watch } from '../core/progress.js'
 import type { Tensor } from '../core/tensor.js'
 import { inChunks } from '../core/work.js'
@@ -90,7 +90,7 @@ export const embedItems = async <I, A extends Item>(
     const vectors = await (backbone ? throughCustom(backbone, batch) : throughModel(batch))
     batch.forEach(({ at, field }, position) => accept(at, vectors[position], `the embedding of ${field}`))
   })
-  if (width !== undefined) unwrap(checkHead(model, width))
+  if (width !== undefined) checkHead(model, width)
   return items.map((item, at) => ({ ...item, features: rows[at], flaw: flaws[at] }))
 }
 

@@ -1,6 +1,6 @@
 import * as v from 'valibot'
 import { filterNamed, range, withoutAbsent, type Named } from '../core/collections.js'
-import { fail, unwrap } from '../core/failure.js'
+import { fail } from '../core/failure.js'
 import { quoted } from '../core/messages.js'
 import type { Model } from '../core/model.js'
 import { conform, conformJson, Finite, Natural } from '../core/schema.js'
@@ -159,7 +159,7 @@ export const classifierFromBytes = <I = Input>(
   const json = conformJson(BAD, what, v.unknown(), metadata.classifier)
   const stored = { description: json, tensors: renamed(all, PREFIX, '') }
   const [rows, width] = stored.tensors.examples?.shape ?? []
-  if (rows > 0 && width > 0) unwrap(checkHead(model, width))
+  if (rows > 0 && width > 0) checkHead(model, width)
   const { description, tensors } = version < CLASSIFIER_FORMAT ? migrated(stored, model, runtime) : stored
   const described = conform(BAD, what, Description, description)
   const { classes, heldOutClasses, backboneName, aims, tuning, ...fitted } = described

@@ -8,17 +8,19 @@ export interface BatchNormGradients<T> extends Affine<T> {
   readonly residual: T
 }
 
-/** A backend's own operations: `Ops`, with what `differentiate` needs beyond them. */
+/** A backend's own operations. */
 export interface Kernels<T> extends Ops<T> {
   /** Frees a value before its scope ends. Values reshaped from it stay valid. */
   readonly release: (x: T) => void
-  /** @internal */
+}
+
+/** @internal With what `differentiate` needs beyond them. */
+export interface Differentiable<T> extends Kernels<T> {
   readonly convolveMapsGradient: (upstream: T, filters: T, maps: Shape, window: Window) => T
-  /** @internal */
   readonly convolveFiltersGradient: (upstream: T, maps: T, filters: Shape, window: Window) => T
-  /** @internal Sends each gradient to the first largest element of its square. */
+  /** Sends each gradient to the first largest element of its square. */
   readonly maxPoolGradient: (upstream: T, maps: T) => T
-  /** @internal Without this, `batchNorm` is differentiated through its definition. */
+  /** Without this, `batchNorm` is differentiated through its definition. */
   readonly batchNormGradients?: (
     upstream: T,
     maps: T,

@@ -1,7 +1,6 @@
 // A setting is a valibot schema with a default, like every other value that comes from outside.
-import { closest, distance } from 'fastest-levenshtein'
 import * as v from 'valibot'
-import { filterNamed, mapNamed, withoutAbsent, type Named } from './collections.js'
+import { filterNamed, mapNamed, range, withoutAbsent, type Named } from './collections.js'
 import { fail } from './failure.js'
 import { POOLINGS, type Model, type Settings } from './model.js'
 
@@ -56,8 +55,19 @@ export const text = (expected: string, pattern: RegExp): Setting<string | undefi
 
 export const trainingOnly = <A>(values: Setting<A>): Setting<A> => ({ ...values, trainingOnly: true })
 
+/** Levenshtein's count of the edits that turn one name into the other. */
+const distance = (a: string, b: string): number => {
+  let row = range(b.length + 1)
+  for (let i = 0; i < a.length; i++) {
+    const above = row
+    row = [i + 1]
+    for (let j = 0; j < b.length; j++) row.push(Math.min(row[j], above[j + 1], above[j] - Number(a[i] === b[j])) + 1)
+  }
+  return row[b.length]
+}
+
 const didYouMean = (given: string, options: readonly string[] = []): string =>
-  options.length > 0 ? `: did you mean ${closest(given, options)}?` : ''
+  options.length > 0 ? `: did you mean ${options.toSorted((a, b) => distance(given, a) - distance(given, b))[0]}?` : ''
 
 /** Whether a name that the schema lacks is so near to one of its own that it must be a slip. */
 export const isMisspelt = (schema: Schema, name: string): boolean =>

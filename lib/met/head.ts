@@ -1,5 +1,4 @@
-import * as E from 'fp-ts/lib/Either.js'
-import { attempt, fail, refuse, type Outcome } from '../core/failure.js'
+import { attempt, fail, unwrap, type Outcome } from '../core/failure.js'
 import { NORMALISATION, parsedHead, type HeadParameters } from '../core/method.js'
 import { FEATURE_MEAN, type Model, type PresetName } from '../core/model.js'
 import type { Ops } from '../core/ops.js'
@@ -42,9 +41,9 @@ export const checkTrainedHead = (model: Model, width: number): Outcome<Model> =>
   })
 
 /** The same for a classifier, where a model with no head passes too, and no split gives a mean that it lacks. */
-export const checkHead = (model: Model, width: number): Outcome<Model> => {
-  if (!hasTransform(model.weights)) return E.right(model)
-  const lacksMean = model.training?.normalisedFeatures && !(NORMALISATION in model.weights)
-  const fault = 'the model is for normalised features, and does not hold their mean: tune it again'
-  return lacksMean ? refuse('WrongModel', fault) : checkTrainedHead(model, width)
+export const checkHead = (model: Model, width: number): void => {
+  if (!hasTransform(model.weights)) return
+  if (model.training?.normalisedFeatures && !(NORMALISATION in model.weights))
+    fail('WrongModel', 'the model is for normalised features, and does not hold their mean: tune it again')
+  unwrap(checkTrainedHead(model, width))
 }

@@ -2,13 +2,12 @@ import { quantilesOf, range } from '../core/collections.js'
 import type { Episode } from '../core/episode.js'
 import { alternatives } from '../core/method.js'
 import type { Ops } from '../core/ops.js'
-import { real, type ValuesOf } from '../core/settings.js'
+import type { ValuesOf } from '../core/settings.js'
 import { oneHot } from '../core/tensor.js'
 import { opinion } from '../equations/evidence.js'
 import { encodedPrototypes, mapEncoded } from './encoded.js'
+import { TRANSDUCTIVE_SETTINGS } from './settings.js'
 import type { Encoded, Head } from './variant.js'
-
-export const TRANSDUCTIVE_SETTINGS = { batchCentring: real(0), densityWeight: real(0), refinement: real(0.3) }
 
 /** Beliefs [Q, N] from evidence that is rescaled so that the batch's median query has one unit for its best class. */
 const relativeBeliefs = <T>(ops: Ops<T>, e: T): T =>

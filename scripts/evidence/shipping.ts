@@ -1,4 +1,4 @@
-// Writes lib/met/evidence/trained.ts.
+// Writes models/evidence.json, in which all but the shapes are in hundredths.
 import { fileURLToPath } from 'node:url'
 import { format, resolveConfig } from 'prettier'
 import { mapNamed, type Named } from '../../lib/core/collections.js'
@@ -16,13 +16,12 @@ export const ship = async (
   sources: readonly Source[],
   episodes: readonly Episode[],
 ): Promise<void> => {
-  const file = fileURLToPath(new URL('../../lib/met/evidence/trained.ts', import.meta.url))
+  const file = fileURLToPath(new URL('../../models/evidence.json', import.meta.url))
   const profiles = mapNamed(PROFILED, (_, name) => inHundredths(backboneProfile(sources, name)))
-  const text = [
-    '// Written by `npm run evidence -- train`. All but the shapes are in hundredths.',
-    `export const NETWORK = ${JSON.stringify(mapNamed(network, ({ shape, data }) => ({ shape, hundredths: inHundredths(data) })))}`,
-    `export const PROFILES: Record<string, number[]> = ${JSON.stringify(profiles)}`,
-    `export const USUAL = ${JSON.stringify(mapNamed(usualScores(network, episodes), inHundredths))}`,
-  ]
-  await writeAtomically(file, await format(text.join('\n'), { ...(await resolveConfig(file)), filepath: file }))
+  const text = JSON.stringify({
+    network: mapNamed(network, ({ shape, data }) => ({ shape, hundredths: inHundredths(data) })),
+    profiles,
+    usual: mapNamed(usualScores(network, episodes), inHundredths),
+  })
+  await writeAtomically(file, await format(text, { ...(await resolveConfig(file)), filepath: file }))
 }

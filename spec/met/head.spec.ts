@@ -2,15 +2,14 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { referenceOps as ops } from '../../lib/compute/reference/index.js'
 import { filterNamed, range } from '../../lib/core/collections.js'
-import { unwrap } from '../../lib/core/failure.js'
+import { attempt, unwrap } from '../../lib/core/failure.js'
 import { headParameters } from '../../lib/core/method.js'
 import { NO_MODEL } from '../../lib/core/model.js'
 import { keyOf } from '../../lib/core/random.js'
 import { filled, tensor } from '../../lib/core/tensor.js'
 import { freshWeights } from '../../lib/core/weights.js'
 import { checkHead, checkTrainedHead, headOf } from '../../lib/met/head.js'
-import { metMethods } from '../../lib/met/met.js'
-import { isTrainedByMet } from '../../lib/met/settings.js'
+import { isTrainedByMet, metMethods } from '../../lib/met/met.js'
 import { fromEarlierFormat } from '../../lib/models/earlier-models.js'
 import { initTransform, presetOf } from '../../lib/met/transform-weights.js'
 import { VARIANTS } from '../../lib/met/variants.js'
@@ -22,6 +21,7 @@ const modelOf = (preset, settings = {}, weights = {}) => ({
   settings,
   weights: { ...freshWeights(keyOf(0), VARIANTS[preset].layout(4, {})), ...weights },
 })
+const checked = (model, width) => attempt(() => checkHead(model, width))
 const headFor = (model, through = ops) => headOf(through, headParameters(through, model))
 const rows = (...values) => ops.constant(tensor([values.length, values[0].length], values.flat()))
 const [P, QUERIES] = [rows([1, 2, 0, 0], [0, 0, 3, 1]), rows([1, 1, 0, 1], [0, 2, 3, 0], [4, 0, 0, 1])]
@@ -83,32 +83,32 @@ test('weights with no preset are read by their layout', () => {
 test('each preset fits its own weights alone', () => {
   for (const trained of Object.keys(VARIANTS)) {
     for (const preset of Object.keys(VARIANTS)) {
-      const { left } = checkHead({ ...modelOf(trained, {}, { feature_mean: filled([4], 0) }), preset }, 4)
+      const { left } = checked({ ...modelOf(trained, {}, { feature_mean: filled([4], 0) }), preset }, 4)
       assert.equal([left?._tag, left?.preset], preset === trained ? [undefined, undefined] : ['WrongPreset', preset])
     }
   }
 })
 
 test('a head that is absent, of another width, or short of a weight is refused by name', () => {
-  assert.is(unwrap(checkHead(NO_MODEL, 4)), NO_MODEL)
+  assert.is(checked(NO_MODEL, 4)._tag, 'Right')
   const absent = checkTrainedHead(NO_MODEL, 4).left
   assert.match(`${absent._tag}: ${absent.message}`, 'Untrained: there is no trained head')
-  const { message, ...fields } = checkHead(modelOf('paper'), 5).left
+  const { message, ...fields } = checked(modelOf('paper'), 5).left
   assert.equal(fields, { _tag: 'WrongWidth', field: 'features', expected: 4, found: 5 })
   assert.match(message, /5 wide.*takes 4/)
 
   const fitted = { 'practical.fitted_whitening': filled([4, 4], 0), 'practical.fitted_background': filled([3, 4], 0) }
   const whole = modelOf('practical', {}, fitted)
-  unwrap(checkHead(whole, 4))
+  unwrap(checked(whole, 4))
   for (const name of Object.keys(whole.weights).slice(1)) {
-    const { message } = checkHead({ ...whole, weights: { ...whole.weights, [name]: filled([2, 2], 0) } }, 4).left
+    const { message } = checked({ ...whole, weights: { ...whole.weights, [name]: filled([2, 2], 0) } }, 4).left
     assert.match(message, `(see ${name}): leave the preset out`)
   }
   const empty = { 'practical.fitted_background': filled([0, 4], 0) }
-  assert.is(checkHead(modelOf('practical', {}, empty), 4).left._tag, 'WrongPreset')
-  unwrap(checkHead(modelOf('paper'), 4))
+  assert.is(checked(modelOf('practical', {}, empty), 4).left._tag, 'WrongPreset')
+  unwrap(checked(modelOf('paper'), 4))
   const bare = filterNamed(whole.weights, (name) => name !== 'feature_mean')
-  assert.match(checkHead({ ...whole, weights: bare }, 4).left.message, 'feature_mean')
+  assert.match(checked({ ...whole, weights: bare }, 4).left.message, 'feature_mean')
 })
 
 const FAULTS = [
@@ -123,7 +123,7 @@ const FAULTS = [
 test('a wrong value or a misspelt name is refused in code, and left out of an earlier file with a warning', () => {
   for (const [name, value, complaint] of FAULTS) {
     const model = modelOf('paper', { neighbours: 3, [name]: value })
-    const { _tag, field, message } = checkHead(model, 4).left
+    const { _tag, field, message } = checked(model, 4).left
     assert.equal([_tag, field], ['BadSetting', name])
     assert.match(message, complaint)
     const warnings = []

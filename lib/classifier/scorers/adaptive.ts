@@ -1,7 +1,5 @@
 // The adaptive score of docs/classifier.md. It is this project's own, and its constants were chosen on validation classes.
-import * as E from 'fp-ts/lib/Either.js'
 import { mapNamed } from '../../core/collections.js'
-import { defineMethod } from '../../core/method.js'
 import type { Ops } from '../../core/ops.js'
 import { oneHot, tensor } from '../../core/tensor.js'
 import { inChunks } from '../../core/work.js'
@@ -36,14 +34,14 @@ const spreadsOf = <T>(ops: Ops<T>, squares: T, labels: readonly number[], N: num
   return exp(mul(log(relative), SPREAD_POWER))
 }
 
-const adapt = <T>(ops: Ops<T>, examples: T, labels: readonly number[], N: number): Adaptation<T> => {
+export const adapt = <T>(ops: Ops<T>, examples: T, labels: readonly number[], N: number): Adaptation<T> => {
   const X = unit(ops, examples)
   const P = prototypes(ops, X, labels, N)
   const within = ops.sub(X, ops.gather(P, labels))
   return { ...whiten(ops, P, within), spreads: spreadsOf(ops, ops.sum(ops.square(within), -1), labels, N) }
 }
 
-const scoresUnder = <T>(ops: Ops<T>, adaptation: Adaptation<T>, queries: T): Scores<T> => {
+export const scoresUnder = <T>(ops: Ops<T>, adaptation: Adaptation<T>, queries: T): Scores<T> => {
   const { add, constant, div, gather, max, mul, shape, sub } = ops
   const cosines = adaptedCosines(ops, adaptation, unit(ops, queries))
   const [nearest, [, N]] = [argmax(ops, cosines), shape(cosines)]
@@ -69,17 +67,3 @@ export const adaptiveScorer: Scorer = {
     }
   },
 }
-
-/** The score as a method. It needs no training, and reads nothing of a model but its features. */
-export const adaptive = defineMethod(
-  {},
-  {
-    name: 'adaptive',
-    transductive: false,
-    check: E.right,
-    bind:
-      (ops, _, { features }) =>
-      ({ support, supportLabels, ways, queries }) =>
-        scoresUnder(ops, adapt(ops, ops.gather(features, support), supportLabels, ways), ops.gather(features, queries)),
-  },
-)

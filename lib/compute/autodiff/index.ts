@@ -2,6 +2,7 @@ import type { Kernels } from '../../core/backend.js'
 import { filterNamed, mapNamed, type Named } from '../../core/collections.js'
 import type { Ops } from '../../core/ops.js'
 import { filled } from '../../core/tensor.js'
+import { withGradients } from '../wasm/gradients.js'
 import { opsOn } from './rules.js'
 import { createTape, type Node } from './tape.js'
 
@@ -27,7 +28,7 @@ export const differentiate = <T>(
   const { constant, reshape, shape } = base
   const tape = createTape(base)
   const leaves = mapNamed(parameters, (value, name): Node<T> => ({ value, tracked: !isFixed(name) }))
-  const results = objective(opsOn(base, tape), leaves)
+  const results = objective(opsOn(withGradients(base), tape), leaves)
   // The backward pass frees the tape's values, so the caller gets handles of its own.
   const values = mapNamed(results, ({ value }) => reshape(value, shape(value)))
   tape.backward(results.loss, constant(filled(shape(results.loss.value), 1)))

@@ -1,4 +1,4 @@
-import type { Kernels } from '../../core/backend.js'
+import type { Differentiable } from '../../core/backend.js'
 import { range } from '../../core/collections.js'
 import { compositesOf } from '../../core/composites.js'
 import type { Composites, Operand, Ops, Primitives } from '../../core/ops.js'
@@ -10,7 +10,7 @@ import { untracked, type Node, type Tape } from './tape.js'
 type BinaryRule<T> = (g: T, a: Operand<T>, b: Operand<T>, y: T) => T
 
 /** The derivative of every primitive. A primitive without a rule does not compile. */
-const primitivesOn = <T>(base: Kernels<T>, { record, scope }: Tape<T>): Primitives<Node<T>> => {
+const primitivesOn = <T>(base: Differentiable<T>, { record, scope }: Tape<T>): Primitives<Node<T>> => {
   const { add, sub, mul, div, greater, sum, reshape, shape, matmul, gather, scatter, expand } = base
   const valueOf = (x: Operand<Node<T>>): Operand<T> => (typeof x === 'number' ? x : x.value)
 
@@ -159,7 +159,7 @@ type BatchNorm<T> = Composites<Node<T>>['batchNorm']
 
 /** One step of the tape if the backend has its gradients as one kernel, and otherwise as it is `defined`. */
 const batchNormOn =
-  <T>(base: Kernels<T>, { record }: Tape<T>, defined: BatchNorm<T>): BatchNorm<T> =>
+  <T>(base: Differentiable<T>, { record }: Tape<T>, defined: BatchNorm<T>): BatchNorm<T> =>
   (maps, { scale, shift }, { residual, slope, pool }) => {
     const { batchNormGradients } = base
     if (batchNormGradients === undefined) {
@@ -177,7 +177,7 @@ const batchNormOn =
   }
 
 /** The same operations as `base`, each of which also records its derivative. */
-export const opsOn = <T>(base: Kernels<T>, tape: Tape<T>): Ops<Node<T>> => {
+export const opsOn = <T>(base: Differentiable<T>, tape: Tape<T>): Ops<Node<T>> => {
   const primitives = primitivesOn(base, tape)
   const composites = compositesOf(primitives)
   return {

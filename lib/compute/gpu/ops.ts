@@ -1,4 +1,4 @@
-import type { Kernels } from '../../core/backend.js'
+import type { Differentiable } from '../../core/backend.js'
 import { compositesOf } from '../../core/composites.js'
 import type { Primitives } from '../../core/ops.js'
 import { reshaped, sameShape } from '../../core/shape.js'
@@ -49,7 +49,10 @@ const LARGEST_PART = 2 ** 27
  * The operations as a record of what to run, each by the fastest kernel that a device has. The engine sees each value's
  * last use, so scopes have nothing to do.
  */
-export const opsFor = ({ wide, largestBytes }: Pick<Device<unknown>, 'wide' | 'largestBytes'>): Kernels<Lazy> => {
+export const opsFor = ({
+  wide,
+  largestBytes,
+}: Pick<Device<unknown>, 'wide' | 'largestBytes'>): Differentiable<Lazy> => {
   const products = productsBy(wide ? tiledProduct : narrowProduct)
   const convolutions = wide ? fastConvolutions(Math.min(largestBytes, LARGEST_PART)) : direct
   const all = { ...primitives, ...products, convolve: convolutions.convolve }
@@ -65,4 +68,7 @@ export const opsFor = ({ wide, largestBytes }: Pick<Device<unknown>, 'wide' | 'l
 }
 
 /** For following shapes through a formula as it is defined. */
-export const lazyOps: Kernels<Lazy> = { ...opsFor({ wide: false, largestBytes: 0 }), batchNormGradients: undefined }
+export const lazyOps: Differentiable<Lazy> = {
+  ...opsFor({ wide: false, largestBytes: 0 }),
+  batchNormGradients: undefined,
+}

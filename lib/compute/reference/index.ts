@@ -115,8 +115,8 @@ const primitives: Primitives<Array64> = {
   scope: (compute) => compute(),
 }
 
-/** The operations in float64 on ndarrays. The garbage collector frees them, so they work outside `run` too. */
-export const referenceOps: Kernels<Array64> = {
+
+const differentiable: Differentiable<Array64> = {
   ...primitives,
   ...compositesOf(primitives),
   convolveMapsGradient,
@@ -124,6 +124,9 @@ export const referenceOps: Kernels<Array64> = {
   maxPoolGradient,
   release: () => undefined,
 }
+
+/** The operations in float64 on ndarrays. The garbage collector frees them, so they work outside `run` too. */
+export const referenceOps: Kernels<Array64> = differentiable
 
 /** The float64 backend: plain loops, for checking. ndarray builds code from strings, so it needs `unsafe-eval`. */
 export const reference: Backend = backendOf('reference', (compute) => compute(referenceOps))

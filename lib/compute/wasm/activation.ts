@@ -7,7 +7,8 @@ import { addressOf, scoped, type Heap, type Value } from './heap.js'
 export interface Finisher {
   readonly shape: Shape
   readonly forward: (out: Value, image: number, from: number) => void
-  readonly backward: (out: Value, upstream: Value, maps: Value, image: number) => void
+  /** What the kernels of the activation and its gradient take last, for one image. */
+  readonly operands: (image: number) => number[]
 }
 
 export const finisherOf = (
@@ -20,15 +21,12 @@ export const finisherOf = (
   if (![scale, shift].every(({ shape }) => sameShape(shape, [channels])))
     mismatch('an affine step', maps, scale.shape, shift.shape)
   if (residual && !sameShape(residual.shape, maps)) mismatch('a residual sum', maps, residual.shape)
-  const residualOf = (image: number): number => (residual ? addressOf(residual, image) : 0)
   const rest = [scale.address, shift.address, slope, Number(pool), height, width, channels]
+  const operands = (image: number): number[] => [residual ? addressOf(residual, image) : 0, ...rest]
   return {
     shape: pool ? pooledShape(maps) : maps,
-    forward: (out, image, from) => routines.activate(addressOf(out, image), from, residualOf(image), ...rest),
-    backward: (out, upstream, x, image) => {
-      const images = [out, upstream, x].map((maps) => addressOf(maps, image))
-      routines.activationGradient(...images, residualOf(image), ...rest)
-    },
+    forward: (out, image, from) => routines.activate(addressOf(out, image), from, ...operands(image)),
+    operands,
   }
 }
 
@@ -38,18 +36,10 @@ export const finish = (heap: Heap, maps: Value, { shape, forward }: Finisher): V
   return out
 }
 
-const poolingAlone = (heap: Heap, { shape }: Value): Finisher => {
+export const poolingAlone = (heap: Heap, { shape }: Value): Finisher => {
   const [scale, shift] = [1, 0].map((value) => heap.constant(filled(shape.slice(-1), value)))
   return finisherOf(heap, shape, { scale, shift }, { slope: 1, pool: true })
 }
 
 export const maxPool = (heap: Heap, maps: Value): Value =>
   scoped(heap, () => finish(heap, maps, poolingAlone(heap, maps)))
-
-export const maxPoolGradient = (heap: Heap, upstream: Value, maps: Value): Value =>
-  scoped(heap, () => {
-    const { backward } = poolingAlone(heap, maps)
-    const out = heap.allocate(maps.shape)
-    for (let image = 0; image < maps.shape[0]; image++) backward(out, upstream, maps, image)
-    return out
-  })

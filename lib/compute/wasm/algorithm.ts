@@ -1,5 +1,5 @@
 import type { Convolution } from '../../core/shape.js'
-import type { Heap, Value } from './heap.js'
+import type { Heap, TrainingHeap, Value } from './heap.js'
 
 /** Convolves `images` images from one address into another. */
 export type Convolver = (to: number, from: number, images: number) => void
@@ -9,7 +9,6 @@ export interface Algorithm {
   /** How many images a `Convolver` should be given at once, for the temporaries to be well used. */
   readonly groupSize: (sizes: Convolution) => number
   readonly forward: (heap: Heap, filters: Value, sizes: Convolution) => Convolver
-  /** From the result's gradient to that of the maps. */
-  readonly backward: (heap: Heap, filters: Value, sizes: Convolution) => Convolver
-  readonly filtersGradient: (heap: Heap, upstream: Value, maps: Value, sizes: Convolution) => Value
 }
+
+export type FiltersGradient = (heap: TrainingHeap, upstream: Value, maps: Value, sizes: Convolution) => Value

@@ -4,8 +4,8 @@ import { NORM_EPSILON } from '../../core/composites.js'
 import type { Activation, Affine, BatchNormalised } from '../../core/ops.js'
 import { sizeOf } from '../../core/shape.js'
 import { tensor } from '../../core/tensor.js'
-import { finish, finisherOf } from './activation.js'
-import { addressOf, type Heap, type Value } from './heap.js'
+import { finish, finisherOf, type Finisher } from './activation.js'
+import { addressOf, type Heap, type TrainingHeap, type Value } from './heap.js'
 import { roundUp } from './product.js'
 
 /** A value with one number for each channel. */
@@ -28,8 +28,13 @@ const fold = (heap: Heap, affine: Affine<Value>, mean: Value, variance: Value): 
   }
 }
 
+export const activationGradient =
+  ({ training }: TrainingHeap, { operands }: Finisher) =>
+  (out: Value, upstream: Value, maps: Value, image: number): void =>
+    training.activationGradient(...[out, upstream, maps].map((x) => addressOf(x, image)), ...operands(image))
+
 export const batchNorm = (
-  heap: Heap,
+  heap: TrainingHeap,
   maps: Value,
   affine: Affine<Value>,
   activation: Activation<Value>,
@@ -39,7 +44,7 @@ export const batchNorm = (
     // Sums are taken about the first pixel, so that a large mean does not swamp the variance.
     const [sums, squares] = [totalsFor(heap, channels), totalsFor(heap, channels)]
     const x = maps.address
-    heap.routines.channelSums(sums.address, squares.address, x, x, x, x, count, channels)
+    heap.training.channelSums(sums.address, squares.address, x, x, x, x, count, channels)
     const [first, sum, square] = [heap.floats(maps).slice(0, channels), sums.read(), squares.read()]
     const centre = perChannel(heap, channels, (c) => first[c] + sum[c] / count)
     const spread = perChannel(heap, channels, (c) => Math.max(square[c] / count - (sum[c] / count) ** 2, 0))
@@ -51,7 +56,7 @@ export const batchNorm = (
 
 /** With z the gradient inside the activation and x̂ the standardised maps: ∂x = gain / σ · (z − mean z − x̂ · mean z x̂). */
 export const batchNormGradients = (
-  heap: Heap,
+  heap: TrainingHeap,
   upstream: Value,
   maps: Value,
   affine: Affine<Value>,
@@ -62,13 +67,13 @@ export const batchNormGradients = (
     const [images, height, width, channels] = maps.shape
     const count = images * height * width
     const folded = fold(heap, affine, mean, variance)
-    const { backward } = finisherOf(heap, maps.shape, folded, activation)
+    const backward = activationGradient(heap, finisherOf(heap, maps.shape, folded, activation))
     const [z, origin] = [heap.allocate(maps.shape), heap.zeros([channels])]
     const [sums, products] = [totalsFor(heap, channels), totalsFor(heap, channels)]
     for (let image = 0; image < images; image++) {
       backward(z, upstream, maps, image)
       // prettier-ignore
-      heap.routines.channelSums(sums.address, products.address, addressOf(z, image), origin.address, addressOf(maps, image), mean.address, height * width, channels)
+      heap.training.channelSums(sums.address, products.address, addressOf(z, image), origin.address, addressOf(maps, image), mean.address, height * width, channels)
     }
     const [sum, product] = [sums.read(), products.read()]
     const [factor, centre, spread] = [folded.scale, mean, variance].map((x) => heap.floats(x).slice())
@@ -78,7 +83,7 @@ export const batchNormGradients = (
     // Only a residual needs z afterwards.
     const out = activation.residual ? heap.allocate(maps.shape) : z
     // prettier-ignore
-    heap.routines.combineChannels(out.address, z.address, folded.scale.address, maps.address, slopes.address, offsets.address, count, channels)
+    heap.training.combineChannels(out.address, z.address, folded.scale.address, maps.address, slopes.address, offsets.address, count, channels)
     const forGain = perChannel(heap, channels, (c) => product[c] / Math.sqrt(spread[c] + NORM_EPSILON))
     return [out, z, forGain, perChannel(heap, channels, (c) => sum[c])]
   })

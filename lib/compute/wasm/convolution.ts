@@ -8,10 +8,7 @@ import { suitsWinograd, winograd } from './winograd.js'
 
 const algorithmFor = (sizes: Convolution): Algorithm => (suitsWinograd(sizes) ? winograd : direct)
 
-type Convolutions = Pick<
-  Kernels<Value>,
-  'convolve' | 'convolutionLayer' | 'convolveMapsGradient' | 'convolveFiltersGradient'
->
+type Convolutions = Pick<Kernels<Value>, 'convolve' | 'convolutionLayer'>
 
 export const convolutionsOn = (heap: Heap): Convolutions => ({
   convolve: (maps, filters, window) =>
@@ -37,19 +34,5 @@ export const convolutionsOn = (heap: Heap): Convolutions => ({
         for (let image = 0; image < count; image++) finisher.forward(out, first + image, addressOf(raw, image))
       }
       return out
-    }),
-
-  convolveMapsGradient: (upstream, filters, maps, window) =>
-    scoped(heap, () => {
-      const sizes = convolutionOf(maps, filters.shape, window)
-      const out = heap.allocate(maps)
-      algorithmFor(sizes).backward(heap, filters, sizes)(out.address, upstream.address, sizes.images)
-      return out
-    }),
-
-  convolveFiltersGradient: (upstream, maps, filters, window) =>
-    scoped(heap, () => {
-      const sizes = convolutionOf(maps.shape, filters, window)
-      return algorithmFor(sizes).filtersGradient(heap, upstream, maps, sizes)
     }),
 })

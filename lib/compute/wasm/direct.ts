@@ -1,5 +1,5 @@
 import type { Convolution } from '../../core/shape.js'
-import type { Algorithm, Convolver } from './algorithm.js'
+import type { Algorithm, Convolver, FiltersGradient } from './algorithm.js'
 import { FLOAT } from './allocator.js'
 import { addressOf, type Heap, type Value } from './heap.js'
 import { multiply, pack, packedPanels, plainPanels, rowMajor, transposed } from './product.js'
@@ -52,33 +52,33 @@ export const direct: Algorithm = {
       multiply(heap, [pixels, depth, outputs], rowMajor(address, depth), right, rowMajor(to, outputs))
     })
   },
+}
 
-  backward: (heap, filters, sizes) => {
-    const { height, width, inputs, outputs } = sizes
-    const { pixels, depth, address, fold } = patchesOf(heap, sizes)
-    const panels = pack(heap, rowMajor(inPatchOrder(heap, filters).address, depth), outputs, depth)
-    const right = packedPanels(panels.address, outputs)
-    return eachImage(height * width * inputs, pixels * outputs, (to, from) => {
-      multiply(heap, [pixels, outputs, depth], rowMajor(from, outputs), right, rowMajor(address, depth))
-      heap.routines.clear(to, height * width * inputs * FLOAT)
-      fold(to)
-    })
-  },
+export const directMapsGradient: Algorithm['forward'] = (heap, filters, sizes) => {
+  const { height, width, inputs, outputs } = sizes
+  const { pixels, depth, address, fold } = patchesOf(heap, sizes)
+  const panels = pack(heap, rowMajor(inPatchOrder(heap, filters).address, depth), outputs, depth)
+  const right = packedPanels(panels.address, outputs)
+  return eachImage(height * width * inputs, pixels * outputs, (to, from) => {
+    multiply(heap, [pixels, outputs, depth], rowMajor(from, outputs), right, rowMajor(address, depth))
+    heap.routines.clear(to, height * width * inputs * FLOAT)
+    fold(to)
+  })
+}
 
-  filtersGradient: (heap, upstream, maps, sizes) => {
-    const { images, inputs, outputs, side } = sizes
-    const { pixels, depth, address, unfold } = patchesOf(heap, sizes)
-    const total = heap.zeros([depth, outputs])
-    for (let image = 0; image < images; image++) {
-      unfold(addressOf(maps, image))
-      for (let first = 0; first < pixels; first += PIXEL_BLOCK) {
-        const left = transposed(address + first * depth * FLOAT, depth)
-        const right = plainPanels(addressOf(upstream, image) + first * outputs * FLOAT, outputs)
-        const count = Math.min(PIXEL_BLOCK, pixels - first)
-        multiply(heap, [depth, count, outputs], left, right, rowMajor(total.address, outputs), true)
-      }
+export const directFiltersGradient: FiltersGradient = (heap, upstream, maps, sizes) => {
+  const { images, inputs, outputs, side } = sizes
+  const { pixels, depth, address, unfold } = patchesOf(heap, sizes)
+  const total = heap.zeros([depth, outputs])
+  for (let image = 0; image < images; image++) {
+    unfold(addressOf(maps, image))
+    for (let first = 0; first < pixels; first += PIXEL_BLOCK) {
+      const left = transposed(address + first * depth * FLOAT, depth)
+      const right = plainPanels(addressOf(upstream, image) + first * outputs * FLOAT, outputs)
+      const count = Math.min(PIXEL_BLOCK, pixels - first)
+      multiply(heap, [depth, count, outputs], left, right, rowMajor(total.address, outputs), true)
     }
-    const steps = [1, outputs, side * inputs * outputs, inputs * outputs]
-    return copyStrided(heap, total.address, [outputs, inputs, side, side], steps)
-  },
+  }
+  const steps = [1, outputs, side * inputs * outputs, inputs * outputs]
+  return copyStrided(heap, total.address, [outputs, inputs, side, side], steps)
 }

@@ -1,7 +1,8 @@
 import { mismatch, reshaped, sizeOf, type Shape } from '../../core/shape.js'
 import { contiguous, type Tensor } from '../../core/tensor.js'
 import { createAllocator, FLOAT, type Span } from './allocator.js'
-import { createMemory, instantiate, type Routines } from './instance.js'
+import { INFERENCE } from './binaries.generated.js'
+import { createMemory, instantiate, type Routines, type TrainingRoutines } from './instance.js'
 
 /** Memory that one or more values share. A resident block also keeps the forms that were packed from it. */
 interface Block extends Span {
@@ -26,6 +27,7 @@ const WORKSPACE_FLOATS = 64 * 320 + 16
 const IDLE_RUNS = 4
 
 export interface Heap {
+  readonly memory: WebAssembly.Memory
   readonly routines: Routines
   /** The address of memory that the matrix kernel has to itself. */
   readonly workspace: number
@@ -52,6 +54,8 @@ export interface Heap {
   /** An outermost scope, which keeps nothing. */
   readonly run: <R>(compute: () => R) => R
 }
+
+export type TrainingHeap = Heap & { readonly training: TrainingRoutines }
 
 export const createHeap = (): Heap => {
   const memory = createMemory()
@@ -127,7 +131,8 @@ export const createHeap = (): Heap => {
   }
 
   return {
-    routines: instantiate(memory),
+    memory,
+    routines: instantiate(INFERENCE, memory),
     workspace: reserve(WORKSPACE_FLOATS).address,
     allocate,
     release,

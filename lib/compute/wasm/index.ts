@@ -1,16 +1,15 @@
 import { backendOf, type Backend, type Kernels } from '../../core/backend.js'
 import { compositesOf } from '../../core/composites.js'
 import type { Primitives } from '../../core/ops.js'
-import { maxPool, maxPoolGradient } from './activation.js'
+import { maxPool } from './activation.js'
 import { arithmeticOn, softmaxOn, varianceOn } from './arithmetic.js'
-import { batchNorm, batchNormGradients } from './batch-norm.js'
 import { convolutionsOn } from './convolution.js'
 import { createHeap, type Heap, type Value } from './heap.js'
 import { matmul, squaredDistances } from './product.js'
 import { concat, gather, permute, scatter } from './rearrange.js'
 import { transformerKernels } from './transformer.js'
 
-const kernelsOn = (heap: Heap): Kernels<Value> => {
+const kernelsOn = (heap: Heap): Kernels<Value> & { readonly heap: Heap } => {
   const on =
     <Operands extends readonly unknown[], R>(kernel: (heap: Heap, ...operands: Operands) => R) =>
     (...operands: Operands): R =>
@@ -42,20 +41,17 @@ const kernelsOn = (heap: Heap): Kernels<Value> => {
     ...convolutions,
     ...softmaxOn(heap, primitives),
     variance: varianceOn(heap, composites.variance),
-    batchNorm: on(batchNorm),
-    batchNormGradients: on(batchNormGradients),
-    maxPoolGradient: on(maxPoolGradient),
     release: heap.release,
+    heap,
   }
 }
 
 /** A SIMD backend with a memory of its own, which is made on first use and collected with the backend. */
 export const createWasmBackend = (): Backend => {
-  let started: { readonly heap: Heap; readonly ops: Kernels<Value> } | undefined
-  const start = (heap: Heap): NonNullable<typeof started> => ({ heap, ops: kernelsOn(heap) })
+  let started: ReturnType<typeof kernelsOn> | undefined
   return backendOf('wasm', (compute) => {
-    const { heap, ops } = (started ??= start(createHeap()))
-    return heap.run(() => compute(ops))
+    const ops = (started ??= kernelsOn(createHeap()))
+    return ops.heap.run(() => compute(ops))
   })
 }
 

@@ -1,39 +1,35 @@
+import { textToNaturals } from '../../core/bytes/text.js'
 import { fail } from '../../core/failure.js'
 import { causeOf } from '../../core/messages.js'
-import { RELAXED_SIMD, SIMD } from './binaries.generated.js'
-import { textToBytes } from './text.js'
 
-/** The exports of ./kernels, where each is documented. They take only numbers: addresses, sizes and flags. */
-export type Routines = Readonly<
-  Record<
-    | 'activate'
-    | 'activationGradient'
-    | 'addInto'
-    | 'binary'
-    | 'channelSums'
-    | 'clear'
-    | 'combineChannels'
-    | 'copy'
-    | 'copyStrided'
-    | 'filterStep'
-    | 'gatherRows'
-    | 'gelu'
-    | 'multiply'
-    | 'multiplyRounded'
-    | 'normaliseRows'
-    | 'pack'
-    | 'patches'
-    | 'reduce'
-    | 'roundRows'
-    | 'rowVariances'
-    | 'softmaxRows'
-    | 'squaredDistances'
-    | 'squareRoot'
-    | 'tanhGelu'
-    | 'tapStep'
-    | 'transformTiles',
-    (...operands: readonly number[]) => void
-  >
+/** Exports of ./kernels, where each is documented. They take only numbers: addresses, sizes and flags. */
+type Exports<Name extends string> = Readonly<Record<Name, (...operands: readonly number[]) => void>>
+
+export type TrainingRoutines = Exports<'activationGradient' | 'channelSums' | 'combineChannels' | 'tapStep'>
+
+export type Routines = Exports<
+  | 'activate'
+  | 'addInto'
+  | 'binary'
+  | 'clear'
+  | 'copy'
+  | 'copyStrided'
+  | 'filterStep'
+  | 'gatherRows'
+  | 'gelu'
+  | 'multiply'
+  | 'multiplyRounded'
+  | 'normaliseRows'
+  | 'pack'
+  | 'patches'
+  | 'reduce'
+  | 'roundRows'
+  | 'rowVariances'
+  | 'softmaxRows'
+  | 'squaredDistances'
+  | 'squareRoot'
+  | 'tanhGelu'
+  | 'transformTiles'
 >
 
 const unavailable = (problem: string, remedy: string): never =>
@@ -56,13 +52,13 @@ export const createMemory = (): WebAssembly.Memory => {
   return takingMemory(() => new WebAssembly.Memory({ initial: 16 }))
 }
 
-/** The kernels on `memory`, with fused multiply-add if the engine has relaxed SIMD. */
-export const instantiate = (memory: WebAssembly.Memory): Routines => {
+/** The first of the builds that the engine takes, on `memory`. That with relaxed SIMD fuses multiply and add. */
+export const instantiate = <R>(builds: readonly string[], memory: WebAssembly.Memory): R => {
   const binary =
-    [RELAXED_SIMD, SIMD].map(textToBytes).find((candidate) => WebAssembly.validate(candidate)) ??
+    builds.map((text) => Uint8Array.from(textToNaturals(text))).find((candidate) => WebAssembly.validate(candidate)) ??
     unavailable('this engine has no WebAssembly SIMD', 'use Chrome 91, Firefox 89, Safari 16.4, Node 20 or a later one')
   try {
-    return new WebAssembly.Instance(new WebAssembly.Module(binary), { env: { memory } }).exports as Routines
+    return new WebAssembly.Instance(new WebAssembly.Module(binary), { env: { memory } }).exports as R
   } catch (error) {
     const remedy = "add 'wasm-unsafe-eval' to script-src in the page's content security policy"
     return unavailable(`WebAssembly may not be compiled here (${causeOf(error)})`, remedy)

@@ -1,7 +1,7 @@
 // A 3 × 3 convolution of a 4 × 4 tile as 36 multiplications in place of 144: transform the tiles and the filters,
 // take one matrix product over the channels at each of the 36 points, and transform back.
 import type { Convolution } from '../../core/shape.js'
-import type { Algorithm, Convolver } from './algorithm.js'
+import type { Algorithm, Convolver, FiltersGradient } from './algorithm.js'
 import { FLOAT } from './allocator.js'
 import type { Heap, Value } from './heap.js'
 import { multiply, packedPanels, PANEL, plainPanels, roundUp, rowMajor, transposed } from './product.js'
@@ -83,10 +83,13 @@ const convolver = (heap: Heap, filters: Value, sizes: Convolution, reversed: boo
   }
 }
 
+export const winogradMapsGradient: Algorithm['forward'] = (heap, filters, sizes) =>
+  convolver(heap, filters, sizes, true)
+
 /** Tiles summed in one product for the gradient of the filters. */
 const GRADIENT_BLOCK = 64
 
-const filtersGradient: Algorithm['filtersGradient'] = (heap, upstream, maps, sizes) => {
+export const winogradFiltersGradient: FiltersGradient = (heap, upstream, maps, sizes) => {
   const { images, inputs, outputs } = sizes
   const [V, Z] = [inputs, outputs].map((channels) => planesOf(heap, sizes, GRADIENT_BLOCK, channels))
   const plane = inputs * Z.row + STAGGER
@@ -104,8 +107,8 @@ const filtersGradient: Algorithm['filtersGradient'] = (heap, upstream, maps, siz
   }
   const step = plane * FLOAT
   const [halfway, taps] = [18, 9].map((count) => heap.allocate([count, plane]).address)
-  heap.routines.tapStep(halfway, 6 * step, totals, 6 * step, 6 * step)
-  for (let i = 0; i < 3; i++) heap.routines.tapStep(taps + 3 * i * step, step, halfway + 6 * i * step, step, step)
+  heap.training.tapStep(halfway, 6 * step, totals, 6 * step, 6 * step)
+  for (let i = 0; i < 3; i++) heap.training.tapStep(taps + 3 * i * step, step, halfway + 6 * i * step, step, step)
   return heap.reshape(copyStrided(heap, taps, [outputs, inputs, 9], [1, Z.row, plane]), [outputs, inputs, 3, 3])
 }
 
@@ -118,6 +121,4 @@ export const suitsWinograd = ({ side, stride, padding, inputs }: Convolution): b
 export const winograd: Algorithm = {
   groupSize: (sizes) => Math.ceil(tilesPerBlock(sizes) / tilesPerImage(sizes)),
   forward: (heap, filters, sizes) => convolver(heap, filters, sizes, false),
-  backward: (heap, filters, sizes) => convolver(heap, filters, sizes, true),
-  filtersGradient,
 }

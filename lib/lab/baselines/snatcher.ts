@@ -1,6 +1,5 @@
 import type { Method } from '../../core/method.js'
-import { metMethod } from '../../met/met.js'
-import { isTrainedByMet, scoreAlone } from '../../met/settings.js'
+import { isTrainedByMet, metMethod, scoreAlone } from '../../met/met.js'
 import { hasTransform } from '../../met/transform-weights.js'
 import { feat } from './feat.js'
 import { untrained } from './weights.js'

@@ -1,6 +1,7 @@
+import { textToNaturals } from '../../core/bytes/text.js'
 import { mapNamed, type Named } from '../../core/collections.js'
 import { tensor, type Tensor } from '../../core/tensor.js'
-import { NETWORK, PROFILES, USUAL } from './trained.js'
+import { NETWORK, PROFILES, USUAL } from './trained.generated.js'
 
 /** The shares of queries that lie under each of the `usual` scores. */
 export const USUAL_SHARES = [0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99] as const
@@ -15,6 +16,9 @@ export const PROFILED: Named<readonly [number, RegExp]> = {
   'e5-small': [384, /\be5-small/i],
 }
 
+/** 0, 1, 2, 3, … stand for 0, −1, 1, −2, … */
+const signed = (natural: number): number => (natural >> 1) ^ -(natural & 1)
+
 const fromHundredths = (hundredths: readonly number[], shape = [hundredths.length]): Tensor =>
   tensor(
     shape,
@@ -28,7 +32,7 @@ const fromHundredths = (hundredths: readonly number[], shape = [hundredths.lengt
 export const evidenceWeightsFor = (backbone = '', width = 0): Named<Tensor> => {
   const known = Object.entries(PROFILED).find(([, [own, pattern]]) => own === width && pattern.test(backbone))
   return {
-    ...mapNamed(NETWORK, ({ hundredths, shape }) => fromHundredths(hundredths, shape)),
+    ...mapNamed(NETWORK, ([shape, text]) => fromHundredths(textToNaturals(text).map(signed), shape)),
     ...mapNamed({ ...USUAL, ...(known && { profile: PROFILES[known[0]] }) }, (own) => fromHundredths(own)),
   }
 }

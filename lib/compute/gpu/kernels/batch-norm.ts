@@ -1,6 +1,6 @@
 // Batch normalisation in training. Fused, so that the backward pass needs only a layer's input, and not the six maps
 // that the definition goes through.
-import type { Kernels } from '../../../core/backend.js'
+import type { Differentiable } from '../../../core/backend.js'
 import type { Named } from '../../../core/collections.js'
 import { NORM_EPSILON } from '../../../core/composites.js'
 import type { Composites } from '../../../core/ops.js'
@@ -40,7 +40,13 @@ export const batchNorm: Composites<Lazy>['batchNorm'] = (x, affine, activation) 
   return { output: joined(parts), mean, variance }
 }
 
-export const batchNormGradients: Kernels<Lazy>['batchNormGradients'] = (upstream, x, affine, activation, forward) => {
+export const batchNormGradients: Differentiable<Lazy>['batchNormGradients'] = (
+  upstream,
+  x,
+  affine,
+  activation,
+  forward,
+) => {
   const [{ mean, variance, output }, { residual = 0, slope, pool }] = [forward, activation]
   const parts = eachPart({ x, residual, upstream, output }, ({ upstream, output, ...part }) => {
     const y = pool ? activated({ ...part, ...affine, mean, variance, slope }) : output

@@ -1,6 +1,6 @@
 // Winograd's F(4 × 4, 3 × 3), after Lavin and Gray (2016): Y = Aᵀ [(G g Gᵀ) ⊙ (Bᵀ d B)] A for each tile d, which is 36
 // multiplications in place of 144. The sum over channels is one matrix product at each of the 36 points.
-import type { Kernels } from '../../../core/backend.js'
+import type { Differentiable } from '../../../core/backend.js'
 import { range, type Named } from '../../../core/collections.js'
 import { convolutionOf, sizeOf, type Shape, type Window } from '../../../core/shape.js'
 import { wideKernel, type Lazy } from '../graph.js'
@@ -141,7 +141,7 @@ const asProduct = (maps: Lazy, filters: Lazy, finish?: Finish): Lazy => {
 const FEWEST_CHANNELS = 8
 
 type Convolutions = { readonly convolve: direct.Convolve } & Pick<
-  Kernels<Lazy>,
+  Differentiable<Lazy>,
   'convolveMapsGradient' | 'convolveFiltersGradient'
 >
 

@@ -1,0 +1,58 @@
+// Writes the kernels and the evidence's weights as modules of text, so that neither bundlers nor pages need other files.
+import { readFileSync, writeFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
+import asc from 'assemblyscript/asc'
+import { naturalsToText } from '../lib/core/bytes/text.js'
+import { mapNamed, type Named } from '../lib/core/collections.js'
+
+const folder = new URL('../lib/compute/wasm/', import.meta.url)
+
+/** TypeScript's tools refuse a decorator on a function, so the kernels write `@inline` as a comment. */
+const readFile = (name: string): string | null =>
+  name.endsWith('.ts') ? readFileSync(new URL(name, folder), 'utf8').replaceAll('/* inline */', '@inline') : null
+
+const compile = async (entry: string, features: string): Promise<string> => {
+  let binary = ''
+  const options = '-O3 --runtime stub --noAssert --importMemory --noExportMemory --outFile kernels.wasm'.split(' ')
+  const { error } = await asc.main(
+    [`kernels/${entry}.ts`, '--baseDir', fileURLToPath(folder), '--enable', features, ...options],
+    {
+      stderr: process.stderr,
+      readFile,
+      writeFile: (_, contents) => void (binary = naturalsToText(Buffer.from(contents))),
+    },
+  )
+  if (error) throw error
+  return binary
+}
+
+const builds = async (entry: string): Promise<string[]> => [
+  await compile(entry, 'simd,relaxed-simd'),
+  await compile(entry, 'simd'),
+]
+
+const writeModule = (file: URL, values: Named<readonly [type: string, value: unknown]>): void => {
+  const lines = mapNamed(values, ([type, value], name) => `export const ${name}: ${type} = ${JSON.stringify(value)}\n`)
+  writeFileSync(file, Object.values(lines).join(''))
+}
+
+writeModule(new URL('binaries.generated.ts', folder), {
+  INFERENCE: ['string[]', await builds('index')],
+  TRAINING: ['string[]', await builds('training')],
+})
+
+const { network, profiles, usual } = JSON.parse(
+  readFileSync(new URL('../models/evidence.json', import.meta.url), 'utf8'),
+) as { network: Named<{ shape: number[]; hundredths: number[] }>; profiles: unknown; usual: unknown }
+
+/** 0, −1, 1, −2, … as 0, 1, 2, 3, …, so that a small weight is one character. */
+const zigzag = (whole: number): number => (whole << 1) ^ (whole >> 31)
+
+writeModule(new URL('../lib/met/evidence/trained.generated.ts', import.meta.url), {
+  NETWORK: [
+    'Record<string, [shape: number[], hundredths: string]>',
+    mapNamed(network, ({ shape, hundredths }) => [shape, naturalsToText(hundredths.map(zigzag))]),
+  ],
+  PROFILES: ['Record<string, number[]>', profiles],
+  USUAL: ['Record<string, number[]>', usual],
+})
