@@ -1,4 +1,4 @@
-// Writes the kernels and the evidence's weights as modules of text, so that neither bundlers nor pages need other files.
+// Writes the kernels and the evidence's weights as one module of text, so that neither bundlers nor pages need other files.
 import { readFileSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import asc from 'assemblyscript/asc'
@@ -31,16 +31,6 @@ const builds = async (entry: string): Promise<string[]> => [
   await compile(entry, 'simd'),
 ]
 
-const writeModule = (file: URL, values: Named<readonly [type: string, value: unknown]>): void => {
-  const lines = mapNamed(values, ([type, value], name) => `export const ${name}: ${type} = ${JSON.stringify(value)}\n`)
-  writeFileSync(file, Object.values(lines).join(''))
-}
-
-writeModule(new URL('binaries.generated.ts', folder), {
-  INFERENCE: ['string[]', await builds('index')],
-  TRAINING: ['string[]', await builds('training')],
-})
-
 const { network, profiles, usual } = JSON.parse(
   readFileSync(new URL('../models/evidence.json', import.meta.url), 'utf8'),
 ) as { network: Named<{ shape: number[]; hundredths: number[] }>; profiles: unknown; usual: unknown }
@@ -48,11 +38,20 @@ const { network, profiles, usual } = JSON.parse(
 /** 0, −1, 1, −2, … as 0, 1, 2, 3, …, so that a small weight is one character. */
 const zigzag = (whole: number): number => (whole << 1) ^ (whole >> 31)
 
-writeModule(new URL('../lib/met/evidence/trained.generated.ts', import.meta.url), {
-  NETWORK: [
-    'Record<string, [shape: number[], hundredths: string]>',
-    mapNamed(network, ({ shape, hundredths }) => [shape, naturalsToText(hundredths.map(zigzag))]),
-  ],
-  PROFILES: ['Record<string, number[]>', profiles],
-  USUAL: ['Record<string, number[]>', usual],
-})
+const values = {
+  'INFERENCE: string[]': await builds('index'),
+  'TRAINING: string[]': await builds('training'),
+  'NETWORK: Record<string, [shape: number[], hundredths: string]>': mapNamed(network, ({ shape, hundredths }) => [
+    shape,
+    naturalsToText(hundredths.map(zigzag)),
+  ]),
+  'PROFILES: Record<string, number[]>': profiles,
+  'USUAL: Record<string, number[]>': usual,
+}
+
+writeFileSync(
+  new URL('../lib/core/binaries.generated.ts', import.meta.url),
+  Object.entries(values)
+    .map(([name, value]) => `export const ${name} = ${JSON.stringify(value)}\n`)
+    .join(''),
+)

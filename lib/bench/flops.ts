@@ -1,7 +1,7 @@
 import type { Lazy } from '../compute/gpu/graph.js'
 import { lazyOps } from '../compute/gpu/ops.js'
 import type { Differentiable } from '../core/backend.js'
-import { compositesOf } from '../core/composites.js'
+import { withComposites } from '../core/composites.js'
 import { productOf, sizeOf } from '../core/shape.js'
 import { filled } from '../core/tensor.js'
 import type { Call } from './operations.js'
@@ -42,6 +42,6 @@ export const flopsOf = (call: Call): number => {
     convolveMapsGradient: counted(lazyOps.convolveMapsGradient, (_, y, filters) => convolving(y, filters)),
     convolveFiltersGradient: counted(lazyOps.convolveFiltersGradient, (filters, y) => convolving(y, filters)),
   }
-  call({ ...primitives, ...compositesOf(primitives) })
+  call({ ...primitives, ...withComposites(primitives) })
   return flops
 }

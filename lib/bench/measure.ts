@@ -21,7 +21,7 @@ export interface Measurement extends Timing {
 /** An operation's results, each as flat numbers in row-major order. */
 export type Outputs = readonly ArrayLike<number>[]
 
-type Awaitable<A> = A | Promise<A>
+export type Awaitable<A> = A | Promise<A>
 
 /** Prepares what it likes, such as packed weights, and returns the call that is timed. That must not change its inputs. */
 export type Implementation<R = Outputs> = (inputs: Named<Tensor>, sizes: Sizes) => Awaitable<() => Awaitable<R>>

@@ -1,6 +1,7 @@
 // Gathers unknown queries that are alike, so that naming a group teaches a class.
 import { chunksOf, meanOf, median, range } from '../core/collections.js'
-import { dot, lengthOf } from './rows.js'
+import { directionOf, dot } from '../core/rows.js'
+import type { Floats } from '../core/tensor.js'
 
 /** How far a group reaches, from the usual distance to a nearest neighbour (0) to that between unlike things (1). */
 const REACH = 0.25
@@ -11,14 +12,10 @@ const WIDEST = 2 / 3
 /** The work is quadratic, so longer lists are grouped in stretches, and only some examples set the scale. */
 const [MOST_ROWS, MOST_EXAMPLES] = [2000, 200]
 
-const unit = (row: ArrayLike<number>): Float32Array => {
-  const values = Float32Array.from(row)
-  const length = lengthOf(values) || 1
-  return values.map((value) => value / length)
-}
+const unit = (row: ArrayLike<number>): Floats => directionOf(Float32Array.from(row))
 
 /** Cosine distances. No row is its own neighbour. */
-const distancesAmong = (rows: readonly Float32Array[]): Float32Array[] => {
+const distancesAmong = (rows: readonly Floats[]): Float32Array[] => {
   const distances = rows.map(() => new Float32Array(rows.length).fill(Infinity))
   rows.forEach((row, i) => {
     for (let j = 0; j < i; j++) distances[i][j] = distances[j][i] = Math.max(1 - dot(row, rows[j]), 0)
@@ -50,7 +47,7 @@ const linked = (distances: readonly Float32Array[], count: number, cut: number):
   return groups
 }
 
-const groupsAmong = (rows: readonly Float32Array[], known: readonly Float32Array[]): number[][] => {
+const groupsAmong = (rows: readonly Floats[], known: readonly Floats[]): number[][] => {
   const distances = distancesAmong([...rows, ...known])
   const near = median(distances.map((row) => row.reduce((a, b) => Math.min(a, b))))
   const toUnlike = (row: Float32Array): number[] => [...row.subarray(known.length > 0 ? rows.length : 0)]

@@ -1,7 +1,7 @@
 import { fail } from '../core/failure.js'
+import { compareRows, digestOf } from '../core/rows.js'
 import type { Example } from './classifier.js'
 import { itemsOf, type Batch, type Identified, type Input, type Item } from './inputs.js'
-import { compareRows, digestOf } from './rows.js'
 
 /** Inputs by label: an object, a `Map`, or pairs, in which a label may come more than once. `null` labels counter-examples. */
 export type Examples<I = Input> =

@@ -1,3 +1,4 @@
+import { rowsOf, stack } from '../core/rows.js'
 import { embedFitted, encoderOf, type Encoder } from '../vision/backbones/embed.js'
 import { placementOf } from '../vision/backbones/placement.js'
 import { fail, ifAccepted } from '../core/failure.js'
@@ -10,7 +11,6 @@ import { checkHead } from '../met/head.js'
 import { decodeBlob, isBlob, isDrawable, snapshot } from './browser-pictures.js'
 import type { Classifier, Embed, Enrolment } from './classifier.js'
 import { isPixels, itemsOf, readPixels, readVector, type Batch, type Item, type Pixels } from './inputs.js'
-import { rowsOf, stack } from './rows.js'
 
 type Embedder<I> = Pick<Enrolment<I>, 'examples' | 'model' | 'runtime'>
 

@@ -3,6 +3,7 @@ import { filterNamed, range, withoutAbsent, type Named } from '../core/collectio
 import { fail } from '../core/failure.js'
 import { quoted } from '../core/messages.js'
 import type { Model } from '../core/model.js'
+import { rowsOf, stack } from '../core/rows.js'
 import { conform, conformJson, Finite, Natural } from '../core/schema.js'
 import type { Tensor } from '../core/tensor.js'
 import { checkHead } from '../met/head.js'
@@ -14,7 +15,6 @@ import { classesOf, groupedBy, withIds } from './examples.js'
 import { LARGEST_FEATURE, type Input } from './inputs.js'
 import { migrated } from './migration.js'
 import { aimsOf, runtimeOf } from './options.js'
-import { rowsOf, stack } from './rows.js'
 
 /** The newest classifier format that this release reads, and the one that it writes. See docs/classifier.md. */
 export const CLASSIFIER_FORMAT = 3
@@ -25,7 +25,7 @@ const [PREFIX, EVIDENCE] = ['classifier.', 'evidence.']
 const Size = v.pipe(Finite, v.minValue(0))
 const Share = v.pipe(Size, v.maxValue(1))
 const [Maybe, Flag, Texts] = [v.optional(Finite), v.optional(v.boolean()), v.optional(v.array(v.string()))]
-const Range = v.optional(v.tuple([Share, Share]))
+const Range = v.optional(v.strictTuple([Share, Share]))
 
 /** Labels are listed, never used as keys, so `10`, `2` and `constructor` come back as they went in. */
 const Classes = v.pipe(
@@ -38,8 +38,8 @@ const Classes = v.pipe(
     }),
   ),
   v.check((all) => new Set(all.map(({ label }) => label)).size === all.length, 'Expected distinct labels'),
-  v.checkItems(
-    ({ count, ids, flaws }) => [ids, flaws].every((list) => (list?.length ?? count) === count),
+  v.check(
+    (all) => all.every(({ count, ids, flaws }) => [ids, flaws].every((list) => (list?.length ?? count) === count)),
     'Expected an entry for each example',
   ),
 )

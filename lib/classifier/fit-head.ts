@@ -2,6 +2,7 @@ import { fail } from '../core/failure.js'
 import { NO_MODEL, type Model } from '../core/model.js'
 import type { Watch } from '../core/progress.js'
 import { keyOf } from '../core/random.js'
+import { stack } from '../core/rows.js'
 import { embeddingStage } from '../core/work.js'
 import { fitPractical } from '../met/practical-fitting.js'
 import { presetOf } from '../met/transform-weights.js'
@@ -10,7 +11,6 @@ import { embedItems } from './features.js'
 import { labelledItems, type Examples } from './examples.js'
 import { isBatch, itemsOf, type Batch, type Input } from './inputs.js'
 import { checkModel, runtimeOf } from './options.js'
-import { stack } from './rows.js'
 
 export interface HeadOptions<I = Input> extends Partial<Runtime<I>>, Watch {
   /** A backbone with no head of its own, which the result then holds too. Feature vectors need none. */

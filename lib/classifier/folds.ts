@@ -1,7 +1,7 @@
 // Queries for a classifier that was given none: its own shots, classes and counter-examples, left out in turn.
 import { largest, meanOf, range } from '../core/collections.js'
+import { meanRow, spreadOver } from '../core/rows.js'
 import type { Example } from './classifier.js'
-import { meanRow, spreadOver } from './rows.js'
 import type { Shot, Support } from './scorers/scorer.js'
 
 /** Examples that stand in for queries, and the support that remains to score them against. */

@@ -1,9 +1,9 @@
 import { squaredDistancesOn } from '../compute/pairs.js'
 import type { Watch } from '../core/progress.js'
+import { directionOf, leastOf, stack } from '../core/rows.js'
 import { rowOf, type Floats, type Tensor } from '../core/tensor.js'
 import { inChunks } from '../core/work.js'
 import type { Decision, Example } from './classifier.js'
-import { directionOf, leastOf, stack } from './rows.js'
 import type { Setup } from './scorers/scorer.js'
 import { WIDE } from './shots.js'
 

@@ -1,8 +1,8 @@
 // Shots that lie far out from the rest of their classes, as a wrong example does.
 import { meanOf, median, quantilesOf } from '../core/collections.js'
 import type { Watch } from '../core/progress.js'
+import { directionOf, meanRow, squaredDistance } from '../core/rows.js'
 import { inChunks } from '../core/work.js'
-import { directionOf, meanRow, squaredDistance } from './rows.js'
 import type { Shot, Support } from './scorers/scorer.js'
 import { WIDE } from './shots.js'
 

@@ -63,7 +63,7 @@ const acceptedAt = (sample: ScoreSample, threshold: number): readonly [number, n
   return [source === 'leave-one-out' ? expected(share, n) : share, low, high]
 }
 
-type Samples = Pick<Classifier, 'known' | 'strangers'>
+export type Samples = Pick<Classifier, 'known' | 'strangers'>
 
 /** The rates that a classifier would have at another threshold. It is quick enough to follow a slider. */
 export const ratesAt = ({ known, strangers }: Samples, threshold: number): Rates => {

@@ -1,11 +1,11 @@
 // From a fitted score to what decides each query.
 import { squaredDistancesOn } from '../compute/pairs.js'
 import type { Watch } from '../core/progress.js'
+import { stack } from '../core/rows.js'
 import { rowOf, type Floats } from '../core/tensor.js'
 import { inChunks } from '../core/work.js'
 import type { Classifier, Decision } from './classifier.js'
 import { nearestAmong } from './neighbours.js'
-import { stack } from './rows.js'
 import { adaptiveScorer as adaptive } from './scorers/adaptive.js'
 import { cosine } from './scorers/cosine.js'
 import { euclidean } from './scorers/euclidean.js'

@@ -2,11 +2,11 @@
 import { median } from '../core/collections.js'
 import { FEATURE_MEAN } from '../core/model.js'
 import type { Watch } from '../core/progress.js'
+import { meanRow, spreadOver, squaredDistance } from '../core/rows.js'
 import type { Floats } from '../core/tensor.js'
 import { inChunks } from '../core/work.js'
 import type { Enrolment, Example } from './classifier.js'
 import { groupedBy } from './examples.js'
-import { meanRow, spreadOver, squaredDistance } from './rows.js'
 import type { Shot, Support } from './scorers/scorer.js'
 
 /** From this width on, different examples all lie about equally far apart, so two that lie close are copies. */

@@ -1,13 +1,13 @@
 // What a user could mend.
 import { meanOf, quantilesOf } from '../core/collections.js'
 import type { Warning } from '../core/progress.js'
+import { dot, lengthOf, spreadOver } from '../core/rows.js'
 import { SQUARED_DISTANCE_FLOOR } from '../equations/floors.js'
 import { describeFlaw, flawWarnings, isEmpty } from '../vision/pictures/flaws.js'
 import type { Aims, Classifier, Enrolment, Example, Rates } from './classifier.js'
 import { classesOf, groupedBy, listLabels } from './examples.js'
 import type { Embedded } from './features.js'
 import type { Rehearsal, Trial, Trials } from './rehearsal.js'
-import { dot, lengthOf, spreadOver } from './rows.js'
 import { DEFAULT_KEEP, samplesNeeded } from './threshold.js'
 
 const brief = (value: number): string => String(Number(value.toPrecision(3)))

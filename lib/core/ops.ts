@@ -98,7 +98,7 @@ export interface Dense {
   readonly packed?: Tensor
 }
 
-/** Queries [n, asking, d], keys and values [n, tokens, d], and any mask [n, tokens]. */
+/** Queries [n, asking, d], keys and values [n, tokens, d], and any mask [n, tokens]: 0, or −1e30 to hide a token. */
 export type Attention<T> = Readonly<Record<'queries' | 'keys' | 'values', T>> & { readonly mask?: T }
 
 /** Operations defined by the primitives. A backend overrides those that it does better. */

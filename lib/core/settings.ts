@@ -42,7 +42,7 @@ export const positive = <F extends number | undefined>(usual: F): Setting<number
   setting(usual, 'a number above 0', between(Number.MIN_VALUE, Number.MAX_VALUE))
 
 export const whole = <F extends number | undefined>(usual: F, least: number, most = 1e9): Setting<number | F> =>
-  setting(usual, `a whole number from ${least} to ${most}`, v.pipe(between(least, most), v.integer()))
+  setting(usual, `a whole number from ${least} to ${most}`, v.pipe(between(least, most), v.safeInteger()))
 
 export const flag = <F extends boolean | undefined>(usual: F): Setting<boolean | F> =>
   setting(usual, 'true or false', v.boolean())

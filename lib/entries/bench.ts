@@ -6,7 +6,7 @@ import * as calls from '../bench/measure.js'
 import { asOutcomeAsync } from '../core/public-call.js'
 
 export { measure, measureImplementation } from '../bench/measure.js'
-export type { Implementation, Implementations, Measurement, Outputs } from '../bench/measure.js'
+export type { Awaitable, Implementation, Implementations, Measurement, Outputs } from '../bench/measure.js'
 export { DEFAULT_SIZES, inputsOf, type OperationName, type Sizes } from '../bench/operations.js'
 export { plainLoops } from '../bench/plain.js'
 export { timeCalls, type Timing } from '../bench/timing.js'

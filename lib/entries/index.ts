@@ -2,22 +2,22 @@
  * Enrol a few examples of each class, then classify new ones or answer "unknown". Runs in Node and in browsers.
  * @module meta-evidential-transformer
  */
-import * as calibration from '../classifier/calibrate.js'
-import * as decisions from '../classifier/classify.js'
-import * as edits from '../classifier/edit.js'
-import * as enrolment from '../classifier/enrol.js'
-import * as features from '../classifier/features.js'
-import * as file from '../classifier/file.js'
-import * as heads from '../classifier/fit-head.js'
-import { asOutcome, asOutcomeAsync } from '../core/public-call.js'
+// A bundle has its modules in this order. With the kernels first and like code together, it is a kilobyte smaller.
+export { wasm } from '../compute/wasm/index.js'
 import * as models from '../models/model-file.js'
+import { asOutcome, asOutcomeAsync } from '../core/public-call.js'
+import * as enrolment from '../classifier/enrol.js'
+import * as heads from '../classifier/fit-head.js'
+import * as file from '../classifier/file.js'
+import * as decisions from '../classifier/classify.js'
+import * as calibration from '../classifier/calibrate.js'
+import * as edits from '../classifier/edit.js'
+import * as features from '../classifier/features.js'
 
-export { groupAlike } from '../classifier/alike.js'
 export { listExamples } from '../classifier/edit.js'
 export { classifierToBytes } from '../classifier/file.js'
 export { withId } from '../classifier/inputs.js'
-export { ratesAt } from '../classifier/samples.js'
-export { wasm } from '../compute/wasm/index.js'
+export { ratesAt, type Samples } from '../classifier/samples.js'
 export { MetError, unwrap } from '../core/failure.js'
 export { tensor, toRows } from '../core/tensor.js'
 export { modelToBytes } from '../models/model-file.js'
@@ -25,11 +25,13 @@ export { modelToBytes } from '../models/model-file.js'
 export type { Calibration } from '../classifier/calibrate.js'
 export type {
   Aims,
+  Attention,
   Classifier,
   Decision,
   Embed,
   Example,
   Metric,
+  RankedClass,
   Rates,
   Runtime,
   ScoreSample,
@@ -47,6 +49,7 @@ export type { Failure, FailureTag, Outcome } from '../core/failure.js'
 export type {
   Model,
   Origin,
+  Pooling,
   Preprocessing,
   PresetName,
   Settings,

@@ -8,15 +8,36 @@ import * as pools from '../data/pool.js'
 import * as builtIn from '../lab/baselines/methods.js'
 import * as tally from '../lab/evaluation/tally.js'
 
-export type { Dataset, Split } from '../core/dataset.js'
+export type { Catalogue, Dataset, FeatureSet, ImageSet, Part, Split, SplitEntry } from '../core/dataset.js'
 export { UNKNOWN, type Episode } from '../core/episode.js'
-export { defineMethod, type Method, type Training } from '../core/method.js'
+export {
+  defineMethod,
+  type Method,
+  type Training,
+  type HeadParameters,
+  type Prediction,
+  type Table,
+  type TrainingData,
+} from '../core/method.js'
 export { NO_MODEL } from '../core/model.js'
-export { choice, flag, positive, real, trainingOnly, whole } from '../core/settings.js'
+export {
+  choice,
+  flag,
+  positive,
+  real,
+  trainingOnly,
+  whole,
+  type Schema,
+  type Setting,
+  type SettingValues,
+} from '../core/settings.js'
 export { catalogueOf } from '../data/catalogue.js'
 export { methods } from '../lab/baselines/methods.js'
-export type { Measured } from '../lab/evaluation/tally.js'
-export type { Contender, Trial } from '../lab/evaluation/trial.js'
+export type { Protocol } from '../data/episodes.js'
+export type { ClassPool } from '../data/pool.js'
+export type { ByMetric, Estimate, MetricName, Summary } from '../lab/evaluation/summary.js'
+export type { Breakdown, ClassResult, Measured, Sample } from '../lab/evaluation/tally.js'
+export type { Contender, Points, Trial } from '../lab/evaluation/trial.js'
 export type { Recipe } from '../lab/training/recipe.js'
 export { knownCrossEntropy } from '../met/prototype-scores.js'
 

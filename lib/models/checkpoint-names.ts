@@ -2,6 +2,7 @@ import type { Named } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import { quoted } from '../core/messages.js'
 import type { Tensor } from '../core/tensor.js'
+import type { TensorFile } from './safetensors.js'
 
 /** FEAT's name for a weight, from those of multi-GPU runs and of its pre-trained Conv-4. */
 const unwrapped = (name: string): string =>
@@ -26,7 +27,7 @@ const backbonePrefix = (tensors: Named<Tensor>): string | undefined => {
 }
 
 /** Gives each weight of a checkpoint its name in FEAT's layout. Only a `foreign` one is searched for its backbone. */
-export const standardNames = (tensors: Named<Tensor>, foreign: boolean): ((name: string) => string) => {
+const standardNames = (tensors: Named<Tensor>, foreign: boolean): ((name: string) => string) => {
   const prefix = foreign ? backbonePrefix(tensors) : undefined
   return (stored) => {
     const name = unwrapped(stored)
@@ -34,4 +35,17 @@ export const standardNames = (tensors: Named<Tensor>, foreign: boolean): ((name:
     if (inBackbone) return unwrapped(`encoder.${name.slice(prefix.length)}`)
     return foreign ? name.replace(/^.*\.(?=slf_attn\.)/, '') : name
   }
+}
+
+/** A file with its weights under FEAT's names, and without PyTorch's counts of batches. */
+export const withStandardNames = ({ tensors, metadata }: TensorFile): TensorFile => {
+  const standardName = standardNames(tensors, !('met_format' in metadata))
+  const weights = new Map<string, Tensor>()
+  for (const [stored, value] of Object.entries(tensors)) {
+    if (stored.endsWith('.num_batches_tracked')) continue
+    const name = standardName(stored)
+    if (weights.has(name)) fail('BadModel', `two weights stand for ${quoted(name)}`)
+    weights.set(name, value)
+  }
+  return { tensors: Object.fromEntries(weights), metadata }
 }

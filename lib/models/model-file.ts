@@ -12,7 +12,6 @@ import { parseSettings } from '../core/settings.js'
 import type { Tensor } from '../core/tensor.js'
 import { presetOf } from '../met/transform-weights.js'
 import { VARIANTS } from '../met/variants.js'
-import { standardNames } from './checkpoint-names.js'
 import { fromEarlierFormat } from './earlier-models.js'
 import { CHECKSUM, decodeSafetensors, encodeSafetensors, failAsDamaged, type TensorFile } from './safetensors.js'
 
@@ -38,7 +37,8 @@ const PreprocessingSchema = v.pipe(
   }),
   v.check(({ size, resize = size }) => resize >= size, 'Expected a resize that is no smaller than the crop'),
 )
-const Settings = v.record(v.string(), v.union([Finite, v.string(), v.boolean()]))
+const isSetting = (value: unknown): boolean => Number.isFinite(value) || ['string', 'boolean'].includes(typeof value)
+const Settings = v.record(v.string(), v.custom<number | string | boolean>(isSetting))
 
 // These become parts of a URL and of a path, so no part may be empty or begin with a dot.
 export const REPOSITORY = /^(?!.*--)\w[\w.-]{0,95}\/\w[\w.-]{0,95}$/
@@ -84,19 +84,6 @@ const checkFinite = (name: string, { data }: Tensor): void => {
   }
 }
 
-const weightsOf = (tensors: Named<Tensor>, foreign: boolean): Named<Tensor> => {
-  const standardName = standardNames(tensors, foreign)
-  const weights = new Map<string, Tensor>()
-  for (const [stored, value] of Object.entries(tensors)) {
-    if (stored.endsWith('.num_batches_tracked')) continue
-    const name = standardName(stored)
-    if (weights.has(name)) fail('BadModel', `two weights stand for ${quoted(name)}`)
-    checkFinite(stored, value)
-    weights.set(name, value)
-  }
-  return Object.fromEntries(weights)
-}
-
 /** The backbone that a file names in place of holding it. Only its hash matters, not where the caller found it. */
 const namedBackbone = ({ origin }: Model, given?: Model): Named<Tensor> => {
   if (origin === undefined) return fail('BadModel', 'it neither holds its transformer nor says where that is')
@@ -126,9 +113,10 @@ export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Mode
   const [size, mean, std] = ['image_size', 'mean', 'std'].map((name) => field(name, v.unknown()))
   const preparation = { ...field('preparation', v.record(v.string(), v.unknown())), size, mean, std }
   const parts: Partial<Model> = mapNamed<v.GenericSchema, unknown>(PARTS, (schema, part) => field(keyOf(part), schema))
+  for (const [name, weight] of Object.entries(tensors)) checkFinite(name, weight)
   const model = withoutAbsent({
     ...parts,
-    weights: weightsOf(tensors, version === 0),
+    weights: tensors,
     preprocessing: (size ?? mean ?? std) === undefined ? undefined : preprocessingOf(preparation),
 
     method: metadata.method as string | undefined,

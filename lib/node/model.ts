@@ -5,10 +5,11 @@ import { fail } from '../core/failure.js'
 import { within } from '../core/messages.js'
 import type { Watch } from '../core/progress.js'
 import type { Model } from '../core/model.js'
-import { modelFromBytes, modelFromFile } from '../models/model-file.js'
+import { withStandardNames } from '../models/checkpoint-names.js'
+import { modelFromFile } from '../models/model-file.js'
 import { withOverrides, type ModelOverrides } from '../models/overrides.js'
 import { CONFIG_FILE, WEIGHTS_FILE } from '../models/pretrained.js'
-import { isSafetensors } from '../models/safetensors.js'
+import { decodeSafetensors, isSafetensors, type TensorFile } from '../models/safetensors.js'
 import { addressOf, isHubName, PINNED_MODELS } from '../models/hub/address.js'
 import { assembleModel, fetchFrom } from '../models/hub/fetch-model.js'
 import { NO_WEIGHTS, type HubOptions } from '../models/hub/requests.js'
@@ -35,12 +36,14 @@ const isFile = (path: string): boolean => existsSync(path) && statSync(path).isF
 export const modelPath = (nameOrPath: string): string =>
   shippedModels().includes(nameOrPath) && !isFile(nameOrPath) ? join(SHIPPED, nameOrPath + EXTENSION) : nameOrPath
 
-const decodeModel = async (bytes: Uint8Array, watch: Watch): Promise<Model> => {
-  if (isSafetensors(bytes) || bytes.length === 0) return modelFromBytes(bytes, watch)
+const decodeWeights = async (bytes: Uint8Array): Promise<TensorFile> => {
+  if (isSafetensors(bytes) || bytes.length === 0) return decodeSafetensors(bytes)
   const { decodePth, isPth } = await import('../models/pth.js')
-  if (isPth(bytes)) return modelFromFile(decodePth(bytes))
-  return fail('BadModel', 'it is neither a safetensors file nor a PyTorch checkpoint')
+  return isPth(bytes) ? decodePth(bytes) : fail('BadModel', 'it is neither a safetensors file nor a PyTorch checkpoint')
 }
+
+const decodeModel = async (bytes: Uint8Array, watch: Watch): Promise<Model> =>
+  modelFromFile(withStandardNames(await decodeWeights(bytes)), undefined, watch)
 
 const fromFolder = (folder: string): Promise<Model> =>
   assembleModel(async (file) => {

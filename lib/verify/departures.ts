@@ -4,19 +4,9 @@ import { oneHot, toRows } from '../core/tensor.js'
 import { crossAttention } from '../equations/cross-attention.js'
 import { evidenceToVarianceRatio } from '../equations/evr.js'
 import { VARIANCE_FLOOR } from '../equations/floors.js'
-import { toTensor, transposed, type Case, type Trace } from './case.js'
-import { DIVERGENCE_SLIPS, OPERATION_SLIPS, strayDetaches } from './slips.js'
+import { toTensor, transposed, type Case } from './case.js'
+import { DIVERGENCE_SLIPS, OPERATION_SLIPS, strayDetaches, type KnownDeparture } from './slips.js'
 import { READINGS, type Reading } from './trace.js'
-
-/** A way in which ports are known to differ, as a change to the inputs, the equations or the results. */
-export interface KnownDeparture {
-  readonly name: string
-  /** Completes "the values are those of …". */
-  readonly description: string
-  readonly inputs?: Partial<Case>
-  readonly reading?: Partial<Reading>
-  readonly results?: (trace: Trace) => Partial<Trace>
-}
 
 const PARTS: readonly (readonly [string, string, readonly (keyof Reading)[]])[] = [
   ['transform', 'set transform', ['transform', 'weightNames']],

@@ -3,8 +3,18 @@ import { NORM_EPSILON } from '../core/composites.js'
 import type { Ops, PreciseFunction } from '../core/ops.js'
 import { digamma, logGamma } from '../core/special.js'
 import { filled, tensor, toRows } from '../core/tensor.js'
-import type { KnownDeparture } from './departures.js'
+import type { Case, Trace } from './case.js'
 import { tapped, type Reading } from './trace.js'
+
+/** A way in which ports are known to differ, as a change to the inputs, the equations or the results. */
+export interface KnownDeparture {
+  readonly name: string
+  /** Completes "the values are those of …". */
+  readonly description: string
+  readonly inputs?: Partial<Case>
+  readonly reading?: Partial<Reading>
+  readonly results?: (trace: Trace) => Partial<Trace>
+}
 
 type Deviation = <T>(ops: Ops<T>, variance: T, d: number) => T
 

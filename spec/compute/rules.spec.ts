@@ -62,6 +62,7 @@ for (const slope of [0, 0.1, 1])
 
 check('clamp', 'on both sides', (ops, x) => ops.clamp(x, -0.3, 0.2), apart(7, 3, 4))
 check('gelu', 'either sign', (ops, x) => ops.gelu(ops.mul(x, 4)), apart(7, 3, 4))
+check('tanhGelu', 'either sign', (ops, x) => ops.tanhGelu(ops.mul(x, 4)), apart(7, 3, 4))
 check('greater', 'as a mask', (ops, x) => ops.mul(x, ops.greater(x, 0)), apart(7, 3, 4))
 check('reshape', 'three axes to two', (ops, x) => ops.reshape(x, [4, 6]), random(8, 2, 3, 4))
 check('expand', 'in the middle', (ops, x) => ops.expand(x, 1), random(8, 2, 3))

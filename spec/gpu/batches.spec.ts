@@ -5,7 +5,7 @@ import * as assert from 'uvu/assert'
 import { reference } from '../../lib/compute/reference/index.js'
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { loadModel } from '../../lib/node/model.js'
-import { countOnDevice } from '../../lib/vision/backbones/device-batch.js'
+import { countOnDevice, DEVICE_BATCHING } from '../../lib/vision/backbones/device-batch.js'
 import { embedFitted, encoderOf } from '../../lib/vision/backbones/embed.js'
 import { assertClose } from '../support/close.js'
 import { picturesOfThreeShapes } from './pictures.js'
@@ -31,7 +31,7 @@ for (const backend of [reference, wasm]) {
       ],
     )
     let passes = 0
-    const device = { isDevice: true, evaluate: (compute) => (passes++, backend.evaluate(compute)) }
+    const device = { batching: DEVICE_BATCHING, evaluate: (compute) => (passes++, backend.evaluate(compute)) }
     const { features } = await embedFitted(device, encoder, pictures)
     assert.is(passes, 1)
     assertClose(features, (await embedFitted(reference, encoder, pictures)).features, 1e-4)

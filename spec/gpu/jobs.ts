@@ -105,9 +105,14 @@ test('maps that are held in parts give the gradients and the features of a ResNe
 
 test('a short batch is padded to a size that is compiled already, and gives its own rows', async () => {
   const encoder = randomEncoder({ name: 'conv4', channels: 1, widths: [4, 4, 4, 4] }, 16)
-  const images = noise('images', [4, 16, 16, 1])
-  const whole = await embed(engine, encoder, images)
-  const [short, compilations] = await counted('compilations', () => embed(engine, encoder, takeRows(images, [2, 0])))
+  const four = range(4).map((at) => ({
+    ...{ width: 16, height: 16, channels: 1 },
+    data: Uint8Array.from(noise(`picture ${at}`, [256], 0, 256).data),
+  }))
+  const { features: whole } = await embedFitted(engine, encoder, four)
+  const [{ features: short }, compilations] = await counted('compilations', () =>
+    embedFitted(engine, encoder, [four[2], four[0]]),
+  )
   assert.equal([short, compilations], [takeRows(whole, [2, 0]), 0])
 })
 

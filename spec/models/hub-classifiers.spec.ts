@@ -172,8 +172,8 @@ withChromium(test)('a page fetches what the file names, caches it, and decides a
     [decision.label, WEIGHTS_HASH, 'Right', 'NotOnHub'],
   )
   assert.ok(Math.abs(answers.online.score - decision.score) < 1e-3 * Math.abs(decision.score))
-  // A page is not told a branch's commit, so the branch and the commit are two downloads.
-  assert.is(hub.transfers.length - before, 2)
+  // The branch stands for the commit that the file names, so they are one download.
+  assert.is(hub.transfers.length - before, 1)
 })
 
 test.run()

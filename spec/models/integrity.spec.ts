@@ -50,7 +50,7 @@ test('a model of format 2 opens whole', () => {
   assert.equal(unwrap(modelFromBytes(fixture('../model-2.safetensors'))), {
     weights: { 'encoder.w': tensor([1, 2], Float32Array.of(1, -2)) },
     preprocessing: { size: 84, mean: [0.5], std: [0.25], resize: 92, filter: 'bicubic', framing: 'centre-floor' },
-    transformer: { heads: 3, epsilon: 1e-6, antialias: true, precision: 'int16' },
+    transformer: { heads: 3, epsilon: 1e-6, activation: 'gelu', antialias: true, precision: 'int16' },
     origin: { sha256: 'ab'.repeat(32), repository: 'owner/name', revision: 'v1' },
     madeBy: 'another',
     settings: { epsilon: 500 },

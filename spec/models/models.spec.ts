@@ -5,6 +5,7 @@ import * as assert from 'uvu/assert'
 import { mapNamed } from '../../lib/core/collections.js'
 import { attempt, unwrap } from '../../lib/core/failure.js'
 import { tensor } from '../../lib/core/tensor.js'
+import { withStandardNames } from '../../lib/models/checkpoint-names.js'
 import { modelFromBytes, modelFromFile, modelToBytes } from '../../lib/models/model-file.js'
 import { loadModel, modelPath, shippedModels } from '../../lib/node/model.js'
 import { decodePth } from '../../lib/models/pth.js'
@@ -71,14 +72,16 @@ withRealData(test)('a public zip checkpoint has the tensors listed beside it', (
 test("FEAT's other spellings of a name stand for the same weight", () => {
   const one = tensor([1], [1])
   for (const name of ['encoder.0.0.bias', 'encoder.module.encoder.0.0.bias', 'module.encoder.encoder.0.0.bias']) {
-    const { weights } = modelFromFile({ tensors: { [name]: one, 'a.num_batches_tracked': one }, metadata: {} })
+    const { weights } = modelFromFile(
+      withStandardNames({ tensors: { [name]: one, 'a.num_batches_tracked': one }, metadata: {} }),
+    )
     assert.equal(Object.keys(weights), ['encoder.encoder.0.0.bias'])
   }
 })
 
 test('a backbone is found with no prefix or under any, and two of them are refused', () => {
   const [filters, one] = [tensor([1, 1, 1, 1], [1]), tensor([1], [1])]
-  const namesFrom = (tensors) => Object.keys(modelFromFile({ tensors, metadata: {} }).weights)
+  const namesFrom = (tensors) => Object.keys(withStandardNames({ tensors, metadata: {} }).tensors)
   for (const prefix of ['', 'model.', 'model.encoder.', 'net.feature_extractor.', 'module.backbone.']) {
     const resnet = { [`${prefix}layer1.0.conv1.weight`]: filters, [`${prefix}bn1.bias`]: one, 'fc.bias': one }
     assert.equal(namesFrom(resnet), ['encoder.layer1.0.conv1.weight', 'encoder.bn1.bias', 'fc.bias'])
@@ -87,7 +90,7 @@ test('a backbone is found with no prefix or under any, and two of them are refus
   }
   const twins = { 'student.0.0.weight': filters, 'teacher.0.0.weight': filters }
   assertRefused(
-    attempt(() => modelFromFile({ tensors: twins, metadata: {} })),
+    attempt(() => withStandardNames({ tensors: twins, metadata: {} })),
     { _tag: 'BadModel' },
     /"student\." and "teacher\."/,
   )

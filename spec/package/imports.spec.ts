@@ -9,7 +9,8 @@ const LIB = fileURLToPath(new URL('../../lib', import.meta.url))
 /** The levels of the map in CONTRIBUTING.md. */
 const LEVELS = [
   ['core'],
-  ['equations', 'compute', 'vision'],
+  ['equations', 'vision'],
+  ['compute'],
   ['data'],
   ['met'],
   ['models', 'verify'],

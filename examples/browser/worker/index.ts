@@ -1,7 +1,8 @@
 // All the page's use of the library runs here, so that the page itself never waits.
 import { expose, proxy, type ProxyMarked } from 'comlink'
-import { classifierToBytes, classifyMany, groupAlike, listExamples, withThreshold } from 'meta-evidential-transformer'
+import { classifierToBytes, classifyMany, listExamples, withThreshold } from 'meta-evidential-transformer'
 import type { Classifier, Decision, Engine, Watch } from 'meta-evidential-transformer'
+import { groupAlike } from 'meta-evidential-transformer/alike'
 import { openGpu } from 'meta-evidential-transformer/gpu'
 import { keyOf, newId, type Lesson, type Picture, type Project, type Source } from '../project.js'
 import { readSettings } from '../settings.js'

@@ -1,6 +1,7 @@
 // The adaptive score of docs/classifier.md. It is this project's own, and its constants were chosen on validation classes.
 import { mapNamed } from '../../core/collections.js'
 import type { Ops } from '../../core/ops.js'
+import { meanRow, spreadOver, stack } from '../../core/rows.js'
 import { oneHot, tensor } from '../../core/tensor.js'
 import { inChunks } from '../../core/work.js'
 import { evidence } from '../../equations/evidence.js'
@@ -8,7 +9,6 @@ import { flooredSquare } from '../../equations/floors.js'
 import { prototypes } from '../../equations/prototypes.js'
 import { adaptedCosines, whiten, type Whitening } from '../../met/evidence/whitening.js'
 import { argmax, unit } from '../../met/prototype-scores.js'
-import { meanRow, spreadOver, stack } from '../rows.js'
 import { readScores, rowsIn, type Scorer, type Scores } from './scorer.js'
 
 /** A class's spread is drawn towards the common one as if by this many more examples. */

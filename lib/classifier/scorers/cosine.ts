@@ -1,7 +1,7 @@
 import { squaredDistancesOn } from '../../compute/pairs.js'
+import { directionOf } from '../../core/rows.js'
 import type { Tensor } from '../../core/tensor.js'
 import { unit } from '../../met/prototype-scores.js'
-import { directionOf } from '../rows.js'
 import { byNearest, meansOf, type Scorer, type Scores } from './scorer.js'
 
 /** 1 − the cosine with the nearest class's mean direction, which is half the squared distance between unit vectors. */

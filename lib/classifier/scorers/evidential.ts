@@ -1,11 +1,11 @@
 // Learned evidence, from which Eq. (2) decides. The score is ln (vacuity / largest belief) = ln N − max ln e.
 import type { Watch } from '../../core/progress.js'
+import { stack } from '../../core/rows.js'
 import type { Tensor } from '../../core/tensor.js'
 import { breathe, inChunks } from '../../core/work.js'
 import { evidenceWeightsFor, fitEvidence, logEvidence, USUAL_SHARES } from '../../met/evidence/index.js'
 import { argmax } from '../../met/prototype-scores.js'
 import { fingerprintOf } from '../../models/provenance.js'
-import { stack } from '../rows.js'
 import { logit, lineThrough, type Quantiles } from '../samples.js'
 import { readScores, rowsIn, type Fitted, type Scorer, type Setup, type Support } from './scorer.js'
 

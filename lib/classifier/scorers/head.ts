@@ -4,12 +4,12 @@ import { headParameters, parsedHead } from '../../core/method.js'
 import type { ValidationRecord } from '../../core/model.js'
 import type { Ops } from '../../core/ops.js'
 import type { Watch } from '../../core/progress.js'
+import { spreadOver, stack } from '../../core/rows.js'
 import { rowOf, toRows, type Floats, type Tensor } from '../../core/tensor.js'
 import { inChunks } from '../../core/work.js'
 import { headOf, type Encoded, type Head } from '../../met/head.js'
 import { BACKGROUND, PRACTICAL_SETTINGS, prepared } from '../../met/practical.js'
 import { cosines } from '../../met/prototype-scores.js'
-import { spreadOver, stack } from '../rows.js'
 import { meansOf, readScores, rowsIn, type Fitted, type Scorer, type Setup, type Support } from './scorer.js'
 
 const withHead = <R>({ model, runtime }: Setup, compute: <T>(ops: Ops<T>, head: Head<T>) => R): R =>

@@ -1,10 +1,10 @@
 import type { Ops } from '../../core/ops.js'
 import type { Watch } from '../../core/progress.js'
+import { meanRow } from '../../core/rows.js'
 import { tensor, type Floats, type Tensor } from '../../core/tensor.js'
 import { inChunks } from '../../core/work.js'
 import { evidence } from '../../equations/evidence.js'
 import type { Attention, Enrolment, Example, Tuning } from '../classifier.js'
-import { meanRow } from '../rows.js'
 import type { Quantiles } from '../samples.js'
 
 /** Examples of one class that are copies, or nearly so, of the first of them: one look at it, such as a burst of frames. */

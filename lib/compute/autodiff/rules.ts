@@ -1,6 +1,6 @@
 import type { Differentiable } from '../../core/backend.js'
 import { range } from '../../core/collections.js'
-import { compositesOf } from '../../core/composites.js'
+import { withComposites } from '../../core/composites.js'
 import type { Composites, Operand, Ops, Primitives } from '../../core/ops.js'
 import { reductionOf, sizeOf, type Shape } from '../../core/shape.js'
 import { filled } from '../../core/tensor.js'
@@ -178,12 +178,10 @@ const batchNormOn =
 
 /** The same operations as `base`, each of which also records its derivative. */
 export const opsOn = <T>(base: Differentiable<T>, tape: Tape<T>): Ops<Node<T>> => {
-  const primitives = primitivesOn(base, tape)
-  const composites = compositesOf(primitives)
+  const defined = withComposites(primitivesOn(base, tape))
   return {
-    ...primitives,
-    ...composites,
-    batchNorm: batchNormOn(base, tape, composites.batchNorm),
+    ...defined,
+    batchNorm: batchNormOn(base, tape, defined.batchNorm),
     recomputed: tape.recomputed,
     detach: ({ value }) => untracked(value),
     precisely: (f, x) =>

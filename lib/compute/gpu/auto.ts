@@ -1,7 +1,12 @@
 import type { Backend, Engine, Job } from '../../core/backend.js'
+import { range } from '../../core/collections.js'
 import { attemptAsync, MetError, type Outcome } from '../../core/failure.js'
 import type { Watch } from '../../core/progress.js'
+import { keyOf, uniforms } from '../../core/random.js'
 import type { Tensor } from '../../core/tensor.js'
+import { batchingOf, embedFitted, workOf, type Encoder } from '../../vision/backbones/embed.js'
+import type { Placing } from '../../vision/backbones/placement.js'
+import type { Fitted } from '../../vision/pictures/prepare.js'
 
 /** About ten seconds of one thread of `wasm`. Less would not repay starting a GPU, compiling for it and timing it. */
 export const OPERATIONS_FOR_A_GPU = 1e12
@@ -27,6 +32,19 @@ const agree = ({ data: found }: Tensor, { data: wanted }: Tensor): boolean => {
   return difference <= LARGEST_DIFFERENCE ** 2 * length
 }
 
+/** A job of pictures, whose sample is noise. */
+const embedding = (encoder: Encoder, pictures: number, threads = 1): Job => {
+  const { size, mean } = encoder.preprocessing
+  const sample = async (engine: Engine): Promise<Tensor> => {
+    const noise = range(batchingOf(engine).sizeOf(encoder)).map((at): Fitted => {
+      const data = Uint8Array.from(uniforms(keyOf(at), size * size * mean.length), (share) => 256 * share)
+      return { width: size, height: size, channels: mean.length as 1 | 3, data }
+    })
+    return (await embedFitted(engine, encoder, noise)).features
+  }
+  return { kind: encoder, operations: pictures * workOf(encoder), threads, sample }
+}
+
 /**
  * An engine that runs on `cpu` until the jobs that it has heard of would repay a GPU, and only then looks for one.
  * It then times each kind of job on both, and keeps the faster. If the GPU fails or disagrees, it goes back for good
@@ -36,7 +54,7 @@ export const choosing = (
   cpu: Backend,
   open: () => Promise<Engine>,
   { onWarning }: Watch = { onWarning: ({ message }) => console.warn(message) },
-): Engine => {
+): Engine & Placing => {
   let current: Engine = cpu
   let opening: Promise<Outcome<Engine>> | undefined
   let [heard, isTrusted] = [0, true]
@@ -83,5 +101,6 @@ export const choosing = (
     },
     evaluate: (compute) => current.evaluate(compute),
     choose: async (job) => (current = await fastest(job)),
+    place: async (...job) => (current = await fastest(embedding(...job))),
   }
 }

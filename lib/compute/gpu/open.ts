@@ -2,6 +2,7 @@
 /// <reference types="@webgpu/types" />
 import { causeOf } from '../../core/messages.js'
 import { attemptAsync, fail, MetError, unwrap } from '../../core/failure.js'
+import { DEVICE_BATCHING } from '../../vision/backbones/device-batch.js'
 import type { Adapter, Device, GpuUsage, Offer } from './devices/device.js'
 import { findWebGl2 } from './devices/webgl2.js'
 import { findWebGpu } from './devices/webgpu.js'
@@ -37,6 +38,7 @@ const engineBy = async <Buffer>(
     const name = `gpu (${mode}${offer.software ? ', software' : ''})`
     const engine: GpuEngine = {
       ...{ name, isDevice: true, mode, adapter: offer.description, choose: async () => engine },
+      ...{ batching: DEVICE_BATCHING },
       ...(await engineOn(open, options)),
     }
     return engine

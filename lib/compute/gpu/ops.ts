@@ -1,5 +1,5 @@
 import type { Differentiable } from '../../core/backend.js'
-import { compositesOf } from '../../core/composites.js'
+import { withComposites } from '../../core/composites.js'
 import type { Primitives } from '../../core/ops.js'
 import { reshaped, sameShape } from '../../core/shape.js'
 import type { Device } from './devices/device.js'
@@ -56,9 +56,9 @@ export const opsFor = ({
   const products = productsBy(wide ? tiledProduct : narrowProduct)
   const convolutions = wide ? fastConvolutions(Math.min(largestBytes, LARGEST_PART)) : direct
   const all = { ...primitives, ...products, convolve: convolutions.convolve }
-  const defined = compositesOf(all)
+  const defined = withComposites(all)
   return {
-    ...{ ...defined, ...all, ...(wide && rowKernels(defined)) },
+    ...{ ...defined, ...(wide && rowKernels(defined)) },
     ...{ gelu, tanhGelu, batchNorm, batchNormGradients, maxPoolGradient },
     convolutionLayer: direct.layerBy(convolutions.convolve),
     convolveMapsGradient: convolutions.convolveMapsGradient,

@@ -1,6 +1,6 @@
 import nd from 'ndarray-ops'
-import { backendOf, type Backend, type Kernels } from '../../core/backend.js'
-import { compositesOf } from '../../core/composites.js'
+import { backendOf, type Backend, type Differentiable, type Kernels } from '../../core/backend.js'
+import { withComposites } from '../../core/composites.js'
 import type { Primitives } from '../../core/ops.js'
 import * as rules from '../../core/shape.js'
 import { concatRows, contiguous, tensor, type Tensor } from '../../core/tensor.js'
@@ -115,10 +115,8 @@ const primitives: Primitives<Array64> = {
   scope: (compute) => compute(),
 }
 
-
 const differentiable: Differentiable<Array64> = {
-  ...primitives,
-  ...compositesOf(primitives),
+  ...withComposites(primitives),
   convolveMapsGradient,
   convolveFiltersGradient,
   maxPoolGradient,

@@ -1,7 +1,7 @@
+import { INFERENCE } from '../../core/binaries.generated.js'
 import { mismatch, reshaped, sizeOf, type Shape } from '../../core/shape.js'
 import { contiguous, type Tensor } from '../../core/tensor.js'
 import { createAllocator, FLOAT, type Span } from './allocator.js'
-import { INFERENCE } from './binaries.generated.js'
 import { createMemory, instantiate, type Routines, type TrainingRoutines } from './instance.js'
 
 /** Memory that one or more values share. A resident block also keeps the forms that were packed from it. */

@@ -1,10 +1,10 @@
+import { createHeap, type Heap, type Value } from './heap.js'
 import { backendOf, type Backend, type Kernels } from '../../core/backend.js'
-import { compositesOf } from '../../core/composites.js'
+import { withBasics } from '../../core/composites.js'
 import type { Primitives } from '../../core/ops.js'
 import { maxPool } from './activation.js'
 import { arithmeticOn, softmaxOn, varianceOn } from './arithmetic.js'
 import { convolutionsOn } from './convolution.js'
-import { createHeap, type Heap, type Value } from './heap.js'
 import { matmul, squaredDistances } from './product.js'
 import { concat, gather, permute, scatter } from './rearrange.js'
 import { transformerKernels } from './transformer.js'
@@ -33,14 +33,13 @@ const kernelsOn = (heap: Heap): Kernels<Value> & { readonly heap: Heap } => {
     convolve: convolutions.convolve,
     maxPool: on(maxPool),
   }
-  const composites = compositesOf(primitives)
+  const basics = withBasics(primitives)
   return {
-    ...primitives,
-    ...composites,
-    ...transformerKernels(heap, composites),
+    ...basics,
+    ...transformerKernels(heap, basics),
     ...convolutions,
     ...softmaxOn(heap, primitives),
-    variance: varianceOn(heap, composites.variance),
+    variance: varianceOn(heap, basics.variance),
     release: heap.release,
     heap,
   }

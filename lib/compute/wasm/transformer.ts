@@ -82,11 +82,10 @@ const activated = (heap: Heap, activation: 'gelu' | 'tanhGelu', x: Value): Value
 type Fused = Pick<Composites<Value>, 'dense' | 'attend' | 'gelu' | 'tanhGelu' | 'affineNorm'>
 
 /** The operations of a transformer, each without the temporaries of its definition. */
-export const transformerKernels = (heap: Heap, defined: Composites<Value>): Fused => ({
+export const transformerKernels = (heap: Heap, defined: Pick<Fused, 'dense'>): Fused => ({
   dense: (x, layer) => (layer.precision === 'int16' ? roundedDense(heap, x, layer) : defined.dense(x, layer)),
 
   attend: ({ queries, keys, values, mask }, heads, precision) => {
-    if (mask) return defined.attend({ queries, keys, values, mask }, heads, precision)
     const [[images, asking, width], [, tokens]] = [queries.shape, keys.shape]
     const [out, product, depth] = [heap.allocate(queries.shape), ROW_PRODUCTS[precision], width / heads]
     for (let at = 0; at < images * heads; at++) {
@@ -96,6 +95,12 @@ export const transformerKernels = (heap: Heap, defined: Composites<Value>): Fuse
         )
         const A = rowMajor(heap.allocate([asking, tokens]).address, tokens)
         product(heap, [asking, depth, tokens], rowMajor(Q, width), rowMajor(K, width), A)
+        for (let row = 0; mask && row < asking; row++)
+          heap.routines.addInto(
+            A.address + row * tokens * FLOAT,
+            addressOf(mask, Math.floor(at / heads)),
+            tokens * FLOAT,
+          )
         heap.routines.softmaxRows(A.address, asking, tokens, 1 / Math.sqrt(depth))
         product(heap, [asking, tokens, depth], A, transposed(V, width), rowMajor(result, width))
         return []

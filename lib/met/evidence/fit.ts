@@ -3,6 +3,7 @@ import { chunksOf, mapNamed, meanOf, quantilesOf, range, type Named } from '../.
 import { linear } from '../../core/layers.js'
 import type { Ops } from '../../core/ops.js'
 import { keyOf, uniforms } from '../../core/random.js'
+import { dot, rowsOf } from '../../core/rows.js'
 import { concatRows, rowOf, takeRows, tensor, toRows, type Tensor } from '../../core/tensor.js'
 import { momentsOf, placed, placingOf, type Moments, type Placing } from './placing.js'
 import { leftOutCosines, whiten, type Whitening } from './whitening.js'
@@ -73,11 +74,7 @@ const evenlySpaced = <A>(items: readonly A[], most: number): A[] =>
 
 /** A sample spread along a fixed direction, so that the order of the examples counts for nothing. */
 const sampled = (examples: Tensor, direction: Float64Array): Tensor => {
-  const along = new Float64Array(examples.shape[0])
-  for (let k = 0; k < along.length; k++) {
-    const x = rowOf(examples, k)
-    for (let j = 0; j < x.length; j++) along[k] += x[j] * direction[j]
-  }
+  const along = rowsOf(examples).map((x) => dot(x, direction))
   const order = range(along.length).sort((a, b) => along[a] - along[b])
   return takeRows(examples, evenlySpaced(order, MOST_EXAMPLES))
 }

@@ -2,7 +2,8 @@
 import { mapNamed, meanOf, range } from '../../core/collections.js'
 import { linear } from '../../core/layers.js'
 import type { Ops } from '../../core/ops.js'
-import { rowOf, takeRows, tensor, type Floats, type Tensor } from '../../core/tensor.js'
+import { stack } from '../../core/rows.js'
+import { rowOf, takeRows, type Floats, type Tensor } from '../../core/tensor.js'
 import { gapsOf, logGap, type FittedEvidence } from './fit.js'
 import { inputsOf } from './inputs.js'
 import { placed } from './placing.js'
@@ -23,12 +24,6 @@ const placesOfLargest = (values: Floats | readonly number[], count: number): num
     places.sort((a, b) => values[b] - values[a])
   }
   return places
-}
-
-const matrix = (rows: readonly number[][]): Tensor => {
-  const data = new Float32Array(rows.length * rows[0].length)
-  rows.forEach((row, at) => data.set(row, at * row.length))
-  return tensor([rows.length, rows[0].length], data)
 }
 
 export interface Likenesses {
@@ -68,12 +63,10 @@ export const likenessesOf = <T>(ops: Ops<T>, fitted: FittedEvidence, features: T
       const gapTo = (c: number): number => 1 - cosines.data[j * cosines.shape[1] + c]
       const rivals = shortlists[j].filter((c) => c !== n).map(gapTo)
       const row = j * C + shortlists[j].indexOf(n)
-      inputs[row] = Object.values(
-        inputsOf(fitted, n, { examples, mean, adapted: gapTo(n), rivals, overall: 1 - overall[j] }),
-      )
+      inputs[row] = inputsOf(fitted, n, { examples, mean, adapted: gapTo(n), rivals, overall: 1 - overall[j] })
       threats[row] = opponents[j].map((theirs) => logGap(mean) - theirs)
     })
   }
 
-  return { cosines, shortlists, inputs: matrix(inputs), threats: matrix(threats) }
+  return { cosines, shortlists, inputs: stack(inputs), threats: stack(threats) }
 }

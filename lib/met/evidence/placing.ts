@@ -1,5 +1,6 @@
 // Puts features of any kind on the unit sphere, one dimension up, where 1 − cosine measures how unlike two are.
-import { meanOf, range } from '../../core/collections.js'
+import { meanOf } from '../../core/collections.js'
+import { dot, rowsOf } from '../../core/rows.js'
 import { rowOf, tensor, type Floats, type Tensor } from '../../core/tensor.js'
 
 /** Fewer columns than this are a table of measurements, in which a direction from the origin means little. */
@@ -14,13 +15,7 @@ export type Placing = Pick<Moments, 'logLength' | 'cone'> | { readonly centre: F
 /** Of one class: its rows' count, mean log length and mean `coneOf`, and each column's mean and sum of squared deviations. */
 export type Moments = Readonly<{ count: number; logLength: number; cone: number; means: Floats; squares: Floats }>
 
-const sumOfSquares = (x: Floats): number => {
-  let total = 0
-  for (let j = 0; j < x.length; j++) total += x[j] * x[j]
-  return total
-}
-
-const lengthOf = (x: Floats): number => Math.sqrt(sumOfSquares(x)) || 1e-12
+const lengthOf = (x: Floats): number => Math.sqrt(dot(x, x)) || 1e-12
 
 /**
  * The share of ‖x‖² that normal noise about 0 does not explain. An offset, or a few huge columns, are common to all of a
@@ -35,7 +30,7 @@ const coneOf = (x: Floats): number => {
 
 export const momentsOf = (examples: Tensor): Moments => {
   const [count, d] = examples.shape
-  const rows = range(count).map((k) => rowOf(examples, k))
+  const rows = rowsOf(examples)
   const [means, squares] = [new Float64Array(d), new Float64Array(d)]
   for (const x of rows) for (let j = 0; j < d; j++) means[j] += x[j] / count
   for (const x of rows) for (let j = 0; j < d; j++) squares[j] += (x[j] - means[j]) ** 2
@@ -54,7 +49,7 @@ export const placingOf = (classes: readonly Moments[]): Placing => {
       variances[j] += ((means[j] - centre[j]) ** 2 + squares[j] / count) / N
     }
   }
-  const [variance, square] = [meanOf([...variances]), sumOfSquares(centre) / d]
+  const [variance, square] = [meanOf([...variances]), dot(centre, centre) / d]
   if (d >= FEWEST_OF_AN_EMBEDDING && (N === 1 || variance >= NARROWEST_CONE * square))
     return {
       logLength: meanOf(classes.map(({ logLength }) => logLength)),

@@ -1,7 +1,7 @@
 import { textToNaturals } from '../../core/bytes/text.js'
 import { mapNamed, type Named } from '../../core/collections.js'
 import { tensor, type Tensor } from '../../core/tensor.js'
-import { NETWORK, PROFILES, USUAL } from './trained.generated.js'
+import { NETWORK, PROFILES, USUAL } from '../../core/binaries.generated.js'
 
 /** The shares of queries that lie under each of the `usual` scores. */
 export const USUAL_SHARES = [0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99] as const

@@ -1,14 +1,17 @@
 // A device compiles its kernels for each shape, so its batches are given few shapes.
+import type { Engine } from '../../core/backend.js'
+import { range } from '../../core/collections.js'
 import type { Preprocessing } from '../../core/model.js'
-import { tensor, type Tensor } from '../../core/tensor.js'
+import { sliceRows, tensor, type Tensor } from '../../core/tensor.js'
 import type { Fitted } from '../pictures/prepare.js'
+import { embedByShape, isTransformer, standardise, type Batching, type Encoder } from './embed.js'
 import { positionsAt } from './positions.js'
-import type { VisionTransformer } from './vision-transformer.js'
+import { transformerFeatures, type VisionTransformer } from './vision-transformer.js'
 
 /** Room for 16 pictures of 224 × 224. */
 const PIXELS_ON_A_DEVICE = 2 ** 20
 
-export const deviceBatchesOf = ({ size }: Preprocessing): number[] => [
+const deviceBatchesOf = ({ size }: Preprocessing): number[] => [
   1,
   ...[4, 16, 64, 256].filter((count) => count * size ** 2 <= PIXELS_ON_A_DEVICE),
 ]
@@ -30,7 +33,7 @@ interface Strips {
 }
 
 /** Pictures of any shapes in one: each is a column of its patches, then blanks that no token attends to. */
-export const stripsOf = (
+const stripsOf = (
   transformer: VisionTransformer,
   preprocessing: Preprocessing,
   pictures: readonly Fitted[],
@@ -58,4 +61,31 @@ export const stripsOf = (
     positions: tensor([count, most, 1, d], positions),
     mask: tensor([count, tokens], mask),
   }
+}
+
+const embedAsStrips = async (
+  engine: Engine,
+  encoder: Encoder<VisionTransformer>,
+  pictures: readonly Fitted[],
+): Promise<Tensor> => {
+  const { backbone, preprocessing } = encoder
+  const { pixels, extent, positions, mask } = stripsOf(backbone, preprocessing, pictures)
+  const images = standardise(pixels, preprocessing, extent)
+  const [features] = await engine.evaluate((ops) => {
+    const [strips, own, hidden] = [images, positions, mask].map(ops.constant)
+    const attend: typeof ops.attend = (of, ...settings) => ops.attend({ ...of, mask: hidden }, ...settings)
+    return [transformerFeatures({ ...ops, attend }, backbone, strips, own)]
+  })
+  return sliceRows(features, 0, pictures.length)
+}
+
+export const DEVICE_BATCHING: Batching = {
+  sizeOf: ({ preprocessing }) => Math.max(...deviceBatchesOf(preprocessing)),
+  embed: async (engine, encoder, pictures, withMaps) => {
+    const [{ backbone, preprocessing }, { length }] = [encoder, pictures]
+    if (isTransformer(backbone)) return { features: await embedAsStrips(engine, { ...encoder, backbone }, pictures) }
+    const filledUp = range(countOnDevice(length, preprocessing)).map((at) => pictures[at % length])
+    const { features, maps } = await embedByShape(engine, encoder, filledUp, withMaps)
+    return { features: sliceRows(features, 0, length), maps: maps && sliceRows(maps, 0, length) }
+  },
 }

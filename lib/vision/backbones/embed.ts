@@ -4,10 +4,9 @@ import { fail } from '../../core/failure.js'
 import type { Model, Preprocessing } from '../../core/model.js'
 import type { Ops } from '../../core/ops.js'
 import { sizeOf } from '../../core/shape.js'
-import { concatRows, filled, sliceRows, takeRows, tensor, type Tensor } from '../../core/tensor.js'
+import { concatRows, takeRows, tensor, type Tensor } from '../../core/tensor.js'
 import type { Fitted } from '../pictures/prepare.js'
 import { architectures, backboneOf, featureWidth, isBackboneWeight, type Backbone } from './backbone.js'
-import { countOnDevice, stripsOf } from './device-batch.js'
 import { inferMaps, poolMaps } from './forward.js'
 import { transformerOf } from './transformer-weights.js'
 import { transformerFeatures, type VisionTransformer } from './vision-transformer.js'
@@ -114,57 +113,40 @@ export const workOf = ({ model, backbone, preprocessing: { size } }: Encoder): n
   return uses * weights.reduce((sum, { data }) => sum + data.length, 0)
 }
 
-/** The first `wanted` results of `encode`. */
-const encodeOn = async (engine: Engine, encoder: Encoder, images: Tensor, wanted: number): Promise<Tensor[]> => {
-  const [count, ...picture] = images.shape
-  const blanks = engine.isDevice ? countOnDevice(count, encoder.preprocessing) - count : 0
-  const batch = blanks > 0 ? concatRows([images, filled([blanks, ...picture], 0)]) : images
-  const results = await engine.evaluate((ops) => encode(ops, encoder, batch).slice(0, wanted))
-  return results.map((result) => sliceRows(result, 0, count))
-}
-
 /** The features [n, d] of one batch of standardised images, on any engine, with one readback. */
 export const embed = async (engine: Engine, encoder: Encoder, images: Tensor): Promise<Tensor> =>
-  (await encodeOn(engine, encoder, images, 1))[0]
+  (await engine.evaluate((ops) => encode(ops, encoder, images).slice(0, 1)))[0]
 
-const embedAsStrips = async (
-  engine: Engine,
-  encoder: Encoder<VisionTransformer>,
-  pictures: readonly Fitted[],
-): Promise<Tensor> => {
-  const { backbone, preprocessing } = encoder
-  const { pixels, extent, positions, mask } = stripsOf(backbone, preprocessing, pictures)
-  const images = standardise(pixels, preprocessing, extent)
-  const [features] = await engine.evaluate((ops) => {
-    const [strips, own, hidden] = [images, positions, mask].map(ops.constant)
-    const attend: typeof ops.attend = (of, ...settings) => ops.attend({ ...of, mask: hidden }, ...settings)
-    return [transformerFeatures({ ...ops, attend }, backbone, strips, own)]
-  })
-  return sliceRows(features, 0, pictures.length)
+/** How pictures are put into an engine's passes. A device brings its own, so that the core does not hold it. */
+export interface Batching {
+  readonly sizeOf: (encoder: Encoder) => number
+  /** The features of one or more pictures, and their maps if those are wanted. */
+  readonly embed: (
+    engine: Engine,
+    encoder: Encoder,
+    pictures: readonly Fitted[],
+    withMaps?: boolean,
+  ) => Promise<{ readonly features: Tensor; readonly maps?: Tensor }>
 }
 
-/** The features of one or more pictures, and their maps if those are wanted. On the CPU each shape makes one pass. */
-export const embedFitted = async (
-  engine: Engine,
-  encoder: Encoder,
-  pictures: readonly Fitted[],
-  withMaps = false,
-): Promise<{ readonly features: Tensor; readonly maps?: Tensor }> => {
-  const { backbone } = encoder
-  if (engine.isDevice && isTransformer(backbone))
-    return { features: await embedAsStrips(engine, { ...encoder, backbone }, pictures) }
+export const embedByShape: Batching['embed'] = async (engine, encoder, pictures, withMaps) => {
   const shapes = pictures.map(({ height, width }) => `${height} ${width}`)
   const groups = [...new Set(shapes)].map((shape) => range(shapes.length).filter((at) => shapes[at] === shape))
-  const passes: Tensor[][] = []
+  const passes: (readonly Tensor[])[] = []
   for (const group of groups) {
     const { height, width, data } = pictures[group[0]]
     const pixels = new Uint8Array(group.length * data.length)
     group.forEach((picture, at) => pixels.set(pictures[picture].data, at * data.length))
     const images = standardise(pixels, encoder.preprocessing, [height, width])
-    passes.push(await encodeOn(engine, encoder, images, withMaps ? 2 : 1))
+    passes.push(await engine.evaluate((ops) => encode(ops, encoder, images).slice(0, withMaps ? 2 : 1)))
   }
   const done = groups.flat()
   const places = range(done.length).sort((a, b) => done[a] - done[b])
   const [features, maps] = passes[0].map((_, result) => takeRows(concatRows(passes.map((of) => of[result])), places))
   return { features, maps }
 }
+
+export const batchingOf = ({ batching }: Engine & { readonly batching?: Batching }): Batching =>
+  batching ?? { sizeOf: ({ batchSize }) => batchSize, embed: embedByShape }
+
+export const embedFitted: Batching['embed'] = (engine, ...rest) => batchingOf(engine).embed(engine, ...rest)

@@ -1,11 +1,11 @@
 // Arithmetic on single feature vectors, for the bookkeeping around a score.
-import { range } from '../core/collections.js'
-import { rowOf, tensor, type Floats, type Tensor } from '../core/tensor.js'
+import { range } from './collections.js'
+import { rowOf, tensor, type Floats, type Tensor } from './tensor.js'
 
 export const rowsOf = (features: Tensor): Floats[] => range(features.shape[0]).map((row) => rowOf(features, row))
 
 /** Rows of equal width as one float32 matrix. */
-export const stack = (rows: readonly Floats[], width = rows[0].length): Tensor => {
+export const stack = (rows: readonly ArrayLike<number>[], width = rows[0].length): Tensor => {
   const data = new Float32Array(rows.length * width)
   rows.forEach((row, at) => data.set(row, at * width))
   return tensor([rows.length, width], data)
