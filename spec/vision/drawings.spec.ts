@@ -94,7 +94,9 @@ withRealData(test)('with drawings, each way of capturing is within one picture o
 })
 
 withRealData(test)('with drawings, words that share their middle are told apart, with a warning', async () => {
-  const classifier = unwrap(await enrolFiles(captured('wide-pictures', 'known'), { model, threads: 1 }))
+  // The plain cosine judges the features alone.
+  const options = { model, metric: 'cosine', threads: 1 }
+  const classifier = unwrap(await enrolFiles(captured('wide-pictures', 'known'), options))
   assert.match(classifier.warnings.find(isUnlike).message, 'like a word')
   for (const { input, nearest } of unwrap(await classifyFiles(classifier, captured('wide-pictures', 'queries'))))
     assert.is(nearest, basename(dirname(input)))
