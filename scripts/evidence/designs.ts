@@ -1,7 +1,7 @@
 // The paper's other parts, each added to the shipped network, to see what they would earn.
 import { meanOf, range } from '../../lib/core/collections.js'
 import { linear } from '../../lib/core/layers.js'
-import { tensor } from '../../lib/core/tensor.js'
+import { stack } from '../../lib/core/rows.js'
 import { paperTransform, transformed } from '../../lib/equations/transform.js'
 import { SHORTLIST } from '../../lib/met/evidence/likenesses.js'
 import { hiddenOf } from '../../lib/met/evidence/network.js'
@@ -31,18 +31,23 @@ const ratioOf = (cosines: readonly number[]): number => {
   return e.length > 1 ? Math.max(...e) / (meanOf(e.map((own) => (own - meanOf(e)) ** 2)) + 1e-6) : 1
 }
 
-/** The log of the episode's EVR, and of the query's own term in it, as two more inputs. */
-const evr: Design = {
-  more: { evr: [HIDDEN, 2] },
+/** More inputs, from the log of each query's term and of their mean over the episode, which is Eq. (13). */
+const withRatios = (choose: (own: number, evr: number) => number[]): Design => ({
+  more: { evr: [HIDDEN, choose(1, 1).length] },
   hidden: (ops, weights, batch) => {
-    const logs = batch.flatMap(({ cosines }) => {
+    const rows = batch.flatMap(({ cosines }) => {
       const ratios = cosines.map(ratioOf)
-      return cosines.flatMap((list, j) => list.flatMap(() => [meanOf(ratios), ratios[j]].map((x) => Math.log(x) / 5)))
+      return cosines.flatMap((list, j) => list.map(() => choose(ratios[j], meanOf(ratios)).map((x) => Math.log(x) / 5)))
     })
-    const more = linear(ops, ops.constant(tensor([logs.length / 2, 2], logs)), weights.evr)
+    const more = linear(ops, ops.constant(stack(rows)), weights.evr)
     const bias = ops.add(more, weights['first.bias'])
     return hiddenOf(ops, { ...weights, 'first.bias': bias }, stacked(ops, batch, 'inputs'))
   },
-}
+})
 
-export const DESIGNS = { shipped: SHIPPED, 'with Eq. 6': attention, 'with the EVR': evr }
+export const DESIGNS = {
+  shipped: SHIPPED,
+  'with Eq. 6': attention,
+  "with the query's own EVR": withRatios((own) => [own]),
+  "with the episode's too": withRatios((own, evr) => [own, evr]),
+}

@@ -3,7 +3,7 @@
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { parseArgs } from 'node:util'
-import { mapNamed, type Named } from '../../lib/core/collections.js'
+import { mapNamed, range, type Named } from '../../lib/core/collections.js'
 import type * as NodeEntry from '../../lib/entries/node.js'
 import { inventedEpisodes, sourceEpisodes, type Episode } from './episodes.js'
 import type { Library } from './judging.js'
@@ -30,6 +30,8 @@ const HALVES = [
   ['caltech101', 'clinc150', 'quickdraw'],
   ['groceries', 'hwu64', 'omniglot'],
 ]
+
+const SEEDS = 3
 
 const text = { type: 'string' } as const
 const { values, positionals } = parseArgs({
@@ -63,7 +65,8 @@ const judge = async (sources: readonly Source[], episodes: readonly Episode[]): 
       const sitting = { pool: values.validation ? training : test, peers, network, tasks: Number(values.tasks) }
       const right = {
         ...(await rivalsRow(sitting, release, backbone === 'drawings' ? drawings : undefined)),
-        ...evidenceRow(sitting), ...shippedRow(sitting),
+        ...evidenceRow(sitting),
+        ...shippedRow(sitting),
       }
       const rows = [right, cellsRow(sitting), await rankingRow(sitting), faultsRow(sitting)]
       rows.forEach((row, at) => (tables[at][name] = row))
@@ -76,12 +79,17 @@ const COMMANDS: Record<string, typeof judge> = {
   train: (sources, episodes) => ship(trainNetwork(episodes), sources, episodes),
   judge,
   designs: async (_, episodes) => {
-    const rowOf = (half: string[]): Named<number> =>
+    const rowOf = (half: string[], seed: number): Named<number> =>
       designsRow(
         episodes.filter((episode) => !isOf(half, episode)),
         episodes.filter((episode) => isOf(half, episode) && episode.isPlain),
+        seed,
       )
-    print(Object.fromEntries(HALVES.map((half) => [half.join(' '), rowOf(half)])))
+    print(
+      Object.fromEntries(
+        HALVES.flatMap((half) => range(SEEDS).map((seed) => [`${half.join(' ')}, seed ${seed}`, rowOf(half, seed)])),
+      ),
+    )
   },
 }
 

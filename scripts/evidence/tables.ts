@@ -136,10 +136,10 @@ export const faultsRow = ({ pool, network, tasks }: Sitting): Row => {
 }
 
 /** The share of right answers in some episodes under each design, trained on others. */
-export const designsRow = (training: readonly Episode[], judged: readonly Episode[]): Row =>
+export const designsRow = (training: readonly Episode[], judged: readonly Episode[], seed = 0): Row =>
   Object.fromEntries(
     Object.entries(DESIGNS).map(([name, design]) => {
-      const answers = replayed(trainNetwork(training, design), judged, design)
+      const answers = replayed(trainNetwork(training, design, seed), judged, design)
       return [name, shareOf(answers, ([odds, label]) => odds.indexOf(largest(odds)) === label)]
     }),
   )

@@ -56,14 +56,14 @@ const oddsOf = <T>(ops: Ops<T>, design: Design, weights: Named<T>, batch: readon
 const labelsOf = (batch: readonly Episode[]): number[] =>
   batch.flatMap(({ targets }) => targets.map((place) => (place === STRANGER ? SHORTLIST + 1 : place)))
 
-const initialWeights = (inputs: number, { more }: Design): Named<Tensor> => {
+const initialWeights = (inputs: number, { more }: Design, seed: number): Named<Tensor> => {
   const outputs = { first: HIDDEN, second: HIDDEN, odds: 1, slope: 1, offsets: NEAREST_OPPONENTS }
   const layers = Object.entries(outputs).flatMap(([name, count]): [string, number[]][] => [
     [`${name}.weight`, [count, name === 'first' ? inputs : HIDDEN]],
     [`${name}.bias`, [count]],
   ])
   return mapNamed({ ...Object.fromEntries(layers), ...more }, (shape, name) =>
-    shape.length > 1 ? randomWeights(split(keyOf(0), name), shape, 1 / Math.sqrt(shape[1])) : filled(shape, 0),
+    shape.length > 1 ? randomWeights(split(keyOf(seed), name), shape, 1 / Math.sqrt(shape[1])) : filled(shape, 0),
   )
 }
 
@@ -93,10 +93,10 @@ const unwhitening = (episodes: readonly Episode[]): (<T>(ops: Ops<T>, weights: N
 }
 
 /** The trained network, in the hundredths that are shipped. */
-export const trainNetwork = (episodes: readonly Episode[], design = SHIPPED, epochs = EPOCHS): Named<Tensor> => {
+export const trainNetwork = (episodes: readonly Episode[], design = SHIPPED, seed = 0): Named<Tensor> => {
   const [optimiser, plain] = [adam(DECAY), unwhitening(episodes)]
-  const batches = range(epochs).flatMap((epoch) => chunksOf(shuffled(keyOf(epoch), episodes), BATCH))
-  const start: Optimised = { weights: initialWeights(episodes[0].inputs.shape[1], design), state: FRESH_STATE }
+  const batches = range(EPOCHS).flatMap((epoch) => chunksOf(shuffled(keyOf(seed * EPOCHS + epoch), episodes), BATCH))
+  const start: Optimised = { weights: initialWeights(episodes[0].inputs.shape[1], design, seed), state: FRESH_STATE }
   const { weights } = batches.reduce((before, batch, step) => {
     const objective = <T>(ops: Ops<T>, own: Named<T>): { loss: T } => ({
       loss: crossEntropy(ops, oddsOf(ops, design, plain(ops, own), batch), labelsOf(batch)),
