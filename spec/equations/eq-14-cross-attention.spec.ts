@@ -95,4 +95,23 @@ for (const [name, rule] of Object.entries({ paper: crossAttention, authors: reno
   )
 }
 
+onEachBackend('Eq. (14) takes one r for all queries, or one for each, however many they are', ({ compute, close }) => {
+  const [half, nearest] = [
+    [
+      [0.5, 0.5],
+      [0.5, 0.5],
+    ],
+    [0, 1, 0],
+  ]
+  const scaled = (r) => [
+    [0.5, r / 2],
+    [r / 2, 0.5],
+  ]
+  close(
+    compute((ops, A) => crossAttention(ops, A, nearest, 4), half),
+    [4, 4, 4].map(scaled),
+  )
+  close(compute(at(crossAttention, nearest), half, [[[2]], [[4]], [[6]]]), [2, 4, 6].map(scaled))
+})
+
 test.run()

@@ -152,4 +152,39 @@ test('MET is known by the list of its methods, and not by how a name begins', ()
   )
 })
 
+test('a head for normalised features must hold their mean, at its width', () => {
+  const withMean = (weights) => ({ ...modelOf('paper', {}, weights), training: { normalisedFeatures: true } })
+  const { _tag, message } = checked(withMean({}), 4).left
+  assert.is(_tag, 'WrongModel')
+  assert.match(message, 'tune it again')
+  assert.is(checked(withMean({ 'features.fitted_mean': filled([4], 0) }), 4)._tag, 'Right')
+  assert.match(checked(withMean({ 'features.fitted_mean': filled([3], 0) }), 4).left.message, 'fitted_mean')
+})
+
+test("each method reads its preset's settings, and only the transductive one reads the batch's", () => {
+  const [met, algorithm, , , transductive] = metMethods
+  assert.equal(
+    [met, transductive].map(({ settings }) => 'refinement' in settings()),
+    [false, true],
+  )
+  assert.equal(
+    ['paper', 'authors'].map((preset) => met.settings(preset).auxiliaryWeight.default),
+    [0, 0.1],
+  )
+  assert.equal(algorithm.overrides, { score: 'algorithm', vacuityWeight: 0, setWeight: 1 })
+})
+
+test("the authors' head has the names and shapes of FEAT's checkpoints", () => {
+  const shapes = Object.entries(modelOf('authors').weights).map(([name, { shape }]) => `${name} ${shape}`)
+  assert.equal(shapes.sort(), [
+    'slf_attn.fc.bias 4',
+    'slf_attn.fc.weight 4,4',
+    'slf_attn.layer_norm.bias 4',
+    'slf_attn.layer_norm.weight 4',
+    'slf_attn.w_ks.weight 4,4',
+    'slf_attn.w_qs.weight 4,4',
+    'slf_attn.w_vs.weight 4,4',
+  ])
+})
+
 test.run()
