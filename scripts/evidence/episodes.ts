@@ -194,7 +194,7 @@ export const sourceEpisodes = (source: Source, all: readonly Source[]): Episode[
 }
 
 export const inventedEpisodes = (pools = 500): Episode[] =>
- range(pools).flatMap((at) => {
+  range(pools).flatMap((at) => {
     const key = split(keyOf(0), at)
     return episodesOf(diceOf(key), 5, invented(key, at % 10 < 6), [])
   })

@@ -58,7 +58,7 @@ export const opsFor = ({
   const all = { ...primitives, ...products, convolve: convolutions.convolve }
   const defined = withComposites(all)
   return {
-    ...{ ...defined, ...(wide && rowKernels(defined)) },
+    ...{ ...defined, ...all, ...(wide && rowKernels(defined)) },
     ...{ gelu, tanhGelu, batchNorm, batchNormGradients, maxPoolGradient },
     convolutionLayer: direct.layerBy(convolutions.convolve),
     convolveMapsGradient: convolutions.convolveMapsGradient,
