@@ -55,6 +55,16 @@ test('a counter-example and its likes become unknown, until it is removed', asyn
   assert.equal(unwrap(await met.addExamples(plain, [[null, unknown]])), taught)
 })
 
+test('a counter-example is still told the class that it is nearest to', async () => {
+  const unknown = LABELS.map((label) => fresh([label], 1)[0])
+  const taught = unwrap(await calibrate(unwrap(await enrol(clusters(LABELS, 5, WIDE))), { unknown }))
+  const answers = unwrap(await classifyMany(taught, unknown)).map(({ label, nearest }) => [label, nearest])
+  assert.equal(
+    answers,
+    LABELS.map((label) => [null, label]),
+  )
+})
+
 test('under the other scores, what lies nearer to a counter-example than to every example is unknown', async () => {
   const at = (...degrees) => degrees.map((x) => [Math.cos((x * Math.PI) / 180), Math.sin((x * Math.PI) / 180)])
   for (const metric of ['adaptive', 'cosine', 'euclidean']) {

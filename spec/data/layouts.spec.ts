@@ -155,4 +155,10 @@ withRealData(test)('exported layouts give their three classes, and damaged pictu
   assert.equal((await openQueries(damaged, { skipBad: true }))[0].names, [damaged[0]])
 })
 
+test('text that holds some SVG is left out, and not taken for a damaged picture', async () => {
+  const data = await open({ ...pictures('cat/1.png', 'dog/1.png'), 'cat/icon.tsx': 'const a = () => <svg>{b}</g>' })
+  assert.is(data.names.length, 2)
+  assert.match(data.warnings.join(), /icon\.tsx is not a picture/)
+})
+
 test.run()

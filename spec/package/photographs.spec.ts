@@ -17,7 +17,7 @@ const KNOWN = ['Banana', 'Arla-Standard-Milk', 'Red-Bell-Pepper', 'Tropicana-App
 const NEW = 'Avocado'
 
 const COMMANDS = readFileSync(join(ROOT, 'README.md'), 'utf8')
-  .match(/(?<=^npx met )(enrol examples|classify things\.met) [^#\r\n]*/gm)
+  .match(/(?<=^npx met )(enrol things|classify things\.met) [^#\r\n]*/gm)
   .map((line) => line.trim().split(/ +/))
 
 const photographs = (part, product, count) => {
@@ -32,7 +32,7 @@ const photographs = (part, product, count) => {
 const layOut = (project) => {
   const put = (path, ...names) => cpSync(path, join(project, ...names))
   for (const product of KNOWN) {
-    photographs('examples', product, 5).forEach((path, at) => put(path, 'examples', product, `${at}.jpg`))
+    photographs('examples', product, 5).forEach((path, at) => put(path, 'things', product, `${at}.jpg`))
     put(photographs('queries', product, 1)[0], 'inbox', `${product}.jpg`)
   }
   photographs('queries', NEW, 4).forEach((path, at) => put(path, 'inbox', `${NEW}-${at}.jpg`))

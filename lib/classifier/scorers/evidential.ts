@@ -9,6 +9,9 @@ import { fingerprintOf } from '../../models/provenance.js'
 import { logit, lineThrough, type Quantiles } from '../samples.js'
 import { readScores, rowsIn, type Fitted, type Scorer, type Setup, type Support } from './scorer.js'
 
+/** Log evidence under this says nothing of which class is the nearest, so distance tells that. */
+const NEGLIGIBLE = -12
+
 const fit = async ({ runtime: { backend }, tuning }: Setup, support: Support, watch: Watch): Promise<Fitted> => {
   const N = support.classes.length
   const steps = fitEvidence(backend.run, {
@@ -21,11 +24,14 @@ const fit = async ({ runtime: { backend }, tuning }: Setup, support: Support, wa
   const fitted = step.value
   return {
     name: 'evidential',
-    score: (queries) =>
+    score: (queries, squaredDistances) =>
       backend.run((ops) => {
         const logE = logEvidence(ops, fitted, queries)
         const score = ops.sub(Math.log(N), ops.max(logE, -1))
-        return readScores(ops, { evidence: ops.exp(logE), score, nearest: argmax(ops, logE) })
+        const squares = ops.constant(squaredDistances)
+        const byDistance = ops.sub(NEGLIGIBLE, ops.div(squares, ops.add(ops.max(squares, -1, true), 1e-30)))
+        const nearest = argmax(ops, ops.maximum(logE, byDistance))
+        return readScores(ops, { evidence: ops.exp(logE), score, nearest })
       }),
   }
 }

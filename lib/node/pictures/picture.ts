@@ -18,19 +18,14 @@ type Sharp = typeof import('sharp').default
 let loaded: Sharp | undefined
 const decoder = (): Sharp => (loaded ??= optionalModule<Sharp>('sharp', 'reading pictures'))
 
-const isForeign = (error: unknown): boolean => causeOf(error).includes('unsupported image format')
-
-/** Whether the decoder knows a file's format, whatever its name. The picture may still be damaged. */
+/** Whether the decoder can read a file's header, whatever its name. The picture may still be damaged. */
 export const isPicture = async (path: string): Promise<boolean> => {
   const sharp = ifAccepted(decoder)
   // It opens only names that are UTF-8.
   if (sharp === undefined || onDisk(path) !== path) return false
-  return sharp(path)
+  return sharp(path, { limitInputPixels: false })
     .metadata()
-    .then(
-      () => true,
-      (error) => !isForeign(error),
-    )
+    .then(Boolean, () => false)
 }
 
 /** Most of these are TIFF files whose first picture is a thumbnail, which must not be taken for the photograph. */
@@ -47,7 +42,8 @@ const UNREAD_KIND = /unsupported (?!marker)|not (been built|supported|configured
 /** The decoder's own words are left out: its threads share one buffer for them, so they may be another file's. */
 const refusal = (error: unknown): never => {
   if (error instanceof MetError) throw error
-  if (isForeign(error)) fail('BadPicture', 'it is not a PNG, JPEG, HEIC, WebP, GIF, TIFF, BMP or AVIF picture')
+  if (causeOf(error).includes('unsupported image format'))
+    fail('BadPicture', 'it is not a PNG, JPEG, HEIC, WebP, GIF, TIFF, BMP or AVIF picture')
   return UNREAD_KIND.test(String(error))
     ? fail('BadPicture', 'its compression or pixel layout is of a kind that is not read: save it as PNG or JPEG')
     : fail('BadPicture', 'the picture cannot be decoded, as it is damaged or cut short')
