@@ -57,9 +57,10 @@ test('a large HEIC is shrunk tile by tile', async () => {
 
 test('10, 12 or 14 bits in 16 fill the range, and a dark picture of 16 bits stays dark', async () => {
   const fifths = [51, 102, 153, 255].flatMap((level) => [level, level, level])
-  for (const name of ['10-in-16.png', '12-in-16.tif', '14-in-16.png', 'stuck-12-in-16.png']) {
+  for (const name of ['10-in-16.png', '12-in-16.tif', '14-in-16.png', 'stuck-12-in-16.png', 'white-is-zero.tif']) {
     assertQuarters(await decodePicture(stored(name)), fifths, 1)
   }
+  assert.equal([...(await decodePicture(stored('12-bit-alpha.tif'))).data.subarray(0, 4)], [51, 51, 51, 255])
   const raw = { width: 1, height: 1, channels: 3 }
   const dark = await sharp(Uint16Array.of(2570, 1285, 0), { raw })
     .toColourspace('rgb16')
@@ -70,7 +71,8 @@ test('10, 12 or 14 bits in 16 fill the range, and a dark picture of 16 bits stay
 
 test('a sound file of a kind that is not read is not called damaged, and a cut one is', async () => {
   const refusal = (bytes) => attemptAsync(() => decodePicture(bytes))
-  assertRefused(await refusal(stored('zstd.tif')), { _tag: 'BadPicture' }, /a kind that is not read/)
+  for (const name of ['zstd.tif', 'ycbcr.tif'])
+    assertRefused(await refusal(stored(name)), { _tag: 'BadPicture' }, /a kind that is not read/)
   assertRefused(await refusal(stored('32-bit.tif')), { _tag: 'BadPicture' }, /do not say what white is/)
   for (const name of ['grid-1.heic', 'turned.heic', 'rgb.bmp']) {
     assertRefused(await refusal(stored(name).subarray(0, -100)), { _tag: 'BadPicture' }, /damaged or cut short/)

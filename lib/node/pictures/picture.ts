@@ -11,6 +11,7 @@ import { readBytes } from '../files.js'
 import { onDisk } from '../names.js'
 import { byteBudget } from './byte-budget.js'
 import { decodeHeic } from './heic.js'
+import { isPlainYCbCr, overFullRange } from './levels.js'
 import { optionalModule } from './optional.js'
 
 type Sharp = typeof import('sharp').default
@@ -127,25 +128,6 @@ const fromBmp = async (bytes: Uint8Array, target?: Preprocessing): Promise<Pictu
   return pixelsOf(colours, shrunkSize(bitmap, target))
 }
 
-/** Sensors have a few pixels that are stuck at the top of the range. */
-const STUCK_SHARE = 0.001
-
-/**
- * What brings the fewest even number of bits that hold a 16-bit picture's values to the full range, since instruments
- * store 10, 12 or 14 bits as they are. A dark picture that was widened from 8 bits has only multiples of 257.
- */
-const gainOf = async (picture: Pipeline): Promise<number> => {
-  const sample = picture.resize(1024, 1024, { kernel: 'nearest', fit: 'inside', withoutEnlargement: true })
-  const { buffer } = Uint8Array.from(
-    await sample.removeAlpha().toColourspace('rgb16').raw({ depth: 'ushort' }).toBuffer(),
-  )
-  const levels = new Uint16Array(buffer)
-  const fitsIn = (bits: number): boolean =>
-    levels.filter((level) => level >= 2 ** bits).length <= STUCK_SHARE * levels.length
-  const bits = [8, 10, 12, 14].find(fitsIn)
-  return bits === undefined || levels.every((level) => level % 257 === 0) ? 1 : (2 ** 16 - 1) / (2 ** bits - 1)
-}
-
 const byHeader = async (
   bytes: Uint8Array,
   target?: Preprocessing,
@@ -158,11 +140,12 @@ const byHeader = async (
   if (!/char|short/.test(header.depth)) {
     fail('BadPicture', 'its 32-bit or floating-point values do not say what white is: save it with 8 or 16 bits')
   }
+  if (isPlainYCbCr(bytes)) throw new Error('unsupported colours')
   const size = shrunkSize(header.autoOrient, target)
   return decoding(bytesToDecode(header, size !== undefined), async () => {
     if (header.compression === 'hevc') return fromHeic(bytes, header, size)
-    const gain = header.depth.endsWith('short') && header.format !== 'heif' ? await gainOf(open(true)) : 1
-    return pixelsOf(gain > 1 ? open().linear(gain) : open(), size)
+    const isDeep = header.depth.endsWith('short') && header.format !== 'heif'
+    return pixelsOf(isDeep ? await overFullRange(open(), open(true), bytes) : open(), size)
   })
 }
 
