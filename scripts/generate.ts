@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import asc from 'assemblyscript/asc'
-import { naturalsToText } from '../lib/core/bytes/text.js'
+import { integersToText, naturalsToText } from '../lib/core/bytes/text.js'
 import { mapNamed, type Named } from '../lib/core/collections.js'
 
 const folder = new URL('../lib/compute/wasm/', import.meta.url)
@@ -31,22 +31,27 @@ const builds = async (entry: string): Promise<string[]> => [
   await compile(entry, 'simd'),
 ]
 
-const { network, profiles, usual } = JSON.parse(
-  readFileSync(new URL('../models/evidence.json', import.meta.url), 'utf8'),
-) as { network: Named<{ shape: number[]; hundredths: number[] }>; profiles: unknown; usual: unknown }
+interface Shipped {
+  readonly network: Named<{ readonly shape: number[]; readonly hundredths: number[] }>
+  readonly profiles: unknown
+  readonly usual: unknown
+  readonly nuisances: Named<number[][]>
+}
 
-/** 0, −1, 1, −2, … as 0, 1, 2, 3, …, so that a small weight is one character. */
-const zigzag = (whole: number): number => (whole << 1) ^ (whole >> 31)
+const { network, profiles, usual, nuisances } = JSON.parse(
+  readFileSync(new URL('../models/evidence.json', import.meta.url), 'utf8'),
+) as Shipped
 
 const values = {
   'INFERENCE: string[]': await builds('index'),
   'TRAINING: string[]': await builds('training'),
   'NETWORK: Record<string, [shape: number[], hundredths: string]>': mapNamed(network, ({ shape, hundredths }) => [
     shape,
-    naturalsToText(hundredths.map(zigzag)),
+    integersToText(hundredths),
   ]),
   'PROFILES: Record<string, number[]>': profiles,
   'USUAL: Record<string, number[]>': usual,
+  'NUISANCES: Record<string, string[]>': mapNamed(nuisances, (rows) => rows.map(integersToText)),
 }
 
 writeFileSync(

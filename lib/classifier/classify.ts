@@ -1,7 +1,7 @@
 import { withoutAbsent } from '../core/collections.js'
 import { fail } from '../core/failure.js'
 import { stopIfAborted, type Watch } from '../core/progress.js'
-import { leastOf, stack } from '../core/rows.js'
+import { greatestOf, stack } from '../core/rows.js'
 import { toRows } from '../core/tensor.js'
 import { inChunks, stage } from '../core/work.js'
 import { opinion } from '../equations/evidence.js'
@@ -56,8 +56,6 @@ const believed = (classes: readonly string[], { belief, vacuity }: Opinion, answ
   return { confidence: chances[answer], ...(chances[next] >= CLOSE * chances[answer] && { runnerUp }) }
 }
 
-const negated = (x: number): number => -x
-
 const decider = (classifier: Classifier<never>, scoreName: string, top = 0) => {
   const { classes, tuning, known } = classifier
   const chanceAt = isCalibrated(classifier) ? undefined : chanceOfStranger(classifier)
@@ -75,7 +73,7 @@ const decider = (classifier: Classifier<never>, scoreName: string, top = 0) => {
     const { score, nearest, distance } = found
     const threshold = classifier.threshold.perClass?.[nearest] ?? classifier.threshold.value
     const rejection = isEmpty(query.flaw) ? 'far' : score <= threshold ? vetoOf(classifier, found) : 'score'
-    const ranked = top > 0 ? leastOf(view.evidence.map(negated), top) : undefined
+    const ranked = top > 0 ? greatestOf(view.evidence, top) : undefined
     return {
       label: rejection === null ? classes[nearest] : null,
       ...(isCalibrated(classifier)

@@ -3,6 +3,7 @@ import type { Input } from './inputs.js'
 import { attempt, unwrap } from '../core/failure.js'
 import type { Model } from '../core/model.js'
 import { classifierFromBytes, type OpenOptions } from './file.js'
+import { withNuisances } from '../models/nuisances.js'
 import { withOverrides, type ModelOverrides } from '../models/overrides.js'
 import { addressOf, addressOfOrigin } from '../models/hub/address.js'
 import { browserCache } from '../models/hub/browser-cache.js'
@@ -10,7 +11,7 @@ import { fetchFrom, type HubCache } from '../models/hub/fetch-model.js'
 import type { HubOptions } from '../models/hub/requests.js'
 
 export const fetchModel = async (name: string, options: ModelOverrides & HubOptions = {}): Promise<Model> =>
-  withOverrides(await fetchFrom(browserCache(options), addressOf(name), options), options)
+  withNuisances(withOverrides(await fetchFrom(browserCache(options), addressOf(name), options), options))
 
 /** `classifierFromBytes`, after fetching the backbone that the file names, if it names one and none is given. */
 export const openWith = async <I = Input>(

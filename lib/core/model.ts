@@ -76,6 +76,8 @@ export interface Model {
   readonly origin?: Origin
   /** For a model with no backbone: the one that made the features it was fitted to, where their file said. */
   readonly madeBy?: string
+  /** Orthonormal directions in which features move with a picture's framing. The learned evidence ignores them. */
+  readonly nuisances?: readonly (readonly number[])[]
   /** For the features of a table: the names of its columns, in the order that the model reads them. */
   readonly columns?: readonly string[]
   /** The method and preset that the head was trained for, where the file says. */

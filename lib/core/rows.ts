@@ -57,6 +57,12 @@ export const leastOf = (values: ArrayLike<number>, count: number): number[] => {
   return places.sort((a, b) => values[a] - values[b]).slice(0, count)
 }
 
+export const greatestOf = (values: ArrayLike<number>, count: number): number[] =>
+  leastOf(
+    Float64Array.from(values).map((x) => -x),
+    count,
+  )
+
 /** Eight hexadecimal digits that depend on every bit of a row, after FNV-1a. */
 export const digestOf = (row: Floats): string => {
   let hash = 0x811c9dc5

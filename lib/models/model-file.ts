@@ -66,6 +66,7 @@ const PARTS = {
   transformer: Transformer,
   origin: Origin,
   madeBy: v.string(),
+  nuisances: v.array(v.array(Finite)),
   settings: Settings,
   validation: v.array(v.object({ shots: Natural, evr: Finite, scores: v.array(Finite) })),
   seen: v.object({ train: v.array(v.string()), val: v.array(v.string()) }),
@@ -118,7 +119,6 @@ export const modelFromFile = ({ tensors, metadata }: TensorFile, backbone?: Mode
     ...parts,
     weights: tensors,
     preprocessing: (size ?? mean ?? std) === undefined ? undefined : preprocessingOf(preparation),
-
     method: metadata.method as string | undefined,
     preset: conform('BadModel', 'the metadata preset', v.optional(v.picklist(PRESET_NAMES)), metadata.preset),
     settings: parts.settings ?? {},

@@ -7,6 +7,7 @@ import type { Watch } from '../core/progress.js'
 import type { Model } from '../core/model.js'
 import { withStandardNames } from '../models/checkpoint-names.js'
 import { modelFromFile } from '../models/model-file.js'
+import { withNuisances } from '../models/nuisances.js'
 import { withOverrides, type ModelOverrides } from '../models/overrides.js'
 import { CONFIG_FILE, WEIGHTS_FILE } from '../models/pretrained.js'
 import { decodeSafetensors, isSafetensors, type TensorFile } from '../models/safetensors.js'
@@ -70,5 +71,5 @@ const findModel = async (name: string, options: HubOptions): Promise<Model> => {
  */
 export const loadModel = async (nameOrPath: string, options: ModelOverrides & HubOptions = {}): Promise<Model> => {
   const model = await findModel(nameOrPath, options)
-  return within(nameOrPath, () => withOverrides(model, options))
+  return within(nameOrPath, () => withNuisances(withOverrides(model, options)))
 }

@@ -13,6 +13,7 @@ import type { Watch } from '../core/progress.js'
 import { lengthOf } from '../core/rows.js'
 import { stage } from '../core/work.js'
 import { withColumns } from '../data/columns.js'
+import { withNuisances } from '../models/nuisances.js'
 import { framedLike } from '../models/provenance.js'
 import { expectedBy, openedQueries, type FileOptions, type Queries } from './classifier.js'
 import { openDataset } from './data/dataset.js'
@@ -112,7 +113,8 @@ export const addParts = async <I>(
   options: FileOptions,
 ): Edited<I> => {
   const first = classifier.examples.length === 0 && parts.at(0)?.dataset
-  const before = first ? { ...classifier, model: withColumns(framedLike(classifier.model, first), first) } : classifier
+  const model = first && withNuisances(withColumns(framedLike(classifier.model, first), first))
+  const before = model ? { ...classifier, model } : classifier
   const [read, moves] = [await arrivalsOf(before, parts, options), parts.some(({ label }) => label !== undefined)]
   const arrivals = moves ? read : followingRenames(before, read)
   const elsewhere = new Map(

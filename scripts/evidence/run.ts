@@ -7,8 +7,9 @@ import { mapNamed, range, type Named } from '../../lib/core/collections.js'
 import type * as NodeEntry from '../../lib/entries/node.js'
 import { inventedEpisodes, sourceEpisodes, type Episode } from './episodes.js'
 import type { Library } from './judging.js'
+import { nuisancesOf } from './nuisances.js'
 import { ship } from './shipping.js'
-import { openSource, SOURCES, type Source } from './sources.js'
+import { openSource, SOURCES, type Folders, type Source } from './sources.js'
 import { cellsRow, designsRow, evidenceRow, faultsRow, rankingRow, rivalsRow, shippedRow } from './tables.js'
 import { trainNetwork } from './training.js'
 
@@ -75,8 +76,11 @@ const judge = async (sources: readonly Source[], episodes: readonly Episode[]): 
   tables.forEach(print)
 }
 
-const COMMANDS: Record<string, typeof judge> = {
-  train: (sources, episodes) => ship(trainNetwork(episodes), sources, episodes),
+type Command = (sources: readonly Source[], episodes: readonly Episode[], folders: Folders) => Promise<void>
+
+const COMMANDS: Record<string, Command> = {
+  train: async (sources, episodes, folders) =>
+    ship(trainNetwork(episodes), sources, episodes, await nuisancesOf(folders)),
   judge,
   designs: async (_, episodes) => {
     const rowOf = (half: string[], seed: number): Named<number> =>
@@ -98,4 +102,4 @@ if (!Object.hasOwn(COMMANDS, positionals[0]) || data === undefined || cache === 
 const sources: Source[] = []
 for (const name of Object.keys(SOURCES)) sources.push(await openSource({ data, cache }, name))
 const episodes = [...sources.flatMap((source) => sourceEpisodes(source, sources)), ...inventedEpisodes()]
-await COMMANDS[positionals[0]](sources, episodes)
+await COMMANDS[positionals[0]](sources, episodes, { data, cache })

@@ -89,29 +89,35 @@ const pictureFeatures = async (
   return { kind: 'features', classes: dataset.classes, labels, names, features }
 }
 
-/** The file of a source's features, which is made if the cache lacks it.  */
-const featureFile = async (
-  { data, cache }: Folders,
-  set: string,
-  backbone: string,
-  wanted: string[],
-): Promise<string> => {
-  const source = `${set}.${backbone}`
-  const file = GIVEN.includes(source) ? join(data, `${set}-features.npz`) : join(cache, `${source}.npz`)
-  if (existsSync(file)) return file
-  console.error(`embedding ${set} with ${backbone}`)
+/** The folder of a set's pictures, which is unpacked if the cache lacks it. */
+export const folderOf = ({ data, cache }: Folders, set: string): string => {
   mkdirSync(cache, { recursive: true })
-  const [isText, [most]] = [backbone in TEXT_MODELS, SOURCES[source]]
-  if (!isText && !existsSync(join(cache, set))) execFileSync('tar', ['-xzf', join(data, `${set}.tar.gz`), '-C', cache])
-  const features = await (isText
-    ? sentenceFeatures(sentencesIn(data, set), backbone, most)
-    : pictureFeatures(join(cache, set), backbone, wanted, most))
-  await writeAtomically(file, encodeNpz(features))
-  return file
+  if (!existsSync(join(cache, set))) execFileSync('tar', ['-xzf', join(data, `${set}.tar.gz`), '-C', cache])
+  return join(cache, set)
+}
+
+/** The features of up to `most` items of each wanted class, which are made if the cache lacks them. */
+export const featuresOf = async (
+  folders: Folders,
+  source: string,
+  wanted: readonly string[],
+  most: number,
+): Promise<FeatureSet> => {
+  const [{ data, cache }, [set, backbone]] = [folders, source.split('.')]
+  const file = GIVEN.includes(source) ? join(data, `${set}-features.npz`) : join(cache, `${source}.npz`)
+  if (!existsSync(file)) {
+    console.error(`embedding ${set} with ${backbone}`)
+    mkdirSync(cache, { recursive: true })
+    const features = await (backbone in TEXT_MODELS
+      ? sentenceFeatures(sentencesIn(data, set), backbone, most)
+      : pictureFeatures(folderOf(folders, set), backbone, wanted, most))
+    await writeAtomically(file, encodeNpz(features))
+  }
+  return unwrap(await openDataset(file)) as FeatureSet
 }
 
 /** The names of a set's test classes, and of the others. */
-const partsOf = async (data: string, set: string, backbone: string): Promise<string[][]> => {
+export const partsOf = async (data: string, set: string, backbone: string): Promise<string[][]> => {
   // HWU64 comes with no split, so every second intent is a test class.
   if (set === 'hwu64') {
     const intents = [...new Set(sentencesIn(data, set).map(({ label }) => label))].sort()
@@ -131,7 +137,7 @@ const partsOf = async (data: string, set: string, backbone: string): Promise<str
 export const openSource = async (folders: Folders, source: string): Promise<Source> => {
   const [set, backbone] = source.split('.')
   const parts = await partsOf(folders.data, set, backbone)
-  const dataset = unwrap(await openDataset(await featureFile(folders, set, backbone, parts.flat()))) as FeatureSet
+  const dataset = await featuresOf(folders, source, parts.flat(), SOURCES[source][0])
   const byClass = itemsByClass(dataset)
   const rowsOf = (name: string): Floats[] | undefined =>
     byClass[dataset.classes.indexOf(name)]?.slice(0, SOURCES[source][0]).map((item) => rowOf(dataset.features, item))

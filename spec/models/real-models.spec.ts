@@ -44,15 +44,16 @@ matchesPyTorch('dinov2-small', 'dinov2-small-whole', ['168x294', '294x168'])
 matchesPyTorch('dinov2-small', 'dinov2-small', ['224'], { framing: 'centre-floor' })
 matchesPyTorch('dinov2-small', 'dinov2-small', ['112'], { framing: 'centre-floor', size: 112, precision: 'float32' })
 
-withHub(withRealData(test))('a subject at the edge of a wide frame is named as it is in the middle', async () => {
-  const model = unwrap(await loadModel('dinov2-small'))
-  const classifier = unwrap(await enrolFiles(realPath('faults/files/examples'), { model }))
-  const decisions = unwrap(await classifyFiles(classifier, realPath('faults/files/edge')))
-  assert.equal(
-    decisions.map(({ label }) => label),
-    ['car', 'car', 'fish', 'fish', 'house', 'house'],
-  )
-})
+for (const name of ['siglip2-base', 'dinov2-small'])
+  withHub(withRealData(test))(`${name} names a subject at the edge of a wide frame as in the middle`, async () => {
+    const model = unwrap(await loadModel(name))
+    const classifier = unwrap(await enrolFiles(realPath('faults/files/examples'), { model }))
+    const decisions = unwrap(await classifyFiles(classifier, realPath('faults/files/edge')))
+    assert.equal(
+      decisions.map(({ label }) => label),
+      ['car', 'car', 'fish', 'fish', 'house', 'house'],
+    )
+  })
 
 withHub(test)('the example routes sentences to intents, or to unknown', () => {
   const answers = npm(ROOT, 'run', '-s', 'example:intents').match(/^\w+/gm)

@@ -18,3 +18,10 @@ export const textToNaturals = (text: string): number[] => {
   }
   return values.slice(0, -1)
 }
+
+/** 0, −1, 1, −2, … go as 0, 1, 2, 3, …, so that a small weight is one character. */
+export const integersToText = (values: readonly number[]): string =>
+  naturalsToText(values.map((whole) => (whole << 1) ^ (whole >> 31)))
+
+export const textToIntegers = (text: string): number[] =>
+  textToNaturals(text).map((natural) => (natural >> 1) ^ -(natural & 1))

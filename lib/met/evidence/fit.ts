@@ -3,7 +3,7 @@ import { chunksOf, mapNamed, meanOf, quantilesOf, range, type Named } from '../.
 import { linear } from '../../core/layers.js'
 import type { Ops } from '../../core/ops.js'
 import { keyOf, uniforms } from '../../core/random.js'
-import { dot, rowsOf } from '../../core/rows.js'
+import { dot, rowsOf, spreadOver } from '../../core/rows.js'
 import { concatRows, rowOf, takeRows, tensor, toRows, type Tensor } from '../../core/tensor.js'
 import { momentsOf, placed, placingOf, type Moments, type Placing } from './placing.js'
 import { leftOutCosines, whiten, type Whitening } from './whitening.js'
@@ -67,22 +67,18 @@ export const logGap = (gap: number): number => Math.log(Math.max(gap, LEAST_GAP)
 export const gapsOf = <T>({ constant, mul, read, squaredDistances }: Ops<T>, a: Tensor, b: Tensor): number[][] =>
   toRows(read(mul(squaredDistances(constant(a), constant(b)), 0.5)))
 
-const evenlySpaced = <A>(items: readonly A[], most: number): A[] =>
-  range(Math.min(items.length, most)).map(
-    (at, _, { length }) => items[Math.floor(((at + 0.5) * items.length) / length)],
-  )
-
 /** A sample spread along a fixed direction, so that the order of the examples counts for nothing. */
 const sampled = (examples: Tensor, direction: Float64Array): Tensor => {
   const along = rowsOf(examples).map((x) => dot(x, direction))
   const order = range(along.length).sort((a, b) => along[a] - along[b])
-  return takeRows(examples, evenlySpaced(order, MOST_EXAMPLES))
+  return takeRows(examples, spreadOver(order, MOST_EXAMPLES))
 }
 
 const shotsOf = <T>(ops: Ops<T>, examples: Tensor): Shots => {
-  const rows = evenlySpaced(range(examples.shape[0]), MOST_SHOTS)
+  const rows = spreadOver(range(examples.shape[0]), MOST_SHOTS)
   const gaps = gapsOf(ops, examples, takeRows(examples, rows))
-  const pairsOf = (some: number[]): number[] => some.flatMap((i, at) => some.slice(0, at).map((j) => gaps[rows[i]][j]))
+  const pairsOf = (some: readonly number[]): number[] =>
+    some.flatMap((i, at) => some.slice(0, at).map((j) => gaps[rows[i]][j]))
   const copy = Math.max(COPY_SHARE * quantilesOf(pairsOf(range(rows.length)))(0.75) || 0, LEAST_GAP)
   const kept: number[] = []
   for (const [i, row] of rows.entries()) if (kept.every((j) => gaps[row][j] > copy)) kept.push(i)
@@ -107,13 +103,13 @@ const gapsAmong = <T>(ops: Ops<T>, P: Tensor, some: readonly number[]): Gaps[] =
 const adaptedTo = <T>(ops: Ops<T>, classes: readonly Shots[], P: Tensor): [Whitening<Tensor>, number[]] => {
   const { constant, gather, read, sub } = ops
   const all = classes.flatMap(({ shots }, n) => shots.map((k) => [n, k]))
-  const chosen = evenlySpaced(all, MOST_WHITENED)
+  const chosen = spreadOver(all, MOST_WHITENED)
   const [labels, rows] = [chosen.map(([n]) => n), chosen.map(([n, k]) => takeRows(classes[n].examples, [k]))]
   const [prototypes, counts] = [constant(takeRows(P, labels)), labels.map((n) => classes[n].shots.length)]
   const offsets = sub(constant(concatRows(rows)), prototypes)
   const whitening = whiten(ops, constant(P), offsets)
   const accompanied = range(counts.length).filter((at) => counts[at] > 1)
-  const places = evenlySpaced(accompanied, MOST_LEFT_OUT)
+  const places = spreadOver(accompanied, MOST_LEFT_OUT)
   const leftOut = (): number[] => {
     const [p, r, K] = [prototypes, offsets, constant(tensor([counts.length, 1], counts))].map((x) => gather(x, places))
     return Array.from(read(leftOutCosines(ops, whitening, { p, r, K, places })).data, (cosine) => logGap(1 - cosine))

@@ -2,8 +2,8 @@
 import { mapNamed, meanOf, range } from '../../core/collections.js'
 import { linear } from '../../core/layers.js'
 import type { Ops } from '../../core/ops.js'
-import { stack } from '../../core/rows.js'
-import { rowOf, takeRows, type Floats, type Tensor } from '../../core/tensor.js'
+import { greatestOf, stack } from '../../core/rows.js'
+import { rowOf, takeRows, type Tensor } from '../../core/tensor.js'
 import { gapsOf, logGap, type FittedEvidence } from './fit.js'
 import { inputsOf } from './inputs.js'
 import { placed } from './placing.js'
@@ -14,17 +14,6 @@ export const SHORTLIST = 4
 
 /** So many of the counter-examples nearest to a query bear on it. */
 export const NEAREST_OPPONENTS = 3
-
-/** The places of the `count` largest values, the largest first. */
-const placesOfLargest = (values: Floats | readonly number[], count: number): number[] => {
-  const places: number[] = []
-  for (let at = 0; at < values.length; at++) {
-    if (places.length === count && values[at] <= values[places[count - 1]]) continue
-    places[Math.min(places.length, count - 1)] = at
-    places.sort((a, b) => values[b] - values[a])
-  }
-  return places
-}
 
 export interface Likenesses {
   /** The adapted cosines, [Q, N]. */
@@ -47,10 +36,10 @@ export const likenessesOf = <T>(ops: Ops<T>, fitted: FittedEvidence, features: T
   const toOpponents = fitted.opponents && read(linear(ops, q, resident(fitted.opponents)))
   const opponents = all.map((j) => {
     const row = toOpponents ? rowOf(toOpponents, j) : []
-    const gaps = placesOfLargest(row, NEAREST_OPPONENTS).map((m) => 1 - row[m])
+    const gaps = greatestOf(row, NEAREST_OPPONENTS).map((m) => 1 - row[m])
     return range(NEAREST_OPPONENTS, 1).map((count) => (count > gaps.length ? 30 : logGap(meanOf(gaps.slice(0, count)))))
   })
-  const shortlists = all.map((j) => placesOfLargest(rowOf(cosines, j), SHORTLIST))
+  const shortlists = all.map((j) => greatestOf(rowOf(cosines, j), SHORTLIST))
 
   // Each class meets the queries that listed it in one product.
   const askers = new Map(shortlists.flat().map((n): [number, number[]] => [n, []]))

@@ -1,6 +1,6 @@
 // Puts features of any kind on the unit sphere, one dimension up, where 1 − cosine measures how unlike two are.
 import { meanOf } from '../../core/collections.js'
-import { dot, rowsOf } from '../../core/rows.js'
+import { dot, lengthOf, rowsOf } from '../../core/rows.js'
 import { rowOf, tensor, type Floats, type Tensor } from '../../core/tensor.js'
 
 /** Fewer columns than this are a table of measurements, in which a direction from the origin means little. */
@@ -15,7 +15,7 @@ export type Placing = Pick<Moments, 'logLength' | 'cone'> | { readonly centre: F
 /** Of one class: its rows' count, mean log length and mean `coneOf`, and each column's mean and sum of squared deviations. */
 export type Moments = Readonly<{ count: number; logLength: number; cone: number; means: Floats; squares: Floats }>
 
-const lengthOf = (x: Floats): number => Math.sqrt(dot(x, x)) || 1e-12
+const normOf = (x: Floats): number => lengthOf(x) || 1e-12
 
 /**
  * The share of ‖x‖² that normal noise about 0 does not explain. An offset, or a few huge columns, are common to all of a
@@ -25,7 +25,7 @@ const coneOf = (x: Floats): number => {
   let [sum, deviations] = [0, 0]
   for (let j = 0; j < x.length; j++) sum += x[j]
   for (let j = 0; j < x.length; j++) deviations += Math.abs(x[j] - sum / x.length)
-  return 1 - ((Math.PI / 2) * (deviations / lengthOf(x)) ** 2) / x.length
+  return 1 - ((Math.PI / 2) * (deviations / normOf(x)) ** 2) / x.length
 }
 
 export const momentsOf = (examples: Tensor): Moments => {
@@ -34,7 +34,7 @@ export const momentsOf = (examples: Tensor): Moments => {
   const [means, squares] = [new Float64Array(d), new Float64Array(d)]
   for (const x of rows) for (let j = 0; j < d; j++) means[j] += x[j] / count
   for (const x of rows) for (let j = 0; j < d; j++) squares[j] += (x[j] - means[j]) ** 2
-  const [logLength, cone] = [meanOf(rows.map((x) => Math.log(lengthOf(x)))), meanOf(rows.map(coneOf))]
+  const [logLength, cone] = [meanOf(rows.map((x) => Math.log(normOf(x)))), meanOf(rows.map(coneOf))]
   return { count, logLength, cone, means, squares }
 }
 
@@ -60,7 +60,7 @@ export const placingOf = (classes: readonly Moments[]): Placing => {
   // Each column is measured in its deviation within classes, as far as there are examples to tell that.
   const trust = freedom / (freedom + 6)
   const deviations = within.map((v, j) => (v + 0.02 * (variances[j] || variance)) ** (trust / 2))
-  const radius = 2 * lengthOf(deviations.map((unit, j) => Math.sqrt(variances[j]) / unit))
+  const radius = 2 * normOf(deviations.map((unit, j) => Math.sqrt(variances[j]) / unit))
   return { centre, units: deviations.map((unit) => unit * radius) }
 }
 
@@ -74,11 +74,11 @@ export const placed = (placing: Placing, features: Tensor): Tensor => {
       for (let j = 0; j < d; j++) y[j] = (x[j] - placing.centre[j]) / placing.units[j]
       y[d] = 1
     } else {
-      const length = lengthOf(x)
+      const length = normOf(x)
       for (let j = 0; j < d; j++) y[j] = x[j] / length
       y[d] = (Math.log(length) - placing.logLength) / 2
     }
-    const length = lengthOf(y)
+    const length = normOf(y)
     for (let j = 0; j <= d; j++) data[k * (d + 1) + j] = y[j] / length
   }
   return tensor([K, d + 1], data)

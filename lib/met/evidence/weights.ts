@@ -1,4 +1,4 @@
-import { textToNaturals } from '../../core/bytes/text.js'
+import { textToIntegers } from '../../core/bytes/text.js'
 import { mapNamed, type Named } from '../../core/collections.js'
 import { tensor, type Tensor } from '../../core/tensor.js'
 import { NETWORK, PROFILES, USUAL } from '../../core/binaries.generated.js'
@@ -16,9 +16,6 @@ export const PROFILED: Named<readonly [number, RegExp]> = {
   'e5-small': [384, /\be5-small/i],
 }
 
-/** 0, 1, 2, 3, … stand for 0, −1, 1, −2, … */
-const signed = (natural: number): number => (natural >> 1) ^ -(natural & 1)
-
 const fromHundredths = (hundredths: readonly number[], shape = [hundredths.length]): Tensor =>
   tensor(
     shape,
@@ -32,7 +29,7 @@ const fromHundredths = (hundredths: readonly number[], shape = [hundredths.lengt
 export const evidenceWeightsFor = (backbone = '', width = 0): Named<Tensor> => {
   const known = Object.entries(PROFILED).find(([, [own, pattern]]) => own === width && pattern.test(backbone))
   return {
-    ...mapNamed(NETWORK, ([shape, text]) => fromHundredths(textToNaturals(text).map(signed), shape)),
+    ...mapNamed(NETWORK, ([shape, text]) => fromHundredths(textToIntegers(text), shape)),
     ...mapNamed({ ...USUAL, ...(known && { profile: PROFILES[known[0]] }) }, (own) => fromHundredths(own)),
   }
 }
