@@ -18,7 +18,7 @@ const when = (condition: boolean, _tag: string, message: string, about?: Pick<Wa
   condition ? [{ _tag, message, ...about }] : []
 
 /** Right examples are often a little odd, so only those that lie this many times as far out as is usual are named. */
-const ODD_ENOUGH = 2
+const ODD_ENOUGH = 2.15
 
 /** Two classes are confused when at least this many of their known examples, and this share, are taken for the other. */
 const CONFUSION = { count: 2, share: 0.25, mostPairs: 5 }

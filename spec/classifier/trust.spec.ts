@@ -224,7 +224,7 @@ test("the README's example is warned of nothing", async () => {
 
 withRealData(test)('clean groceries are seldom called odd, and a wrong example costs little rejection', async () => {
   const { rejected, anyIsOdd } = await assertFigures('groceries', [5, 5, 30], 'clean', {})
-  assert.ok(anyIsOdd <= 20, `${anyIsOdd}% of tasks`)
+  assert.ok(anyIsOdd <= 10, `${anyIsOdd}% of tasks`)
   await assertFigures('groceries', [5, 5, 30], 'wrong', { rejected: rejected - 10 })
 })
 
