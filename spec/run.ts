@@ -18,10 +18,11 @@ const files = readdirSync(folder, { recursive: true, encoding: 'utf8' })
   .filter((file) => file.endsWith('.spec.ts'))
   .map((file) => file.replaceAll(sep, '/'))
   .sort()
-const queue = files
-  .filter((file) => wanted.length === 0 || wanted.some((part) => file.includes(part)))
-  .sort((a, b) => expectedTime(b) - expectedTime(a))
-const tally = { passed: 0, failed: 0, skipped: 0 }
+const chosen = files.filter((file) => wanted.length === 0 || wanted.some((part) => file.includes(part)))
+const tooLong = chosen.filter((file) => file.startsWith('long/') && process.env.MET_LONG !== '1')
+for (const file of tooLong) console.log(`skipped: ${file} (set MET_LONG=1 to run it)`)
+const queue = chosen.filter((file) => !tooLong.includes(file)).sort((a, b) => expectedTime(b) - expectedTime(a))
+const tally = { passed: 0, failed: 0, skipped: tooLong.length }
 const env = { ...process.env, MET_FEATURE_CACHE: 'off' }
 
 const run = (file) =>
@@ -52,7 +53,8 @@ const work = async () => {
   }
 }
 
-await Promise.all(Array.from({ length: Math.min(availableParallelism(), 4) }, work))
+// One more than the cores, since specs of pages and downloads spend much of their time waiting.
+await Promise.all(Array.from({ length: Math.min(availableParallelism() + 1, 4) }, work))
 if (values.time) writeFileSync(TIMES, `${JSON.stringify(times, files, 2)}\n`)
 console.log(`${tally.passed} passed, ${tally.failed} failed${tally.skipped > 0 ? `, ${tally.skipped} skipped` : ''}`)
 process.exitCode = tally.failed > 0 || tally.passed + tally.skipped === 0 ? 1 : 0

@@ -2,12 +2,9 @@ import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { test } from 'uvu'
 import * as assert from 'uvu/assert'
-import { onlyIf } from '../support/skip.js'
-
-const longTest = onlyIf(process.env.MET_LONG === '1', test, 'set MET_LONG=1 to run it')
 
 // The device that counts refuses any buffer beyond WebGPU's default limits.
-longTest("a device gets 16 pictures a pass, and the paper's episode fits 4 GiB", () => {
+test("a device gets 16 pictures a pass, and the paper's episode fits 4 GiB", () => {
   const script = fileURLToPath(new URL('../../bench/gpu-counts.ts', import.meta.url))
   const counts = JSON.parse(execFileSync(process.execPath, ['--import', 'tsx', script, '--json']))
   assert.equal([counts.transformerPicturesPerPass, counts.transformerBuffersPerWarmPass], [16, 0])

@@ -2,14 +2,9 @@ import { test } from 'uvu'
 import * as assert from 'uvu/assert'
 import { met } from '../support/command.js'
 import { realPath, withRealData } from '../support/real-data.js'
-import { onlyIf } from '../support/skip.js'
 
 /** Declares a test that evaluates or trains on a whole data set, or reports that it was skipped. */
-export const longTest = onlyIf(
-  process.env.MET_LONG === '1',
-  withRealData(test),
-  'set MET_DATA and MET_LONG=1 to run it',
-)
+export const longTest = withRealData(test)
 
 export const splitOf = (name) => ['--split', realPath(`data/${name}-split.csv`)]
 export const featuresOf = (name) => [realPath(`data/${name}-features.npz`), ...splitOf(name)]

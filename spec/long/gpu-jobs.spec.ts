@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { softwareGpuEnvironment } from '../support/browser.js'
 
-const tests = fileURLToPath(new URL('jobs.ts', import.meta.url))
+const tests = fileURLToPath(new URL('../gpu/jobs.ts', import.meta.url))
 const env = softwareGpuEnvironment && { ...softwareGpuEnvironment, MET_SOFTWARE_GPU: '1' }
 if (env)
   process.exitCode = spawnSync(process.execPath, ['--import', 'tsx', tests], { env, stdio: 'inherit' }).status ?? 1

@@ -8,7 +8,7 @@ import { reference } from '../../lib/compute/reference/index.js'
 import { decodeSafetensors } from '../../lib/models/safetensors.js'
 import { chromiumPath, launchChromium, serve, softwareGpuEnvironment } from '../support/browser.js'
 import { assertClose } from '../support/close.js'
-import { againstReference, byHand } from './cases.js'
+import { againstReference, byHand } from '../gpu/cases.js'
 
 const TOLERANCE = 1e-4
 const here = (path) => fileURLToPath(new URL(path, import.meta.url))
@@ -16,7 +16,7 @@ const vector = (file) => here(`../vectors/backbones/${file}`)
 
 const PAGE_SCRIPT = `
   import { autoEngine, openGpu } from '../../lib/entries/gpu.js'
-  import { runOnDevice, spyOnDevices } from './on-device.js'
+  import { runOnDevice, spyOnDevices } from '../gpu/on-device.js'
   const load = async (file) => new Uint8Array(await (await fetch(file)).arrayBuffer())
   const open = (options) => openGpu({ ...options, mode: location.search.slice(1) })
   globalThis.report = runOnDevice(open, load, spyOnDevices(globalThis)).then(async (report) =>
@@ -47,7 +47,7 @@ const inChromium = (mode) => async () => {
 
 const inNode = async () =>
   JSON.parse(
-    execFileSync(process.execPath, ['--import', 'tsx', here('in-node.ts')], {
+    execFileSync(process.execPath, ['--import', 'tsx', here('../gpu/in-node.ts')], {
       env: softwareGpuEnvironment,
       maxBuffer: 2 ** 28,
       timeout: 300_000,
