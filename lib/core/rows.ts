@@ -49,19 +49,21 @@ export const directionOf = (row: Floats): Floats => {
 export const spreadOver = <A>(items: readonly A[], count: number): readonly A[] =>
   items.length <= count ? items : range(count).map((at) => items[Math.floor((at * items.length) / count)])
 
-/** The places of the `count` least values, in order, the first of equals first. */
-export const leastOf = (values: ArrayLike<number>, count: number): number[] => {
-  const bound = Float64Array.from(values).sort()[Math.min(count, values.length) - 1]
-  const places: number[] = []
-  for (let at = 0; at < values.length; at++) if (values[at] <= bound) places.push(at)
-  return places.sort((a, b) => values[a] - values[b]).slice(0, count)
+/** The places of the `count` least of `sign` × the values, in order, the first of equals first. */
+export const leastOf = (values: ArrayLike<number>, count: number, sign = 1): number[] => {
+  const best = (some: number[]): number[] => some.sort((a, b) => sign * (values[a] - values[b])).slice(0, count)
+  let places: number[] = []
+  let bound = Infinity
+  for (let at = 0; at < values.length; at++) {
+    if (sign * values[at] <= bound) places.push(at)
+    if (places.length <= 2 * count) continue
+    places = best(places)
+    bound = sign * values[places[count - 1]]
+  }
+  return best(places)
 }
 
-export const greatestOf = (values: ArrayLike<number>, count: number): number[] =>
-  leastOf(
-    Float64Array.from(values).map((x) => -x),
-    count,
-  )
+export const greatestOf = (values: ArrayLike<number>, count: number): number[] => leastOf(values, count, -1)
 
 /** Eight hexadecimal digits that depend on every bit of a row, after FNV-1a. */
 export const digestOf = (row: Floats): string => {
