@@ -5,6 +5,7 @@ import { fingerprintOf } from './provenance.js'
 
 /** The model with the nuisances of its features, if they were measured. They would not fit in the core's size. */
 export const withNuisances = (model: Model): Model => {
-  const rows = Object.entries(NUISANCES).find(([maker]) => maker === fingerprintOf(model))?.[1]
+  const fingerprint = fingerprintOf(model)
+  const rows = Object.entries(NUISANCES).find(([maker]) => maker === fingerprint)?.[1]
   return rows ? { ...model, nuisances: rows.map((row) => textToIntegers(row).map((value) => value / 1000)) } : model
 }

@@ -2,13 +2,13 @@
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { range } from '../../lib/core/collections.js'
 import { keyOf, split } from '../../lib/core/random.js'
+import { dot } from '../../lib/core/rows.js'
 import { concatRows, tensor, toRows, type Floats, type Tensor } from '../../lib/core/tensor.js'
 import { fitAtOnce } from '../../lib/met/evidence/index.js'
 import { likenessesOf } from '../../lib/met/evidence/likenesses.js'
 import {
   atOneSitting,
   diceOf,
-  dot,
   inOtherCone,
   invented,
   meanRow,

@@ -2,6 +2,7 @@
 import { wasm } from '../../lib/compute/wasm/index.js'
 import { largest, meanOf, range, type Named } from '../../lib/core/collections.js'
 import { keyOf, split } from '../../lib/core/random.js'
+import { dot } from '../../lib/core/rows.js'
 import { toRows, type Tensor } from '../../lib/core/tensor.js'
 import type * as Entry from '../../lib/entries/index.js'
 import type { EnrolOptions } from '../../lib/entries/index.js'
@@ -9,7 +10,7 @@ import { opinion } from '../../lib/equations/evidence.js'
 import { auroc } from '../../lib/lab/evaluation/metrics.js'
 import { logEvidence } from '../../lib/met/evidence/index.js'
 import { dealt, fitted, matrixOf, STRANGER, type Task } from './episodes.js'
-import { diceOf, dot, meanRow, unit } from './pools.js'
+import { diceOf, meanRow, unit } from './pools.js'
 import type { Class } from './sources.js'
 
 /** What was said of a query: its nearest class, a score above 0 for "unknown", and the answer's probability. */

@@ -1,12 +1,13 @@
 // The directions in which a backbone's features move most when a subject is framed differently.
 import { range } from '../../lib/core/collections.js'
 import type { FeatureSet } from '../../lib/core/dataset.js'
+import { dot } from '../../lib/core/rows.js'
 import { rowOf, type Floats } from '../../lib/core/tensor.js'
 import { itemsByClass } from '../../lib/data/catalogue.js'
 import { unwrap } from '../../lib/entries/index.js'
 import { loadModel } from '../../lib/entries/node.js'
 import { fingerprintOf } from '../../lib/models/provenance.js'
-import { dot, plus, unit } from './pools.js'
+import { plus, unit } from './pools.js'
 import { reframe, VIEWS } from './reframing.js'
 import { featuresOf, type Folders } from './sources.js'
 

@@ -1,6 +1,7 @@
 // The classes that episodes are drawn from: each source as it is, as other backbones might give it, and invented ones.
 import { meanOf, range } from '../../lib/core/collections.js'
 import { normals, sample, split, uniformAt, type Key } from '../../lib/core/random.js'
+import { dot } from '../../lib/core/rows.js'
 import type { Floats } from '../../lib/core/tensor.js'
 import type { Class } from './sources.js'
 
@@ -19,12 +20,6 @@ export const diceOf = (key: Key) => {
   }
 }
 export type Dice = ReturnType<typeof diceOf>
-
-export const dot = (a: Floats, b: Floats): number => {
-  let total = 0
-  for (let j = 0; j < a.length; j++) total += a[j] * b[j]
-  return total
-}
 
 /** a + scale · b */
 export const plus = (a: Floats, b: Floats, scale = 1): Float32Array => {

@@ -22,7 +22,7 @@ const FRAMES: readonly Size[] = [
 ]
 const PLACES = ['west', 'east', 'north', 'south', 'centre', 'northwest', 'southeast']
 
-const rawOf = (data: Uint8Array, size: Size, channels: 3 | 4 = 3): Sharp => sharp(data, { raw: { ...size, channels } })
+const rawOf = (data: Uint8Array, size: Size): Sharp => sharp(data, { raw: { ...size, channels: 3 } })
 const levelsOf = (values: Iterable<number>): Uint8Array => new Uint8Array(Uint8ClampedArray.from(values))
 
 /** A few colours that run into each other, with grain of some deviation in grey or in colour. */
